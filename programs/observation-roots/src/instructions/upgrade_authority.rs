@@ -1,0 +1,21 @@
+use anchor_lang::{prelude::*, solana_program::bpf_loader_upgradeable as loader};
+
+use crate::{RootsError, ID};
+
+const PROGRAM_DATA_TAG: u32 = 3;
+
+/// Read by hand, because `Account<ProgramData>` links in tens of kilobytes of bincode.
+pub fn require_upgrade_authority(program_data: &AccountInfo, signer: &Signer) -> Result<()> {
+    require!(
+        *program_data.key == loader::get_program_data_address(&ID)
+            && *program_data.owner == loader::ID,
+        RootsError::NotUpgradeAuthority
+    );
+    let data = program_data.try_borrow_data()?;
+    let header = <(u32, u64, Option<Pubkey>)>::deserialize(&mut &data[..]);
+    require!(
+        matches!(header, Ok((PROGRAM_DATA_TAG, _slot, Some(authority))) if authority == signer.key()),
+        RootsError::NotUpgradeAuthority
+    );
+    Ok(())
+}
