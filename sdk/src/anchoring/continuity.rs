@@ -1,0 +1,109 @@
+//! Keeps a restored or emptied folder from giving out sequence numbers a second time.
+
+use super::{Anchoring, step::Parts};
+use crate::{
+    Day, Result, Summary,
+    chain::MAX_ACCOUNTS_PER_READ,
+    store::{self, durable},
+};
+
+/// How many days to each side are searched for an account.
+const REACH: i32 = 500;
+
+impl Anchoring<'_> {
+    pub(super) fn check_continuity(&self, parts: Parts, slot: u64) -> Result<()> {
+        let ours = &self.contents.summary;
+        let (earlier, later) = (self.nearest(-1, slot)?, self.nearest(1, slot)?);
+        if let Some(other) = earlier
+            .into_iter()
+            .chain(later)
+            .find(|other| other.clashes_with(ours))
+        {
+            return Err(self.break_with(&other, "would be used twice or out of order"));
+        }
+        // A memo has fixed this day's numbers already, and the days around it may lack accounts.
+        if parts == Parts::AccountAlone {
+            return Ok(());
+        }
+        let Some(previous) = self.previous_without_account(earlier)?.or(earlier) else {
+            return Ok(());
+        };
+        let restarts = previous.observer != ours.observer && ours.first() == 1;
+        let leads_to_ours = |other: &Summary| other.last().checked_add(1) == Some(ours.first());
+        if restarts || leads_to_ours(&previous) {
+            return Ok(());
+        }
+        // The days between may have only memos, and be lost from the folder.
+        let bridges = |other: &Summary| {
+            other.observer == ours.observer && other.day < ours.day && leads_to_ours(other)
+        };
+        match self
+            .client
+            .search_memos(previous.day.end(), slot, bridges)?
+            .memos[..]
+        {
+            [] => Err(self.break_with(&previous, "do not follow on")),
+            _ => Ok(()),
+        }
+    }
+
+    /// The closest day on chain in one direction that has our observer or, failing that, any.
+    fn nearest(&self, direction: i32, slot: u64) -> Result<Option<Summary>> {
+        let (ours, today) = (&self.contents.summary, Day::today());
+        let days: Vec<_> = (1..=REACH)
+            .map_while(|distance| {
+                ours.day
+                    .offset(distance * direction)
+                    .filter(|day| *day <= today)
+            })
+            .collect();
+        let mut any = None;
+        // The very next day usually settles it, so it is asked for alone.
+        let (next, rest) = days.split_at(days.len().min(1));
+        for days in std::iter::once(next).chain(rest.chunks(MAX_ACCOUNTS_PER_READ)) {
+            for posted in self.client.posted_among(days, slot)? {
+                if posted.summary.observer == ours.observer {
+                    return Ok(Some(posted.summary));
+                }
+                any.get_or_insert(posted.summary);
+            }
+        }
+        Ok(any)
+    }
+
+    /// Our observer's last day in the folder, where the chain shows no account as recent.
+    fn previous_without_account(&self, on_chain: Option<Summary>) -> Result<Option<Summary>> {
+        let ours = &self.contents.summary;
+        let known_until = on_chain
+            .filter(|s| s.observer == ours.observer)
+            .map(|s| s.day);
+        let built = store::built_days(durable::parent(&self.folder.path))?;
+        for folder in built
+            .iter()
+            .rev()
+            .filter(|f| f.day < ours.day && Some(f.day) > known_until)
+        {
+            let summary = folder.claim()?.summary();
+            if summary.observer == ours.observer {
+                let day = folder.day;
+                ensure!(
+                    folder.settled_memo()?.is_some(),
+                    Input,
+                    "{day} is built and must be anchored first"
+                );
+                return Ok(Some(summary));
+            }
+        }
+        Ok(None)
+    }
+
+    pub(super) fn break_with(&self, other: &Summary, fault: &str) -> crate::Error {
+        let ([first, last], [from, to]) =
+            (self.contents.summary.sequence_range, other.sequence_range);
+        crate::Error::Conflict(format!(
+            "numbers {first}-{last} {fault}: {} is anchored with {from}-{to}; restore the working \
+             folder, or delete this day and build it again with --first-sequence",
+            other.day
+        ))
+    }
+}

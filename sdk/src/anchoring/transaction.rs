@@ -1,0 +1,92 @@
+//! What a day's transaction holds: made for a new attempt, and recognised in an old one.
+
+use solana_transaction::versioned::VersionedTransaction;
+
+use super::{Anchoring, step::Parts};
+use crate::{
+    Pubkey, Result, chain, memo,
+    send::Intent,
+    store::journal::{Attempt, Journal},
+};
+
+impl Anchoring<'_> {
+    /// The open attempt in a journal, which must be about this very day.
+    pub(super) fn attempt(&self, journal: Journal) -> Result<Option<Attempt>> {
+        let (attempt, ours) = (self.folder.attempt(journal)?, &self.contents.summary);
+        if let Some(Attempt { day, root, .. }) = attempt {
+            ensure!(
+                (day, root) == (ours.day, ours.root),
+                Conflict,
+                "{} is about root {root} of {day}, and the records make {} of {}",
+                self.folder.file(&journal.file_name()).display(),
+                ours.root,
+                ours.day
+            );
+        }
+        Ok(attempt)
+    }
+
+    pub(super) fn memo_text(&self) -> String {
+        memo::text(&self.client.target(), &self.contents.summary)
+    }
+
+    /// Checks the keys against the deployment and the chain. A dry run needs none.
+    pub(super) fn new_intent(&self, parts: Parts) -> Result<Intent> {
+        let trusted = &self.client.deployment().memo_signers;
+        let memo_signer = || match self
+            .keys
+            .memo
+            .or(self.keys.posting)
+            .map(|key| key.pubkey())
+            .or(trusted.first().copied())
+        {
+            Some(key) if trusted.contains(&key) => Ok(key),
+            Some(key) => fail!(
+                Input,
+                "{key} is not a memo signer of this deployment; see --memo-keypair"
+            ),
+            None => fail!(Input, "this deployment lists no memo signer"),
+        };
+        let authority = || match self.keys.posting.map(|key| key.pubkey()) {
+            Some(key) => self.client.require_posting_key(key).map(|()| key),
+            None => self.client.posting_key(),
+        };
+        let (fee_payer, authority) = match parts {
+            Parts::Both => (memo_signer()?, authority()?),
+            Parts::MemoAlone => (memo_signer()?, Pubkey::default()),
+            Parts::AccountAlone => authority().map(|key| (key, key))?,
+        };
+        Ok(self.intent(parts, &self.memo_text(), fee_payer, authority))
+    }
+
+    /// An attempt's transaction, if it is properly signed and holds just what we would send.
+    pub(super) fn recognise(&self, attempt: &Attempt) -> Option<(Parts, VersionedTransaction)> {
+        let transaction = chain::decode(&attempt.wire)?;
+        let signers = &transaction.message.static_account_keys()[..transaction.signatures.len()];
+        let (fee_payer, authority) = (*signers.first()?, *signers.last()?);
+        // Another writer may have spelt the observer's address in another case.
+        let text = attempt.memo.as_deref().unwrap_or_default();
+        let memo_holds = self.client.deployment().memo_signers.contains(&fee_payer)
+            && memo::parse(&self.client.target(), text) == Some(self.contents.summary);
+        let parts = [Parts::Both, Parts::MemoAlone, Parts::AccountAlone]
+            .into_iter()
+            .filter(|&parts| memo_holds || parts == Parts::AccountAlone)
+            .find(|&parts| {
+                self.intent(parts, text, fee_payer, authority)
+                    .is_carried_by(&transaction)
+            })?;
+        (transaction.signatures[0] == attempt.signature).then_some((parts, transaction))
+    }
+
+    fn intent(&self, parts: Parts, memo: &str, fee_payer: Pubkey, authority: Pubkey) -> Intent {
+        let target = self.client.target();
+        let memo = (parts != Parts::AccountAlone).then(|| memo::instruction(memo));
+        let post =
+            (parts != Parts::MemoAlone).then(|| target.post(&self.contents.summary, authority));
+        Intent {
+            fee_payer,
+            creates: post.is_some().then(|| (authority, target.day_size())),
+            instructions: memo.into_iter().chain(post).collect(),
+        }
+    }
+}

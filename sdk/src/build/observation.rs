@@ -1,0 +1,303 @@
+//! One row of input: the facts of a purchase. `docs/observation.schema.json` describes it.
+
+use jiff::Timestamp;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Deserialize;
+use serde_with::{base64::Base64, serde_as};
+use url::Url;
+
+use super::Observer;
+use crate::{
+    Day, Hash32, Record, RecordId, Result, VerdictCode,
+    day::iso_time,
+    json,
+    record::{self, Artifact, Payment, Request, Response, Scope, Source, Verdict, VerdictChecks},
+    seller,
+    store::Private,
+};
+
+/// What JavaScript's `encodeURIComponent` escapes.
+#[rustfmt::skip]
+const URI_COMPONENT: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-').remove(b'_').remove(b'.').remove(b'!').remove(b'~')
+    .remove(b'*').remove(b'\'').remove(b'(').remove(b')');
+
+#[derive(Deserialize)]
+#[serde(
+    rename_all = "camelCase",
+    deny_unknown_fields,
+    expecting = "an observation, as a JSON object"
+)]
+pub(super) struct Observation {
+    pub time: Timestamp,
+    url: String,
+    method: Option<String>,
+    request_body: Option<String>,
+    payment: Paid,
+    response: Received,
+    checks: Option<Findings>,
+    offer: Option<Artifact>,
+    seller_receipt: Option<Artifact>,
+    seller: Option<String>,
+    source: Option<Source>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "an object")]
+struct Paid {
+    network: String,
+    scheme: Option<String>,
+    transaction: String,
+    payer: String,
+    pay_to: String,
+    asset: String,
+    amount: String,
+    decimals: u64,
+    asset_symbol: String,
+    settled_at: Option<Timestamp>,
+}
+
+#[serde_as]
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "an object")]
+struct Received {
+    /// Null means that no answer came, which is too grave to infer from a missing key.
+    #[serde(deserialize_with = "Option::deserialize")]
+    status: Option<u64>,
+    body: Option<String>,
+    #[serde_as(as = "Option<Base64>")]
+    body_base64: Option<Vec<u8>>,
+    body_sha256: Option<Hash32>,
+    bytes: Option<u64>,
+    content_type: Option<String>,
+    received_at: Option<Timestamp>,
+    latency_ms: Option<u64>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "an object")]
+struct Findings {
+    body_non_empty: Option<bool>,
+    declared_format_matched: Option<bool>,
+    seller_receipt_valid: Option<bool>,
+    response_hash_matches_seller: Option<bool>,
+}
+
+impl Observation {
+    /// An unsigned record, numbered 1 for now. `index` counts the rows from 0.
+    pub fn into_record(
+        self,
+        day: Day,
+        index: usize,
+        observer: &Observer,
+    ) -> Result<(Record, Private)> {
+        ensure!(
+            Day::containing(self.time) == Some(day),
+            Input,
+            "time: {} is not in the UTC day {day}",
+            self.time
+        );
+        let (resource_url, query) = split_url(&self.url)?;
+        if let Some(key) = &self.seller {
+            seller::check(key, &resource_url).map_err(|error| error.within("seller"))?;
+        }
+        let payment = self.payment.into_payment();
+        // Derived rather than drawn, so that the same input builds the same day again.
+        let salt = (!query.is_empty() || self.request_body.is_some())
+            .then(|| observer.key.derive(&format!("salt {}", payment.identity())));
+        let body = self.request_body.unwrap_or_default();
+        let params_hash = salt
+            .map(|salt| Hash32::sha256([&salt, query.as_bytes(), b"\n", body.as_bytes()].concat()));
+        let response = self.response.into_response()?;
+        let verdict = self.checks.unwrap_or_default().into_verdict(&response)?;
+        let record = Record {
+            r#type: record::TYPE.to_owned(),
+            version: 0,
+            id: RecordId { day, sequence: 1 },
+            observer: record::Observer {
+                id: observer.id.clone(),
+                address: observer.key.address().to_string(),
+                sequence: 1,
+            },
+            issued_at: 0,
+            verdict,
+            request: Request {
+                method: self.method,
+                url_hash: Hash32::sha256(&resource_url),
+                params_hash,
+                params_salted: salt.is_some(),
+                ts: Some(iso_time(self.time)),
+            },
+            resource_url,
+            not_recorded: not_recorded(&payment, &response),
+            payment,
+            response,
+            offer: self.offer.map(in_canonical_order),
+            seller_receipt: self.seller_receipt.map(in_canonical_order),
+            scope: scope(),
+            source: self.source.unwrap_or_else(|| Source {
+                dataset: format!("observations-{day}"),
+                row: format!("rows[{index}]"),
+            }),
+            contact: observer.contact.clone(),
+            anchor: None,
+            corrections: Vec::new(),
+            signature: None,
+        };
+        record.check_schema()?;
+        let private = Private {
+            sequence: 1,
+            seller: self.seller,
+            salt: salt.map(Hash32),
+        };
+        Ok((record, private))
+    }
+}
+
+/// The part of a URL that is published, and its query in the form that is hashed.
+fn split_url(text: &str) -> Result<(String, String)> {
+    // The messages leave the URL out, since its query is private.
+    let Some(mut url) = Url::parse(text)
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https"))
+    else {
+        fail!(Input, "url: expected an http or https URL");
+    };
+    ensure!(
+        url.username().is_empty() && url.password().is_none(),
+        Input,
+        "url: it holds credentials; take out the part before `@`"
+    );
+    let mut pairs: Vec<_> = url.query_pairs().into_owned().collect();
+    let utf16 = |text: &str| text.encode_utf16().collect::<Vec<_>>();
+    pairs.sort_by_cached_key(|(key, value)| (utf16(key), utf16(value)));
+    let escape = |text| utf8_percent_encode(text, URI_COMPONENT);
+    let query: Vec<_> = pairs
+        .iter()
+        .map(|(key, value)| format!("{}={}", escape(key), escape(value)))
+        .collect();
+    url.set_query(None);
+    url.set_fragment(None);
+    Ok((url.into(), query.join("&")))
+}
+
+fn in_canonical_order(artifact: Artifact) -> Artifact {
+    serde_json::from_slice(&json::canonical(&artifact.into())).expect("an object stays an object")
+}
+
+impl Paid {
+    fn into_payment(self) -> Payment {
+        Payment {
+            network: self.network,
+            scheme: self.scheme.unwrap_or_else(|| "x402-exact".to_owned()),
+            transaction: self.transaction,
+            payer: self.payer,
+            pay_to: self.pay_to,
+            asset: self.asset,
+            amount: self.amount,
+            decimals: self.decimals,
+            asset_symbol: self.asset_symbol,
+            settled_at: self.settled_at.map(iso_time),
+        }
+    }
+}
+
+impl Received {
+    fn into_response(self) -> Result<Response> {
+        ensure!(
+            self.status
+                .is_none_or(|status| (100..=999).contains(&status)),
+            Input,
+            "response.status: expected an HTTP status, or null if no answer came"
+        );
+        let measure = |body: &[u8]| (Some(Hash32::sha256(body)), Some(body.len() as u64));
+        let (hash, bytes) = match (&self.body, &self.body_base64, self.body_sha256) {
+            (Some(text), None, None) => measure(text.as_bytes()),
+            (None, Some(binary), None) => measure(binary),
+            (None, None, hash) => (hash, self.bytes),
+            _ => fail!(
+                Input,
+                "response: give only one of body, bodyBase64 and bodySha256"
+            ),
+        };
+        ensure!(
+            self.bytes.is_none() || self.bytes == bytes,
+            Input,
+            "response.bytes: it differs from the length of the body"
+        );
+        Ok(Response {
+            status: self.status,
+            response_hash: hash.map(|hash| hash.to_string()),
+            response_hash_alg: hash.map(|_| "sha256".to_owned()),
+            response_hash_encoding: hash.map(|_| "raw".to_owned()),
+            response_hash_note: hash.is_none().then(|| "hash not recorded".to_owned()),
+            content_type: self.content_type,
+            bytes,
+            received_at: self.received_at.map(iso_time),
+            latency_ms: self.latency_ms,
+        })
+    }
+}
+
+impl Findings {
+    fn into_verdict(self, response: &Response) -> Result<Verdict> {
+        let measured = response.bytes.map(|bytes| bytes > 0);
+        ensure!(
+            measured
+                .zip(self.body_non_empty)
+                .is_none_or(|(measured, stated)| measured == stated),
+            Input,
+            "checks.bodyNonEmpty: it contradicts the length of the body"
+        );
+        let checks = VerdictChecks {
+            payment_settled: true,
+            http_status: response.status,
+            body_non_empty: measured.or(self.body_non_empty),
+            declared_format_matched: self.declared_format_matched,
+            seller_receipt_valid: self.seller_receipt_valid,
+            response_hash_matches_seller: self.response_hash_matches_seller,
+        };
+        let code = checks.verdict().expect("the payment settled");
+        let answer = response
+            .status
+            .map_or("no answer".to_owned(), |status| format!("HTTP {status}"));
+        let detail = match code {
+            VerdictCode::Mismatch => ", but not what the seller declared",
+            _ if checks.body_non_empty == Some(false) => ", with an empty body",
+            _ => "",
+        };
+        Ok(Verdict {
+            code,
+            reason: format!("Paid, and received {answer}{detail}."),
+            recheck: (code == VerdictCode::Unclear)
+                .then(|| "The request may have been at fault: check it and buy again.".to_owned()),
+            checks,
+        })
+    }
+}
+
+fn not_recorded(payment: &Payment, response: &Response) -> Vec<String> {
+    let fields = [
+        ("payment.settledAt", payment.settled_at.is_none()),
+        ("response.responseHash", response.response_hash.is_none()),
+        ("response.contentType", response.content_type.is_none()),
+        ("response.bytes", response.bytes.is_none()),
+        ("response.receivedAt", response.received_at.is_none()),
+        ("response.latencyMs", response.latency_ms.is_none()),
+    ];
+    fields
+        .into_iter()
+        .filter(|(_, absent)| *absent)
+        .map(|(name, _)| name.to_owned())
+        .collect()
+}
+
+fn scope() -> Scope {
+    let list = |items: [&str; 4]| items.map(str::to_owned).to_vec();
+    Scope {
+        proves: list(["observer-signed-at-time", "payment-on-chain", "response-status-at-time", "existed-by-anchor-time"]),
+        does_not_prove: list(["content-correctness", "seller-trustworthiness", "seller-availability-now", "refund-entitlement"]),
+        vantage: "One request, from the observer's own network.".to_owned(),
+        text: "The observer states that it paid, and which answer came back. Whether that answer was right is not examined.".to_owned(),
+    }
+}

@@ -1,0 +1,288 @@
+//! [`Chain`] on a node's JSON-RPC. Solana's own client is not used: it retries for minutes, reports
+//! a transport error as a missing account, and cannot decode version 1 transactions.
+
+use std::time::Duration;
+
+use anchor_client::RpcSendTransactionConfig;
+use base64::{Engine, prelude::BASE64_STANDARD};
+use serde::{Deserialize, de::DeserializeOwned, de::IgnoredAny};
+use serde_json::{Value, json};
+use serde_with::{DisplayFromStr, base64::Base64, serde_as};
+use solana_transaction::versioned::VersionedTransaction;
+use url::Url;
+
+use super::{
+    Account, Chain, Failure, HISTORY_PAGE, HistoryEntry, Landed, Simulation, Tip, decode, encode,
+    http::JsonRpc,
+};
+use crate::{Hash, Pubkey, Result, Signature};
+
+pub(crate) struct Rpc(JsonRpc);
+
+impl Rpc {
+    pub fn new(url: &Url, deadline: Duration) -> Result<Self> {
+        JsonRpc::new(url, deadline).map(Self)
+    }
+
+    /// Some nodes ignore `minContextSlot`, so the slot of the answer is checked here too.
+    fn since<T: DeserializeOwned>(
+        &self,
+        min_slot: u64,
+        method: &str,
+        params: Value,
+    ) -> Result<(u64, T)> {
+        let InContext { context, value } = self.0.call(method, params)?;
+        if context.slot < min_slot {
+            return Err(self.0.unusable(method, "the node is behind"));
+        }
+        Ok((context.slot, value))
+    }
+}
+
+fn config(min_slot: u64, mut options: Value) -> Value {
+    options["commitment"] = "finalized".into();
+    options["minContextSlot"] = min_slot.into();
+    options
+}
+
+fn base58(addresses: &[Pubkey]) -> Vec<String> {
+    addresses.iter().map(Pubkey::to_string).collect()
+}
+
+fn base64(transaction: &VersionedTransaction) -> String {
+    BASE64_STANDARD.encode(encode(transaction))
+}
+
+impl Chain for Rpc {
+    fn genesis_hash(&self) -> Result<Hash> {
+        self.0
+            .call("getGenesisHash", json!([]))
+            .map(|Text(hash)| hash)
+    }
+
+    fn tip(&self) -> Result<Tip> {
+        self.0
+            .call("getEpochInfo", json!([{"commitment": "finalized"}]))
+    }
+
+    fn accounts(&self, addresses: &[Pubkey], min_slot: u64) -> Result<(u64, Vec<Option<Account>>)> {
+        const METHOD: &str = "getMultipleAccounts";
+        let params = json!([
+            base58(addresses),
+            config(min_slot, json!({"encoding": "base64"}))
+        ]);
+        let (slot, found): (_, Vec<Option<AccountReply>>) = self.since(min_slot, METHOD, params)?;
+        if found.len() != addresses.len() {
+            return Err(self.0.unusable(METHOD, "the wrong number of accounts"));
+        }
+        let account = |reply: AccountReply| Account {
+            lamports: reply.lamports,
+            owner: reply.owner.0,
+            data: reply.data.0,
+        };
+        Ok((
+            slot,
+            found.into_iter().map(|reply| reply.map(account)).collect(),
+        ))
+    }
+
+    fn rent(&self, size: usize) -> Result<u64> {
+        self.0
+            .call("getMinimumBalanceForRentExemption", json!([size]))
+    }
+
+    fn validators(&self, slot: u64) -> Result<Vec<Pubkey>> {
+        let leaders: Vec<Text<Pubkey>> = self.0.call("getSlotLeaders", json!([slot, 16]))?;
+        Ok(leaders.into_iter().map(|Text(key)| key).collect())
+    }
+
+    fn recent_prices(&self, writable: &[Pubkey]) -> Result<Vec<u64>> {
+        let params = json!([base58(writable)]);
+        let blocks: Vec<PriceReply> = self.0.call("getRecentPrioritizationFees", params)?;
+        Ok(blocks
+            .iter()
+            .map(|block| block.prioritization_fee)
+            .collect())
+    }
+
+    fn blockhash(&self, min_slot: u64) -> Result<(Hash, u64)> {
+        let params = json!([config(min_slot, json!({}))]);
+        let (_, reply): (_, BlockhashReply) = self.since(min_slot, "getLatestBlockhash", params)?;
+        Ok((reply.blockhash.0, reply.last_valid_block_height))
+    }
+
+    fn simulate(
+        &self,
+        transaction: &VersionedTransaction,
+        watch: Option<Pubkey>,
+        min_slot: u64,
+    ) -> Result<Simulation> {
+        let mut options =
+            json!({"encoding": "base64", "sigVerify": false, "replaceRecentBlockhash": true});
+        if let Some(address) = watch {
+            options["accounts"] = json!({"encoding": "base64", "addresses": [address.to_string()]});
+        }
+        let params = json!([base64(transaction), config(min_slot, options)]);
+        let (_, reply): (_, SimulationReply) =
+            self.since(min_slot, "simulateTransaction", params)?;
+        let watched = reply.accounts.into_iter().flatten().flatten().next();
+        Ok(Simulation {
+            failure: reply.err,
+            logs: reply.logs.unwrap_or_default(),
+            compute_units: reply.units_consumed.unwrap_or_default(),
+            return_data: (reply.return_data).map(|data| (data.program_id.0, data.data.0)),
+            watched_balance: watched.map(|account| account.lamports),
+        })
+    }
+
+    fn send(&self, transaction: &VersionedTransaction) -> Result<()> {
+        // It was simulated before it was signed, and the caller does the rebroadcasting.
+        let mut options = json!(RpcSendTransactionConfig {
+            skip_preflight: true,
+            max_retries: Some(0),
+            ..Default::default()
+        });
+        options["encoding"] = "base64".into();
+        let params = json!([base64(transaction), options]);
+        self.0.call("sendTransaction", params).map(|IgnoredAny| ())
+    }
+
+    fn transaction(&self, signature: &Signature) -> Result<Option<Landed>> {
+        const METHOD: &str = "getTransaction";
+        // Strangers can name our addresses in a transaction of any version.
+        let options = json!({
+            "commitment": "finalized", "encoding": "base64", "maxSupportedTransactionVersion": 1,
+        });
+        let params = json!([signature.to_string(), options]);
+        let Some::<TransactionReply>(reply) = self.0.call(METHOD, params)? else {
+            return Ok(None);
+        };
+        let transaction = decode(&reply.transaction.0)
+            .filter(|transaction| transaction.signatures[0] == *signature)
+            .ok_or_else(|| {
+                self.0
+                    .unusable(METHOD, "not the transaction that was signed")
+            })?;
+        Ok(Some(Landed {
+            transaction,
+            slot: reply.slot,
+            time: reply.block_time,
+            succeeded: reply.meta.err.is_none(),
+        }))
+    }
+
+    fn history(
+        &self,
+        address: &Pubkey,
+        before: Option<Signature>,
+        min_slot: u64,
+    ) -> Result<Vec<HistoryEntry>> {
+        let mut options = config(min_slot, json!({"limit": HISTORY_PAGE}));
+        if let Some(before) = before {
+            options["before"] = before.to_string().into();
+        }
+        let params = json!([address.to_string(), options]);
+        let page: Vec<HistoryReply> = self.0.call("getSignaturesForAddress", params)?;
+        let entry = |reply: HistoryReply| HistoryEntry {
+            signature: reply.signature.0,
+            slot: reply.slot,
+            time: reply.block_time,
+            succeeded: reply.err.is_none(),
+            memo: reply.memo,
+        };
+        Ok(page.into_iter().map(entry).collect())
+    }
+
+    fn history_start(&self) -> Result<Option<i64>> {
+        match self.0.call("getFirstAvailableBlock", json!([]))? {
+            0_u64 => Ok(Some(0)),
+            slot => self.0.call("getBlockTime", json!([slot])),
+        }
+    }
+}
+
+#[serde_as]
+#[derive(Deserialize)]
+#[serde(bound = "T: std::str::FromStr<Err: std::fmt::Display>")]
+struct Text<T>(#[serde_as(as = "DisplayFromStr")] T);
+
+/// `[data, "base64"]`.
+#[serde_as]
+#[derive(Deserialize)]
+struct Bytes(#[serde_as(as = "Base64")] Vec<u8>, IgnoredAny);
+
+#[derive(Deserialize)]
+struct InContext<T> {
+    context: Context,
+    value: T,
+}
+
+#[derive(Deserialize)]
+struct Context {
+    slot: u64,
+}
+
+#[derive(Deserialize)]
+struct AccountReply {
+    lamports: u64,
+    owner: Text<Pubkey>,
+    data: Bytes,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct PriceReply {
+    prioritization_fee: u64,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct BlockhashReply {
+    blockhash: Text<Hash>,
+    last_valid_block_height: u64,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct SimulationReply {
+    // Here and below, a missing `err` is a broken reply and not a success.
+    #[serde(deserialize_with = "Option::deserialize")]
+    err: Option<Failure>,
+    logs: Option<Vec<String>>,
+    units_consumed: Option<u64>,
+    return_data: Option<ReturnData>,
+    accounts: Option<Vec<Option<AccountReply>>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ReturnData {
+    program_id: Text<Pubkey>,
+    data: Bytes,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct TransactionReply {
+    slot: u64,
+    block_time: Option<i64>,
+    transaction: Bytes,
+    meta: Meta,
+}
+
+#[derive(Deserialize)]
+struct Meta {
+    #[serde(deserialize_with = "Option::deserialize")]
+    err: Option<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct HistoryReply {
+    signature: Text<Signature>,
+    slot: u64,
+    block_time: Option<i64>,
+    #[serde(deserialize_with = "Option::deserialize")]
+    err: Option<IgnoredAny>,
+    memo: Option<String>,
+}

@@ -1,0 +1,137 @@
+use std::{
+    collections::HashSet,
+    sync::{Mutex, MutexGuard, OnceLock, PoisonError},
+    time::Duration,
+};
+
+use crate::{
+    Day, Deployment, Endpoint, Error, Hash, Pubkey, Result, Signature,
+    chain::{Account, Chain, MAX_ACCOUNTS_PER_READ, Rpc, endpoint::Place},
+    target::{Posted, Target},
+};
+
+/// One node, and the deployment that it is asked about.
+///
+/// Nothing is signed or believed until the node has shown the deployment's genesis hash.
+pub struct Client {
+    chain: Box<dyn Chain>,
+    deployment: Deployment,
+    confirmed: OnceLock<()>,
+    lookalikes: Mutex<HashSet<Signature>>,
+    progress: Box<dyn Fn(&str) + Send + Sync>,
+}
+
+impl Client {
+    /// How long one call to a node may take, with its retries, unless another limit is given.
+    pub const DEADLINE: Duration = Duration::from_secs(20);
+
+    pub fn new(endpoint: &Endpoint, deployment: Deployment) -> Result<Self> {
+        Self::with_deadline(endpoint, deployment, Self::DEADLINE)
+    }
+
+    pub fn with_deadline(
+        endpoint: &Endpoint,
+        deployment: Deployment,
+        deadline: Duration,
+    ) -> Result<Self> {
+        Ok(Self::on(open(endpoint, deadline)?, deployment))
+    }
+
+    /// Asks a node which cluster it is on, for a new deployment.
+    pub fn genesis_hash(endpoint: &Endpoint) -> Result<Hash> {
+        open(endpoint, Self::DEADLINE)?.genesis_hash()
+    }
+
+    /// Has long operations report what they are doing, a line at a time.
+    pub fn with_progress(mut self, report: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        self.progress = Box::new(report);
+        self
+    }
+
+    pub fn deployment(&self) -> &Deployment {
+        &self.deployment
+    }
+
+    /// The key that may post roots now.
+    pub fn posting_key(&self) -> Result<Pubkey> {
+        let target = self.target();
+        target.posting_key(self.account(target.config_address(), 0)?.as_ref())
+    }
+
+    pub(crate) fn on(chain: Box<dyn Chain>, deployment: Deployment) -> Self {
+        Self {
+            chain,
+            deployment,
+            confirmed: OnceLock::new(),
+            lookalikes: Mutex::default(),
+            progress: Box::new(|_| ()),
+        }
+    }
+
+    pub(crate) fn chain(&self) -> Result<&dyn Chain> {
+        if self.confirmed.get().is_none() {
+            let (expected, found) = (self.deployment.genesis_hash, self.chain.genesis_hash()?);
+            if found != expected {
+                return Err(Error::WrongCluster { expected, found });
+            }
+            self.confirmed.get_or_init(|| ());
+        }
+        Ok(&*self.chain)
+    }
+
+    pub(crate) fn report(&self, line: impl std::fmt::Display) {
+        (self.progress)(&line.to_string());
+    }
+
+    /// Transactions that were listed as our memos and proved not to be.
+    pub(crate) fn lookalikes(&self) -> MutexGuard<'_, HashSet<Signature>> {
+        self.lookalikes
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn pause(&self, duration: Duration) {
+        self.chain.pause(duration);
+    }
+
+    pub(crate) fn target(&self) -> Target {
+        self.deployment.target()
+    }
+
+    pub(crate) fn account(&self, address: Pubkey, min_slot: u64) -> Result<Option<Account>> {
+        let (_, mut accounts) = self.chain()?.accounts(&[address], min_slot)?;
+        Ok(accounts.pop().flatten())
+    }
+
+    pub(crate) fn balance(&self, address: Pubkey, min_slot: u64) -> Result<u64> {
+        Ok((self.account(address, min_slot)?).map_or(0, |account| account.lamports))
+    }
+
+    pub(crate) fn posted(&self, day: Day, min_slot: u64) -> Result<Option<Posted>> {
+        Ok(self.posted_among(&[day], min_slot)?.pop())
+    }
+
+    /// The accounts of those of `days` that have one, in the same order.
+    pub(crate) fn posted_among(&self, days: &[Day], min_slot: u64) -> Result<Vec<Posted>> {
+        let target = self.target();
+        let mut posted = Vec::new();
+        for days in days.chunks(MAX_ACCOUNTS_PER_READ) {
+            let addresses: Vec<_> = days.iter().map(|&day| target.day_address(day)).collect();
+            let (_, accounts) = self.chain()?.accounts(&addresses, min_slot)?;
+            for (&day, account) in days.iter().zip(&accounts) {
+                posted.extend(target.posted(day, account.as_ref())?);
+            }
+        }
+        Ok(posted)
+    }
+}
+
+fn open(endpoint: &Endpoint, deadline: Duration) -> Result<Box<dyn Chain>> {
+    Ok(match &endpoint.0 {
+        Place::Http(url) => Box::new(Rpc::new(url, deadline)?),
+        #[cfg(feature = "sandbox")]
+        Place::Sandbox(folder) => Box::new(crate::chain::sandbox::Sandbox::open(folder)?),
+        #[cfg(not(feature = "sandbox"))]
+        Place::Sandbox(_) => fail!(Input, "this build lacks the SDK's `sandbox` feature"),
+    })
+}

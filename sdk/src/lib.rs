@@ -1,0 +1,63 @@
+#![doc = include_str!("../README.md")]
+
+#[macro_use]
+mod macros;
+
+mod anchoring;
+mod build;
+mod chain;
+mod client;
+mod day;
+mod deployment;
+mod error;
+mod hex;
+mod index;
+mod job;
+mod json;
+mod memo;
+mod operate;
+mod publish;
+pub mod record;
+mod search;
+mod seller;
+mod send;
+mod status;
+mod store;
+mod summary;
+mod target;
+#[cfg(test)]
+mod testing;
+mod tree;
+mod verify;
+mod version;
+
+pub use observation_roots::ID_CONST as PROGRAM_ID;
+pub use solana_program::{hash::Hash, pubkey::Pubkey};
+pub use solana_signature::Signature;
+pub use solana_signer::Signer;
+
+#[cfg(feature = "sandbox")]
+pub use crate::chain::sandbox::create_sandbox;
+pub use crate::{
+    anchoring::{AnchorOptions, AnchorReport, DayReport, Keys, State},
+    build::{BuildOptions, Built, Observer, build},
+    chain::Endpoint,
+    client::Client,
+    day::Day,
+    deployment::{Deployment, TrustedObserver},
+    error::{Error, Result},
+    hex::{Digest, EthAddress, Hash32, Root},
+    job::{Job, JobReport},
+    json::canonicalize,
+    publish::{PublishOptions, Published, publish},
+    record::{Encoding, ObserverKey, Record, RecordId, VerdictCode},
+    send::{Cost, SendOptions, Submitted},
+    status::Status,
+    store::key_file::read_keypair,
+    summary::Summary,
+    tree::Tree,
+    verify::{Check, CheckName, Claim, Outcome, Simulated, Verification, verify_offline},
+};
+
+/// The program as SBPF v3, built for [`PROGRAM_ID`].
+pub const PROGRAM_BYTES: &[u8] = include_bytes!("../program/observation_roots.so");

@@ -1,0 +1,136 @@
+//! The memo: a day's summary in words that people can read in an explorer.
+
+use solana_program::{instruction::Instruction, pubkey};
+
+use crate::{Deployment, Pubkey, Result, Summary, chain::Landed, target::Target};
+
+pub(crate) const MEMO_PROGRAMS: [Pubkey; 3] = [
+    pubkey!("Memo1UhkJRfHyvLMcVucJwxXeuD728EqVDDwQDxFMNo"),
+    pubkey!("MemoSq4gqABAXKb96qnH8TysNcWxMyWCqXgDLGmfcHr"),
+    pubkey!("Memo4c2pN8afCj432Lb7RMVKi9PbQnnW7ewFFaV3oAH"),
+];
+
+pub(crate) fn text(target: &Target, summary: &Summary) -> String {
+    format!("{}{summary}", target.memo_prefix())
+}
+
+/// It names no account: the fee payer's signature is what vouches for it.
+#[expect(deprecated, reason = "the crate moved, and the program did not")]
+pub(crate) fn instruction(text: &str) -> Instruction {
+    spl_memo::build_memo(text.as_bytes(), &[])
+}
+
+/// Reads a whole memo. Text before or after makes it something else.
+pub(crate) fn parse(target: &Target, text: &str) -> Option<Summary> {
+    let mut words = text.strip_prefix(&target.memo_prefix())?.split(' ');
+    let mut next = |key| words.next()?.strip_prefix(key);
+    let day = next("day=")?.parse().ok()?;
+    let root = next("root=")?.parse().ok()?;
+    let count = number(next("n=")?)?;
+    let (first, last) = next("seq=")?.split_once('-')?;
+    let range = [number(first)?, number(last)?];
+    let observer = Some(next("observer=")?.parse().ok()?);
+    (words.next().is_none()).then(|| Summary::new(day, root, count, range, observer))
+}
+
+fn number<T: std::str::FromStr>(digits: &str) -> Option<T> {
+    digits.parse().ok().filter(|_| !digits.starts_with('+'))
+}
+
+/// The summaries in the `memo` field of an address's history, where each memo is `[length] text`
+/// and several are joined by `; `. Anyone can put one there, so these are only hints.
+pub(crate) fn hints(target: &Target, mut field: &str) -> Vec<Summary> {
+    const NOT_UTF8: &str = "(unparseable)";
+    let mut found = Vec::new();
+    while let Some((length, rest)) = field.strip_prefix('[').and_then(|f| f.split_once("] ")) {
+        let stated = length.parse().ok().filter(|_| !rest.starts_with(NOT_UTF8));
+        let Some((text, after)) = rest.split_at_checked(stated.unwrap_or(NOT_UTF8.len())) else {
+            break;
+        };
+        found.extend(parse(target, text));
+        field = after.strip_prefix("; ").unwrap_or_default();
+    }
+    found
+}
+
+/// What a transaction states in the publisher's name.
+///
+/// It is `Invalid` if it states nothing, and `Input` if only its signer is not listed, which may
+/// be the deployment file's fault.
+pub(crate) fn stated(deployment: &Deployment, landed: &Landed) -> Result<Summary> {
+    let (target, signature, payer) = (deployment.target(), landed.signature(), landed.fee_payer());
+    ensure!(landed.succeeded, Invalid, "transaction {signature} failed");
+    let memos: Vec<_> = (landed.instructions())
+        .filter(|(program, _)| MEMO_PROGRAMS.contains(program))
+        .filter_map(|(_, data)| parse(&target, str::from_utf8(data).ok()?))
+        .collect();
+    let [summary] = memos[..] else {
+        fail!(
+            Invalid,
+            "transaction {signature} holds {} memos of a day's root, not one",
+            memos.len()
+        );
+    };
+    ensure!(
+        deployment.memo_signers.contains(&payer),
+        Input,
+        "transaction {signature} was paid for by {payer}, which is not a memo signer of {}; check --deployment",
+        deployment.name
+    );
+    Ok(summary)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{EthAddress, Root};
+
+    fn example() -> (Target, Summary, String) {
+        let target = Deployment::vet402().target();
+        let (day, observer) = ("2026-09-28".parse().unwrap(), EthAddress([0x11; 20]));
+        let summary = Summary::new(day, Root([0xab; 32]), 3, [7, 9], Some(observer));
+        (target, summary, text(&target, &summary))
+    }
+
+    #[test]
+    fn only_the_exact_shape_is_a_memo() {
+        let (target, summary, memo) = example();
+        let (root, observer) = ("ab".repeat(32), "11".repeat(20));
+        assert_eq!(
+            memo,
+            format!(
+                "x402-observation/v0 day=2026-09-28 root=0x{root} n=3 seq=7-9 observer=0x{observer}"
+            )
+        );
+        for same in [
+            memo.clone(),
+            memo.replace("abab", "ABAB"),
+            memo.replace("n=3", "n=003"),
+        ] {
+            assert_eq!(parse(&target, &same), Some(summary));
+        }
+        for other in [
+            format!("not {memo}"),
+            format!("{memo} void"),
+            memo.replace("n=3", "n=+3"),
+        ] {
+            assert_eq!(parse(&target, &other), None, "{other}");
+        }
+    }
+
+    #[test]
+    fn joined_memos_are_split_by_length_and_not_by_separator() {
+        let (target, summary, memo) = example();
+        let entry = format!("[{}] {memo}", memo.len());
+        assert_eq!(
+            hints(&target, &format!("[4] a; b; {entry}; [2] é")),
+            [summary]
+        );
+        assert_eq!(
+            hints(&target, &format!("[3] (unparseable); {entry}")),
+            [summary]
+        );
+        let quoted = format!("x; {entry}");
+        assert_eq!(hints(&target, &format!("[{}] {quoted}", quoted.len())), []);
+    }
+}

@@ -1,0 +1,94 @@
+//! Single instructions, sent on their own.
+
+use observation_roots::Config;
+
+use crate::{
+    Client, Pubkey, Result, SendOptions, Signer, Submitted, Summary,
+    send::Intent,
+    target::{Posted, account_size},
+};
+
+impl Client {
+    /// Names the deployment's first posting key. Repeating it with the same key changes nothing.
+    pub fn initialize(
+        &self,
+        upgrade_authority: &dyn Signer,
+        posting_key: Pubkey,
+        options: &SendOptions,
+    ) -> Result<Submitted> {
+        let (target, payer) = (self.target(), upgrade_authority.pubkey());
+        let address = target.config_address();
+        self.submit(address, &[upgrade_authority], options, |slot| {
+            let (_, accounts) = self.chain()?.accounts(&[target.program, address], slot)?;
+            let program = target.program;
+            ensure!(
+                accounts[0].is_some(),
+                Input,
+                "no program is deployed at {program}"
+            );
+            match target.decode::<Config>(accounts[1].as_ref())? {
+                Some(Config { authority, .. }) if authority == posting_key => Ok(None),
+                Some(Config { authority, .. }) => {
+                    fail!(
+                        Conflict,
+                        "the program is already initialized, with posting key {authority}"
+                    )
+                }
+                None => Ok(Some(Intent {
+                    fee_payer: payer,
+                    instructions: vec![target.initialize(payer, posting_key)],
+                    creates: Some((payer, account_size::<Config>())),
+                })),
+            }
+        })
+    }
+
+    /// Posts a day's account alone, with no memo and no look at its records. A root is permanent.
+    /// Repeating it with the same values changes nothing.
+    pub fn post_root(
+        &self,
+        summary: &Summary,
+        posting_key: &dyn Signer,
+        options: &SendOptions,
+    ) -> Result<Submitted> {
+        let (target, authority) = (self.target(), posting_key.pubkey());
+        self.submit(
+            target.day_address(summary.day),
+            &[posting_key],
+            options,
+            |slot| {
+                if let Some(posted) = self.posted(summary.day, slot)? {
+                    return self.require_same(&posted, summary).map(|()| None);
+                }
+                self.require_posting_key(authority)?;
+                Ok(Some(Intent {
+                    fee_payer: authority,
+                    instructions: vec![target.post(summary, authority)],
+                    creates: Some((authority, target.day_size())),
+                }))
+            },
+        )
+    }
+
+    pub(crate) fn require_posting_key(&self, given: Pubkey) -> Result<()> {
+        let expected = self.posting_key()?;
+        ensure!(
+            given == expected,
+            Input,
+            "the posting key is {expected}, not {given}"
+        );
+        Ok(())
+    }
+
+    pub(crate) fn require_same(&self, posted: &Posted, ours: &Summary) -> Result<()> {
+        ensure!(
+            posted.summary == *ours,
+            Conflict,
+            "account {} already holds `{}`, and we have `{ours}`; a root cannot be replaced, so \
+             find the records that it was made from",
+            self.target().day_address(ours.day),
+            posted.summary
+        );
+        Ok(())
+    }
+}

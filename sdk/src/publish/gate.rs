@@ -1,0 +1,76 @@
+//! Refuses a public folder that does not hold exactly what its index says.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::Path,
+};
+
+use super::policy::NOTIFIED;
+use crate::{
+    Deployment, Result,
+    error::AtPath,
+    index::{INDEX, Index},
+    json,
+    store::{durable, sorted_names},
+};
+
+/// Checks what is published already.
+pub(super) fn check_published(out: &Path, index: &Index, deployment: &Deployment) -> Result<()> {
+    let listing = out.join(INDEX);
+    let shown = listing.display();
+    let mut days: BTreeMap<_, _> = index.days.iter().map(|day| (day.day, (day, 0))).collect();
+    for listed in &index.records {
+        let (id, path) = (listed.id, out.join(listed.id.public_file()));
+        let Some((day, count)) = days.get_mut(&id.day) else {
+            fail!(Conflict, "{shown} lists {id} and not its day");
+        };
+        listed
+            .check(&json::read_file(&path, json::MAX_BYTES)?, day)
+            .at(&path)?;
+        *count += 1;
+    }
+    for (day, count) in days.into_values() {
+        ensure!(
+            day.published == count,
+            Conflict,
+            "{shown} counts {} records of {} and lists {count}",
+            day.published,
+            day.day
+        );
+        deployment
+            .require_network(&day.anchor.network)
+            .at(&listing)?;
+        if let Some(observer) = day.summary().observer {
+            deployment
+                .require_observer(observer, day.day)
+                .at(&listing)?;
+        }
+    }
+    Ok(())
+}
+
+/// Refuses any file but `expected`, and clears away what an interrupted run left half written.
+pub(super) fn check_nothing_else(out: &Path, expected: &BTreeSet<String>) -> Result<()> {
+    let mut folders = vec![String::new()];
+    while let Some(folder) = folders.pop() {
+        for name in sorted_names(&out.join(&folder), |name| Some(name.to_owned()))? {
+            let relative = format!("{folder}{name}");
+            let path = out.join(&relative);
+            if durable::is_partial(&name) {
+                durable::remove(&path)?;
+            } else if name.starts_with('.') {
+                // Version control and web hosts keep their own files here.
+            } else if path.symlink_metadata().at(&path)?.is_dir() {
+                folders.push(relative + "/");
+            } else {
+                ensure!(
+                    expected.contains(&relative) || [INDEX, NOTIFIED].contains(&&*relative),
+                    Conflict,
+                    "{} is not in the index; move it out of the public folder",
+                    path.display()
+                );
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,113 @@
+use observation_roots::merkle;
+use serde::{Deserialize, Serialize};
+
+use crate::{Day, Hash32, Result, Root, Summary};
+
+/// A record's claim of where it sits in its day's tree. Only the chain can confirm it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Anchor {
+    pub status: AnchorStatus,
+    pub day: Day,
+    /// CAIP-2 of the chain that the memo is on.
+    pub network: String,
+    /// The memo's transaction.
+    pub tx: Option<String>,
+    pub root: Root,
+    pub leaf_index: u64,
+    pub proof: Vec<Hash32>,
+    pub count: u32,
+    pub sequence_range: [u64; 2],
+    pub observer_address: String,
+    pub anchored_at: Option<String>,
+    /// One revision of the format allows this. It is kept where found, and never added.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) also_anchored: Option<Vec<AlsoAnchored>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum AnchorStatus {
+    Pending,
+    Anchored,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct AlsoAnchored {
+    network: String,
+    method: String,
+    tx: String,
+    anchored_at: String,
+}
+
+impl Anchor {
+    pub(crate) fn pending(day: &Summary, network: &str, index: u64, proof: Vec<Hash32>) -> Self {
+        Self {
+            status: AnchorStatus::Pending,
+            day: day.day,
+            network: network.to_owned(),
+            tx: None,
+            root: day.root,
+            leaf_index: index,
+            proof,
+            count: day.count,
+            sequence_range: day.sequence_range,
+            observer_address: day.observer.map(|o| o.to_string()).unwrap_or_default(),
+            anchored_at: None,
+            also_anchored: None,
+        }
+    }
+
+    /// What the day's memo and account must say.
+    pub fn summary(&self) -> Summary {
+        let observer = self.observer_address.parse().ok();
+        Summary::new(
+            self.day,
+            self.root,
+            self.count,
+            self.sequence_range,
+            observer,
+        )
+    }
+
+    pub(crate) fn steps(&self) -> Vec<[u8; 32]> {
+        self.proof.iter().map(|step| step.0).collect()
+    }
+
+    /// Checks that `leaf` is number `sequence` under this block's own root.
+    pub(crate) fn check_leaf(&self, leaf: [u8; 32], sequence: u64) -> Result<()> {
+        let ([first, last], count) = (self.sequence_range, u64::from(self.count));
+        ensure!(
+            first > 0 && count > 0 && last.checked_sub(first) == Some(count - 1),
+            Invalid,
+            "anchor.count is {count}, which does not fit the range {first}-{last}"
+        );
+        ensure!(
+            (first..=last).contains(&sequence),
+            Invalid,
+            "sequence {sequence} is outside the range {first}-{last}"
+        );
+        let index = sequence - first;
+        ensure!(
+            self.leaf_index == index,
+            Invalid,
+            "anchor.leafIndex is {}, but sequence {sequence} is leaf {index}",
+            self.leaf_index
+        );
+        let steps = merkle::proof_len(index, count);
+        ensure!(
+            self.proof.len() == steps,
+            Invalid,
+            "the proof has {} steps, but leaf {index} of {count} takes {steps}",
+            self.proof.len()
+        );
+        ensure!(
+            merkle::climb(leaf, &self.steps()) == self.root.0,
+            Invalid,
+            "the proof does not lead to anchor.root"
+        );
+        Ok(())
+    }
+}

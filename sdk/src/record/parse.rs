@@ -1,0 +1,66 @@
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::{Record, TYPE};
+use crate::{Error, Result, error::AtPath, json};
+
+impl Record {
+    /// Reads a record, without checking that it is genuine.
+    ///
+    /// Anything but a version 0 observation is [`Error::Input`]. One that has a key too many or
+    /// too few, or a value of the wrong type, is [`Error::Invalid`].
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        Self::from_value(&json::parse(bytes)?)
+    }
+
+    /// [`Record::parse`] on a file.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        Self::parse(&json::read_file(path, json::MAX_BYTES)?).at(path)
+    }
+
+    pub(crate) fn from_value(value: &Value) -> Result<Self> {
+        ensure!(
+            value["type"] == TYPE,
+            Input,
+            "not a record: expected a JSON object whose `type` is \"{TYPE}\""
+        );
+        if let Some(version @ 1..) = value["version"].as_u64() {
+            fail!(Input, "record version {version} is not supported, only 0");
+        }
+        let record: Self = json::typed(value).map_err(|error| Error::Invalid(error.to_string()))?;
+        // We hash what we parsed, so parsing must have lost and added nothing.
+        match difference(value, &record.to_value()) {
+            Some((path, fault)) => fail!(Invalid, "{} {fault}", path.trim_start_matches('.')),
+            None => Ok(record),
+        }
+    }
+
+    pub(super) fn to_value(&self) -> Value {
+        serde_json::to_value(self).expect("a record is plain JSON")
+    }
+}
+
+/// The first place where `given` departs from `kept`, and how.
+fn difference(given: &Value, kept: &Value) -> Option<(String, &'static str)> {
+    let under = |step: String, (path, fault): (String, _)| (step + &path, fault);
+    match (given, kept) {
+        (Value::Object(given), Value::Object(kept)) => {
+            let absent = kept.keys().filter(|key| !given.contains_key(*key));
+            given.keys().chain(absent).find_map(|key| {
+                let found = match (given.get(key), kept.get(key)) {
+                    (Some(given), Some(kept)) => difference(given, kept)?,
+                    (Some(_), None) => (String::new(), "is not a key of this format"),
+                    (None, _) => (String::new(), "is missing; write null for no value"),
+                };
+                Some(under(format!(".{key}"), found))
+            })
+        }
+        (Value::Array(given), Value::Array(kept)) => (given.iter().zip(kept).enumerate())
+            .find_map(|(n, (a, b))| difference(a, b).map(|found| under(format!("[{n}]"), found))),
+        _ if given == kept => None,
+        (Value::String(_), Value::String(_)) => Some((String::new(), "must be in lower case")),
+        _ => Some((String::new(), "has the wrong type")),
+    }
+}

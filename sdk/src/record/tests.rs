@@ -1,0 +1,248 @@
+use serde_json::{Value, json};
+
+use super::*;
+use crate::{
+    CheckName, Outcome, Status, hex,
+    testing::{World, days_ago},
+    verify_offline,
+};
+
+/// The second of three records, and what it was made with.
+fn sample() -> (World, Record) {
+    let world = World::new();
+    world.build(days_ago(1), 3);
+    let record = world.records(days_ago(1)).remove(1);
+    (world, record)
+}
+
+/// The first check that fails, and why.
+fn failure(world: &World, record: &impl serde::Serialize) -> Option<(CheckName, String)> {
+    let found = verify_offline(&json::published(record), &world.deployment).unwrap();
+    let failed = found
+        .checks
+        .into_iter()
+        .find(|check| check.outcome == Outcome::Failed);
+    assert_eq!(
+        found.status,
+        if failed.is_some() {
+            Status::Invalid
+        } else {
+            Status::Consistent
+        }
+    );
+    failed.map(|check| (check.name, check.detail))
+}
+
+#[test]
+fn the_first_matching_rule_gives_the_verdict() {
+    use VerdictCode::*;
+    let unchecked = VerdictChecks {
+        payment_settled: true,
+        http_status: None,
+        body_non_empty: None,
+        declared_format_matched: None,
+        seller_receipt_valid: None,
+        response_hash_matches_seller: None,
+    };
+    let verdict = |status, change: fn(&mut VerdictChecks)| {
+        let mut checks = VerdictChecks {
+            http_status: Some(status),
+            ..unchecked.clone()
+        };
+        change(&mut checks);
+        checks.verdict()
+    };
+    assert_eq!(unchecked.verdict(), Some(NotDelivered));
+    for (status, expected) in [
+        (199, Unclear),
+        (200, Delivered),
+        (299, Delivered),
+        (300, Unclear),
+        (402, NotDelivered),
+        (499, Unclear),
+        (500, NotDelivered),
+    ] {
+        assert_eq!(verdict(status, |_| ()), Some(expected), "{status}");
+    }
+    assert_eq!(verdict(200, |c| c.payment_settled = false), None);
+    assert_eq!(
+        verdict(200, |c| c.seller_receipt_valid = Some(false)),
+        Some(Mismatch)
+    );
+    assert_eq!(
+        verdict(200, |c| c.declared_format_matched = Some(false)),
+        Some(Mismatch)
+    );
+    assert_eq!(
+        verdict(200, |c| c.response_hash_matches_seller = Some(false)),
+        Some(Mismatch)
+    );
+    assert_eq!(
+        verdict(404, |c| c.seller_receipt_valid = Some(false)),
+        Some(Unclear)
+    );
+    assert_eq!(
+        verdict(200, |c| (c.body_non_empty, c.seller_receipt_valid) =
+            (Some(false), Some(false))),
+        Some(NotDelivered)
+    );
+}
+
+#[test]
+fn each_flaw_fails_its_own_check_even_when_signed() {
+    use CheckName::{Merkle, Schema, Verdict};
+    let (world, sample) = sample();
+    fn anchor(record: &mut Record) -> &mut Anchor {
+        record.anchor.as_mut().unwrap()
+    }
+    type Change = fn(&mut Record);
+    let flaws: [(Change, CheckName, &str); 18] = [
+        (|r| r.id.sequence += 1, Schema, "the number in the id"),
+        (
+            |r| r.request.url_hash.0[0] ^= 1,
+            Schema,
+            "SHA-256 of resourceUrl",
+        ),
+        (|r| r.resource_url += "?key=1", Schema, "no query"),
+        (|r| r.payment.amount = "1.5".into(), Schema, "digits only"),
+        (|r| r.payment.network = "solana".into(), Schema, "CAIP-2"),
+        (|r| r.offer = Some(Artifact::new()), Schema, "offer must be"),
+        (
+            |r| anchor(r).status = AnchorStatus::Anchored,
+            Schema,
+            "anchor.tx",
+        ),
+        (
+            |r| r.verdict.code = VerdictCode::Unclear,
+            Verdict,
+            "give DELIVERED",
+        ),
+        (
+            |r| r.response.status = None,
+            Verdict,
+            "differs from response.status",
+        ),
+        (
+            |r| r.verdict.checks.payment_settled = false,
+            Verdict,
+            "did not settle",
+        ),
+        (|r| anchor(r).leaf_index = 0, Merkle, "is leaf 1"),
+        (|r| anchor(r).count = 4, Merkle, "does not fit the range"),
+        (
+            |r| anchor(r).sequence_range = [0, u64::from(u32::MAX)],
+            Merkle,
+            "does not fit the range",
+        ),
+        (
+            |r| anchor(r).sequence_range = [4, 6],
+            Merkle,
+            "outside the range",
+        ),
+        (|r| anchor(r).proof.truncate(1), Merkle, "takes 2"),
+        (|r| anchor(r).proof.reverse(), Merkle, "does not lead to"),
+        (
+            |r| anchor(r).day = days_ago(2),
+            Merkle,
+            "the date in the id",
+        ),
+        (
+            |r| anchor(r).observer_address = format!("0x{}", "1".repeat(40)),
+            Merkle,
+            "observerAddress",
+        ),
+    ];
+    assert_eq!(failure(&world, &sample), None);
+    for (change, check, cause) in flaws {
+        let mut record = sample.clone();
+        change(&mut record);
+        record.sign(&world.observer.key);
+        let (name, detail) = failure(&world, &record).expect(cause);
+        assert!(name == check && detail.contains(cause), "{name}: {detail}");
+    }
+}
+
+#[test]
+fn a_wrong_shape_is_named_by_its_path() {
+    let (world, sample) = sample();
+    type Change = fn(&mut Value);
+    let shapes: [(Change, &str); 7] = [
+        (
+            |v| v["payment"]["tip"] = 1.into(),
+            "payment.tip is not a key",
+        ),
+        (
+            |v| drop(v["response"].as_object_mut().unwrap().remove("latencyMs")),
+            "response.latencyMs is missing",
+        ),
+        (
+            |v| drop(v.as_object_mut().unwrap().remove("contact")),
+            "missing field `contact`",
+        ),
+        (
+            |v| v["source"] = json!([v["source"]["dataset"], v["source"]["row"]]),
+            "source has the wrong type",
+        ),
+        (|v| v["issuedAt"] = 1.5.into(), "issuedAt: invalid type"),
+        (
+            |v| v["issuedAt"] = (1_u64 << 53).into(),
+            "issuedAt: invalid type",
+        ),
+        (
+            |v| v["anchor"]["proof"][1] = format!("0x{}", "A".repeat(64)).into(),
+            "anchor.proof[1] must be in lower case",
+        ),
+    ];
+    for (change, cause) in shapes {
+        let mut value = sample.to_value();
+        change(&mut value);
+        let (name, detail) = failure(&world, &value).expect(cause);
+        assert!(
+            name == CheckName::Schema && detail.contains(cause),
+            "{detail}"
+        );
+    }
+}
+
+#[test]
+fn v_may_be_written_either_way_but_s_must_be_low() {
+    let (world, sample) = sample();
+    let original = hex::decode::<65>(&sample.signature.as_ref().unwrap().signature).unwrap();
+    let with = |s: &[u8], v: u8| {
+        let mut record = sample.clone();
+        let bytes = [&original[..32], s, &[v]].concat();
+        record.signature.as_mut().unwrap().signature =
+            alloy_primitives::hex::encode_prefixed(bytes);
+        failure(&world, &record).map(|(_, detail)| detail)
+    };
+    let (s, v) = (&original[32..64], original[64]);
+    assert_eq!((with(s, v), with(s, v - 27)), (None, None));
+    assert!(with(s, 55 - v).unwrap().contains("did not sign"));
+    assert!(with(s, 29).unwrap().contains("v is 29"));
+    assert!(with(&[0; 32], v).unwrap().contains("malformed"));
+    let high_s = secp256k1::SecretKey::from_byte_array(s.try_into().unwrap())
+        .unwrap()
+        .negate();
+    assert!(
+        with(&high_s.secret_bytes(), 55 - v)
+            .unwrap()
+            .contains("high s")
+    );
+}
+
+#[test]
+fn a_rewrite_keeps_what_the_format_leaves_open() {
+    let (_, sample) = sample();
+    let mut value = sample.to_value();
+    value["offer"] =
+        json!({"signature": "s", "format": "jws", "payload": {"é": [1e21, 0.5, {}], "a": []}});
+    value["anchor"]["alsoAnchored"] =
+        json!([{"network": "n", "method": "tip20-transferWithMemo", "tx": "t", "anchoredAt": "a"}]);
+    let bytes = json::published(&value);
+    assert_eq!(Record::parse(&bytes).unwrap().to_bytes(), bytes);
+    assert!(
+        !String::from_utf8(sample.to_bytes())
+            .unwrap()
+            .contains("alsoAnchored")
+    );
+}

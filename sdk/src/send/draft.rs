@@ -1,0 +1,210 @@
+//! Sizes, prices and checks a transaction before anything is signed.
+
+use serde::Serialize;
+use solana_compute_budget_interface::ComputeBudgetInstruction;
+use solana_message::{VersionedMessage, v0};
+use solana_program::instruction::Instruction;
+use solana_transaction::versioned::VersionedTransaction;
+
+use crate::{Client, Error, Hash, Pubkey, Result, Signature, Signer, chain::Chain};
+
+const LAMPORTS_PER_SIGNATURE: u64 = 5_000;
+const MICRO_LAMPORTS: u64 = 1_000_000;
+const MAX_COMPUTE_UNITS: u32 = 1_400_000;
+/// Nodes report the lowest price of each block, which is often zero.
+const MIN_PRICE: u64 = 10_000;
+
+/// What we mean to do.
+pub(crate) struct Intent {
+    pub fee_payer: Pubkey,
+    pub instructions: Vec<Instruction>,
+    /// Who pays for a new account, and its size.
+    pub creates: Option<(Pubkey, usize)>,
+}
+
+/// What a transaction costs, in lamports.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Cost {
+    pub fee: u64,
+    pub rent: u64,
+    pub compute_units: u64,
+}
+
+pub(crate) struct Draft {
+    pub message: VersionedMessage,
+    pub cost: Cost,
+    min_slot: u64,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Signed {
+    pub transaction: VersionedTransaction,
+    pub last_valid_height: u64,
+}
+
+impl Signed {
+    pub fn signature(&self) -> Signature {
+        self.transaction.signatures[0]
+    }
+}
+
+impl Intent {
+    pub fn draft(&self, client: &Client, max_fee: u64, min_slot: u64) -> Result<Draft> {
+        let chain = client.chain()?;
+        let trial = self.with_budget(MAX_COMPUTE_UNITS, 0);
+        let base_fee = LAMPORTS_PER_SIGNATURE * trial.signatures.len() as u64;
+        let Some(headroom) = max_fee.checked_sub(base_fee) else {
+            fail!(
+                Input,
+                "the fee is at least {base_fee} lamports, over the cap of {max_fee}"
+            );
+        };
+        let (spender, rent) = match self.creates {
+            Some((payer, size)) => (payer, chain.rent(size)?),
+            None => (self.fee_payer, 0),
+        };
+        let due = |payer: Pubkey, fee: u64| {
+            let share = |of: Pubkey, amount: u64| if payer == of { amount } else { 0 };
+            share(self.fee_payer, fee).saturating_add(share(spender, rent))
+        };
+        let payers = [spender, self.fee_payer];
+        let minimum = chain.rent(0)?;
+        let (_, wallets) = chain.accounts(&payers, min_slot)?;
+        let balances: Vec<_> = (wallets.iter())
+            .map(|wallet| wallet.as_ref().map_or(0, |wallet| wallet.lamports))
+            .collect();
+        let require_funds = |fee| {
+            payers
+                .into_iter()
+                .zip(&balances)
+                .try_for_each(
+                    |(payer, &balance)| match due(payer, fee).saturating_add(minimum) {
+                        needed if balance < needed => Err(Error::Funds {
+                            payer,
+                            balance,
+                            needed,
+                        }),
+                        _ => Ok(()),
+                    },
+                )
+        };
+        require_funds(base_fee)?;
+
+        let run = chain.simulate(&trial, Some(spender), min_slot)?;
+        if let Some(reason) = run.refusal() {
+            return Err(Error::Refused(reason));
+        }
+        let (Some(balance_after), 1..) = (run.watched_balance, run.compute_units) else {
+            fail!(
+                Unavailable,
+                "the node's simulation left out the balance or the compute units"
+            );
+        };
+        // The program can be upgraded, and it is handed a signer.
+        let (spent, allowed) = (
+            balances[0].saturating_sub(balance_after),
+            due(spender, base_fee),
+        );
+        ensure!(
+            spent <= allowed,
+            Refused,
+            "it takes {spent} lamports from {spender}, where rent and fee come to {allowed}"
+        );
+
+        // Lamports sent to a new account's address in the meantime change the cost a little.
+        let limit = (run.compute_units.saturating_mul(6) / 5).saturating_add(5_000);
+        let limit = limit.min(MAX_COMPUTE_UNITS.into());
+        let price =
+            going_price(chain, &payers)?.min(headroom.saturating_mul(MICRO_LAMPORTS) / limit);
+        let fee = base_fee + (price * limit).div_ceil(MICRO_LAMPORTS);
+        require_funds(fee)?;
+        Ok(Draft {
+            message: self.with_budget(limit as u32, price).message,
+            cost: Cost {
+                fee,
+                rent,
+                compute_units: run.compute_units,
+            },
+            min_slot,
+        })
+    }
+
+    /// Whether `transaction` is this intent, with nothing added but a compute budget.
+    pub fn is_carried_by(&self, transaction: &VersionedTransaction) -> bool {
+        let budgeted = || {
+            let [limit, price, ..] = transaction.message.instructions() else {
+                return None;
+            };
+            let (_tag, limit) = borsh::from_slice::<(u8, u32)>(&limit.data).ok()?;
+            let (_tag, price) = borsh::from_slice::<(u8, u64)>(&price.data).ok()?;
+            Some(self.with_budget(limit, price))
+        };
+        let mut expected = budgeted().unwrap_or_else(|| self.bare());
+        expected
+            .message
+            .set_recent_blockhash(*transaction.message.recent_blockhash());
+        expected.message == transaction.message
+    }
+
+    fn with_budget(&self, limit: u32, price: u64) -> VersionedTransaction {
+        let budget = [
+            ComputeBudgetInstruction::set_compute_unit_limit(limit),
+            ComputeBudgetInstruction::set_compute_unit_price(price),
+        ];
+        self.compile(&budget)
+    }
+
+    /// With no compute budget.
+    pub fn bare(&self) -> VersionedTransaction {
+        self.compile(&[])
+    }
+
+    /// A version 0 transaction with blank signatures and blockhash.
+    fn compile(&self, budget: &[Instruction]) -> VersionedTransaction {
+        let instructions = [budget, &self.instructions].concat();
+        let message =
+            v0::Message::try_compile(&self.fee_payer, &instructions, &[], Hash::default())
+                .expect("our transactions name only a few accounts");
+        VersionedTransaction {
+            signatures: vec![Signature::default(); message.header.num_required_signatures.into()],
+            message: VersionedMessage::V0(message),
+        }
+    }
+}
+
+/// A price that got into three of every four recent blocks.
+fn going_price(chain: &dyn Chain, writable: &[Pubkey]) -> Result<u64> {
+    let mut prices = chain.recent_prices(writable)?;
+    prices.sort_unstable();
+    Ok(prices
+        .get(prices.len() * 3 / 4)
+        .map_or(MIN_PRICE, |&price| price.max(MIN_PRICE)))
+}
+
+impl Draft {
+    /// Signs with whichever of `keys` the message needs.
+    pub fn sign(mut self, client: &Client, keys: &[&dyn Signer]) -> Result<Signed> {
+        let needed = usize::from(self.message.header().num_required_signatures);
+        let signers = self.message.static_account_keys()[..needed]
+            .iter()
+            .map(|address| {
+                let key = keys.iter().find(|key| key.pubkey() == *address);
+                key.copied().ok_or_else(|| {
+                    Error::Input(format!(
+                        "{address} must sign, and its keypair was not given"
+                    ))
+                })
+            });
+        let signers: Vec<_> = signers.collect::<Result<_>>()?;
+        let (blockhash, last_valid_height) = client.chain()?.blockhash(self.min_slot)?;
+        self.message.set_recent_blockhash(blockhash);
+        let transaction = VersionedTransaction::try_new(self.message, &signers)
+            .map_err(|error| Error::Input(format!("cannot sign: {error}")))?;
+        Ok(Signed {
+            transaction,
+            last_valid_height,
+        })
+    }
+}

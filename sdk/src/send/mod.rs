@@ -1,0 +1,44 @@
+//! From instructions to a finalized transaction.
+
+mod draft;
+mod patience;
+mod submit;
+
+use std::time::Duration;
+
+pub use self::{draft::Cost, submit::Submitted};
+pub(crate) use self::{
+    draft::{Intent, Signed},
+    patience::Patience,
+};
+
+/// Whether to send, and within which limits. The default only simulates.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SendOptions {
+    pub send: bool,
+    /// The most to pay for one transaction, in lamports. Rent comes on top.
+    pub max_fee: u64,
+    /// How long to keep trying. With zero, one transaction is sent and not waited for.
+    pub timeout: Duration,
+}
+
+impl Default for SendOptions {
+    fn default() -> Self {
+        Self {
+            send: false,
+            max_fee: 50_000,
+            timeout: Duration::from_secs(300),
+        }
+    }
+}
+
+impl SendOptions {
+    /// The default limits, with sending turned on.
+    pub fn sending() -> Self {
+        Self {
+            send: true,
+            ..Self::default()
+        }
+    }
+}

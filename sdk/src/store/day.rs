@@ -1,0 +1,154 @@
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+
+use super::{durable, sorted_names};
+use crate::{
+    Day, Digest, Record, RecordId, Result, Signature, Summary, Tree,
+    day::iso_time,
+    error::AtPath,
+    record::{Anchor, AnchorStatus},
+};
+
+/// One day's folder. Its records are read one at a time.
+#[derive(Clone, Debug)]
+pub(crate) struct DayFolder {
+    pub day: Day,
+    pub path: PathBuf,
+}
+
+/// A day whose every record has been checked.
+pub(crate) struct Contents {
+    pub summary: Summary,
+    pub network: String,
+    pub digests: Vec<Digest>,
+    /// The memo that the records name, if any does.
+    pub memo: Option<Signature>,
+    pub all_marked: bool,
+}
+
+impl DayFolder {
+    pub fn new(folder: &Path, day: Day) -> Self {
+        let path = folder.join(day.to_string());
+        Self { day, path }
+    }
+
+    pub fn file(&self, name: &str) -> PathBuf {
+        self.path.join(name)
+    }
+
+    pub fn record_path(&self, id: RecordId) -> PathBuf {
+        self.file(&format!("{id}.json"))
+    }
+
+    /// In sequence order.
+    pub fn records(&self) -> Result<impl Iterator<Item = Result<Record>>> {
+        let ids = sorted_names(&self.path, |name| name.strip_suffix(".json")?.parse().ok())?;
+        Ok(ids.into_iter().map(|id: RecordId| {
+            let path = self.record_path(id);
+            let record = Record::read(&path)?;
+            ensure!(
+                record.id == id,
+                Invalid,
+                "{} holds record {}",
+                path.display(),
+                record.id
+            );
+            Ok(record)
+        }))
+    }
+
+    /// What the day's first record claims, unchecked.
+    pub fn claim(&self) -> Result<Anchor> {
+        match self
+            .records()?
+            .next()
+            .transpose()?
+            .and_then(|record| record.anchor)
+        {
+            Some(anchor) => Ok(anchor),
+            None => fail!(Input, "{} holds no records in a tree", self.path.display()),
+        }
+    }
+
+    /// Checks every signature and proof, and rebuilds the root.
+    pub fn check(&self) -> Result<Contents> {
+        self.refuse_preview()?;
+        let claim = self.claim()?;
+        let mut contents = Contents {
+            summary: claim.summary(),
+            network: claim.network,
+            digests: Vec::new(),
+            memo: None,
+            all_marked: true,
+        };
+        for record in self.records()? {
+            let record = record?;
+            contents
+                .add(self.day, &record)
+                .at(&self.record_path(record.id))?;
+        }
+        let (summary, found) = (contents.summary, contents.digests.len());
+        let root = Tree::new(contents.digests.iter().copied()).map(|tree| tree.root());
+        ensure!(
+            root == Some(summary.root) && found == summary.count as usize,
+            Invalid,
+            "{}: its {found} records do not make the root of {} that they name",
+            self.path.display(),
+            summary.count
+        );
+        Ok(contents)
+    }
+
+    /// Writes the memo into every record. It can be interrupted and repeated.
+    pub fn mark(&self, memo: Signature, time: Timestamp) -> Result<()> {
+        for record in self.records()? {
+            let mut record = record?;
+            if let Some(anchor) = &mut record.anchor
+                && anchor.status == AnchorStatus::Pending
+            {
+                anchor.status = AnchorStatus::Anchored;
+                anchor.tx = Some(memo.to_string());
+                anchor.anchored_at = Some(iso_time(time));
+                durable::replace(&self.record_path(record.id), &record.to_bytes())?;
+            }
+        }
+        durable::sync_folder(&self.path)
+    }
+}
+
+impl Contents {
+    fn add(&mut self, day: Day, record: &Record) -> Result<()> {
+        let digest = record.digest();
+        record.check(digest)?;
+        let due = self.summary.first() + self.digests.len() as u64;
+        ensure!(record.id.day == day, Invalid, "it belongs to another day");
+        ensure!(
+            record.id.sequence == due,
+            Invalid,
+            "record number {due} is missing before it"
+        );
+        self.digests.push(digest);
+
+        let anchor = record.anchor.as_ref().expect("`check` requires the block");
+        ensure!(
+            anchor.summary() == self.summary && anchor.network == self.network,
+            Invalid,
+            "its anchor block differs from that of the day's first record"
+        );
+        let Some(named) = &anchor.tx else {
+            self.all_marked = false;
+            return Ok(());
+        };
+        let Ok(named) = named.parse() else {
+            fail!(Invalid, "anchor.tx is not a transaction signature");
+        };
+        let first = *self.memo.get_or_insert(named);
+        ensure!(
+            first == named,
+            Conflict,
+            "it names memo {named}, and others name {first}"
+        );
+        Ok(())
+    }
+}

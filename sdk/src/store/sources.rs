@@ -1,0 +1,209 @@
+//! The hashes of a day's inputs, kept so that a later edit of one cannot go unnoticed.
+
+use std::{
+    fs::File,
+    io,
+    path::{Path, PathBuf},
+};
+
+use alloy_primitives::hex;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use sha2::{Digest as _, Sha256};
+
+use super::{DayFolder, durable};
+use crate::{Day, Result, day::iso_time, error::AtPath, json, version::Version};
+
+const SOURCES: &str = "sources.json";
+const KIND: &str = "vet402-day-sources";
+const BUILD: &str = "build.json";
+const MAX_LEDGER_BYTES: usize = 200_000_000;
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Sources {
+    kind: String,
+    version: Version<1>,
+    day: Day,
+    open_day: bool,
+    built_at: String,
+    files: Vec<SourceFile>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct SourceFile {
+    dataset: String,
+    file: String,
+    scope: Scope,
+    sha256: String,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Scope {
+    File,
+    /// Only this day's entries, in a ledger that goes on growing.
+    DayPurchases,
+}
+
+/// Marks a day as built by us, and so as having no memo that its journal does not know of.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Build {
+    version: Version<1>,
+    sources_dir: String,
+}
+
+/// An input, and its hash from before it was read.
+pub(crate) struct Input {
+    path: PathBuf,
+    sha256: String,
+}
+
+impl Input {
+    pub fn hash(path: &Path) -> Result<Self> {
+        let is_file = path.metadata().at(path)?.is_file();
+        let name = path.file_name().and_then(|name| name.to_str());
+        ensure!(
+            is_file && name.is_some_and(is_bare),
+            Input,
+            "{}: the input must be a plain file that is not hidden, since it is hashed again later",
+            path.display()
+        );
+        Ok(Self {
+            path: std::path::absolute(path).at(path)?,
+            sha256: hash_file(path)?,
+        })
+    }
+}
+
+impl DayFolder {
+    pub fn save_sources(&self, input: &Input, open_day: bool) -> Result<()> {
+        let path = &input.path;
+        ensure!(
+            hash_file(path)? == input.sha256,
+            Input,
+            "{} changed while it was being read",
+            path.display()
+        );
+        let text = |part: Option<&std::ffi::OsStr>| part.unwrap_or_default().display().to_string();
+        let sources = Sources {
+            kind: KIND.to_owned(),
+            version: Version,
+            day: self.day,
+            open_day,
+            built_at: iso_time(Timestamp::now()),
+            files: vec![SourceFile {
+                dataset: text(path.file_stem()),
+                file: text(path.file_name()),
+                scope: Scope::File,
+                sha256: input.sha256.clone(),
+            }],
+        };
+        let build = Build {
+            version: Version,
+            sources_dir: durable::parent(path).display().to_string(),
+        };
+        durable::replace(&self.file(SOURCES), &json::published(&sources))?;
+        durable::replace(&self.file(BUILD), &json::published(&build))
+    }
+
+    pub fn is_ours(&self) -> bool {
+        self.file(BUILD).exists()
+    }
+
+    pub(super) fn refuse_preview(&self) -> Result<()> {
+        ensure!(
+            !self.sources()?.is_some_and(|sources| sources.open_day),
+            Input,
+            "{} is a preview, built while the day was open; delete it and build the day again",
+            self.path.display()
+        );
+        Ok(())
+    }
+
+    /// Checks that the inputs still hash the same. They are looked up in `sources_dir`, or else
+    /// where they were at the build.
+    pub fn check_sources(&self, sources_dir: Option<&Path>) -> Result<()> {
+        let listing = self.file(SOURCES);
+        let shown = listing.display();
+        let build: Option<Build> = json::load_if_present(&self.file(BUILD), json::MAX_BYTES)?;
+        let Some(sources) = self.sources()? else {
+            ensure!(
+                build.is_none(),
+                Input,
+                "{shown} is missing; restore it from a backup"
+            );
+            return Ok(());
+        };
+        ensure!(
+            sources.kind == KIND && sources.day == self.day && !sources.files.is_empty(),
+            Input,
+            "{shown} does not list the sources of {}",
+            self.day
+        );
+        let built_from = build.as_ref().map(|build| Path::new(&build.sources_dir));
+        let Some(folder) = sources_dir.or(built_from) else {
+            fail!(
+                Input,
+                "{shown} names input files; say where they are with --sources-dir"
+            );
+        };
+        for source in &sources.files {
+            ensure!(
+                is_bare(&source.file),
+                Input,
+                "{shown}: {:?} is not a bare name",
+                source.file
+            );
+            let path = folder.join(&source.file);
+            let found = match source.scope {
+                Scope::File => hash_file(&path)?,
+                Scope::DayPurchases => hash_purchases(&path, self.day)?,
+            };
+            ensure!(
+                found == source.sha256,
+                Conflict,
+                "{} has changed since {} was built from it; restore it or, if nothing has been \
+                 sent for that day, delete the day's folder and build it again",
+                path.display(),
+                self.day
+            );
+        }
+        Ok(())
+    }
+
+    fn sources(&self) -> Result<Option<Sources>> {
+        json::load_if_present(&self.file(SOURCES), json::MAX_BYTES)
+    }
+}
+
+fn is_bare(name: &str) -> bool {
+    !name.is_empty() && !name.starts_with('.') && !name.contains(['/', '\\'])
+}
+
+pub(crate) fn hash_file(path: &Path) -> Result<String> {
+    let mut hasher = Sha256::new();
+    File::open(path)
+        .and_then(|mut file| io::copy(&mut file, &mut hasher))
+        .at(path)?;
+    Ok(hex::encode(hasher.finalize()))
+}
+
+fn hash_purchases(path: &Path, day: Day) -> Result<String> {
+    #[derive(Deserialize)]
+    struct Ledger {
+        purchases: Vec<Value>,
+    }
+    let Ledger { mut purchases } = json::load(path, MAX_LEDGER_BYTES)?;
+    let prefix = format!("{day}|");
+    purchases.retain(|entry| {
+        entry["key"]
+            .as_str()
+            .is_some_and(|key| key.starts_with(&prefix))
+    });
+    Ok(hex::encode(Sha256::digest(json::compact(
+        &purchases.into(),
+    ))))
+}

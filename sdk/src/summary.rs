@@ -1,0 +1,68 @@
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::{Day, EthAddress, Root};
+
+/// What a day's memo and its account both state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Summary {
+    pub day: Day,
+    pub root: Root,
+    pub count: u32,
+    /// The first and the last sequence number.
+    pub sequence_range: [u64; 2],
+    /// The key that signed the day's records, if they are signed.
+    pub observer: Option<EthAddress>,
+}
+
+impl Summary {
+    pub fn new(
+        day: Day,
+        root: Root,
+        count: u32,
+        sequence_range: [u64; 2],
+        observer: Option<EthAddress>,
+    ) -> Self {
+        Self {
+            day,
+            root,
+            count,
+            sequence_range,
+            observer,
+        }
+    }
+
+    pub(crate) fn first(&self) -> u64 {
+        self.sequence_range[0]
+    }
+
+    pub(crate) fn last(&self) -> u64 {
+        self.sequence_range[1]
+    }
+
+    /// Whether two days of one observer share a sequence number, or have theirs out of order.
+    pub(crate) fn clashes_with(&self, other: &Self) -> bool {
+        let (earlier, later) = if self.day <= other.day {
+            (self, other)
+        } else {
+            (other, self)
+        };
+        self.observer == other.observer && earlier.last() >= later.first()
+    }
+}
+
+/// As in the memo, after its prefix.
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [first, last] = self.sequence_range;
+        let (day, root, count) = (self.day, self.root, self.count);
+        write!(f, "day={day} root={root} n={count} seq={first}-{last}")?;
+        match self.observer {
+            Some(observer) => write!(f, " observer={observer}"),
+            None => Ok(()),
+        }
+    }
+}
