@@ -1,0 +1,146 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use observation_roots_sdk::{
+    AnchorOptions, AnchorReport, Client, Day, DayReport, Keys, Signature, Signer, read_keypair,
+};
+use solana_keypair::Keypair;
+
+use crate::{
+    context::{Context, Sending},
+    output::Report,
+};
+
+pub const EXAMPLES: &str = "\
+Examples:
+  observation-roots anchor --dir work --deployment deployment.json          # what it would cost
+  observation-roots anchor --dir work --deployment deployment.json --send
+  observation-roots resume --dir work --deployment deployment.json          # what has landed
+  observation-roots resume --dir work --deployment deployment.json --send";
+
+#[derive(Args)]
+pub struct Anchor {
+    /// The working folder
+    #[arg(long)]
+    dir: PathBuf,
+    /// Only this day [default: every unfinished day, in order]
+    #[arg(long)]
+    day: Option<Day>,
+    /// The memo signer, which pays the fee [default: the keypair]
+    #[arg(long, value_name = "FILE")]
+    memo_keypair: Option<PathBuf>,
+    /// Send the memo without the account. "Once" then rests on the node's history
+    #[arg(long)]
+    memo_only: bool,
+    /// The day's memo, when the node's search cannot find it
+    #[arg(long, value_name = "SIGNATURE", requires = "day")]
+    memo_tx: Option<Signature>,
+    /// Where the inputs are [default: where they were at the build]
+    #[arg(long, value_name = "DIR")]
+    sources_dir: Option<PathBuf>,
+    #[command(flatten)]
+    sending: Sending,
+}
+
+type Operation = fn(
+    &Client,
+    &std::path::Path,
+    Keys,
+    &AnchorOptions,
+) -> observation_roots_sdk::Result<AnchorReport>;
+
+impl Anchor {
+    pub fn anchor(self, context: &Context) -> Result<Report> {
+        self.run(context, Client::anchor)
+    }
+
+    pub fn resume(self, context: &Context) -> Result<Report> {
+        self.run(context, Client::resume)
+    }
+
+    fn run(self, context: &Context, operation: Operation) -> Result<Report> {
+        let client = context.client(context.named_deployment()?)?;
+        let memo = self.memo_keypair.map(read_keypair).transpose()?;
+        let needs_keypair = self.sending.send && !(self.memo_only && memo.is_some());
+        let posting = (needs_keypair || context.keypair.is_some())
+            .then(|| context.signer())
+            .transpose()?;
+        let keys = keys(&posting, &memo);
+        let mut options = AnchorOptions::default();
+        options.sending = self.sending.options();
+        options.day = self.day;
+        options.memo_only = self.memo_only;
+        options.memo_tx = self.memo_tx;
+        options.sources_dir = self.sources_dir;
+
+        let result = operation(&client, &self.dir, keys, &options)?;
+        let mut report = Report::new(result.status, &result);
+        if result.days.is_empty() {
+            report.line("done: every built day is anchored");
+        }
+        result
+            .days
+            .iter()
+            .for_each(|day| describe(&mut report, day));
+        Ok(report)
+    }
+}
+
+/// Show where each day of a working folder stands. Changes nothing
+#[derive(Args)]
+pub struct ShowStatus {
+    /// The working folder
+    #[arg(long)]
+    dir: PathBuf,
+    /// Count a day that has its memo and no account as finished
+    #[arg(long)]
+    memo_only: bool,
+}
+
+impl ShowStatus {
+    pub fn run(self, context: &Context) -> Result<Report> {
+        let result = context
+            .client(context.deployment()?)?
+            .status(&self.dir, self.memo_only)?;
+        let mut report = Report::new(result.status, &result);
+        result
+            .days
+            .iter()
+            .for_each(|day| report.line(headline(day)));
+        report.line(format_args!(
+            "{}: {} days",
+            result.status,
+            result.days.len()
+        ));
+        Ok(report)
+    }
+}
+
+pub fn keys<'a>(posting: &'a Option<Keypair>, memo: &'a Option<Keypair>) -> Keys<'a> {
+    let signer = |key: &'a Option<Keypair>| key.as_ref().map(|key| key as &dyn Signer);
+    Keys::new(signer(posting), signer(memo))
+}
+
+pub fn describe(report: &mut Report, day: &DayReport) {
+    report.line(headline(day));
+    if let Some(summary) = day.summary {
+        let [first, last] = summary.sequence_range;
+        report.field(
+            "root",
+            format_args!("{} over records {first}-{last}", summary.root),
+        );
+    }
+    if let Some(memo) = day.memo_tx {
+        report.field("memo", memo);
+    }
+    report.field("account", day.account);
+    report.cost(day.cost);
+}
+
+fn headline(day: &DayReport) -> String {
+    match &day.error {
+        Some(error) => format!("{} {}: {error}", day.day, day.status),
+        None => format!("{} {}: {}", day.day, day.state, day.state.advice()),
+    }
+}

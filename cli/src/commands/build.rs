@@ -1,0 +1,87 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use observation_roots_sdk::{BuildOptions, Day, Observer, ObserverKey, Status, build};
+use serde_json::json;
+
+use crate::{context::Context, output::Report};
+
+/// Make an observer key, and print its address
+#[derive(Args)]
+pub struct Keygen {
+    /// Where to keep it, with mode 600. An existing file is never replaced
+    #[arg(long, value_name = "FILE", default_value = "observer.key")]
+    out: PathBuf,
+}
+
+impl Keygen {
+    pub fn run(self) -> Result<Report> {
+        let key = ObserverKey::generate();
+        key.write(&self.out)?;
+        let details = json!({ "address": key.address(), "path": self.out.to_string_lossy() });
+        let mut report = Report::new(Status::Done, details);
+        report.line(key.address());
+        Ok(report)
+    }
+}
+
+/// Turn a day's observations into signed records, with their tree and proofs
+#[derive(Args)]
+#[command(after_help = "\
+Example:
+  observation-roots build 2026-09-28.jsonl --dir work --day 2026-09-28 \\
+    --deployment deployment.json --observer-key observer.key --observer-id did:web:example.com#key-1")]
+pub struct Build {
+    /// JSON Lines or a JSON array, of observations or of records signed elsewhere
+    input: PathBuf,
+    /// The working folder
+    #[arg(long)]
+    dir: PathBuf,
+    /// The UTC day, as YYYY-MM-DD
+    #[arg(long)]
+    day: Day,
+    /// The file that `keygen` wrote
+    #[arg(long, value_name = "FILE", requires = "observer_id")]
+    observer_key: Option<PathBuf>,
+    /// That key's did:web
+    #[arg(long, value_name = "DID", requires = "observer_key")]
+    observer_id: Option<String>,
+    /// Where sellers can dispute a record [default: the did:web's site]
+    #[arg(long, requires = "observer_key")]
+    contact: Option<String>,
+    /// Build an unsigned copy in DIR/preview, which can be neither anchored nor published
+    #[arg(long)]
+    preview: bool,
+    /// Where to start, in a folder that lacks the earlier days
+    #[arg(long, value_name = "NUMBER")]
+    first_sequence: Option<u64>,
+    /// The time of signing. The same input, key and time give the same root [default: now]
+    #[arg(long, value_name = "UNIX_SECONDS")]
+    issued_at: Option<u64>,
+}
+
+impl Build {
+    pub fn run(self, context: &Context) -> Result<Report> {
+        let mut options = BuildOptions::default();
+        options.preview = self.preview;
+        options.first_sequence = self.first_sequence;
+        options.issued_at = self.issued_at;
+        if let Some((key, id)) = self.observer_key.zip(self.observer_id) {
+            let mut observer = Observer::new(ObserverKey::read(key)?, &id)?;
+            observer.contact = self.contact.unwrap_or(observer.contact);
+            options.observer = Some(observer);
+        }
+        let built = build(
+            &self.input,
+            &self.dir,
+            self.day,
+            &context.named_deployment()?,
+            &options,
+        )?;
+        let mut report = Report::new(Status::Done, &built);
+        report.line(format_args!("done: built {}", built.path.display()));
+        report.field("summary", built.summary);
+        Ok(report)
+    }
+}

@@ -1,0 +1,73 @@
+mod anchor;
+mod build;
+mod demo;
+mod init;
+mod post_root;
+mod publish;
+mod run;
+mod simulate;
+mod verify;
+
+use anyhow::Result;
+use clap::Subcommand;
+use observation_roots_sdk::{Status, Submitted};
+
+use crate::{context::Context, output::Report};
+
+#[derive(Subcommand)]
+pub enum Command {
+    Demo(demo::Demo),
+    Verify(verify::Verify),
+    /// Ask the program, with no key and no fee
+    #[command(subcommand)]
+    Simulate(simulate::Simulate),
+    Run(run::Run),
+    Keygen(build::Keygen),
+    Build(build::Build),
+    /// Put each built day's memo and account on chain, exactly once
+    #[command(after_help = anchor::EXAMPLES)]
+    Anchor(anchor::Anchor),
+    /// Finish an anchor that was interrupted
+    #[command(after_help = anchor::EXAMPLES)]
+    Resume(anchor::Anchor),
+    Status(anchor::ShowStatus),
+    Publish(publish::Publish),
+    PostRoot(post_root::PostRoot),
+    Init(init::Init),
+}
+
+impl Command {
+    pub fn run(self, context: &Context) -> Result<Report> {
+        match self {
+            Self::Demo(command) => command.run(context),
+            Self::Verify(command) => command.run(context),
+            Self::Simulate(command) => command.run(context),
+            Self::Keygen(command) => command.run(),
+            Self::Build(command) => command.run(context),
+            Self::Anchor(command) => command.anchor(context),
+            Self::Resume(command) => command.resume(context),
+            Self::Status(command) => command.run(context),
+            Self::PostRoot(command) => command.run(context),
+            Self::Publish(command) => command.run(context),
+            Self::Run(command) => command.run(context),
+            Self::Init(command) => command.run(context),
+        }
+    }
+}
+
+/// Reports a single instruction. `effect` says what holds once it has run.
+fn submitted(result: &Submitted, effect: &str, was_sent: bool) -> Report {
+    let mut report = Report::new(result.status, result);
+    report.line(match (result.status, result.cost) {
+        (Status::Done, None) => format!("done: {effect} already"),
+        (Status::Done, _) => format!("done: {effect}"),
+        _ if was_sent => "pending: not finalized yet; running this again is safe".to_owned(),
+        _ => format!("pending: simulated only; with --send, {effect}"),
+    });
+    report.field("account", result.account);
+    if let Some(signature) = result.signature {
+        report.field("transaction", signature);
+    }
+    report.cost(result.cost);
+    report
+}

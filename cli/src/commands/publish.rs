@@ -1,0 +1,65 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use observation_roots_sdk::{PublishOptions, Published, RecordId, publish};
+
+use crate::{context::Context, output::Report};
+
+/// Copy anchored days to the public folder, withholding failures whose seller has not been told
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  observation-roots publish --dir work --out public --deployment deployment.json"
+)]
+pub struct Publish {
+    /// The working folder
+    #[arg(long)]
+    dir: PathBuf,
+    /// The public folder, which holds notified.json
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Seller keys by record id or URL, for records whose input had none
+    #[arg(long, value_name = "FILE")]
+    sellers: Option<PathBuf>,
+    /// Where each day's list of digests goes [default: the public folder]
+    #[arg(long, value_name = "DIR")]
+    digests_dir: Option<PathBuf>,
+    /// Where the inputs are [default: where they were at the build]
+    #[arg(long, value_name = "DIR")]
+    sources_dir: Option<PathBuf>,
+    /// Keep these records private, whatever their verdict
+    #[arg(long, value_name = "ID,…", value_delimiter = ',')]
+    withhold: Vec<RecordId>,
+}
+
+impl Publish {
+    pub fn run(self, context: &Context) -> Result<Report> {
+        let mut options = PublishOptions::default();
+        options.sellers = self.sellers;
+        options.digests_dir = self.digests_dir;
+        options.sources_dir = self.sources_dir;
+        options.withhold = self.withhold;
+        let published = publish(&self.dir, &self.out, &context.named_deployment()?, &options)?;
+        let mut report = Report::new(published.status, &published);
+        describe(&mut report, &published);
+        Ok(report)
+    }
+}
+
+pub fn describe(report: &mut Report, published: &Published) {
+    let Published {
+        days,
+        records,
+        added,
+        withheld,
+        ..
+    } = published;
+    report.line(format_args!(
+        "published: {records} records of {days} days, {added} of them new; {withheld} withheld"
+    ));
+    for day in &published.unanchored_days {
+        report.line(format_args!(
+            "pending: {day} is left out until it is anchored"
+        ));
+    }
+}

@@ -1,0 +1,76 @@
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use observation_roots_sdk::{Job, read_keypair};
+
+use super::{anchor, publish};
+use crate::{
+    context::Context,
+    output::{self, Report},
+};
+
+/// The nightly job: build, anchor and publish every closed day. Safe to kill and start again
+#[derive(Args)]
+#[command(after_help = "Example:\n  observation-roots run --config observation-roots.toml --send")]
+pub struct Run {
+    /// The job's TOML file, which names the deployment. --url and --keypair override it
+    #[arg(long, value_name = "FILE", default_value = "observation-roots.toml")]
+    config: PathBuf,
+    /// Sign, send and publish. Without this, it only says what is due
+    #[arg(long)]
+    send: bool,
+}
+
+impl Run {
+    pub fn run(self, context: &Context) -> Result<Report> {
+        let job = Job::read(&self.config)?;
+        ensure!(
+            context
+                .named_deployment()
+                .ok()
+                .is_none_or(|named| named.trusts_the_same(&job.deployment)),
+            "--deployment differs from the one in {}",
+            self.config.display()
+        );
+        let posting = context
+            .keypair
+            .as_ref()
+            .or(job.keypair.as_ref())
+            .map(read_keypair)
+            .transpose()?;
+        let memo = job.memo_keypair.as_ref().map(read_keypair).transpose()?;
+        ensure!(
+            !self.send || posting.is_some() || memo.is_some(),
+            "{} names no keypair",
+            self.config.display()
+        );
+        let client = context.client(job.deployment.clone())?;
+        let result = job.run(&client, anchor::keys(&posting, &memo), self.send)?;
+
+        // On standard error, which is what cron mails and systemd highlights.
+        result
+            .warnings
+            .iter()
+            .for_each(|warning| output::progress(format_args!("warning: {warning}")));
+        let mut report = Report::new(result.status, &result);
+        result
+            .days
+            .iter()
+            .for_each(|day| anchor::describe(&mut report, day));
+        for day in &result.unbuilt_days {
+            report.line(format_args!(
+                "{day} due: --send builds, anchors and publishes it"
+            ));
+        }
+        result
+            .published
+            .iter()
+            .for_each(|published| publish::describe(&mut report, published));
+        for error in &result.errors {
+            report.line(format_args!("{}: {error}", error.status()));
+        }
+        report.line(result.status);
+        Ok(report)
+    }
+}

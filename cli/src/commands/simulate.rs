@@ -1,0 +1,70 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Subcommand;
+use observation_roots_sdk::{Pubkey, Record, VerdictCode};
+
+use super::verify::{describe_claim, expectation};
+use crate::{context::Context, output::Report};
+
+#[derive(Subcommand)]
+pub enum Simulate {
+    /// Ask the program, and nothing else, whether a record is in its day's root
+    #[command(
+        after_help = "Example:\n  observation-roots simulate verify obs_2026-09-28_000001.json"
+    )]
+    Verify {
+        /// The record's file
+        record: PathBuf,
+        /// Any funded wallet. It is not charged, and its key is not needed [default: the posting
+        /// key, a memo signer or a validator]
+        #[arg(long, value_name = "PUBKEY")]
+        fee_payer: Option<Pubkey>,
+        /// Print the program's logs
+        #[arg(long)]
+        logs: bool,
+        /// Exit 1 unless the record has this verdict
+        #[arg(long, value_name = "VERDICT")]
+        expect: Option<VerdictCode>,
+    },
+}
+
+impl Simulate {
+    pub fn run(self, context: &Context) -> Result<Report> {
+        let Self::Verify {
+            record,
+            fee_payer,
+            logs,
+            expect,
+        } = self;
+        let record = Record::read(record)?;
+        let mut result = context
+            .client(context.deployment()?)?
+            .simulate_verify(&record, fee_payer)?;
+        if let Some((status, detail)) = expectation(expect, &result.claim) {
+            result.status = status;
+            result.detail = format!("{detail}; {}", result.detail);
+        }
+        if !logs {
+            result.logs.clear();
+        }
+
+        let mut report = Report::new(result.status, &result);
+        describe_claim(&mut report, &result.claim);
+        report.field("digest", result.claim.digest);
+        report.field("account", result.account);
+        if let Some((payer, units)) = result.fee_payer.zip(result.compute_units) {
+            report.field("fee payer", format_args!("{payer} (not charged)"));
+            report.field("compute units", units);
+        }
+        result
+            .logs
+            .iter()
+            .for_each(|line| report.field("log", line));
+        report.line(format_args!("{}: {}", result.status, result.detail));
+        report.line(
+            "Only the program was asked. The signature, the memo and the payment were not checked.",
+        );
+        Ok(report)
+    }
+}

@@ -1,0 +1,122 @@
+//! The global options, and the defaults behind them.
+
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use anyhow::{Context as _, Result, anyhow, bail};
+use clap::Args;
+use observation_roots_sdk::{Client, Deployment, Endpoint, SendOptions, read_keypair};
+use solana_cli_config::{CONFIG_FILE, Config};
+use solana_keypair::Keypair;
+
+use crate::output;
+
+pub const URL_VARIABLE: &str = "OBSERVATION_ROOTS_URL";
+pub const DEPLOYMENT_VARIABLE: &str = "OBSERVATION_ROOTS_DEPLOYMENT";
+
+#[derive(Args)]
+pub struct Context {
+    /// RPC URL, mainnet-beta, devnet, testnet, localhost or sandbox:DIR [default: the deployment's,
+    /// then the Solana CLI's]
+    // Text, because clap would quote a URL that fails to parse, API key and all.
+    #[arg(short, long, global = true, env = URL_VARIABLE, hide_env_values = true)]
+    url: Vec<String>,
+    /// Keypair file [default: the Solana CLI's]
+    #[arg(short, long, global = true, value_name = "FILE")]
+    pub keypair: Option<PathBuf>,
+    /// Whom to trust: vet402, or a deployment file [default: vet402, for commands that only read]
+    #[arg(long, global = true, env = DEPLOYMENT_VARIABLE, value_name = "NAME|FILE")]
+    deployment: Option<PathBuf>,
+    /// Print one JSON object
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Time allowed for each call to a node, retries included
+    #[arg(long, global = true, value_name = "SECONDS", default_value_t = Client::DEADLINE.as_secs())]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=3_600))]
+    rpc_timeout: u64,
+}
+
+impl Context {
+    /// For a command that only reads.
+    pub fn deployment(&self) -> Result<Deployment> {
+        match &self.deployment {
+            Some(path) if path != Path::new("vet402") => Ok(Deployment::read(path)?),
+            _ => Ok(Deployment::vet402()),
+        }
+    }
+
+    /// For a command that can write, where a default would be a guess about someone's money.
+    pub fn named_deployment(&self) -> Result<Deployment> {
+        if self.deployment.is_none() {
+            bail!("name the deployment with --deployment FILE; `init --out FILE` writes one");
+        }
+        self.deployment()
+    }
+
+    pub fn endpoint(&self, default: Option<&Endpoint>) -> Result<Endpoint> {
+        match (&self.url[..], default) {
+            ([url], _) => Ok(url.parse()?),
+            ([], Some(default)) => Ok(default.clone()),
+            ([], None) => match solana_config()? {
+                Some(config) => Ok(config.json_rpc_url.parse()?),
+                None => bail!("name a node with --url"),
+            },
+            _ => bail!("this command takes one --url"),
+        }
+    }
+
+    pub fn client(&self, deployment: Deployment) -> Result<Client> {
+        self.client_at(&self.endpoint(deployment.rpc.as_ref())?, deployment)
+    }
+
+    pub fn client_at(&self, endpoint: &Endpoint, deployment: Deployment) -> Result<Client> {
+        let client =
+            Client::with_deadline(endpoint, deployment, Duration::from_secs(self.rpc_timeout))?;
+        Ok(client.with_progress(|line| output::progress(line)))
+    }
+
+    pub fn signer(&self) -> Result<Keypair> {
+        match &self.keypair {
+            Some(path) => Ok(read_keypair(path)?),
+            None => read_keypair(solana_config()?.unwrap_or_default().keypair_path)
+                .context("no --keypair was given"),
+        }
+    }
+}
+
+fn solana_config() -> Result<Option<Config>> {
+    let Some(path) = CONFIG_FILE
+        .as_deref()
+        .filter(|path| Path::new(path).exists())
+    else {
+        return Ok(None);
+    };
+    Config::load(path)
+        .map(Some)
+        .map_err(|_| anyhow!("{path} is not a valid Solana CLI config"))
+}
+
+#[derive(Args)]
+pub struct Sending {
+    /// Sign and send. Without this, nothing is
+    #[arg(long)]
+    pub send: bool,
+    /// The most to pay for one transaction, apart from rent
+    #[arg(long, value_name = "LAMPORTS", default_value_t = SendOptions::default().max_fee)]
+    max_fee: u64,
+    /// How long to keep trying; 0 sends once and does not wait
+    #[arg(long, value_name = "SECONDS", default_value_t = SendOptions::default().timeout.as_secs())]
+    timeout: u64,
+}
+
+impl Sending {
+    pub fn options(&self) -> SendOptions {
+        let mut options = SendOptions::default();
+        options.send = self.send;
+        options.max_fee = self.max_fee;
+        options.timeout = Duration::from_secs(self.timeout);
+        options
+    }
+}
