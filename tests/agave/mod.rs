@@ -1,0 +1,4 @@
+//! The RPC client against a real node.
+
+mod anchor_client;
+mod interruptions;

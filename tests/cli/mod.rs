@@ -1,0 +1,9 @@
+mod anchor;
+mod build;
+mod demo;
+mod files;
+mod operate;
+mod publish;
+mod rpc;
+mod run;
+mod simulate;

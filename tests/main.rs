@@ -1,0 +1,10 @@
+//! The built program and the built command, on LiteSVM and on Agave.
+//!
+//! Tests that need a validator or the published records are ignored by default. See
+//! `docs/development.md`.
+
+mod agave;
+mod cli;
+mod program;
+mod real_data;
+mod support;

@@ -1,0 +1,130 @@
+//! An HTTP server on loopback, for injecting faults and replaying answers.
+
+use std::{
+    sync::{Arc, Mutex},
+    thread,
+    time::Duration,
+};
+
+use serde_json::{Value, json};
+use tiny_http::{Header, Response, Server};
+
+pub struct Call {
+    pub path: String,
+    pub body: Value,
+}
+
+impl Call {
+    pub fn method(&self) -> &str {
+        self.body["method"].as_str().unwrap_or_default()
+    }
+}
+
+pub struct Reply {
+    pub status: u16,
+    pub header: Option<(&'static str, String)>,
+    pub body: Vec<u8>,
+}
+
+impl Reply {
+    pub fn body(body: impl Into<Vec<u8>>) -> Self {
+        Self {
+            status: 200,
+            header: None,
+            body: body.into(),
+        }
+    }
+
+    pub fn result(result: Value) -> Self {
+        Self::body(json!({"jsonrpc": "2.0", "id": 1, "result": result}).to_string())
+    }
+
+    pub fn error(code: i64, message: &str) -> Self {
+        Self::body(
+            json!({"jsonrpc": "2.0", "id": 1, "error": {"code": code, "message": message}})
+                .to_string(),
+        )
+    }
+
+    pub fn status(status: u16) -> Self {
+        Self {
+            status,
+            ..Self::body("")
+        }
+    }
+
+    pub fn with_header(self, name: &'static str, value: impl ToString) -> Self {
+        Self {
+            header: Some((name, value.to_string())),
+            ..self
+        }
+    }
+
+    /// Holds the connection for longer than any test's deadline.
+    pub fn silence() -> Self {
+        thread::sleep(Duration::from_secs(60));
+        Self::status(504)
+    }
+}
+
+pub struct Node {
+    pub url: String,
+    server: Arc<Server>,
+    methods: Arc<Mutex<Vec<String>>>,
+}
+
+impl Node {
+    pub fn start(answer: impl Fn(&Call) -> Reply + Send + Sync + 'static) -> Self {
+        let server = Arc::new(Server::http("127.0.0.1:0").unwrap());
+        let node = Self {
+            url: format!("http://{}", server.server_addr()),
+            server,
+            methods: Arc::default(),
+        };
+        let (server, methods, answer) =
+            (node.server.clone(), node.methods.clone(), Arc::new(answer));
+        thread::spawn(move || {
+            for mut request in server.incoming_requests() {
+                let (methods, answer) = (methods.clone(), answer.clone());
+                thread::spawn(move || {
+                    let body = serde_json::from_reader(request.as_reader()).unwrap_or_default();
+                    let call = Call {
+                        path: request.url().to_owned(),
+                        body,
+                    };
+                    methods.lock().unwrap().push(call.method().to_owned());
+                    let reply = answer(&call);
+                    let mut response =
+                        Response::from_data(reply.body).with_status_code(reply.status);
+                    if let Some((name, value)) = reply.header {
+                        response.add_header(Header::from_bytes(name, value).unwrap());
+                    }
+                    request.respond(response).ok();
+                });
+            }
+        });
+        node
+    }
+
+    /// The JSON-RPC methods called so far.
+    pub fn methods(&self) -> Vec<String> {
+        self.methods.lock().unwrap().clone()
+    }
+}
+
+impl Drop for Node {
+    fn drop(&mut self) {
+        self.server.unblock();
+    }
+}
+
+/// The whole reply of the node at `url`, if it gives one.
+pub fn forward(url: &str, body: &Value) -> Option<Value> {
+    static CLIENT: std::sync::LazyLock<reqwest::blocking::Client> =
+        std::sync::LazyLock::new(Default::default);
+    let request = CLIENT
+        .post(url)
+        .header("content-type", "application/json")
+        .body(body.to_string());
+    serde_json::from_reader(request.send().ok()?).ok()
+}

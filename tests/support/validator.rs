@@ -1,0 +1,136 @@
+//! A fresh `solana-test-validator` on loopback.
+
+use std::{
+    net::TcpListener,
+    process::{Child, Command, Stdio},
+    sync::{Mutex, MutexGuard, PoisonError},
+    thread,
+    time::Duration,
+};
+
+use observation_roots_sdk::{PROGRAM_BYTES, PROGRAM_ID, Signer};
+use serde_json::{Value, json};
+use solana_keypair::Keypair;
+use tempfile::TempDir;
+
+use super::{node::forward, publisher::Publisher};
+
+/// Two at once would starve each other of time.
+static TURN: Mutex<()> = Mutex::new(());
+
+pub struct Validator {
+    pub url: String,
+    /// Holds all the SOL, and is the program's upgrade authority.
+    pub payer: Keypair,
+    process: Child,
+    _ledger: TempDir,
+    _turn: MutexGuard<'static, ()>,
+}
+
+impl Validator {
+    pub fn with_program() -> Self {
+        Self::start(true)
+    }
+
+    pub fn start(has_program: bool) -> Self {
+        let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+        let (ledger, payer) = (TempDir::new().unwrap(), Keypair::new());
+        let binary = std::env::var("SOLANA_TEST_VALIDATOR");
+        let mut command = Command::new(binary.as_deref().unwrap_or("solana-test-validator"));
+        let (port, address) = (free_ports(), payer.pubkey().to_string());
+        command
+            .args([
+                "--quiet",
+                "--bind-address",
+                "127.0.0.1",
+                "--ticks-per-slot",
+                "16",
+            ])
+            .args(["--limit-ledger-size", "100000000", "--mint", &address])
+            .args([
+                "--rpc-port",
+                &port.to_string(),
+                "--faucet-port",
+                &(port + 2).to_string(),
+            ])
+            .args(["--gossip-port", &(port + 3).to_string()])
+            .args([
+                "--dynamic-port-range",
+                &format!("{}-{}", port + 4, port + 40),
+            ])
+            .current_dir(ledger.path())
+            .stdout(Stdio::null());
+        if has_program {
+            std::fs::write(ledger.path().join("program.so"), PROGRAM_BYTES).unwrap();
+            command.args([
+                "--upgradeable-program",
+                &PROGRAM_ID.to_string(),
+                "program.so",
+                &address,
+            ]);
+        }
+        let validator = Self {
+            url: format!("http://127.0.0.1:{port}"),
+            payer,
+            process: command.spawn().expect("solana-test-validator starts"),
+            _ledger: ledger,
+            _turn: turn,
+        };
+        // A program can be called from the slot after its deployment.
+        wait_until(|| validator.call("getSlot", json!([])).as_u64() > Some(2));
+        validator
+    }
+
+    pub fn publisher(&self) -> Publisher {
+        Publisher::at(&self.url, self.payer.insecure_clone())
+    }
+
+    pub fn call(&self, method: &str, params: Value) -> Value {
+        let body = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
+        forward(&self.url, &body).unwrap_or_default()["result"].take()
+    }
+
+    /// The signatures of the payer's successful transactions whose memo holds `text`.
+    pub fn memos(&self, text: &str) -> Vec<String> {
+        let history = self.call(
+            "getSignaturesForAddress",
+            json!([self.payer.pubkey().to_string(), {"commitment": "confirmed"}]),
+        );
+        (history.as_array().unwrap().iter())
+            .filter(|entry| {
+                entry["err"].is_null()
+                    && entry["memo"]
+                        .as_str()
+                        .is_some_and(|memo| memo.contains(text))
+            })
+            .map(|entry| entry["signature"].as_str().unwrap().to_owned())
+            .collect()
+    }
+}
+
+impl Drop for Validator {
+    fn drop(&mut self) {
+        self.process.kill().ok();
+        self.process.wait().ok();
+    }
+}
+
+#[track_caller]
+pub fn wait_until(mut holds: impl FnMut() -> bool) {
+    for _ in 0..6_000 {
+        if holds() {
+            return;
+        }
+        thread::sleep(Duration::from_millis(20));
+    }
+    panic!("gave up waiting");
+}
+
+/// The first of a run of ports, below those that the system hands out by itself.
+fn free_ports() -> u16 {
+    let is_free = |port| TcpListener::bind(("127.0.0.1", port)).is_ok();
+    let mut starts = (0..200).map(|_| fastrand::u16(200..600) * 50);
+    starts
+        .find(|&start| (start..start + 4).all(is_free))
+        .expect("a free port")
+}
