@@ -5,6 +5,8 @@
 
 mod agave;
 mod cli;
+mod evm;
 mod program;
+mod real_answers;
 mod real_data;
 mod support;

@@ -18,8 +18,8 @@ pub const DEPLOYMENT_VARIABLE: &str = "OBSERVATION_ROOTS_DEPLOYMENT";
 
 #[derive(Args)]
 pub struct Context {
-    /// RPC URL, mainnet-beta, devnet, testnet, localhost or sandbox:DIR [default: the deployment's,
-    /// then the Solana CLI's]
+    /// RPC URL, mainnet-beta, devnet, testnet, localhost or sandbox:DIR. `verify` and `audit` take
+    /// several, which must agree [default: the deployment's, then the Solana CLI's]
     // Text, because clap would quote a URL that fails to parse, API key and all.
     #[arg(short, long, global = true, env = URL_VARIABLE, hide_env_values = true)]
     url: Vec<String>,
@@ -55,16 +55,26 @@ impl Context {
         self.deployment()
     }
 
-    pub fn endpoint(&self, default: Option<&Endpoint>) -> Result<Endpoint> {
+    pub fn endpoints(&self, default: Option<&Endpoint>) -> Result<Vec<Endpoint>> {
         match (&self.url[..], default) {
-            ([url], _) => Ok(url.parse()?),
-            ([], Some(default)) => Ok(default.clone()),
+            ([], Some(default)) => Ok(vec![default.clone()]),
             ([], None) => match solana_config()? {
-                Some(config) => Ok(config.json_rpc_url.parse()?),
+                Some(config) => Ok(vec![config.json_rpc_url.parse()?]),
                 None => bail!("name a node with --url"),
             },
-            _ => bail!("this command takes one --url"),
+            (urls, _) => urls.iter().map(|url| Ok(url.parse()?)).collect(),
         }
+    }
+
+    pub fn endpoint(&self, default: Option<&Endpoint>) -> Result<Endpoint> {
+        match &self.endpoints(default)?[..] {
+            [only] => Ok(only.clone()),
+            _ => bail!("only `verify` and `audit` take more than one --url"),
+        }
+    }
+
+    pub fn deadline(&self) -> Duration {
+        Duration::from_secs(self.rpc_timeout)
     }
 
     pub fn client(&self, deployment: Deployment) -> Result<Client> {
@@ -72,8 +82,7 @@ impl Context {
     }
 
     pub fn client_at(&self, endpoint: &Endpoint, deployment: Deployment) -> Result<Client> {
-        let client =
-            Client::with_deadline(endpoint, deployment, Duration::from_secs(self.rpc_timeout))?;
+        let client = Client::with_deadline(endpoint, deployment, self.deadline())?;
         Ok(client.with_progress(|line| output::progress(line)))
     }
 

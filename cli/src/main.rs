@@ -23,7 +23,8 @@ struct Cli {
 const AFTER_HELP: &str = "\
 Examples:
   observation-roots demo
-  observation-roots simulate verify obs_2026-09-28_000001.json
+  observation-roots verify obs_2026-09-28_000001.json
+  observation-roots audit https://example.com/records/index.json --report audit.html
   observation-roots anchor --dir work --deployment deployment.json --send
 
 Exit codes: 0 holds, 1 proven wrong, 2 bad usage or input, 3 not on chain yet, 4 could not check";

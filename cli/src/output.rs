@@ -122,7 +122,7 @@ pub fn progress(line: impl Display) {
     writeln!(stderr(), "{}", plain(line)).ok();
 }
 
-fn plain(line: impl Display) -> String {
+pub fn plain(line: impl Display) -> String {
     neutralise(&line.to_string(), |c| c.escape_default().to_string())
 }
 

@@ -7,6 +7,7 @@ use std::{
 use crate::{
     Day, Deployment, Endpoint, Error, Hash, Pubkey, Result, Signature,
     chain::{Account, Chain, MAX_ACCOUNTS_PER_READ, Rpc, endpoint::Place},
+    net::Limits,
     target::{Posted, Target},
 };
 
@@ -34,12 +35,15 @@ impl Client {
         deployment: Deployment,
         deadline: Duration,
     ) -> Result<Self> {
-        Ok(Self::on(open(endpoint, deadline)?, deployment))
+        Ok(Self::on(
+            open(endpoint, Limits::within(deadline))?,
+            deployment,
+        ))
     }
 
     /// Asks a node which cluster it is on, for a new deployment.
     pub fn genesis_hash(endpoint: &Endpoint) -> Result<Hash> {
-        open(endpoint, Self::DEADLINE)?.genesis_hash()
+        open(endpoint, Limits::within(Self::DEADLINE))?.genesis_hash()
     }
 
     /// Has long operations report what they are doing, a line at a time.
@@ -126,9 +130,9 @@ impl Client {
     }
 }
 
-fn open(endpoint: &Endpoint, deadline: Duration) -> Result<Box<dyn Chain>> {
+pub(crate) fn open(endpoint: &Endpoint, limits: Limits) -> Result<Box<dyn Chain>> {
     Ok(match &endpoint.0 {
-        Place::Http(url) => Box::new(Rpc::new(url, deadline)?),
+        Place::Http(url) => Box::new(Rpc::new(url, limits)?),
         #[cfg(feature = "sandbox")]
         Place::Sandbox(folder) => Box::new(crate::chain::sandbox::Sandbox::open(folder)?),
         #[cfg(not(feature = "sandbox"))]

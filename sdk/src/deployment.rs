@@ -1,11 +1,11 @@
-use std::path::Path;
+use std::{collections::BTreeMap, path::Path};
 
 use serde::{Deserialize, Serialize};
 use serde_with::{DisplayFromStr, serde_as, skip_serializing_none};
 
 use crate::{
-    Day, Endpoint, EthAddress, Hash, Pubkey, Result, error::AtPath, json, store::durable,
-    target::Target, version::Version,
+    Day, Endpoint, EthAddress, Hash, Kind, Pubkey, Result, entry::Entry, error::AtPath, json,
+    store::durable, target::Target, version::Version,
 };
 
 /// Whom to trust. It comes from here and never from a record.
@@ -22,9 +22,22 @@ pub struct Deployment {
     pub rpc: Option<Endpoint>,
     #[serde_as(as = "DisplayFromStr")]
     pub program: Pubkey,
+    /// A shared log, instead of the program's original roots.
+    #[serde_as(as = "Option<DisplayFromStr>")]
+    pub log: Option<Pubkey>,
+    /// What the log holds.
+    #[serde(default, skip_serializing_if = "Kind::is_signed")]
+    pub kind: Kind,
     #[serde_as(as = "Vec<DisplayFromStr>")]
     pub memo_signers: Vec<Pubkey>,
     pub observers: Vec<TrustedObserver>,
+    /// The URL of the published index.
+    pub index: Option<String>,
+    /// Who sends the second copy of each root on Tempo.
+    pub tempo_sender: Option<EthAddress>,
+    /// Nodes of the chains that payments are made on, by CAIP-2 id.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub payment_rpcs: BTreeMap<String, Endpoint>,
 }
 
 #[skip_serializing_none]
@@ -66,6 +79,11 @@ impl Deployment {
             program,
             memo_signers: Vec::new(),
             observers: Vec::new(),
+            log: None,
+            kind: Kind::default(),
+            index: None,
+            tempo_sender: None,
+            payment_rpcs: BTreeMap::new(),
         }
     }
 
@@ -90,6 +108,11 @@ impl Deployment {
         let folder = folder.canonicalize().at(folder)?;
         let stored = Self {
             rpc: self.rpc.as_ref().and_then(|rpc| rpc.storable_in(&folder)),
+            payment_rpcs: self
+                .payment_rpcs
+                .iter()
+                .filter_map(|(network, rpc)| Some((network.clone(), rpc.storable_in(&folder)?)))
+                .collect(),
             ..self.clone()
         };
         durable::write(path, &json::published(&stored))
@@ -97,13 +120,13 @@ impl Deployment {
 
     /// Whether both name the same cluster, program and keys, whatever node they ask.
     pub fn trusts_the_same(&self, other: &Self) -> bool {
-        (self.genesis_hash, self.program) == (other.genesis_hash, other.program)
+        (self.genesis_hash, self.target()) == (other.genesis_hash, other.target())
             && (&self.memo_signers, &self.observers) == (&other.memo_signers, &other.observers)
     }
 
     /// The cluster's CAIP-2 id, as in a record's `anchor.network`.
     pub fn network(&self) -> String {
-        format!("solana:{:.32}", self.genesis_hash.to_string())
+        network_of(self.genesis_hash)
     }
 
     /// Checks that this deployment trusts `address` to sign the records of `day`.
@@ -137,7 +160,26 @@ impl Deployment {
         Ok(())
     }
 
+    /// A record of another kind or another log is no forgery, so this is the caller's mistake.
+    pub(crate) fn require_target_of(&self, entry: &Entry) -> Result<()> {
+        if let Entry::Document(proof) = entry {
+            proof.require_log(self)?;
+        }
+        ensure!(
+            entry.record().is_some() == self.kind.is_signed(),
+            Input,
+            "deployment {} holds {}, and this is not one; check --deployment and --proof",
+            self.name,
+            self.kind
+        );
+        Ok(())
+    }
+
     pub(crate) fn target(&self) -> Target {
         Target::new(self.program)
     }
+}
+
+pub(crate) fn network_of(genesis_hash: Hash) -> String {
+    format!("solana:{:.32}", genesis_hash.to_string())
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use crate::{
-    Day, Digest, Hash32, Record, RecordId, Result, Root, Summary, VerdictCode, json,
+    Day, Digest, Hash32, RecordId, Result, Root, Summary, Tree, VerdictCode, entry::Entry, json,
     record::AnchorStatus, seller, version::Version,
 };
 
@@ -75,6 +75,8 @@ pub(crate) struct ListedRecord {
     pub host: Option<String>,
     pub seller: Option<String>,
     pub sequence: u64,
+    /// For a proof, the file of its document, unless only the digest was given.
+    pub document: Option<String>,
 }
 
 /// Every digest of a day, withheld records' too, in sequence order.
@@ -89,6 +91,37 @@ pub(crate) struct DigestList {
 impl DigestList {
     pub fn file(day: Day) -> String {
         format!("{day}/digests.json")
+    }
+
+    /// Straight into its type: as a `Value`, a large day's list would take five times the memory.
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        serde_json::from_str(&json::text(bytes, MAX_INDEX_BYTES)?)
+            .map_err(|error| crate::Error::Invalid(error.to_string()))
+    }
+
+    /// The tree, if these are `count` distinct digests that make the day's root.
+    pub fn tree(&self, day: &Summary) -> Result<Tree> {
+        let mut distinct = self.digests.clone();
+        distinct.sort_unstable();
+        distinct.dedup();
+        let (listed, count) = (self.digests.len(), day.count as usize);
+        ensure!(
+            listed == count,
+            Invalid,
+            "it has {listed} digests, and the day has {count} records"
+        );
+        ensure!(
+            distinct.len() == count,
+            Invalid,
+            "it has the same digest twice"
+        );
+        drop(distinct);
+        match Tree::of(day.kind(), day.first(), &self.digests) {
+            Some(tree) if (self.day, self.root, tree.root()) == (day.day, day.root, day.root) => {
+                Ok(tree)
+            }
+            _ => fail!(Invalid, "its digests do not make the root {}", day.root),
+        }
     }
 }
 
@@ -136,58 +169,56 @@ impl ListedDay {
 }
 
 impl ListedRecord {
-    pub fn of(record: &Record, bytes: &[u8], seller: Option<String>) -> Self {
+    pub fn of(entry: &Entry, bytes: &[u8], seller: Option<String>) -> Self {
+        Self::hashed(entry, sha256(bytes), seller)
+    }
+
+    fn hashed(entry: &Entry, sha256: String, seller: Option<String>) -> Self {
+        let (id, record) = (entry.id(), entry.record());
         Self {
-            id: record.id,
-            day: record.id.day,
-            file: record.id.public_file(),
-            sha256: sha256(bytes),
-            network: Some(record.payment.network.clone()),
-            verdict: Some(record.verdict.code),
-            resource_url: Some(record.resource_url.clone()),
-            host: seller::host(&record.resource_url),
+            id,
+            day: id.day,
+            file: id.public_file(),
+            sha256,
+            network: record.map(|record| record.payment.network.clone()),
+            verdict: record.map(|record| record.verdict.code),
+            resource_url: record.map(|record| record.resource_url.clone()),
+            host: record.and_then(|record| seller::host(&record.resource_url)),
             seller,
-            sequence: record.id.sequence,
+            sequence: id.sequence,
+            document: None,
         }
     }
 
-    /// Checks a published file against this entry and its day's, and returns what it holds.
-    pub fn check(&self, bytes: &[u8], day: &ListedDay) -> Result<(Record, Digest)> {
+    /// Checks a published file against this listing and its day's, and returns what it holds.
+    /// A record that is sound but under another root is a `Conflict`.
+    pub fn check(&self, bytes: &[u8], day: &ListedDay) -> Result<(Entry, Digest)> {
         ensure!(
             sha256(bytes) == self.sha256,
             Invalid,
             "its SHA-256 is not the one in the index"
         );
-        let record = Record::parse(bytes)?;
-        let digest = record.digest();
-        day.check_record(&record, digest)?;
-        let due = Self {
-            sha256: self.sha256.clone(),
-            ..Self::of(&record, &[], self.seller.clone())
-        };
-        ensure!(due == *self, Invalid, "the index describes it wrongly");
-        Ok((record, digest))
-    }
-}
-
-impl ListedDay {
-    /// Runs a record's offline checks, and holds it to this day's root.
-    pub fn check_record(&self, record: &Record, digest: Digest) -> Result<()> {
-        record.check(digest)?;
-        let anchor = record.anchor.as_ref().expect("`check` requires the block");
-        let (own, listed) = (anchor.summary(), self.summary());
+        let entry = Entry::parse(bytes)?;
+        let digest = entry.digest();
+        let anchor = entry.check(digest)?;
+        let (own, listed) = (anchor.summary(), day.summary());
         ensure!(
             own == listed,
-            Invalid,
+            Conflict,
             "it is under `{own}`, and the index has `{listed}`"
         );
         ensure!(
-            anchor.network == self.anchor.network
-                && (anchor.tx.is_none() || anchor.tx == self.anchor.tx),
+            anchor.network == day.anchor.network
+                && (anchor.tx.is_none() || anchor.tx == day.anchor.tx),
             Invalid,
             "it names another memo than the index does"
         );
-        Ok(())
+        let due = Self {
+            document: self.document.as_ref().map(|_| self.id.document_file()),
+            ..Self::hashed(&entry, self.sha256.clone(), self.seller.clone())
+        };
+        ensure!(due == *self, Invalid, "the index describes it wrongly");
+        Ok((entry, digest))
     }
 }
 

@@ -4,17 +4,22 @@
 mod macros;
 
 mod anchoring;
+mod audit;
 mod build;
 mod chain;
 mod client;
 mod day;
 mod deployment;
+mod document;
+mod entry;
 mod error;
 mod hex;
 mod index;
 mod job;
 mod json;
+mod kind;
 mod memo;
+mod net;
 mod operate;
 mod publish;
 pub mod record;
@@ -40,6 +45,7 @@ pub use solana_signer::Signer;
 pub use crate::chain::sandbox::create_sandbox;
 pub use crate::{
     anchoring::{AnchorOptions, AnchorReport, DayReport, Keys, State},
+    audit::{Audit, AuditOptions, AuditedDay, DayState, Finding, Issue, Severity},
     build::{BuildOptions, Built, Observer, build},
     chain::Endpoint,
     client::Client,
@@ -49,6 +55,8 @@ pub use crate::{
     hex::{Digest, EthAddress, Hash32, Root},
     job::{Job, JobReport},
     json::canonicalize,
+    kind::Kind,
+    net::Location,
     publish::{PublishOptions, Published, publish},
     record::{Encoding, ObserverKey, Record, RecordId, VerdictCode},
     send::{Cost, SendOptions, Submitted},
@@ -56,7 +64,10 @@ pub use crate::{
     store::key_file::read_keypair,
     summary::Summary,
     tree::Tree,
-    verify::{Check, CheckName, Claim, Outcome, Simulated, Verification, verify_offline},
+    verify::{
+        Check, CheckName, Claim, Link, Outcome, Simulated, Subject, Verification, Verifier,
+        VerifyOptions, verify_offline,
+    },
 };
 
 /// The program as SBPF v3, built for [`PROGRAM_ID`].

@@ -1,13 +1,13 @@
 //! Looks for transactions in a node's history, and says how far the answer can be relied on.
 
 use crate::{
-    Client, Pubkey, Result, Summary,
+    Client, Pubkey, Result, Signature, Summary,
     chain::{HISTORY_PAGE, HistoryEntry, Landed},
     memo,
     target::Posted,
 };
 
-const MAX_PAGES: usize = 20;
+const MAX_PAGES: usize = 200;
 
 #[derive(Default)]
 pub(crate) struct MemoSearch {
@@ -17,6 +17,17 @@ pub(crate) struct MemoSearch {
     pub gap: Option<String>,
     /// Whether a memo is listed that the node would not show.
     pub saw_unfetched: bool,
+    /// Whatever the gap, no memo after this time was missed.
+    pub complete_after: i64,
+}
+
+impl MemoSearch {
+    pub fn signed(&self) -> Vec<(Summary, Signature)> {
+        self.memos
+            .iter()
+            .map(|(stated, landed)| (*stated, landed.signature()))
+            .collect()
+    }
 }
 
 impl Client {
@@ -45,6 +56,10 @@ impl Client {
                     search.gap = Some(format!("{wallet} has over {limit} transactions to search"));
                 }
             }
+            if search.gap.is_some() {
+                let oldest = entries.last().and_then(|entry| entry.time);
+                search.complete_after = search.complete_after.max(oldest.unwrap_or(i64::MAX));
+            }
             let is_hinted = |field: &str| memo::hints(&target, field).iter().any(&wanted);
             let hinted = entries
                 .into_iter()
@@ -59,7 +74,7 @@ impl Client {
         for (_, signature) in candidates {
             let Ok(Some(landed)) = chain.transaction(&signature) else {
                 search.gap = Some(format!("the node lists {signature} but does not return it"));
-                search.saw_unfetched = true;
+                (search.saw_unfetched, search.complete_after) = (true, i64::MAX);
                 break;
             };
             match memo::stated(self.deployment(), &landed) {

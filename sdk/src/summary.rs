@@ -2,7 +2,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::{Day, EthAddress, Root};
+use crate::{Day, EthAddress, Kind, RecordId, Root};
 
 /// What a day's memo and its account both state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -41,6 +41,28 @@ impl Summary {
 
     pub(crate) fn last(&self) -> u64 {
         self.sequence_range[1]
+    }
+
+    pub(crate) fn kind(&self) -> Kind {
+        if self.observer.is_some() {
+            Kind::Observations
+        } else {
+            Kind::Documents
+        }
+    }
+
+    pub(crate) fn id(&self, sequence: u64) -> RecordId {
+        RecordId {
+            kind: self.kind(),
+            day: self.day,
+            sequence,
+        }
+    }
+
+    /// The leaf that `id` is, if it is one of this day's.
+    pub(crate) fn position(&self, id: RecordId) -> Option<u32> {
+        let position = u32::try_from(id.sequence.checked_sub(self.first())?).ok()?;
+        (id == self.id(id.sequence) && position < self.count).then_some(position)
     }
 
     /// Whether two days of one observer share a sequence number, or have theirs out of order.

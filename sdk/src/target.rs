@@ -14,13 +14,13 @@ use crate::{
     chain::{Account, Landed},
 };
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Target {
     pub program: Pubkey,
 }
 
 /// A day's account.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Posted {
     pub summary: Summary,
     pub slot: u64,

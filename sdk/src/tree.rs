@@ -1,6 +1,6 @@
 use observation_roots::merkle;
 
-use crate::{Digest, Hash32, Root};
+use crate::{Digest, Hash32, Kind, Root};
 
 /// One day's Merkle tree.
 #[derive(Clone, Debug)]
@@ -15,7 +15,13 @@ impl Tree {
         Self::from_leaves(digests.into_iter().map(|d| merkle::leaf(&d.0)).collect())
     }
 
-    pub(crate) fn from_leaves(leaves: Vec<[u8; 32]>) -> Option<Self> {
+    /// For either kind. `first` is the first digest's sequence number.
+    pub(crate) fn of(kind: Kind, first: u64, digests: &[Digest]) -> Option<Self> {
+        let leaf = |(index, digest): (u64, &Digest)| kind.leaf(first.wrapping_add(index), *digest);
+        Self::from_leaves((0..).zip(digests).map(leaf).collect())
+    }
+
+    fn from_leaves(leaves: Vec<[u8; 32]>) -> Option<Self> {
         let parent = |pair: &[[u8; 32]]| match pair {
             [left, right] => merkle::node(left, right),
             alone => alone[0],

@@ -2,3 +2,4 @@
 
 mod anchor_client;
 mod interruptions;
+mod nodes;

@@ -119,7 +119,7 @@ fn bad_input_is_named_by_both_commands() {
 }
 
 #[test]
-fn a_signer_that_is_not_trusted_for_that_day_is_unknown() {
+fn an_unlisted_signer_is_unknown_and_a_retired_one_invalid() {
     let shell = trusting_the_sample();
     verify(&shell, SAMPLE, "").exits(0);
     shell
@@ -130,7 +130,7 @@ fn a_signer_that_is_not_trusted_for_that_day_is_unknown() {
         d["observers"][0]["until"] = "2026-12-23".into()
     });
     verify(&shell, SAMPLE, "")
-        .exits(4)
+        .exits(1)
         .says("for other days than 2026-12-24");
     shell.edit("deployment.json", |d| {
         d["observers"][0]["untill"] = "2026-12-23".into()

@@ -1,4 +1,5 @@
 mod anchor;
+mod audit;
 mod build;
 mod demo;
 mod files;
@@ -7,3 +8,4 @@ mod publish;
 mod rpc;
 mod run;
 mod simulate;
+mod verify;

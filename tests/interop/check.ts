@@ -2,7 +2,7 @@
 // Prints one word for each record or row.
 
 import { readFileSync } from "node:fs";
-import Ajv from "ajv/dist/2020";
+import Ajv from "ajv/dist/2020.js";
 import { type Observation, isGenuine } from "./observation";
 
 async function main(mode: string, schema: string, files: string[]): Promise<void> {

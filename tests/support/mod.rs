@@ -1,3 +1,4 @@
+pub mod anvil;
 pub mod node;
 pub mod publisher;
 pub mod shell;

@@ -106,6 +106,13 @@ impl Node {
         node
     }
 
+    /// A web server for a folder.
+    pub fn serving(folder: std::path::PathBuf) -> Self {
+        Self::start(move |call| {
+            std::fs::read(folder.join(&call.path[1..])).map_or(Reply::status(404), Reply::body)
+        })
+    }
+
     /// The JSON-RPC methods called so far.
     pub fn methods(&self) -> Vec<String> {
         self.methods.lock().unwrap().clone()

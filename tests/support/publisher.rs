@@ -6,7 +6,15 @@ use observation_roots_sdk::{Day, Pubkey, Signer};
 use serde_json::{Value, json};
 use solana_keypair::Keypair;
 
-use super::shell::{Ran, Shell};
+use base64::{Engine, prelude::BASE64_STANDARD};
+use solana_program::instruction::Instruction;
+use solana_transaction::Transaction;
+
+use super::{
+    node::forward,
+    shell::{Ran, Shell},
+    validator::wait_until,
+};
 
 pub struct Publisher {
     shell: Shell,
@@ -76,6 +84,67 @@ impl Publisher {
         self.write_input(day, (0..count).map(|n| observation(day, n)));
         self.build_from(&format!("input/{day}.jsonl"), day, "--dir work")
             .exits(0);
+    }
+
+    /// Builds, anchors and publishes a day.
+    pub fn publish_day(&self, day: Day, count: usize) {
+        self.build(day, count);
+        self.act("anchor --dir work --send").exits(0);
+        self.ask("publish --dir work --out public").exits(0);
+    }
+
+    /// Lands any text as a memo, which our own commands would refuse to. Returns its signature.
+    pub fn send_memo(&self, signer: &Keypair, text: &str) -> String {
+        let call = |method: &str, params: Value| {
+            forward(
+                &self.url,
+                &json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}),
+            )
+            .unwrap()["result"]
+                .take()
+        };
+        let sandbox = self.url.strip_prefix("sandbox:");
+        let blockhash = match sandbox {
+            Some(_) => Default::default(),
+            None => call("getLatestBlockhash", json!([]))["value"]["blockhash"]
+                .as_str()
+                .unwrap()
+                .parse()
+                .unwrap(),
+        };
+        let program = Pubkey::from_str_const("MemoSq4gqABAXKb96qnH8TysNcWxMyWCqXgDLGmfcHr");
+        let memo = Instruction::new_with_bytes(program, text.as_bytes(), Vec::new());
+        let signed = Transaction::new_signed_with_payer(
+            &[memo],
+            Some(&signer.pubkey()),
+            &[signer],
+            blockhash,
+        );
+        let (wire, signature) = (
+            BASE64_STANDARD.encode(wincode::serialize(&signed).unwrap()),
+            signed.signatures[0].to_string(),
+        );
+        if let Some(folder) = sandbox {
+            self.edit(&format!("{folder}/sandbox.json"), |ledger| {
+                let time = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs();
+                let entry =
+                    json!({"slot": ledger["slot"], "time": time, "succeeded": true, "wire": wire});
+                ledger["transactions"].as_array_mut().unwrap().push(entry);
+            });
+        } else {
+            call("sendTransaction", json!([wire, {"encoding": "base64"}]));
+            wait_until(|| call("getTransaction", json!([signature])).is_object());
+        }
+        signature
+    }
+
+    /// The memo of a day that has one made-up record.
+    pub fn rival_memo(&self, day: Day) -> String {
+        format!(
+            "x402-observation/v0 day={day} root=0x{} n=1 seq=1-1 observer={}",
+            "7".repeat(64),
+            self.observer
+        )
     }
 
     /// Writes the config of `run`, with `more` as its last line.

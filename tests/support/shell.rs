@@ -105,6 +105,38 @@ impl Ran {
         self
     }
 
+    /// The outcome of a check of the last record, from `verify --json`.
+    #[track_caller]
+    pub fn finds(self, check: &str, outcome: &str) -> Self {
+        let last = self.json()["results"]
+            .as_array_mut()
+            .unwrap()
+            .pop()
+            .unwrap();
+        let found = last["checks"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|found| found["name"] == check)
+            .unwrap();
+        assert_eq!(found["outcome"], outcome, "{found}");
+        self
+    }
+
+    /// That `audit --json` reports `issue` about a day or a record.
+    #[track_caller]
+    pub fn reports(self, issue: &str, about: impl ToString) -> Self {
+        let (findings, about) = (self.json()["findings"].take(), about.to_string());
+        let is_it = |found: &Value| {
+            found["issue"] == issue && (found["day"] == about || found["record"] == about)
+        };
+        assert!(
+            findings.as_array().unwrap().iter().any(is_it),
+            "no {issue} about {about} in {findings:#}"
+        );
+        self
+    }
+
     #[track_caller]
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {self:?}"))

@@ -1,5 +1,7 @@
 mod anchor;
+mod audit;
 mod build;
+mod checking;
 mod demo;
 mod init;
 mod post_root;
@@ -9,7 +11,7 @@ mod simulate;
 mod verify;
 
 use anyhow::Result;
-use clap::Subcommand;
+use clap::{CommandFactory, Subcommand};
 use observation_roots_sdk::{Status, Submitted};
 
 use crate::{context::Context, output::Report};
@@ -21,6 +23,7 @@ pub enum Command {
     /// Ask the program, with no key and no fee
     #[command(subcommand)]
     Simulate(simulate::Simulate),
+    Audit(audit::Audit),
     Run(run::Run),
     Keygen(build::Keygen),
     Build(build::Build),
@@ -34,6 +37,11 @@ pub enum Command {
     Publish(publish::Publish),
     PostRoot(post_root::PostRoot),
     Init(init::Init),
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  source <(observation-roots completions bash)")]
+    Completions {
+        shell: clap_complete::Shell,
+    },
 }
 
 impl Command {
@@ -51,8 +59,26 @@ impl Command {
             Self::Publish(command) => command.run(context),
             Self::Run(command) => command.run(context),
             Self::Init(command) => command.run(context),
+            Self::Audit(command) => command.run(context),
+            Self::Completions { shell } => completions(shell),
         }
     }
+}
+
+fn completions(shell: clap_complete::Shell) -> Result<Report> {
+    let mut script = Vec::new();
+    clap_complete::generate(
+        shell,
+        &mut crate::Cli::command(),
+        env!("CARGO_BIN_NAME"),
+        &mut script,
+    );
+    let script = String::from_utf8(script)?;
+    let mut report = Report::new(Status::Done, serde_json::json!({ "script": script }));
+    script
+        .lines()
+        .for_each(|line| report.line(line.replace('\t', " ")));
+    Ok(report)
 }
 
 /// Reports a single instruction. `effect` says what holds once it has run.

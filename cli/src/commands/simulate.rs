@@ -1,10 +1,8 @@
-use std::path::PathBuf;
-
 use anyhow::Result;
 use clap::Subcommand;
-use observation_roots_sdk::{Pubkey, Record, VerdictCode};
+use observation_roots_sdk::{Pubkey, VerdictCode};
 
-use super::verify::{describe_claim, expectation};
+use super::verify::{describe_claim, expectation, load};
 use crate::{context::Context, output::Report};
 
 #[derive(Subcommand)]
@@ -14,8 +12,11 @@ pub enum Simulate {
         after_help = "Example:\n  observation-roots simulate verify obs_2026-09-28_000001.json"
     )]
     Verify {
-        /// The record's file
-        record: PathBuf,
+        /// A file, an https URL, or - for standard input
+        record: String,
+        /// A document's proof [default: NAME.proof.json beside NAME.json]
+        #[arg(long, value_name = "FILE|URL")]
+        proof: Option<String>,
         /// Any funded wallet. It is not charged, and its key is not needed [default: the posting
         /// key, a memo signer or a validator]
         #[arg(long, value_name = "PUBKEY")]
@@ -33,11 +34,12 @@ impl Simulate {
     pub fn run(self, context: &Context) -> Result<Report> {
         let Self::Verify {
             record,
+            proof,
             fee_payer,
             logs,
             expect,
         } = self;
-        let record = Record::read(record)?;
+        let record = load(&record, proof.as_deref(), context)?;
         let mut result = context
             .client(context.deployment()?)?
             .simulate_verify(&record, fee_payer)?;

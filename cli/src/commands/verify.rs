@@ -1,58 +1,62 @@
-use std::{io::Read, path::PathBuf};
-
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::Args;
-use observation_roots_sdk::{Claim, Outcome, Status, VerdictCode, Verification, verify_offline};
+use observation_roots_sdk::{Claim, Location, Outcome, Status, Subject, VerdictCode, Verification};
 use serde_json::json;
 
+use super::checking::Checking;
 use crate::{context::Context, output::Report};
 
-/// Check that records are genuine
+/// Check that records are genuine, with no wallet
 #[derive(Args)]
-#[command(after_help = "Example:\n  observation-roots verify --offline obs_2026-09-28_000001.json")]
+#[command(after_help = "\
+Examples:
+  observation-roots verify obs_2026-09-28_000001.json --expect DELIVERED
+  observation-roots verify https://example.com/records/obs_2026-09-28_000001.json -u URL1 -u URL2
+  observation-roots verify --offline - < record.json")]
 pub struct Verify {
-    /// Record files
+    /// Files, https URLs, or - for standard input
     #[arg(required = true, value_name = "RECORD")]
-    records: Vec<PathBuf>,
-    /// Ask no chain. The best result is then `consistent`
-    #[arg(long)]
-    offline: bool,
+    records: Vec<String>,
+    /// A document's proof [default: NAME.proof.json beside NAME.json]
+    #[arg(long, value_name = "FILE|URL")]
+    proof: Option<String>,
+    /// The index that names the Tempo anchors [default: the record's own]
+    #[arg(long, value_name = "FILE|URL")]
+    index: Option<String>,
     /// Exit 1 unless every record has this verdict
     #[arg(long, value_name = "VERDICT")]
     expect: Option<VerdictCode>,
+    #[command(flatten)]
+    checking: Checking,
 }
 
 impl Verify {
     pub fn run(self, context: &Context) -> Result<Report> {
         ensure!(
-            self.offline,
-            "give --offline, or ask the chain with `simulate verify`"
+            self.proof.is_none() || self.records.len() == 1,
+            "--proof goes with one document"
         );
-        let deployment = context.deployment()?;
-        let verify = |path: &PathBuf| -> Result<Verification> {
-            let mut bytes = Vec::new();
-            std::fs::File::open(path)?
-                .take(1_000_001)
-                .read_to_end(&mut bytes)?;
-            Ok(verify_offline(&bytes, &deployment)?)
-        };
-        let (mut worst, mut results, mut text) = (
-            Status::Consistent,
-            Vec::new(),
-            Report::new(Status::Done, ()),
-        );
-        for path in &self.records {
-            let input = path.display().to_string();
-            let (status, mut result) = match verify(path).context(input.clone()) {
+        let verifier = self.checking.verifier(context, self.index.as_deref())?;
+        let subjects = self
+            .records
+            .iter()
+            .map(|input| load(input, self.proof.as_deref(), context));
+        let (mut worst, mut results, mut text) =
+            (Status::Verified, Vec::new(), Report::new(Status::Done, ()));
+        for (input, verified) in self.records.iter().zip(verifier.verify_all(subjects)) {
+            let input = input
+                .parse::<Location>()
+                .map_or("(a URL)".to_owned(), |location| location.to_string());
+            let (status, mut result) = match verified {
                 Ok(mut found) => {
                     describe(&mut text, &input, &mut found, self.expect);
                     (found.status, json!(found))
                 }
                 Err(error) => {
-                    text.line(format_args!("error: {error:#}"));
+                    text.line(format_args!("{}: {error}", error.status()));
                     (
-                        Status::Error,
-                        json!({ "status": Status::Error, "error": format!("{error:#}") }),
+                        error.status(),
+                        json!({ "status": error.status(), "error": error.to_string() }),
                     )
                 }
             };
@@ -60,7 +64,25 @@ impl Verify {
             results.push(result);
             worst = worst.max(status);
         }
+        if results.len() > 1 {
+            text.line(format_args!(
+                "{worst}: the worst of {} results",
+                results.len()
+            ));
+        }
         Ok(text.with_result(worst, json!({ "results": results })))
+    }
+}
+
+pub fn load(
+    input: &str,
+    proof: Option<&str>,
+    context: &Context,
+) -> observation_roots_sdk::Result<Subject> {
+    let proof: Option<Location> = proof.map(str::parse).transpose()?;
+    match input {
+        "-" => Subject::from_reader(std::io::stdin(), proof.as_ref(), context.deadline()),
+        _ => Subject::load(&input.parse()?, proof.as_ref(), context.deadline()),
     }
 }
 
@@ -85,6 +107,9 @@ fn describe(
             format_args!("{outcome}  {}", check.detail),
         );
     }
+    for link in &found.links {
+        report.field("link", format_args!("{}: {}", link.label, link.url));
+    }
     let unexpected = found
         .claim
         .as_ref()
@@ -97,6 +122,7 @@ fn describe(
 
 fn meaning(status: Status) -> &'static str {
     match status {
+        Status::Verified => "the record is genuine and anchored, as far as the checks above go",
         Status::Consistent => {
             "the record holds together; no chain was asked whether its root is the day's"
         }
@@ -108,26 +134,42 @@ fn meaning(status: Status) -> &'static str {
 
 /// The result, and why, when a record has another verdict than `--expect` asks for.
 pub fn expectation(expect: Option<VerdictCode>, claim: &Claim) -> Option<(Status, String)> {
-    let expected = expect.filter(|expected| *expected != claim.verdict)?;
-    Some((
-        Status::Invalid,
-        format!("expected {expected}, and the record says {}", claim.verdict),
-    ))
+    let expected = expect.filter(|expected| Some(*expected) != claim.verdict)?;
+    Some(match claim.verdict {
+        Some(verdict) => (
+            Status::Invalid,
+            format!("expected {expected}, and the record says {verdict}"),
+        ),
+        None => (
+            Status::Invalid,
+            format!("expected {expected}, and a document has no verdict"),
+        ),
+    })
 }
 
 pub fn describe_claim(report: &mut Report, claim: &Claim) {
-    let payment = &claim.payment;
-    report.line(format_args!(
-        "{} claims {} for {}",
-        claim.id, claim.verdict, claim.resource_url
-    ));
-    report.field(
-        "paid",
-        format_args!(
-            "{} units of {} ({} decimals) to {} on {}",
-            payment.amount, payment.asset_symbol, payment.decimals, payment.pay_to, payment.network
-        ),
-    );
+    match (claim.verdict, &claim.resource_url) {
+        (Some(verdict), Some(url)) => {
+            report.line(format_args!("{} claims {verdict} for {url}", claim.id))
+        }
+        _ => report.line(format_args!(
+            "{} is a document with digest {}",
+            claim.id, claim.digest
+        )),
+    }
+    if let Some(payment) = &claim.payment {
+        report.field(
+            "paid",
+            format_args!(
+                "{} units of {} ({} decimals) to {} on {}",
+                payment.amount,
+                payment.asset_symbol,
+                payment.decimals,
+                payment.pay_to,
+                payment.network
+            ),
+        );
+    }
     for correction in &claim.corrections {
         let (kind, by, at, text) = (
             &correction.kind,

@@ -6,12 +6,18 @@ use solana_program::keccak;
 // Distinct tags keep an inner node from passing as a leaf.
 const LEAF_TAG: u8 = 0x00;
 const NODE_TAG: u8 = 0x01;
+const DOCUMENT_TAG: u8 = 0x02;
 
 /// A day holds at most `u32::MAX` records.
 pub const MAX_PROOF_LEN: usize = 32;
 
 pub fn leaf(digest: &[u8; 32]) -> [u8; 32] {
     keccak::hashv(&[&[LEAF_TAG], digest]).to_bytes()
+}
+
+/// A document's digest does not cover its place, so its leaf does.
+pub fn document_leaf(sequence: u64, digest: &[u8; 32]) -> [u8; 32] {
+    keccak::hashv(&[&[DOCUMENT_TAG], &sequence.to_be_bytes(), digest]).to_bytes()
 }
 
 pub fn node(a: &[u8; 32], b: &[u8; 32]) -> [u8; 32] {

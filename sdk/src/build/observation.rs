@@ -113,7 +113,11 @@ impl Observation {
         let record = Record {
             r#type: record::TYPE.to_owned(),
             version: 0,
-            id: RecordId { day, sequence: 1 },
+            id: RecordId {
+                kind: crate::Kind::Observations,
+                day,
+                sequence: 1,
+            },
             observer: record::Observer {
                 id: observer.id.clone(),
                 address: observer.key.address().to_string(),

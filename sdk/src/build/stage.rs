@@ -161,8 +161,10 @@ impl Stage {
 
     pub fn check_payments_against(&self, earlier: &[DayFolder]) -> Result<()> {
         for folder in earlier.iter().rev().take(PAYMENT_LOOKBACK) {
-            for record in folder.records()? {
-                let record = record?;
+            for entry in folder.entries()? {
+                let crate::entry::Entry::Observation(record) = entry? else {
+                    continue;
+                };
                 if let Some(line) = self
                     .payments
                     .get(&Hash32::sha256(record.payment.identity()))

@@ -1,7 +1,6 @@
 //! A Solana cluster, as little of it as we need. Every read is at `finalized`.
 
 pub(crate) mod endpoint;
-mod http;
 mod rpc;
 #[cfg(feature = "sandbox")]
 pub(crate) mod sandbox;
@@ -159,6 +158,23 @@ pub(crate) struct Landed {
     pub slot: u64,
     pub time: Option<i64>,
     pub succeeded: bool,
+    /// Before and after, if the node keeps them.
+    pub token_balances: Option<[Vec<TokenBalance>; 2]>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct TokenBalance {
+    pub mint: String,
+    pub owner: Option<String>,
+    pub ui_token_amount: TokenAmount,
+}
+
+#[serde_as]
+#[derive(Clone, Debug, Deserialize)]
+pub(crate) struct TokenAmount {
+    #[serde_as(as = "DisplayFromStr")]
+    pub amount: u64,
 }
 
 impl Landed {

@@ -1,8 +1,6 @@
 //! [`Chain`] on a node's JSON-RPC. Solana's own client is not used: it retries for minutes, reports
 //! a transport error as a missing account, and cannot decode version 1 transactions.
 
-use std::time::Duration;
-
 use anchor_client::RpcSendTransactionConfig;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::{Deserialize, de::DeserializeOwned, de::IgnoredAny};
@@ -12,16 +10,19 @@ use solana_transaction::versioned::VersionedTransaction;
 use url::Url;
 
 use super::{
-    Account, Chain, Failure, HISTORY_PAGE, HistoryEntry, Landed, Simulation, Tip, decode, encode,
-    http::JsonRpc,
+    Account, Chain, Failure, HISTORY_PAGE, HistoryEntry, Landed, Simulation, Tip, TokenBalance,
+    decode, encode,
 };
-use crate::{Hash, Pubkey, Result, Signature};
+use crate::{
+    Hash, Pubkey, Result, Signature,
+    net::{JsonRpc, Limits},
+};
 
 pub(crate) struct Rpc(JsonRpc);
 
 impl Rpc {
-    pub fn new(url: &Url, deadline: Duration) -> Result<Self> {
-        JsonRpc::new(url, deadline).map(Self)
+    pub fn new(url: &Url, limits: Limits) -> Result<Self> {
+        JsonRpc::new(url, limits).map(Self)
     }
 
     /// Some nodes ignore `minContextSlot`, so the slot of the answer is checked here too.
@@ -168,6 +169,11 @@ impl Chain for Rpc {
             slot: reply.slot,
             time: reply.block_time,
             succeeded: reply.meta.err.is_none(),
+            token_balances: reply
+                .meta
+                .pre_token_balances
+                .zip(reply.meta.post_token_balances)
+                .map(Into::into),
         }))
     }
 
@@ -271,9 +277,12 @@ struct TransactionReply {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Meta {
     #[serde(deserialize_with = "Option::deserialize")]
     err: Option<IgnoredAny>,
+    pre_token_balances: Option<Vec<TokenBalance>>,
+    post_token_balances: Option<Vec<TokenBalance>>,
 }
 
 #[derive(Deserialize)]

@@ -175,8 +175,11 @@ impl<'a> Plan<'a> {
             .chain(self.options.withhold.iter().copied())
             .collect();
         let (sellers, mut added) = (folder.sellers()?, 0);
-        for record in folder.records()? {
-            let record = record?;
+        for entry in folder.entries()? {
+            let entry = entry?;
+            let Some(record) = entry.record() else {
+                continue;
+            };
             let (id, path) = (record.id, folder.record_path(record.id));
             if skipped.contains(&id) {
                 continue;
@@ -195,7 +198,7 @@ impl<'a> Plan<'a> {
                 );
             }
             let listed = ListedRecord::of(
-                &record,
+                &entry,
                 &json::read_file(&path, json::MAX_BYTES)?,
                 Some(seller),
             );

@@ -19,6 +19,8 @@ pub struct Anchor {
     pub proof: Vec<Hash32>,
     pub count: u32,
     pub sequence_range: [u64; 2],
+    /// Empty for a document.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub observer_address: String,
     pub anchored_at: Option<String>,
     /// One revision of the format allows this. It is kept where found, and never added.

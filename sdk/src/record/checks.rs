@@ -2,7 +2,6 @@
 
 use std::sync::LazyLock;
 
-use observation_roots::merkle;
 use regex::Regex;
 use serde_json::Value;
 
@@ -26,12 +25,11 @@ fn require(rules: &[(&str, bool, &str)]) -> Result<()> {
 }
 
 impl Record {
-    /// Runs every check that needs neither a chain nor a list of trusted keys.
-    pub(crate) fn check(&self, digest: Digest) -> Result<()> {
+    /// Runs the checks that need no chain, no list of trusted keys and no tree.
+    pub(crate) fn check_content(&self, digest: Digest) -> Result<()> {
         self.check_schema()?;
         self.check_signature(digest)?;
-        self.check_verdict()?;
-        self.check_inclusion(digest)
+        self.check_verdict()
     }
 
     /// The rules that the types do not already enforce.
@@ -48,6 +46,7 @@ impl Record {
                         if it has a `payload`, an object there";
         require(&[
             ("type", self.r#type == TYPE && self.version == 0, "x402-observation, version 0"),
+            ("id", self.id.kind.is_signed(), "an id that starts with obs_"),
             ("observer.id", observer.id.starts_with("did:web:"), "a did:web"),
             ("observer.address", is_address(&observer.address), "0x and 40 hex digits"),
             ("observer.sequence", observer.sequence > 0, "1 or more"),
@@ -87,23 +86,6 @@ impl Record {
             Some(due) if due != stated => fail!(Invalid, "its checks give {due}, not {stated}"),
             Some(_) => Ok(()),
         }
-    }
-
-    /// Checks the record against the root in its own `anchor` block.
-    pub(crate) fn check_inclusion(&self, digest: Digest) -> Result<()> {
-        let Some(anchor) = &self.anchor else {
-            fail!(Invalid, "the record has no anchor block");
-        };
-        let same_observer = anchor.summary().observer == self.observer_address();
-        require(&[
-            (
-                "anchor.day",
-                anchor.day == self.id.day,
-                "the date in the id",
-            ),
-            ("anchor.observerAddress", same_observer, "observer.address"),
-        ])?;
-        anchor.check_leaf(merkle::leaf(&digest.0), self.observer.sequence)
     }
 }
 

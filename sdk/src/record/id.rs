@@ -2,13 +2,14 @@ use std::{fmt, str::FromStr};
 
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
-use crate::{Day, Error, Result};
+use crate::{Day, Error, Kind, Result, document::PROOF_SUFFIX};
 
-/// `obs_<day>_<sequence>`, the sequence padded to six digits.
+/// `obs_<day>_<sequence>`, or `doc_…` for a document. The sequence has six digits or more.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr,
 )]
 pub struct RecordId {
+    pub kind: Kind,
     pub day: Day,
     pub sequence: u64,
 }
@@ -18,8 +19,14 @@ impl FromStr for RecordId {
 
     fn from_str(text: &str) -> Result<Self> {
         let parsed = || {
-            let (day, sequence) = text.strip_prefix("obs_")?.split_once('_')?;
+            let (day, sequence) = text.get(4..)?.split_once('_')?;
+            let kind = if text.starts_with("doc_") {
+                Kind::Documents
+            } else {
+                Kind::Observations
+            };
             Some(Self {
+                kind,
                 day: day.parse().ok()?,
                 sequence: sequence.parse().ok()?,
             })
@@ -33,13 +40,36 @@ impl FromStr for RecordId {
 
 impl fmt::Display for RecordId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "obs_{}_{:06}", self.day, self.sequence)
+        let prefix = if self.kind.is_signed() { "obs" } else { "doc" };
+        write!(f, "{prefix}_{}_{:06}", self.day, self.sequence)
     }
 }
 
 impl RecordId {
+    /// Of the file that holds its `anchor` block: the record itself, or a document's proof.
+    pub(crate) fn file_name(self) -> String {
+        format!(
+            "{self}{}",
+            if self.kind.is_signed() {
+                ".json"
+            } else {
+                PROOF_SUFFIX
+            }
+        )
+    }
+
+    pub(crate) fn from_file_name(name: &str) -> Option<Self> {
+        let id: Self = name.split_once('.')?.0.parse().ok()?;
+        (id.file_name() == name).then_some(id)
+    }
+
     /// Its path below a public folder.
     pub(crate) fn public_file(self) -> String {
+        format!("{}/{}", self.day, self.file_name())
+    }
+
+    /// Where the document that it names is, below a public or a working folder.
+    pub(crate) fn document_file(self) -> String {
         format!("{}/{self}.json", self.day)
     }
 }

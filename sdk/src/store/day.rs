@@ -4,9 +4,11 @@ use jiff::Timestamp;
 
 use super::{durable, sorted_names};
 use crate::{
-    Day, Digest, Record, RecordId, Result, Signature, Summary, Tree,
+    Day, Digest, RecordId, Result, Signature, Summary, Tree,
     day::iso_time,
+    entry::Entry,
     error::AtPath,
+    json,
     record::{Anchor, AnchorStatus},
 };
 
@@ -38,33 +40,35 @@ impl DayFolder {
     }
 
     pub fn record_path(&self, id: RecordId) -> PathBuf {
-        self.file(&format!("{id}.json"))
+        self.file(&id.file_name())
     }
 
     /// In sequence order.
-    pub fn records(&self) -> Result<impl Iterator<Item = Result<Record>>> {
-        let ids = sorted_names(&self.path, |name| name.strip_suffix(".json")?.parse().ok())?;
-        Ok(ids.into_iter().map(|id: RecordId| {
-            let path = self.record_path(id);
-            let record = Record::read(&path)?;
-            ensure!(
-                record.id == id,
-                Invalid,
-                "{} holds record {}",
-                path.display(),
-                record.id
-            );
-            Ok(record)
-        }))
+    pub fn entries(&self) -> Result<impl Iterator<Item = Result<Entry>>> {
+        let ids = sorted_names(&self.path, RecordId::from_file_name)?;
+        Ok(ids.into_iter().map(|id| self.entry(id)))
+    }
+
+    pub fn entry(&self, id: RecordId) -> Result<Entry> {
+        let path = self.record_path(id);
+        let entry = Entry::parse(&json::read_file(&path, json::MAX_BYTES)?).at(&path)?;
+        ensure!(
+            entry.id() == id,
+            Invalid,
+            "{} holds record {}",
+            path.display(),
+            entry.id()
+        );
+        Ok(entry)
     }
 
     /// What the day's first record claims, unchecked.
     pub fn claim(&self) -> Result<Anchor> {
         match self
-            .records()?
+            .entries()?
             .next()
             .transpose()?
-            .and_then(|record| record.anchor)
+            .and_then(|mut entry| entry.anchor_mut().take())
         {
             Some(anchor) => Ok(anchor),
             None => fail!(Input, "{} holds no records in a tree", self.path.display()),
@@ -82,14 +86,15 @@ impl DayFolder {
             memo: None,
             all_marked: true,
         };
-        for record in self.records()? {
-            let record = record?;
+        for entry in self.entries()? {
+            let entry = entry?;
             contents
-                .add(self.day, &record)
-                .at(&self.record_path(record.id))?;
+                .add(self.day, &entry)
+                .at(&self.record_path(entry.id()))?;
         }
         let (summary, found) = (contents.summary, contents.digests.len());
-        let root = Tree::new(contents.digests.iter().copied()).map(|tree| tree.root());
+        let root =
+            Tree::of(summary.kind(), summary.first(), &contents.digests).map(|tree| tree.root());
         ensure!(
             root == Some(summary.root) && found == summary.count as usize,
             Invalid,
@@ -102,15 +107,15 @@ impl DayFolder {
 
     /// Writes the memo into every record. It can be interrupted and repeated.
     pub fn mark(&self, memo: Signature, time: Timestamp) -> Result<()> {
-        for record in self.records()? {
-            let mut record = record?;
-            if let Some(anchor) = &mut record.anchor
+        for entry in self.entries()? {
+            let mut entry = entry?;
+            if let Some(anchor) = entry.anchor_mut()
                 && anchor.status == AnchorStatus::Pending
             {
                 anchor.status = AnchorStatus::Anchored;
                 anchor.tx = Some(memo.to_string());
                 anchor.anchored_at = Some(iso_time(time));
-                durable::replace(&self.record_path(record.id), &record.to_bytes())?;
+                durable::replace(&self.record_path(entry.id()), &entry.to_bytes())?;
             }
         }
         durable::sync_folder(&self.path)
@@ -118,19 +123,18 @@ impl DayFolder {
 }
 
 impl Contents {
-    fn add(&mut self, day: Day, record: &Record) -> Result<()> {
-        let digest = record.digest();
-        record.check(digest)?;
+    fn add(&mut self, day: Day, entry: &Entry) -> Result<()> {
+        let (id, digest) = (entry.id(), entry.digest());
+        let anchor = entry.check(digest)?;
         let due = self.summary.first() + self.digests.len() as u64;
-        ensure!(record.id.day == day, Invalid, "it belongs to another day");
+        ensure!(id.day == day, Invalid, "it belongs to another day");
         ensure!(
-            record.id.sequence == due,
+            id.sequence == due,
             Invalid,
             "record number {due} is missing before it"
         );
         self.digests.push(digest);
 
-        let anchor = record.anchor.as_ref().expect("`check` requires the block");
         ensure!(
             anchor.summary() == self.summary && anchor.network == self.network,
             Invalid,

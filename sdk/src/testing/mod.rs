@@ -115,9 +115,9 @@ impl World {
 
     pub fn records(&self, day: Day) -> Vec<Record> {
         self.folder(day)
-            .records()
+            .entries()
             .unwrap()
-            .map(Result::unwrap)
+            .map(|entry| entry.unwrap().record().unwrap().clone())
             .collect()
     }
 

@@ -7,10 +7,12 @@ use solana_message::{Message, VersionedMessage};
 use solana_program::instruction::Instruction;
 use solana_transaction::versioned::VersionedTransaction;
 
-use super::Claim;
+use super::{Claim, Subject};
 use crate::{
-    Client, Day, Deployment, Encoding, Pubkey, Record, Result, Signature, Status,
+    Client, Day, Deployment, Digest, Encoding, Error, Pubkey, Record, Result, Signature, Status,
     chain::{self, MAX_TRANSACTION_BYTES, Simulation},
+    entry::Entry,
+    target::Posted,
 };
 
 /// The errors by which the program says that a record is not in the root.
@@ -71,12 +73,13 @@ impl Deployment {
         )
     }
 
-    pub(crate) fn question(&self, record: &Record) -> Option<Question> {
+    pub(crate) fn question(&self, entry: &Entry, digest: Digest) -> Option<Question> {
+        let record = entry.record()?;
         let expected = VerifyResult {
             day: record.anchor.as_ref()?.day.yyyymmdd(),
             verdict: record.verdict.code.into(),
             sequence: record.observer.sequence,
-            digest: record.digest().0,
+            digest: digest.0,
         };
         Some(Question {
             instruction: self.verify_instruction(record, Encoding::Smallest)?,
@@ -85,21 +88,36 @@ impl Deployment {
     }
 }
 
+/// A day's account and the posting key, from one slot.
+pub(crate) struct View {
+    pub slot: u64,
+    pub posted: Option<Posted>,
+    /// `None` where the program is not set up, as for a publisher who sends only memos.
+    pub posting_key: Option<Pubkey>,
+}
+
 impl Client {
-    /// Asks the program, and nothing else, whether `record` is in its day's root.
+    /// Asks the program, and nothing else, whether a record is in its day's root.
     ///
     /// A simulation needs the address of a funded wallet, though not its key. Without `fee_payer`
     /// it borrows that of the posting key, a memo signer or a validator.
-    pub fn simulate_verify(&self, record: &Record, fee_payer: Option<Pubkey>) -> Result<Simulated> {
-        let day = record
-            .anchor
+    pub fn simulate_verify(
+        &self,
+        subject: &Subject,
+        fee_payer: Option<Pubkey>,
+    ) -> Result<Simulated> {
+        let entry = subject
+            .entry
             .as_ref()
-            .map_or(record.id.day, |anchor| anchor.day);
-        let mut answer = match self.deployment().question(record) {
+            .map_err(|cause| Error::Invalid(cause.clone()))?;
+        let claim = Claim::of(entry, subject.digest(entry));
+        self.deployment().require_target_of(entry)?;
+        let day = entry.anchor().map_or(claim.id.day, |anchor| anchor.day);
+        let mut answer = match self.deployment().question(entry, claim.digest) {
             Some(question) => self.ask_about(day, &question, fee_payer)?,
             None => Answer::without_run(Status::Pending, "the record is in no root yet"),
         };
-        if answer.status == Status::Verified && day != record.id.day {
+        if answer.status == Status::Verified && day != claim.id.day {
             answer.status = Status::Invalid;
             answer.detail = format!("the record is in the root of {day}, which is not its day");
         }
@@ -107,7 +125,7 @@ impl Client {
         Ok(Simulated {
             status: answer.status,
             detail: answer.detail,
-            claim: Claim::of(record),
+            claim,
             account: self.target().day_address(day),
             fee_payer,
             compute_units: run.as_ref().map(|run| run.compute_units),
@@ -118,17 +136,35 @@ impl Client {
         })
     }
 
+    pub(crate) fn view(&self, day: Day) -> Result<View> {
+        let target = self.target();
+        let addresses = [target.config_address(), target.day_address(day)];
+        let (slot, accounts) = self.chain()?.accounts(&addresses, 0)?;
+        Ok(View {
+            slot,
+            posted: target.posted(day, accounts[1].as_ref())?,
+            posting_key: target.posting_key(accounts[0].as_ref()).ok(),
+        })
+    }
+
     fn ask_about(
         &self,
         day: Day,
         question: &Question,
         fee_payer: Option<Pubkey>,
     ) -> Result<Answer> {
-        let target = self.target();
-        let addresses = [target.config_address(), target.day_address(day)];
-        let (slot, accounts) = self.chain()?.accounts(&addresses, 0)?;
-        let posting_key = target.posting_key(accounts[0].as_ref())?;
-        if target.posted(day, accounts[1].as_ref())?.is_none() {
+        let View {
+            slot,
+            posted,
+            posting_key,
+        } = self.view(day)?;
+        ensure!(
+            posting_key.is_some(),
+            Input,
+            "program {} is not initialized on this cluster; see `init`",
+            self.target().program
+        );
+        if posted.is_none() {
             return Ok(Answer::without_run(
                 Status::Pending,
                 format!("{day} has no account yet"),
@@ -141,7 +177,7 @@ impl Client {
                     format!("{payer} cannot pay a fee; name another --fee-payer"),
                 )
             })),
-            None => self.ask(question, Some(posting_key), slot),
+            None => self.ask(question, posting_key, slot),
         }
     }
 
@@ -256,7 +292,7 @@ mod tests {
             .client()
             .anchor(&world.work(), world.keys(), &sending())
             .unwrap();
-        let record = world.records(days_ago(1)).remove(0);
+        let record = world.records(days_ago(1)).remove(0).into();
         let status = |alter: fn(&mut Simulation)| {
             let plan = Plan {
                 alter_simulation: Some(alter),

@@ -59,6 +59,7 @@ pub fn build_days(folder: &Path, days: &[Day], observer: Observer) -> Result<Rec
         fs::write(&input, rows.concat())?;
         let built = build(&input, &folder.join("work"), day, &deployment, &options)?;
         failure = Some(RecordId {
+            kind: deployment.kind,
             day,
             sequence: built.summary.sequence_range[0] + 2,
         });

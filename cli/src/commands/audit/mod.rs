@@ -1,0 +1,150 @@
+mod page;
+
+use std::{collections::BTreeMap, fs, path::PathBuf};
+
+use anyhow::{Context as _, Result};
+use clap::Args;
+use observation_roots_sdk::{self as sdk, AuditOptions, Finding, Severity, Status};
+
+use super::checking::Checking;
+use crate::{context::Context, output::Report};
+
+/// Notes of one kind past this many are only counted, except in JSON and in the page.
+const NOTES_SHOWN: usize = 3;
+
+/// Check a publisher's whole history, with no wallet
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  observation-roots audit public --deployment deployment.json --report audit.html
+  observation-roots audit https://example.com/records/index.json --cache audited")]
+pub struct Audit {
+    /// A public folder, or the URL of its index
+    #[arg(value_name = "FOLDER|URL")]
+    source: String,
+    /// How many of each day's records to ask the program about
+    #[arg(long, value_name = "N|all", default_value = "1", value_parser = sample_size)]
+    simulate: usize,
+    /// Also look up every record's payment
+    #[arg(long, conflicts_with = "offline")]
+    payments: bool,
+    /// Where the lists of digests are [default: the public folder]
+    #[arg(long, value_name = "FOLDER|URL")]
+    digests: Option<String>,
+    /// Remember sound days in this folder, and skip those that have not changed
+    #[arg(long, value_name = "DIR")]
+    cache: Option<PathBuf>,
+    /// Also write the result as one self-contained page
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
+    #[command(flatten)]
+    checking: Checking,
+}
+
+fn sample_size(text: &str) -> Result<usize, &'static str> {
+    if text == "all" {
+        Ok(usize::MAX)
+    } else {
+        text.parse().map_err(|_| "expected a number or `all`")
+    }
+}
+
+impl Audit {
+    pub fn run(self, context: &Context) -> Result<Report> {
+        let mut options = AuditOptions::default();
+        options.simulate = self.simulate;
+        options.payments = self.payments;
+        options.digests = self.digests.as_deref().map(str::parse).transpose()?;
+        options.cache = self.cache;
+        if let Some(path) = &self.report {
+            // An audit can take a while, so a page that cannot be written is found out first.
+            fs::File::options()
+                .append(true)
+                .create(true)
+                .open(path)
+                .context(path.display().to_string())?;
+        }
+        let audit = self
+            .checking
+            .verifier(context, None)?
+            .audit(&self.source.parse()?, &options)?;
+        if let Some(path) = &self.report {
+            fs::write(path, page::render(&audit)).context(path.display().to_string())?;
+        }
+
+        let (mut report, mut notes) = (Report::new(audit.status, &audit), BTreeMap::new());
+        for finding in &audit.findings {
+            let seen = notes.entry(finding.issue).or_insert(0);
+            *seen += usize::from(finding.severity == Severity::Note);
+            if *seen <= NOTES_SHOWN {
+                report.line(format_args!(
+                    "{:<7} {} {}: {}",
+                    finding.severity.to_string(),
+                    subject(finding),
+                    finding.issue,
+                    finding.detail
+                ));
+            }
+        }
+        for (issue, count) in notes.into_iter().filter(|(_, count)| *count > NOTES_SHOWN) {
+            report.line(format_args!(
+                "note    {issue}: {} more, listed by --json and --report",
+                count - NOTES_SHOWN
+            ));
+        }
+        audit.caveats.iter().for_each(|caveat| report.line(caveat));
+        report.line(format_args!(
+            "{}: {}; {}",
+            audit.status,
+            meaning(audit.status),
+            totals(&audit)
+        ));
+        Ok(report)
+    }
+}
+
+fn subject(finding: &Finding) -> String {
+    let day = finding.day.map(|day| day.to_string());
+    finding
+        .record
+        .map(|id| id.to_string())
+        .or(day)
+        .unwrap_or_else(|| "all days".to_owned())
+}
+
+fn meaning(status: Status) -> &'static str {
+    match status {
+        Status::Verified => "no fault was found, in the files or on chain",
+        Status::Consistent => "no fault was found in the files",
+        Status::Pending => "no fault was found, and some days are not on chain yet",
+        Status::Invalid => "the history has faults",
+        _ => "not everything could be checked, which is no evidence either way",
+    }
+}
+
+fn totals(audit: &sdk::Audit) -> String {
+    let sum = |count: fn(&sdk::AuditedDay) -> u32| {
+        audit
+            .days
+            .iter()
+            .map(|day| u64::from(count(day)))
+            .sum::<u64>()
+    };
+    let found = |severity| {
+        audit
+            .findings
+            .iter()
+            .filter(|finding| finding.severity == severity)
+            .count()
+    };
+    format!(
+        "days: {} ({} from the cache), records: {} published of {}, asked of the program: {}, faults: {}, notes: {}",
+        audit.days.len(),
+        sum(|day| day.cached.into()),
+        sum(|day| day.published),
+        sum(|day| day.summary.count),
+        sum(|day| day.simulated),
+        found(Severity::Fault),
+        found(Severity::Note)
+    )
+}

@@ -1,0 +1,68 @@
+//! The options that `verify` and `audit` share.
+
+use anyhow::{Context as _, Result};
+use clap::Args;
+use observation_roots_sdk::{CheckName, Deployment, EthAddress, Verifier, VerifyOptions};
+
+use crate::{context::Context, output};
+
+#[derive(Args)]
+pub struct Checking {
+    /// Ask no chain. The best result is then `consistent`
+    #[arg(long)]
+    offline: bool,
+    /// Leave out some of schema, key, signature, verdict, merkle, program, memo, payment and tempo
+    #[arg(long, value_name = "CHECK,…", value_delimiter = ',')]
+    skip: Vec<CheckName>,
+    /// Trust this observer instead of the deployment's; can be repeated
+    #[arg(long, value_name = "ADDRESS", conflicts_with = "did")]
+    signer: Vec<EthAddress>,
+    /// Trust the keys of this did:web, or of the DID document at this path or URL, instead
+    #[arg(long, value_name = "DID|FILE|URL")]
+    did: Option<String>,
+    /// A node of a payment chain, as in eip155:8453=https://…; can be repeated [default:
+    /// SOLANA_RPC_URL, BASE_RPC_URL and TEMPO_RPC_URL, then the deployment's]
+    #[arg(long, value_name = "NETWORK=URL")]
+    payment_rpc: Vec<String>,
+    /// The most calls to one node in ten seconds [default: 30, or no limit on loopback]
+    #[arg(long, value_name = "CALLS")]
+    rate: Option<std::num::NonZeroUsize>,
+}
+
+impl Checking {
+    pub fn verifier(self, context: &Context, index: Option<&str>) -> Result<Verifier> {
+        let (deployment, mut options) = (context.deployment()?, VerifyOptions::default());
+        let mainnet = Deployment::vet402().network();
+        for (network, variable) in [
+            (&*mainnet, "SOLANA_RPC_URL"),
+            ("eip155:8453", "BASE_RPC_URL"),
+            ("eip155:4217", "TEMPO_RPC_URL"),
+        ] {
+            if let Some(url) = std::env::var(variable).ok().filter(|url| !url.is_empty()) {
+                options
+                    .payment_rpcs
+                    .insert(network.to_owned(), url.parse().context(variable)?);
+            }
+        }
+        if !self.offline {
+            let own = options.payment_rpcs.remove(&deployment.network());
+            options.nodes = context.endpoints(own.as_ref().or(deployment.rpc.as_ref()))?;
+        }
+        for pair in &self.payment_rpc {
+            let (network, url) = pair
+                .split_once('=')
+                .context("--payment-rpc takes NETWORK=URL")?;
+            options
+                .payment_rpcs
+                .insert(network.to_owned(), url.parse().context("--payment-rpc")?);
+        }
+        options.offline = self.offline;
+        options.skip = self.skip;
+        options.signers = self.signer;
+        options.did = self.did;
+        options.index = index.map(str::parse).transpose()?;
+        options.deadline = context.deadline();
+        options.rate = self.rate.map(Into::into);
+        Ok(Verifier::new(deployment, options)?.with_progress(|line| output::progress(line)))
+    }
+}

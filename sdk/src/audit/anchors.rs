@@ -1,0 +1,109 @@
+//! A day's root in the index, against its account, its memo and its copy on Tempo.
+
+use super::{Issue, day::DayAudit};
+use crate::{CheckName, target::Posted};
+
+impl DayAudit<'_> {
+    fn account(&self) -> Option<&Posted> {
+        self.auditor
+            .survey
+            .as_ref()?
+            .accounts
+            .get(&self.listed.day.day)
+    }
+
+    pub fn has_matching_account(&self) -> bool {
+        self.account()
+            .is_some_and(|posted| posted.summary == self.listed.day.summary())
+    }
+
+    pub fn check_anchors(&mut self) {
+        let (auditor, listed) = (self.auditor, self.listed.day);
+        let (verifier, ours, day) = (auditor.verifier, listed.summary(), listed.day);
+        let (Some(survey), account) = (&auditor.survey, self.account().copied()) else {
+            return;
+        };
+        if let Some(posted) = account.filter(|posted| posted.summary != ours) {
+            self.findings.add(
+                Issue::RootMismatch,
+                day,
+                format_args!(
+                    "the account holds `{}`, and the index has `{ours}`",
+                    posted.summary
+                ),
+            );
+        }
+        if let Some(named) = listed
+            .program_root
+            .as_ref()
+            .filter(|_| auditor.asks(CheckName::Program))
+        {
+            let address = verifier.deployment.target().day_address(day);
+            if named.account != address.to_string()
+                || account.is_none_or(|posted| posted.slot != named.slot)
+            {
+                self.findings.add(
+                    Issue::IndexInvalid,
+                    day,
+                    "its programRoot names an account or a slot that the chain does not have",
+                );
+            }
+        }
+
+        let found = survey
+            .memos
+            .iter()
+            .find(|(stated, _)| *stated == ours)
+            .map(|(_, signature)| signature.to_string());
+        let memo = listed
+            .anchor
+            .tx
+            .clone()
+            .or(found)
+            .filter(|_| auditor.asks(CheckName::Memo));
+        if let Some(memo) = &memo {
+            let landed = verifier.agreed(|node| node.check_named_memo(memo, &ours), Clone::clone);
+            self.checked.memo_time = self
+                .findings
+                .check(Issue::MemoInvalid, day, landed)
+                .map(|(_, time)| time.as_second());
+        }
+        let (asks_program, asks_memo) = (
+            auditor.asks(CheckName::Program),
+            auditor.asks(CheckName::Memo),
+        );
+        match (account, memo) {
+            (None, Some(_)) if asks_program && self.checked.memo_time.is_some() => {
+                self.findings.add(
+                    Issue::MemoWithoutAccount,
+                    day,
+                    "programs cannot read this day",
+                )
+            }
+            (Some(_), None) if asks_memo => self.findings.add(
+                Issue::AccountWithoutMemo,
+                day,
+                "the index names no memo, and none was found",
+            ),
+            (None, None) if asks_program || asks_memo => self.findings.add(
+                Issue::NotAnchored,
+                day,
+                "nothing was found on chain for this day",
+            ),
+            _ => {}
+        }
+
+        if auditor.asks(CheckName::Tempo) && verifier.deployment.tempo_sender.is_some() {
+            match &listed.tempo_anchor {
+                Some(named) => drop(self.findings.check(
+                    Issue::TempoInvalid,
+                    day,
+                    verifier.check_tempo(named, &ours),
+                )),
+                None => self
+                    .findings
+                    .add(Issue::NoTempoAnchor, day, "the index names none"),
+            }
+        }
+    }
+}

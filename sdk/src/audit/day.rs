@@ -1,0 +1,162 @@
+//! One day of the index: everything about it that needs no other day.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Auditor, Finding, Issue, Severity, cache::Cache, findings::Findings, listing::Listed};
+use crate::{
+    Digest, Error, Result, Tree, VerdictCode,
+    index::{DigestList, MAX_INDEX_BYTES},
+};
+
+/// What is kept of a day for the checks across days, and for a later audit.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Checked {
+    pub findings: Vec<Finding>,
+    pub verdicts: BTreeMap<VerdictCode, u32>,
+    pub simulated: u32,
+    #[serde(with = "super::cache::packed")]
+    pub sound: Vec<Sound>,
+    pub memo_time: Option<i64>,
+    #[serde(skip)]
+    pub is_cached: bool,
+}
+
+/// A published record that holds, in as few bytes as will do: there may be millions.
+#[derive(Clone, Copy, borsh::BorshSerialize, borsh::BorshDeserialize)]
+pub(super) struct Sound {
+    pub position: u32,
+    /// The start of the hash of its payment's identity, or zero for a document.
+    pub payment: [u8; 16],
+}
+
+pub(super) struct DayAudit<'a> {
+    pub auditor: &'a Auditor<'a>,
+    pub listed: &'a Listed<'a>,
+    /// If the day has a list, and it makes the root.
+    pub digests: Option<(Vec<Digest>, Tree)>,
+    pub findings: Findings,
+    pub checked: Checked,
+}
+
+impl Auditor<'_> {
+    pub(super) fn check_day(&self, listed: &Listed) -> Result<Checked> {
+        let cache = Cache::open(self, listed)?;
+        let earlier = match cache.as_ref().map(Cache::load).transpose()?.flatten() {
+            Some(unchanged) if unchanged.is_cached => return Ok(unchanged),
+            earlier => earlier,
+        };
+        let mut audit = DayAudit {
+            auditor: self,
+            listed,
+            digests: None,
+            findings: Findings::default(),
+            checked: Checked::default(),
+        };
+        audit.read_digests();
+        audit.check_records();
+        audit.check_count(earlier.as_ref());
+        audit.check_anchors();
+        let checked = Checked {
+            findings: audit.findings.into_vec(),
+            ..audit.checked
+        };
+        let is_settled = checked
+            .findings
+            .iter()
+            .all(|finding| finding.severity == Severity::Note)
+            && (self.survey.is_some() || self.verifier.options.offline);
+        if let Some(cache) = cache.filter(|_| is_settled) {
+            return cache.save(checked);
+        }
+        Ok(checked)
+    }
+
+    pub(super) fn digests_file(&self, listed: &Listed) -> crate::Location {
+        self.options
+            .digests
+            .as_ref()
+            .unwrap_or(&self.folder)
+            .child(&DigestList::file(listed.day.day))
+    }
+}
+
+impl DayAudit<'_> {
+    fn read_digests(&mut self) {
+        let (summary, file) = (
+            self.listed.day.summary(),
+            self.auditor.digests_file(self.listed),
+        );
+        let read = || {
+            let Some(bytes) = file.read(MAX_INDEX_BYTES, self.auditor.verifier.options.deadline)?
+            else {
+                return Ok(None);
+            };
+            let list = DigestList::parse(&bytes)?;
+            drop(bytes);
+            list.tree(&summary).map(|tree| Some((list.digests, tree)))
+        };
+        let read = read().map_err(|error: Error| error.within(&file));
+        match self
+            .findings
+            .check_file(Issue::DigestsInvalid, summary.day, read)
+        {
+            Some(None) => self.findings.add(
+                Issue::NoDigestList,
+                summary.day,
+                "without it the root cannot be rebuilt",
+            ),
+            read => self.digests = read.flatten(),
+        }
+    }
+
+    /// A record that leaves the index together with its count looks withheld, except to someone
+    /// who has seen it.
+    fn check_count(&mut self, earlier: Option<&Checked>) {
+        let (day, summary) = (self.listed.day, self.listed.day.summary());
+        let id = |position: u32| summary.id(summary.first().saturating_add(position.into()));
+        let is_listed = |position: u32| self.listed.records.contains_key(&id(position));
+        let listed = self.listed.records.len();
+        if (day.published as usize) < listed || day.published > day.in_root {
+            self.findings.add(
+                Issue::IndexInvalid,
+                day.day,
+                format_args!(
+                    "it counts {} published of {} and lists {listed}",
+                    day.published, day.in_root
+                ),
+            );
+        } else if day.published as usize > listed {
+            let absent: Vec<_> = (0..day.in_root)
+                .filter(|&position| !is_listed(position))
+                .take(50)
+                .map(|position| id(position).to_string())
+                .collect();
+            let detail = format!(
+                "the index counts {} published and lists {listed}; among those absent: {}",
+                day.published,
+                absent.join(", ")
+            );
+            self.findings.add(Issue::RecordMissing, day.day, detail);
+        } else if day.published < day.in_root {
+            self.findings.add(
+                Issue::Withheld,
+                day.day,
+                format_args!("{} of {} records", day.in_root - day.published, day.in_root),
+            );
+        }
+        for gone in earlier
+            .iter()
+            .flat_map(|earlier| &earlier.sound)
+            .filter(|seen| !is_listed(seen.position))
+        {
+            self.findings.add(
+                Issue::RecordMissing,
+                id(gone.position),
+                "it was published at an earlier audit",
+            );
+        }
+    }
+}

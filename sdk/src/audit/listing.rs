@@ -1,0 +1,163 @@
+//! The index by day, held to itself and to the folder.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{
+    Auditor, Issue,
+    findings::{About, Findings},
+};
+use crate::{
+    Day, Deployment, RecordId, Result,
+    index::{DigestList, Index, ListedDay, ListedRecord},
+    store::sorted_names,
+};
+
+pub(super) struct Listing<'a> {
+    pub days: BTreeMap<Day, Listed<'a>>,
+}
+
+pub(super) struct Listed<'a> {
+    pub day: &'a ListedDay,
+    pub records: BTreeMap<RecordId, &'a ListedRecord>,
+}
+
+impl<'a> Listing<'a> {
+    pub fn new(index: &'a Index, findings: &mut Findings) -> Self {
+        let mut days = BTreeMap::new();
+        for day in &index.days {
+            let [first, last] = day.sequence_range;
+            if days.contains_key(&day.day) {
+                findings.add(
+                    Issue::IndexInvalid,
+                    day.day,
+                    "the index lists the day twice",
+                );
+            } else if day.in_root == 0
+                || last.checked_sub(first) != Some(u64::from(day.in_root) - 1)
+            {
+                findings.add(
+                    Issue::IndexInvalid,
+                    day.day,
+                    format_args!(
+                        "{} records do not fit the range {first}-{last}",
+                        day.in_root
+                    ),
+                );
+            }
+            days.entry(day.day).or_insert(Listed {
+                day,
+                records: BTreeMap::new(),
+            });
+        }
+        for record in &index.records {
+            let id = record.id;
+            let Some(listed) = days.get_mut(&id.day) else {
+                findings.add(
+                    Issue::DayDropped,
+                    id,
+                    "the index lists the record and not its day",
+                );
+                continue;
+            };
+            if listed.records.contains_key(&id) {
+                findings.add(Issue::RecordDoubled, id, "the index lists it twice");
+            } else if record.file != id.public_file() {
+                findings.add(
+                    Issue::IndexInvalid,
+                    id,
+                    format_args!("its file is given as {:?}, which is not read", record.file),
+                );
+            }
+            listed.records.entry(id).or_insert(record);
+        }
+        Self { days }
+    }
+
+    /// Auditing against the wrong deployment would accuse a publisher of everything.
+    pub fn require_deployment(&self, deployment: &Deployment) -> Result<()> {
+        let Some(first) = self.days.values().next().map(|listed| listed.day) else {
+            return Ok(());
+        };
+        let is_ours = |listed: &Listed| {
+            let account = deployment.target().day_address(listed.day.day).to_string();
+            listed.day.summary().kind() == deployment.kind
+                && listed.day.anchor.network == deployment.network()
+                && listed
+                    .day
+                    .program_root
+                    .iter()
+                    .all(|named| named.account == account)
+        };
+        // One day that fits shows that it is the others which are wrong.
+        let fits = |listed: &Listed| {
+            is_ours(listed) && (listed.day.program_root.is_some() || listed.day.day == first.day)
+        };
+        if !self.days.values().any(fits) {
+            deployment.require_network(&first.anchor.network)?;
+            fail!(
+                Input,
+                "the index is of another program, log or kind than deployment {}; check --deployment",
+                deployment.name
+            );
+        }
+        Ok(())
+    }
+}
+
+impl Listed<'_> {
+    /// Every file that the day's folder may hold.
+    fn files(&self) -> BTreeSet<String> {
+        let documents = self
+            .records
+            .values()
+            .filter_map(|listed| listed.document.clone());
+        let records = self.records.keys().map(|id| id.public_file());
+        records
+            .chain(documents)
+            .chain([DigestList::file(self.day.day)])
+            .collect()
+    }
+}
+
+impl Auditor<'_> {
+    /// Looks into the days' folders, and at records beside them. The rest may be a web site.
+    pub(super) fn find_unlisted(&self, findings: &mut Findings) -> Result<()> {
+        let Some(root) = self.folder.path() else {
+            return Ok(());
+        };
+        let visible = |name: &str| (!name.starts_with('.')).then(|| name.to_owned());
+        for name in sorted_names(root, visible)? {
+            if let Some(id) = RecordId::from_file_name(&name) {
+                findings.add(
+                    Issue::RecordUnlisted,
+                    id,
+                    format_args!("{name} is outside its day's folder"),
+                );
+            }
+            let Some(day) = name
+                .parse::<Day>()
+                .ok()
+                .filter(|_| root.join(&name).is_dir() && !root.join(&name).is_symlink())
+            else {
+                continue;
+            };
+            let expected = self
+                .listing
+                .days
+                .get(&day)
+                .map(Listed::files)
+                .unwrap_or_default();
+            for name in sorted_names(&root.join(name), visible)? {
+                let (file, id) = (format!("{day}/{name}"), RecordId::from_file_name(&name));
+                if !expected.contains(&file) {
+                    findings.add(
+                        Issue::RecordUnlisted,
+                        About(Some(day), id),
+                        format_args!("{file} is not in the index"),
+                    );
+                }
+            }
+        }
+        Ok(())
+    }
+}

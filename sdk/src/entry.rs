@@ -1,0 +1,121 @@
+//! One leaf of a day, of either kind, as the store, a verifier and an audit see it.
+
+use serde_json::Value;
+
+use crate::{
+    Digest, Record, RecordId, Result,
+    document::{PROOF_TYPE, Proof},
+    json,
+    record::Anchor,
+};
+
+#[derive(Clone, Debug)]
+pub(crate) enum Entry {
+    Observation(Box<Record>),
+    Document(Box<Proof>),
+}
+
+impl Entry {
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        Self::from_value(&json::parse(bytes)?)
+    }
+
+    pub fn from_value(value: &Value) -> Result<Self> {
+        match value["type"] == PROOF_TYPE {
+            true => json::typed(value).map(Self::Document),
+            false => Record::from_value(value).map(Self::from),
+        }
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        match self {
+            Self::Observation(record) => record.to_bytes(),
+            Self::Document(proof) => json::published(proof),
+        }
+    }
+
+    pub fn record(&self) -> Option<&Record> {
+        match self {
+            Self::Observation(record) => Some(record),
+            Self::Document(_) => None,
+        }
+    }
+
+    pub fn id(&self) -> RecordId {
+        match self {
+            Self::Observation(record) => record.id,
+            Self::Document(proof) => proof.id,
+        }
+    }
+
+    pub fn digest(&self) -> Digest {
+        match self {
+            Self::Observation(record) => record.digest(),
+            Self::Document(proof) => proof.digest,
+        }
+    }
+
+    pub fn anchor(&self) -> Option<&Anchor> {
+        match self {
+            Self::Observation(record) => record.anchor.as_ref(),
+            Self::Document(proof) => proof.anchor.as_ref(),
+        }
+    }
+
+    pub fn anchor_mut(&mut self) -> &mut Option<Anchor> {
+        match self {
+            Self::Observation(record) => &mut record.anchor,
+            Self::Document(proof) => &mut proof.anchor,
+        }
+    }
+
+    /// Runs every check that needs neither a chain nor a list of trusted keys.
+    pub fn check(&self, digest: Digest) -> Result<&Anchor> {
+        self.check_content(digest)?;
+        self.check_inclusion(digest)
+    }
+
+    /// The checks that need no tree either.
+    pub fn check_content(&self, digest: Digest) -> Result<()> {
+        match self {
+            Self::Observation(record) => record.check_content(digest),
+            Self::Document(proof) => proof.check_schema(),
+        }
+    }
+
+    /// Checks the entry against the root in its own `anchor` block.
+    pub fn check_inclusion(&self, digest: Digest) -> Result<&Anchor> {
+        let (id, Some(anchor)) = (self.id(), self.anchor()) else {
+            fail!(Invalid, "the record has no anchor block");
+        };
+        let record = self.record();
+        ensure!(
+            anchor.day == id.day,
+            Invalid,
+            "anchor.day must be the date in the id"
+        );
+        ensure!(
+            anchor.summary().observer == record.and_then(Record::observer_address),
+            Invalid,
+            "anchor.observerAddress must be observer.address"
+        );
+        anchor.check_leaf(self.leaf(digest), id.sequence)?;
+        Ok(anchor)
+    }
+
+    /// By what the entry is, whatever its id says.
+    fn leaf(&self, digest: Digest) -> [u8; 32] {
+        let kind = if self.record().is_some() {
+            crate::Kind::Observations
+        } else {
+            crate::Kind::Documents
+        };
+        kind.leaf(self.id().sequence, digest)
+    }
+}
+
+impl From<Record> for Entry {
+    fn from(record: Record) -> Self {
+        Self::Observation(Box::new(record))
+    }
+}

@@ -1,0 +1,41 @@
+use observation_roots::merkle;
+use serde::{Deserialize, Serialize};
+
+use crate::{Digest, Error, Result, json};
+
+/// What a day's leaves stand for. A digest of one kind never passes as the other.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Kind {
+    /// Signed x402 observations.
+    #[default]
+    Observations,
+    /// Any JSON, named by the SHA-256 of its RFC 8785 form.
+    Documents,
+}
+
+display_as_serialized!(Kind);
+
+impl Kind {
+    pub(crate) fn is_signed(&self) -> bool {
+        *self == Self::Observations
+    }
+
+    pub(crate) fn leaf(self, sequence: u64, digest: Digest) -> [u8; 32] {
+        match self {
+            Self::Observations => merkle::leaf(&digest.0),
+            Self::Documents => merkle::document_leaf(sequence, &digest.0),
+        }
+    }
+}
+
+impl std::str::FromStr for Kind {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        json::typed(&text.to_lowercase().into())
+    }
+}

@@ -1,0 +1,223 @@
+use std::{
+    fmt,
+    io::ErrorKind,
+    path::{Path, PathBuf},
+    str::FromStr,
+    sync::LazyLock,
+    time::Duration,
+};
+
+use reqwest::{StatusCode, blocking::Client, redirect::Policy};
+use url::Url;
+
+use super::Miss;
+use crate::{Error, Result, error::AtPath, json};
+
+const MAX_REDIRECTS: usize = 5;
+/// A download larger than a record gets this many times the deadline.
+const TIME_FOR_LARGE_FILES: u32 = 15;
+
+static WITHIN_ORIGIN: LazyLock<reqwest::Result<Client>> = LazyLock::new(|| client(false));
+static ACROSS_ORIGINS: LazyLock<reqwest::Result<Client>> = LazyLock::new(|| client(true));
+
+/// Where a record, an index or a public folder is: a path, an https URL, or http on loopback.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Location(Place);
+
+/// What a user names is free. What is found from there is fenced into its folder or its origin.
+#[derive(Clone, PartialEq, Eq)]
+enum Place {
+    Disk {
+        path: PathBuf,
+        fence: Option<PathBuf>,
+    },
+    Web {
+        url: Url,
+        is_fenced: bool,
+    },
+}
+
+impl Location {
+    pub(crate) fn path(&self) -> Option<&Path> {
+        match &self.0 {
+            Place::Disk { path, .. } => Some(path),
+            Place::Web { .. } => None,
+        }
+    }
+
+    pub(crate) fn is_https(&self) -> bool {
+        matches!(&self.0, Place::Web { url, .. } if url.scheme() == "https")
+    }
+
+    pub(crate) fn name(&self) -> String {
+        match &self.0 {
+            Place::Disk { path, .. } => path.file_name().unwrap_or_default().display().to_string(),
+            Place::Web { url, .. } => url.path().rsplit('/').next().unwrap_or_default().to_owned(),
+        }
+    }
+
+    /// A file below this folder. `relative` is a name that we made, never text from an index.
+    pub(crate) fn child(&self, relative: &str) -> Self {
+        Self(match &self.0 {
+            Place::Disk { path, .. } => Place::Disk {
+                path: path.join(relative),
+                fence: Some(path.clone()),
+            },
+            Place::Web { url, .. } => {
+                let mut below = url.clone();
+                below.set_path(&format!("{}/{relative}", url.path().trim_end_matches('/')));
+                Place::Web {
+                    url: below,
+                    is_fenced: true,
+                }
+            }
+        })
+    }
+
+    pub(crate) fn parent(&self) -> Self {
+        match &self.0 {
+            Place::Disk { path, .. } => crate::store::durable::parent(path).into(),
+            Place::Web { url, .. } => {
+                let mut above = url.clone();
+                above.set_path(url.path().rsplit_once('/').map_or("", |(folder, _)| folder));
+                Self(Place::Web {
+                    url: above,
+                    is_fenced: false,
+                })
+            }
+        }
+    }
+
+    /// `None` if there is no such file. Reads just enough to tell that it is over `limit`.
+    pub(crate) fn read(&self, limit: usize, deadline: Duration) -> Result<Option<Vec<u8>>> {
+        match &self.0 {
+            Place::Disk { path, fence } => match read_inside(path, fence.as_deref(), limit) {
+                Err(Error::File { cause, .. }) if cause.kind() == ErrorKind::NotFound => Ok(None),
+                read => read.map(Some),
+            },
+            Place::Web { url, is_fenced } => {
+                download(url, *is_fenced, limit, deadline).map_err(|miss| {
+                    let (Miss::Passing(cause, _) | Miss::Final(cause)) = miss;
+                    Error::Unavailable(format!("{self}: {cause}"))
+                })
+            }
+        }
+    }
+
+    pub(crate) fn require(&self, limit: usize, deadline: Duration) -> Result<Vec<u8>> {
+        self.read(limit, deadline)?
+            .ok_or_else(|| Error::Input(format!("{self}: No such file")))
+    }
+}
+
+fn read_inside(path: &Path, fence: Option<&Path>, limit: usize) -> Result<Vec<u8>> {
+    if let Some(fence) = fence {
+        for step in path.ancestors().take_while(|step| *step != fence) {
+            // A link could lead out of the folder, and a pipe would never end.
+            let found = step.symlink_metadata().at(path)?;
+            let is_plain = if step == path {
+                found.is_file()
+            } else {
+                found.is_dir()
+            };
+            ensure!(
+                is_plain,
+                Invalid,
+                "{} is a link or a special file, so it is not read",
+                step.display()
+            );
+        }
+    }
+    json::read_file(path, limit)
+}
+
+fn download(
+    url: &Url,
+    is_fenced: bool,
+    limit: usize,
+    deadline: Duration,
+) -> Result<Option<Vec<u8>>, Miss> {
+    let client = if is_fenced {
+        &WITHIN_ORIGIN
+    } else {
+        &ACROSS_ORIGINS
+    };
+    let client = client
+        .as_ref()
+        .map_err(|error| Miss::Final(format!("cannot set up HTTP: {error}")))?;
+    let share = if limit > json::MAX_BYTES {
+        TIME_FOR_LARGE_FILES
+    } else {
+        1
+    };
+    super::retry(deadline * share, |timeout| {
+        let response = super::send(client.get(url.clone()), timeout)?;
+        match response.status() {
+            StatusCode::NOT_FOUND | StatusCode::GONE => Ok(None),
+            _ => super::body(response, limit).map(Some),
+        }
+    })
+}
+
+fn client(may_change_origin: bool) -> reqwest::Result<Client> {
+    let policy = Policy::custom(move |hop| {
+        let stays = hop.previous().first().map(Url::origin) == Some(hop.url().origin());
+        if hop.previous().len() > MAX_REDIRECTS {
+            hop.error("too many redirects")
+        } else if stays || (may_change_origin && hop.url().scheme() == "https") {
+            hop.follow()
+        } else {
+            hop.error("it redirects to another origin")
+        }
+    });
+    Client::builder().redirect(policy).referer(false).build()
+}
+
+impl From<&Path> for Location {
+    fn from(path: &Path) -> Self {
+        Self(Place::Disk {
+            path: path.to_owned(),
+            fence: None,
+        })
+    }
+}
+
+impl FromStr for Location {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        if !text.contains("://") {
+            return Ok(Path::new(text).into());
+        }
+        match Url::parse(text) {
+            Ok(url)
+                if url.scheme() == "https"
+                    || (url.scheme() == "http" && super::is_loopback(&url)) =>
+            {
+                Ok(Self(Place::Web {
+                    url,
+                    is_fenced: false,
+                }))
+            }
+            _ => fail!(Input, "a URL must be https, or http on loopback"),
+        }
+    }
+}
+
+/// Without a URL's password or query.
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0 {
+            Place::Disk { path, .. } => path.display().fmt(f),
+            Place::Web { url, .. } => {
+                write!(f, "{}{}", url.origin().ascii_serialization(), url.path())
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

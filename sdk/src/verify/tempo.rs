@@ -1,0 +1,119 @@
+//! The `tempo` check: a second copy of the root, which only the index points to.
+
+use std::sync::Arc;
+
+use alloy_primitives::{U256, hex};
+
+use super::{Conclusion, Verifier, evm::Transfer, passed, payment::PaymentChain, skipped};
+use crate::{
+    EthAddress, Hash32, Location, Result, Summary,
+    entry::Entry,
+    index::{INDEX, Index, MAX_INDEX_BYTES, TempoAnchor},
+};
+
+pub(super) const TEMPO: &str = "eip155:4217";
+const USDC_E: EthAddress = EthAddress(hex!("20c000000000000000000000b9537d11c60e8b50"));
+
+impl Verifier {
+    pub(super) fn check_tempo_of(&self, entry: &Entry, origin: Option<&Location>) -> Conclusion {
+        let Some(ours) = entry.anchor().map(|anchor| anchor.summary()) else {
+            return skipped("the record is in no root yet");
+        };
+        if self.deployment.tempo_sender.is_none() && self.options.index.is_none() {
+            return skipped("this deployment has no Tempo anchor");
+        }
+        let Some(index) = self.index_for(origin)? else {
+            return skipped("only an index names it; see --index");
+        };
+        let Some(listed) = index.day(ours.day) else {
+            return skipped("the index lacks the day");
+        };
+        ensure!(
+            listed.summary() == ours,
+            Conflict,
+            "the index has `{}`, and the record has `{ours}`",
+            listed.summary()
+        );
+        match &listed.tempo_anchor {
+            Some(named) => self.check_tempo(named, &ours),
+            None => skipped("the index names none for the day"),
+        }
+    }
+
+    pub(crate) fn check_tempo(&self, named: &TempoAnchor, ours: &Summary) -> Conclusion {
+        let (Some(from), Some(to)) = (self.deployment.tempo_sender, ours.observer) else {
+            return skipped("this deployment names no Tempo sender");
+        };
+        let Some(PaymentChain::Evm(tempo)) = self.payment_chains.get(TEMPO) else {
+            fail!(
+                Input,
+                "no node is known for {TEMPO}; name one with --payment-rpc"
+            );
+        };
+        let (tx, receipt) = (named.tx, tempo.receipt(named.tx)?);
+        let event = "TransferWithMemo(address,address,uint256,bytes32)";
+        let memos = receipt.logs_of(&Transfer {
+            token: USDC_E,
+            event,
+            from,
+            to,
+            amount: U256::ONE,
+        });
+        ensure!(
+            receipt.from == from,
+            Invalid,
+            "{tx} was sent by {}, not by {from}",
+            receipt.from
+        );
+        ensure!(
+            memos == [[Hash32(ours.root.0)]] && named.memo == ours.root,
+            Invalid,
+            "{tx} does not carry the day's root, once"
+        );
+        ensure!(
+            receipt.block_number.0 == named.block,
+            Invalid,
+            "{tx} is not in the block that the index names"
+        );
+        ensure!(
+            tempo.time_of(&receipt)? >= ours.day.end(),
+            Invalid,
+            "{tx} landed before the day had ended"
+        );
+        passed(format_args!("{tx} in block {}", named.block))
+    }
+
+    /// The one that was named, or that of the record's public folder, or the published one for a
+    /// record from the web.
+    fn index_for(&self, origin: Option<&Location>) -> Result<Option<Arc<Index>>> {
+        if let Some(named) = &self.options.index {
+            return self.read_index(named).map(Some);
+        }
+        match (origin.and_then(Location::path), &self.deployment.index) {
+            (Some(file), _) => {
+                let folder = std::path::absolute(file)
+                    .ok()
+                    .and_then(|file| Some(file.parent()?.parent()?.to_owned()));
+                // Whatever else goes by that name says nothing about the record.
+                Ok(folder.and_then(|folder| {
+                    self.read_index(&Location::from(&*folder).child(INDEX)).ok()
+                }))
+            }
+            (None, Some(published)) if origin.is_some_and(Location::is_https) => {
+                self.read_index(&published.parse()?).map(Some)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn read_index(&self, location: &Location) -> Result<Arc<Index>> {
+        let mut last = self.index.lock().expect("no panic while it was held");
+        if let Some((_, index)) = last.as_ref().filter(|(from, _)| from == location) {
+            return Ok(index.clone());
+        }
+        let bytes = location.require(MAX_INDEX_BYTES, self.options.deadline)?;
+        let index = Arc::new(Index::parse(&bytes).map_err(|error| error.within(location))?);
+        *last = Some((location.clone(), index.clone()));
+        Ok(index)
+    }
+}
