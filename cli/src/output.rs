@@ -84,9 +84,14 @@ impl Report {
             ..
         }) = cost
         {
+            let units = if compute_units > 0 {
+                format!(", {compute_units} compute units")
+            } else {
+                String::new()
+            };
             self.field(
                 "cost",
-                format_args!("{fee} lamports fee, {rent} rent, {compute_units} compute units"),
+                format_args!("{fee} lamports fee, {rent} rent{units}"),
             );
         }
     }

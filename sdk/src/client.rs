@@ -1,6 +1,6 @@
 use std::{
     collections::HashSet,
-    sync::{Mutex, MutexGuard, OnceLock, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
     time::Duration,
 };
 
@@ -15,11 +15,11 @@ use crate::{
 ///
 /// Nothing is signed or believed until the node has shown the deployment's genesis hash.
 pub struct Client {
-    chain: Box<dyn Chain>,
+    chain: Arc<dyn Chain>,
     deployment: Deployment,
     confirmed: OnceLock<()>,
     lookalikes: Mutex<HashSet<Signature>>,
-    progress: Box<dyn Fn(&str) + Send + Sync>,
+    progress: Arc<dyn Fn(&str) + Send + Sync>,
 }
 
 impl Client {
@@ -48,7 +48,7 @@ impl Client {
 
     /// Has long operations report what they are doing, a line at a time.
     pub fn with_progress(mut self, report: impl Fn(&str) + Send + Sync + 'static) -> Self {
-        self.progress = Box::new(report);
+        self.progress = Arc::new(report);
         self
     }
 
@@ -56,19 +56,13 @@ impl Client {
         &self.deployment
     }
 
-    /// The key that may post roots now.
-    pub fn posting_key(&self) -> Result<Pubkey> {
-        let target = self.target();
-        target.posting_key(self.account(target.config_address(), 0)?.as_ref())
-    }
-
     pub(crate) fn on(chain: Box<dyn Chain>, deployment: Deployment) -> Self {
         Self {
-            chain,
+            chain: chain.into(),
             deployment,
             confirmed: OnceLock::new(),
             lookalikes: Mutex::default(),
-            progress: Box::new(|_| ()),
+            progress: Arc::new(|_| ()),
         }
     }
 
@@ -81,6 +75,17 @@ impl Client {
             self.confirmed.get_or_init(|| ());
         }
         Ok(&*self.chain)
+    }
+
+    /// The same node, asked about another deployment on its cluster.
+    pub(crate) fn about(&self, deployment: Deployment) -> Self {
+        Self {
+            chain: self.chain.clone(),
+            deployment,
+            confirmed: OnceLock::new(),
+            lookalikes: Mutex::default(),
+            progress: self.progress.clone(),
+        }
     }
 
     pub(crate) fn report(&self, line: impl std::fmt::Display) {

@@ -97,6 +97,12 @@ impl Deployment {
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let mut deployment: Self = json::load(path, json::MAX_BYTES)?;
+        ensure!(
+            deployment.log.is_some() || deployment.kind.is_signed(),
+            Input,
+            "{}: only a log holds documents, and `log` is missing",
+            path.display()
+        );
         deployment.rpc = deployment.rpc.map(|rpc| rpc.under(durable::parent(path)));
         Ok(deployment)
     }
@@ -176,7 +182,11 @@ impl Deployment {
     }
 
     pub(crate) fn target(&self) -> Target {
-        Target::new(self.program)
+        Target {
+            program: self.program,
+            log: self.log,
+            kind: self.kind,
+        }
     }
 }
 

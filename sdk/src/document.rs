@@ -45,6 +45,11 @@ impl Proof {
 
     pub fn check_schema(&self) -> Result<()> {
         ensure!(
+            self.r#type == PROOF_TYPE,
+            Invalid,
+            "type must be {PROOF_TYPE}"
+        );
+        ensure!(
             self.id.kind == Kind::Documents,
             Invalid,
             "id must start with doc_"

@@ -53,6 +53,13 @@ impl Error {
         }
     }
 
+    pub(crate) fn into_input(self) -> Self {
+        match self {
+            Self::Invalid(cause) => Self::Input(cause),
+            other => other,
+        }
+    }
+
     /// Names the file or row that a fault was found in.
     pub(crate) fn within(self, place: impl std::fmt::Display) -> Self {
         match self {

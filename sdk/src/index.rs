@@ -4,8 +4,13 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use crate::{
-    Day, Digest, Hash32, RecordId, Result, Root, Summary, Tree, VerdictCode, entry::Entry, json,
-    record::AnchorStatus, seller, version::Version,
+    Day, Digest, Hash32, RecordId, Result, Root, Summary, Tree, VerdictCode,
+    entry::Entry,
+    json,
+    packed::Packed,
+    record::{Anchor, AnchorStatus},
+    seller,
+    version::Version,
 };
 
 pub(crate) const INDEX: &str = "index.json";
@@ -36,6 +41,7 @@ pub(crate) struct ListedDay {
     pub anchor: ListedMemo,
     pub program_root: Option<ProgramRoot>,
     pub tempo_anchor: Option<TempoAnchor>,
+    pub packed: Option<Packed>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -89,8 +95,25 @@ pub(crate) struct DigestList {
 }
 
 impl DigestList {
+    pub const FILE_NAME: &str = "digests.json";
+
+    pub fn new(day: &Summary, digests: Vec<Digest>) -> Self {
+        Self {
+            version: Version,
+            day: day.day,
+            root: day.root,
+            digests,
+        }
+    }
+
     pub fn file(day: Day) -> String {
-        format!("{day}/digests.json")
+        format!("{day}/{}", Self::FILE_NAME)
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut bytes = serde_json::to_vec_pretty(self).expect("a list of hashes is plain JSON");
+        bytes.push(b'\n');
+        bytes
     }
 
     /// Straight into its type: as a `Value`, a large day's list would take five times the memory.
@@ -153,6 +176,24 @@ impl Index {
 }
 
 impl ListedDay {
+    /// The block that its records share.
+    pub fn anchor_block(&self) -> Anchor {
+        let mut block = Anchor::pending(&self.summary(), &self.anchor.network);
+        if let Some(memo) = &self.anchor.tx {
+            block.mark(
+                memo.clone(),
+                self.packed
+                    .as_ref()
+                    .and_then(|packed| packed.anchored_at.clone()),
+            );
+        }
+        block
+    }
+
+    pub fn chunks(&self) -> &[crate::packed::Chunk] {
+        self.packed.as_ref().map_or(&[], |packed| &packed.chunks)
+    }
+
     pub fn summary(&self) -> Summary {
         let observer = self
             .observer_address

@@ -1,4 +1,4 @@
-use observation_roots::merkle;
+use observation_roots::{LogKind, merkle};
 use serde::{Deserialize, Serialize};
 
 use crate::{Digest, Error, Result, json};
@@ -37,5 +37,23 @@ impl std::str::FromStr for Kind {
 
     fn from_str(text: &str) -> Result<Self> {
         json::typed(&text.to_lowercase().into())
+    }
+}
+
+impl From<LogKind> for Kind {
+    fn from(kind: LogKind) -> Self {
+        match kind {
+            LogKind::Observations => Self::Observations,
+            LogKind::Documents => Self::Documents,
+        }
+    }
+}
+
+impl From<Kind> for LogKind {
+    fn from(kind: Kind) -> Self {
+        match kind {
+            Kind::Observations => Self::Observations,
+            Kind::Documents => Self::Documents,
+        }
     }
 }

@@ -8,11 +8,13 @@ mod audit;
 mod build;
 mod chain;
 mod client;
+mod conformance;
 mod day;
 mod deployment;
 mod document;
 mod entry;
 mod error;
+mod export;
 mod hex;
 mod index;
 mod job;
@@ -21,6 +23,7 @@ mod kind;
 mod memo;
 mod net;
 mod operate;
+mod packed;
 mod publish;
 pub mod record;
 mod search;
@@ -35,11 +38,12 @@ mod testing;
 mod tree;
 mod verify;
 mod version;
+mod view;
 
 pub use observation_roots::ID_CONST as PROGRAM_ID;
 pub use solana_program::{hash::Hash, pubkey::Pubkey};
 pub use solana_signature::Signature;
-pub use solana_signer::Signer;
+pub use solana_signer::{Signer, null_signer::NullSigner};
 
 #[cfg(feature = "sandbox")]
 pub use crate::chain::sandbox::create_sandbox;
@@ -49,24 +53,27 @@ pub use crate::{
     build::{BuildOptions, Built, Observer, build},
     chain::Endpoint,
     client::Client,
+    conformance::{Conformance, ConformanceStep},
     day::Day,
     deployment::{Deployment, TrustedObserver},
     error::{Error, Result},
+    export::export,
     hex::{Digest, EthAddress, Hash32, Root},
     job::{Job, JobReport},
     json::canonicalize,
     kind::Kind,
     net::Location,
+    operate::{LogState, NewLog, ProgramFile, Role},
     publish::{PublishOptions, Published, publish},
     record::{Encoding, ObserverKey, Record, RecordId, VerdictCode},
-    send::{Cost, SendOptions, Submitted},
+    send::{Cost, SendOptions, Submitted, Unsigned},
     status::Status,
-    store::key_file::read_keypair,
+    store::key_file::{read_keypair, write_keypair},
     summary::Summary,
     tree::Tree,
     verify::{
-        Check, CheckName, Claim, Link, Outcome, Simulated, Subject, Verification, Verifier,
-        VerifyOptions, verify_offline,
+        CallerArguments, Check, CheckName, Claim, Link, Outcome, Simulated, Subject, Verification,
+        Verifier, VerifyOptions, verify_offline,
     },
 };
 

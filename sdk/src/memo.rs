@@ -29,7 +29,10 @@ pub(crate) fn parse(target: &Target, text: &str) -> Option<Summary> {
     let count = number(next("n=")?)?;
     let (first, last) = next("seq=")?.split_once('-')?;
     let range = [number(first)?, number(last)?];
-    let observer = Some(next("observer=")?.parse().ok()?);
+    let observer = match target.kind.is_signed() {
+        true => Some(next("observer=")?.parse().ok()?),
+        false => None,
+    };
     (words.next().is_none()).then(|| Summary::new(day, root, count, range, observer))
 }
 

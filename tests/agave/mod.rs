@@ -1,5 +1,7 @@
 //! The RPC client against a real node.
 
 mod anchor_client;
+mod deploying;
 mod interruptions;
 mod nodes;
+mod typescript;

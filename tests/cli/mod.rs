@@ -1,9 +1,14 @@
 mod anchor;
 mod audit;
+mod authority;
 mod build;
 mod demo;
+mod deploy;
+mod documents;
 mod files;
+mod logs;
 mod operate;
+mod packed;
 mod publish;
 mod rpc;
 mod run;

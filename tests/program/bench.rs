@@ -26,6 +26,7 @@ pub const STRANGER: Pubkey = Pubkey::new_from_array([3; 32]);
 pub const FEE_PAYER: Pubkey = Pubkey::new_from_array([4; 32]);
 
 pub const ALREADY_IN_USE: u32 = 0;
+pub const UNREADABLE: u32 = 102;
 pub const WRONG_SEEDS: u32 = 2006;
 pub const WRONG_DISCRIMINATOR: u32 = 3002;
 pub const WRONG_OWNER: u32 = 3007;

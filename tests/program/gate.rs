@@ -13,10 +13,8 @@ pub const GATE: Pubkey = Pubkey::from_str_const("BTVeASLyz5HvRz1eKChUgBj6hFbn89o
 const PURCHASE: [&str; 3] = ["demo:made-up", "demo-seller-2", "payment-2026-12-24-2"];
 
 pub fn add_gate(bench: &mut Bench) {
-    bench
-        .0
-        .add_program(GATE, include_bytes!("../programs/delivery_gate.so"))
-        .unwrap();
+    let bytes = include_bytes!("../programs/delivery_gate.so");
+    bench.0.add_program(GATE, bytes).unwrap();
 }
 
 pub fn require_delivered(

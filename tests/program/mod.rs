@@ -1,9 +1,13 @@
 //! The bytecode in LiteSVM. Instructions are put together here from the published bytes, and not
 //! by the program's own types, so a change to the wire fails these tests.
 
+mod agreement;
 mod authority;
 mod bench;
+mod bond;
+mod ceilings;
 mod gate;
 mod initialize;
+pub mod log;
 mod post_root;
 mod verify;

@@ -4,8 +4,12 @@ pub mod publisher;
 pub mod shell;
 pub mod validator;
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    process::Command,
+};
 
+use observation_roots_sdk::{PROGRAM_BYTES, PROGRAM_ID, Pubkey};
 use serde_json::Value;
 
 /// A record that `demo` made: NOT_DELIVERED, and the third of five.
@@ -83,16 +87,38 @@ pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
 }
 
-/// What one of the repository's TypeScript files prints.
+/// The command that runs one of the repository's TypeScript files.
+pub fn typescript(script: &str) -> Command {
+    let mut command = Command::new(repository("node_modules/.bin/tsx"));
+    command.arg(repository(script));
+    command
+}
+
+/// What such a file prints.
 pub fn node_script(
     script: &str,
     arguments: impl IntoIterator<Item = impl AsRef<std::ffi::OsStr>>,
 ) -> String {
-    let mut command = std::process::Command::new(repository("node_modules/.bin/tsx"));
-    let output = command
-        .arg(repository(script))
+    let output = typescript(script)
         .args(arguments)
         .output()
         .expect("`npm ci` has been run");
     shell::Ran::from(output).exits(0).stdout
+}
+
+/// The program as it would be built for another address, which its code holds in 4-byte pieces.
+pub fn program_for(address: Pubkey) -> Vec<u8> {
+    let mut bytes = PROGRAM_BYTES.to_vec();
+    for (old, new) in PROGRAM_ID
+        .as_ref()
+        .chunks(4)
+        .zip(address.as_ref().chunks(4))
+    {
+        for start in 0..bytes.len() - 4 {
+            if bytes[start..start + 4] == *old {
+                bytes[start..start + 4].copy_from_slice(new);
+            }
+        }
+    }
+    bytes
 }

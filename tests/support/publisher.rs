@@ -66,6 +66,22 @@ impl Publisher {
         keypair.pubkey()
     }
 
+    /// Opens a log, and makes it the deployment. That of the original roots becomes `roots.json`.
+    pub fn into_log(self, kind: &str) -> Self {
+        let observer = if kind == "documents" {
+            String::new()
+        } else {
+            format!("--observer {}", self.observer)
+        };
+        self.act(&format!(
+            "log create first --kind {kind} {observer} --out log.json --send"
+        ))
+        .exits(0);
+        self.copy("deployment.json", "roots.json");
+        self.copy("log.json", "deployment.json");
+        self
+    }
+
     /// As a third party, who has no key.
     pub fn ask(&self, arguments: &str) -> Ran {
         self.run(&format!(

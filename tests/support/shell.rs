@@ -69,6 +69,27 @@ impl Shell {
         command
     }
 
+    /// Runs the `sh` blocks of a page of the manual, with the built command on the `PATH`.
+    pub fn follow(&self, page: &str, variables: &[(&str, &str)]) -> Ran {
+        let text = fs::read_to_string(super::repository(page)).unwrap();
+        let blocks = text
+            .split("```sh\n")
+            .skip(1)
+            .map(|rest| rest.split_once("```").unwrap().0);
+        let built = Path::new(env!("CARGO_BIN_EXE_observation-roots"))
+            .parent()
+            .unwrap();
+        let path = format!("{}:{}", built.display(), std::env::var("PATH").unwrap());
+        let mut bash = Command::new("bash");
+        bash.args(["-euxc", &blocks.collect::<String>()])
+            .current_dir(self.folder.path());
+        bash.env("PATH", path)
+            .envs(variables.iter().copied())
+            .output()
+            .unwrap()
+            .into()
+    }
+
     pub fn run(&self, arguments: &str) -> Ran {
         self.command(arguments).output().unwrap().into()
     }

@@ -3,37 +3,18 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use observation_roots_sdk::{BuildOptions, Day, Observer, ObserverKey, Status, build};
-use serde_json::json;
 
 use crate::{context::Context, output::Report};
 
-/// Make an observer key, and print its address
-#[derive(Args)]
-pub struct Keygen {
-    /// Where to keep it, with mode 600. An existing file is never replaced
-    #[arg(long, value_name = "FILE", default_value = "observer.key")]
-    out: PathBuf,
-}
-
-impl Keygen {
-    pub fn run(self) -> Result<Report> {
-        let key = ObserverKey::generate();
-        key.write(&self.out)?;
-        let details = json!({ "address": key.address(), "path": self.out.to_string_lossy() });
-        let mut report = Report::new(Status::Done, details);
-        report.line(key.address());
-        Ok(report)
-    }
-}
-
-/// Turn a day's observations into signed records, with their tree and proofs
+/// Turn a day's observations into signed records, or its documents into proofs, under one root
 #[derive(Args)]
 #[command(after_help = "\
 Example:
   observation-roots build 2026-09-28.jsonl --dir work --day 2026-09-28 \\
     --deployment deployment.json --observer-key observer.key --observer-id did:web:example.com#key-1")]
 pub struct Build {
-    /// JSON Lines or a JSON array, of observations or of records signed elsewhere
+    /// JSON Lines or a JSON array: observations, records signed elsewhere, or documents. Documents
+    /// can also be a folder of .json files
     input: PathBuf,
     /// The working folder
     #[arg(long)]
@@ -53,6 +34,9 @@ pub struct Build {
     /// Build an unsigned copy in DIR/preview, which can be neither anchored nor published
     #[arg(long)]
     preview: bool,
+    /// Store the day in chunks, as happens by itself past 20,000 records
+    #[arg(long)]
+    packed: bool,
     /// Where to start, in a folder that lacks the earlier days
     #[arg(long, value_name = "NUMBER")]
     first_sequence: Option<u64>,
@@ -65,6 +49,7 @@ impl Build {
     pub fn run(self, context: &Context) -> Result<Report> {
         let mut options = BuildOptions::default();
         options.preview = self.preview;
+        options.packed = self.packed;
         options.first_sequence = self.first_sequence;
         options.issued_at = self.issued_at;
         if let Some((key, id)) = self.observer_key.zip(self.observer_id) {

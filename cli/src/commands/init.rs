@@ -1,16 +1,14 @@
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::Args;
-use observation_roots_sdk::{
-    Client, Deployment, EthAddress, PROGRAM_ID, Pubkey, Signer, Status, create_sandbox,
-};
+use observation_roots_sdk::{PROGRAM_ID, Pubkey};
 
-use super::submitted;
-use crate::{
-    context::{Context, Sending},
-    output::Report,
+use super::{
+    deployment_file::{self, Trusting},
+    signing::Signing,
 };
+use crate::{context::Context, output::Report};
 
 /// Name a deployed program's first posting key, signing as its upgrade authority
 #[derive(Args)]
@@ -22,65 +20,34 @@ pub struct Init {
     #[arg(long, value_name = "PUBKEY")]
     authority: Option<Pubkey>,
     /// Write a new deployment file for the cluster at --url, instead of reading --deployment
-    #[arg(long, value_name = "FILE", requires = "observer")]
+    #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
-    /// An observer for the new file to trust; can be repeated
-    #[arg(long, value_name = "ADDRESS", requires = "out")]
-    observer: Vec<EthAddress>,
-    /// A memo signer for the new file to trust; can be repeated [default: the posting key]
-    #[arg(long, value_name = "PUBKEY", requires = "out")]
-    memo_signer: Vec<Pubkey>,
+    #[command(flatten)]
+    trusting: Trusting,
     /// The program's address, for the new file
     #[arg(long, value_name = "PUBKEY", requires = "out", default_value_t = PROGRAM_ID)]
     program: Pubkey,
     #[command(flatten)]
-    sending: Sending,
+    signing: Signing,
 }
 
 impl Init {
-    pub fn run(mut self, context: &Context) -> Result<Report> {
-        let signer = context.signer()?;
+    pub fn run(self, context: &Context) -> Result<Report> {
+        let signer = self.signing.signer(context)?;
         let authority = self.authority.unwrap_or(signer.pubkey());
-        if self.memo_signer.is_empty() {
-            self.memo_signer.push(authority);
-        }
-        let deployment = match &self.out {
-            None => context.named_deployment()?,
+        let client = context.client(match &self.out {
             Some(path) => {
-                let endpoint = context.endpoint(None)?;
-                if let Some(folder) = endpoint.sandbox() {
-                    create_sandbox(
-                        folder,
-                        signer.pubkey(),
-                        &[&[authority], &self.memo_signer[..]].concat(),
-                    )?;
-                }
-                let name = path.file_stem().unwrap_or_default().to_string_lossy();
-                let mut new =
-                    Deployment::new(&name, Client::genesis_hash(&endpoint)?, self.program);
-                new.rpc = Some(endpoint);
-                new.memo_signers = self.memo_signer;
-                new.observers = self.observer.into_iter().map(Into::into).collect();
-                ensure!(
-                    !path.exists() || Deployment::read(path)?.trusts_the_same(&new),
-                    "{} exists and describes another deployment",
-                    path.display()
-                );
-                new
+                self.trusting
+                    .roots(path, self.program, [signer.pubkey(), authority], context)?
             }
-        };
-        let client = context.client(deployment)?;
-        let result = client.initialize(&signer, authority, &self.sending.options())?;
-        let mut report = submitted(
-            &result,
-            &format!("the posting key is {authority}"),
-            self.sending.send,
-        );
-        if let Some(path) = self.out.filter(|_| result.status == Status::Done) {
-            if !path.exists() {
-                client.deployment().write(&path)?;
-            }
-            report.field("deployment", path.display());
+            None => context.named_deployment()?,
+        })?;
+        let result = client.initialize(&*signer, authority, &self.signing.options())?;
+        let mut report = self
+            .signing
+            .report(&result, &format!("the posting key is {authority}"));
+        if let Some(path) = &self.out {
+            deployment_file::save(client.deployment(), path, &result, &mut report)?;
         }
         Ok(report)
     }

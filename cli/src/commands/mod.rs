@@ -1,18 +1,26 @@
 mod anchor;
 mod audit;
+mod authority;
 mod build;
 mod checking;
+mod conformance;
 mod demo;
+mod deploy;
+mod deployment_file;
+mod export;
 mod init;
+mod keygen;
+mod log;
 mod post_root;
 mod publish;
 mod run;
+mod signing;
 mod simulate;
 mod verify;
 
 use anyhow::Result;
 use clap::{CommandFactory, Subcommand};
-use observation_roots_sdk::{Status, Submitted};
+use observation_roots_sdk::Status;
 
 use crate::{context::Context, output::Report};
 
@@ -25,7 +33,7 @@ pub enum Command {
     Simulate(simulate::Simulate),
     Audit(audit::Audit),
     Run(run::Run),
-    Keygen(build::Keygen),
+    Keygen(keygen::Keygen),
     Build(build::Build),
     /// Put each built day's memo and account on chain, exactly once
     #[command(after_help = anchor::EXAMPLES)]
@@ -35,8 +43,17 @@ pub enum Command {
     Resume(anchor::Anchor),
     Status(anchor::ShowStatus),
     Publish(publish::Publish),
+    Export(export::Export),
     PostRoot(post_root::PostRoot),
+    Deploy(deploy::Deploy),
     Init(init::Init),
+    /// Hand the posting role or a log's ownership to another key, in two steps
+    #[command(subcommand)]
+    Authority(authority::Authority),
+    /// Open or show a shared log
+    #[command(subcommand)]
+    Log(log::Log),
+    Conformance(conformance::Conformance),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  source <(observation-roots completions bash)")]
     Completions {
@@ -59,6 +76,11 @@ impl Command {
             Self::Publish(command) => command.run(context),
             Self::Run(command) => command.run(context),
             Self::Init(command) => command.run(context),
+            Self::Deploy(command) => command.run(context),
+            Self::Authority(command) => command.run(context),
+            Self::Log(command) => command.run(context),
+            Self::Conformance(command) => command.run(context),
+            Self::Export(command) => command.run(),
             Self::Audit(command) => command.run(context),
             Self::Completions { shell } => completions(shell),
         }
@@ -79,21 +101,4 @@ fn completions(shell: clap_complete::Shell) -> Result<Report> {
         .lines()
         .for_each(|line| report.line(line.replace('\t', " ")));
     Ok(report)
-}
-
-/// Reports a single instruction. `effect` says what holds once it has run.
-fn submitted(result: &Submitted, effect: &str, was_sent: bool) -> Report {
-    let mut report = Report::new(result.status, result);
-    report.line(match (result.status, result.cost) {
-        (Status::Done, None) => format!("done: {effect} already"),
-        (Status::Done, _) => format!("done: {effect}"),
-        _ if was_sent => "pending: not finalized yet; running this again is safe".to_owned(),
-        _ => format!("pending: simulated only; with --send, {effect}"),
-    });
-    report.field("account", result.account);
-    if let Some(signature) = result.signature {
-        report.field("transaction", signature);
-    }
-    report.cost(result.cost);
-    report
 }

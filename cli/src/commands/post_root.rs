@@ -2,11 +2,8 @@ use anyhow::Result;
 use clap::Args;
 use observation_roots_sdk::{Day, EthAddress, Root, Summary};
 
-use super::submitted;
-use crate::{
-    context::{Context, Sending},
-    output::Report,
-};
+use super::signing::Signing;
+use crate::{context::Context, output::Report};
 
 /// Post one day's account from its values, with no memo. A root can never be changed
 #[derive(Args)]
@@ -27,11 +24,11 @@ pub struct PostRoot {
     /// Their first and last sequence numbers
     #[arg(long, value_name = "A-B", value_parser = range)]
     seq: [u64; 2],
-    /// The key that signed them
+    /// The key that signed them. Documents have none
     #[arg(long, value_name = "ADDRESS")]
-    observer: EthAddress,
+    observer: Option<EthAddress>,
     #[command(flatten)]
-    sending: Sending,
+    signing: Signing,
 }
 
 fn range(text: &str) -> Result<[u64; 2], &'static str> {
@@ -43,19 +40,15 @@ fn range(text: &str) -> Result<[u64; 2], &'static str> {
 
 impl PostRoot {
     pub fn run(self, context: &Context) -> Result<Report> {
-        let summary = Summary::new(
-            self.day,
-            self.root,
-            self.count,
-            self.seq,
-            Some(self.observer),
-        );
+        let summary = Summary::new(self.day, self.root, self.count, self.seq, self.observer);
         let client = context.client(context.named_deployment()?)?;
-        let result = client.post_root(&summary, &context.signer()?, &self.sending.options())?;
-        Ok(submitted(
-            &result,
-            &format!("the root of {} is posted", self.day),
-            self.sending.send,
-        ))
+        let result = client.post_root(
+            &summary,
+            &*self.signing.signer(context)?,
+            &self.signing.options(),
+        )?;
+        Ok(self
+            .signing
+            .report(&result, &format!("the root of {} is posted", self.day)))
     }
 }

@@ -15,7 +15,7 @@ pub enum RootsError {
     EmptyRoot,
     #[msg("The sequence range does not hold exactly `count` numbers")]
     SequenceRangeMismatch,
-    #[msg("The observer's address is all zero")]
+    #[msg("The observer is all zero, or is given for documents")]
     InvalidObserver,
     #[msg("The proof has more than 32 steps")]
     ProofTooLong,
@@ -27,10 +27,20 @@ pub enum RootsError {
     WrongProgram,
     #[msg("observation-roots returned no result")]
     NoReturnData,
-    #[msg("The signer is not the proposed posting key")]
+    #[msg("The signer is not the proposed key")]
     NotPendingAuthority,
     #[msg("The root is all zero")]
     ZeroRoot,
     #[msg("The proof's length does not fit the record's position in the day")]
     ProofLengthMismatch,
+    #[msg("The signer is not the log's owner")]
+    NotLogOwner,
+    #[msg("The log has already passed this day")]
+    DayNotLater,
+    #[msg("The sequence does not start where the log's last day ended")]
+    SequenceNotNext,
+    #[msg("The day belongs to another log")]
+    WrongLog,
+    #[msg("The log holds another kind of record")]
+    WrongKind,
 }

@@ -13,11 +13,27 @@ mod events;
 mod instructions;
 pub mod merkle;
 mod observation;
+mod root;
 mod state;
 
 #[cfg(feature = "cpi")]
-pub use caller::verify_cpi;
-pub use {day::Day, error::RootsError, events::*, instructions::*, observation::*, state::*};
+pub use caller::*;
+pub use {
+    day::Day,
+    error::RootsError,
+    events::*,
+    instructions::*,
+    observation::{ObservationFields, StrField, Verdict},
+    root::PostRootArgs,
+    state::*,
+};
+
+// The same bytes either way. The deployed program hashes them as it reads them, and clients,
+// callers and the IDL get the fields themselves.
+#[cfg(all(target_os = "solana", not(feature = "no-entrypoint")))]
+use observation::HashedFields as Fields;
+#[cfg(not(all(target_os = "solana", not(feature = "no-entrypoint"))))]
+use observation::ObservationFields as Fields;
 
 declare_id!(Pubkey::from_str_const(
     match option_env!("OBSERVATION_ROOTS_ID") {
@@ -64,9 +80,71 @@ pub mod observation_roots {
     pub fn verify(
         ctx: Context<Verify>,
         day: u32,
-        fields: ObservationFields,
+        fields: Fields,
         proof: Vec<[u8; 32]>,
     ) -> Result<VerifyResult> {
-        ctx.accounts.handle(day, &fields, &proof)
+        ctx.accounts.day_root.verify(day, fields.hashed(), &proof)
+    }
+
+    /// Opens a log for its rent alone. The name is a seed, and so at most 32 bytes.
+    pub fn create_log(
+        ctx: Context<CreateLog>,
+        name: String,
+        kind: LogKind,
+        owner: Pubkey,
+        authority: Pubkey,
+    ) -> Result<()> {
+        ctx.accounts
+            .handle(name, kind, owner, authority, ctx.bumps.log)
+    }
+
+    /// Offers one of a log's roles to a key, or withdraws the offer. Signed by the log's owner.
+    pub fn propose_log_role(
+        ctx: Context<ChangeLogRole>,
+        role: LogRole,
+        proposed: Option<Pubkey>,
+    ) -> Result<()> {
+        ctx.accounts.propose(role, proposed)
+    }
+
+    /// Takes up one of a log's roles. Signed by the key that it was offered to.
+    pub fn accept_log_role(ctx: Context<ChangeLogRole>, role: LogRole) -> Result<()> {
+        ctx.accounts.accept(role)
+    }
+
+    /// Adds a day to a log: a later one than the last, whose sequence starts where that one ended.
+    pub fn post_log_root(ctx: Context<PostLogRoot>, args: PostRootArgs) -> Result<()> {
+        ctx.accounts.handle(args, ctx.bumps.log_day)
+    }
+
+    /// Succeeds only if the record is a leaf of that day of that log.
+    pub fn verify_in_log(
+        ctx: Context<VerifyInLog>,
+        log: Pubkey,
+        day: u32,
+        fields: Fields,
+        proof: Vec<[u8; 32]>,
+    ) -> Result<VerifyResult> {
+        ctx.accounts.observation(&log, day, fields.hashed(), &proof)
+    }
+
+    /// Succeeds only if a document with that digest has that number in that day of that log.
+    pub fn verify_document(
+        ctx: Context<VerifyInLog>,
+        log: Pubkey,
+        day: u32,
+        sequence: u64,
+        digest: [u8; 32],
+        proof: Vec<[u8; 32]>,
+    ) -> Result<DocumentResult> {
+        ctx.accounts.document(
+            &log,
+            DocumentResult {
+                day,
+                sequence,
+                digest,
+            },
+            &proof,
+        )
     }
 }

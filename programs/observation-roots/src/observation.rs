@@ -1,5 +1,7 @@
 //! The signed fields of an x402-observation/v0 record, and their EIP-712 digest.
 
+use std::io::{self, Read, Write};
+
 use anchor_lang::prelude::*;
 use keccak_const::Keccak256;
 use solana_program::keccak;
@@ -88,29 +90,92 @@ pub struct ObservationFields {
 
 impl ObservationFields {
     pub fn digest(&self) -> [u8; 32] {
-        let words = [
-            TYPE_HASH,
-            uint256(self.version),
-            self.id.word(),
-            uint256(self.sequence),
-            self.verdict.word(),
-            self.network.word(),
-            self.resource_url.word(),
-            self.payer.word(),
-            self.pay_to.word(),
-            self.asset.word(),
-            self.amount.word(),
-            self.transaction.word(),
-            uint256(self.http_status),
-            self.response_hash.word(),
-            self.response_hash_alg.word(),
-            self.response_hash_encoding.word(),
-            uint256(self.issued_at),
-            self.content_hash,
-        ];
-        let message = keccak::hash(words.as_flattened());
-        keccak::hashv(&[b"\x19\x01", &DOMAIN_SEPARATOR, message.as_ref()]).to_bytes()
+        self.hashed().digest
     }
+
+    pub(crate) fn hashed(&self) -> HashedFields {
+        let wire = borsh::to_vec(self).expect("a vector takes any write");
+        borsh::from_slice(&wire).expect("both types have one wire form")
+    }
+}
+
+/// [`ObservationFields`], read and hashed in one pass. Decoding strings only to hash them would
+/// cost more than all the hashing.
+#[derive(Clone, Copy)]
+pub struct HashedFields {
+    pub sequence: u64,
+    pub verdict: Verdict,
+    pub digest: [u8; 32],
+}
+
+impl HashedFields {
+    #[cfg(all(target_os = "solana", not(feature = "no-entrypoint")))]
+    pub(crate) fn hashed(self) -> Self {
+        self
+    }
+}
+
+impl AnchorDeserialize for HashedFields {
+    fn deserialize_reader<R: Read>(wire: &mut R) -> io::Result<Self> {
+        let mut words = [[0; 32]; 18];
+        words[0] = TYPE_HASH;
+        read_number(wire, &mut words[1])?; // version
+        read_strings(wire, &mut words[2..3])?; // id
+        let sequence = read_number(wire, &mut words[3])?;
+        let verdict = Verdict::deserialize_reader(wire)?;
+        words[4] = verdict.word();
+        read_strings(wire, &mut words[5..12])?; // network to transaction
+        read_number(wire, &mut words[12])?; // http_status
+        read_strings(wire, &mut words[13..16])?; // response_hash to response_hash_encoding
+        read_number(wire, &mut words[16])?; // issued_at
+        wire.read_exact(&mut words[17])?; // content_hash
+
+        let message = keccak::hash(words.as_flattened());
+        let digest = keccak::hashv(&[b"\x19\x01", &DOMAIN_SEPARATOR, message.as_ref()]).to_bytes();
+        Ok(Self {
+            sequence,
+            verdict,
+            digest,
+        })
+    }
+}
+
+/// Anchor wants every argument to be writable too, though the program only reads this one.
+impl AnchorSerialize for HashedFields {
+    fn serialize<W: Write>(&self, _: &mut W) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+}
+
+fn read_number(wire: &mut impl Read, word: &mut [u8; 32]) -> io::Result<u64> {
+    let number = u64::from_le_bytes(read(wire)?);
+    word[24..].copy_from_slice(&number.to_be_bytes());
+    Ok(number)
+}
+
+/// Reads a [`StrField`] for each word.
+fn read_strings(wire: &mut impl Read, words: &mut [[u8; 32]]) -> io::Result<()> {
+    for word in words {
+        match read(wire)? {
+            [0] => match u32::from_le_bytes(read(wire)?) {
+                0 => *word = const { constant("") },
+                length => {
+                    let mut text = vec![0; length as usize];
+                    wire.read_exact(&mut text)?;
+                    *word = keccak::hash(&text).to_bytes();
+                }
+            },
+            [1] => wire.read_exact(word)?,
+            _ => return Err(io::ErrorKind::InvalidData.into()),
+        }
+    }
+    Ok(())
+}
+
+#[inline(always)]
+fn read<const N: usize>(wire: &mut impl Read) -> io::Result<[u8; N]> {
+    let mut bytes = [0; N];
+    wire.read_exact(&mut bytes).map(|()| bytes)
 }
 
 /// For use at compile time: at run time the syscall is far cheaper.

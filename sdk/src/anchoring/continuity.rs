@@ -12,7 +12,10 @@ const REACH: i32 = 500;
 
 impl Anchoring<'_> {
     pub(super) fn check_continuity(&self, parts: Parts, slot: u64) -> Result<()> {
-        let ours = &self.contents.summary;
+        let (ours, is_in_log) = (&self.contents.summary, self.client.target().log.is_some());
+        if is_in_log && parts != Parts::MemoAlone {
+            return self.check_log_leads_here(slot);
+        }
         let (earlier, later) = (self.nearest(-1, slot)?, self.nearest(1, slot)?);
         if let Some(other) = earlier
             .into_iter()
@@ -28,7 +31,7 @@ impl Anchoring<'_> {
         let Some(previous) = self.previous_without_account(earlier)?.or(earlier) else {
             return Ok(());
         };
-        let restarts = previous.observer != ours.observer && ours.first() == 1;
+        let restarts = !is_in_log && previous.observer != ours.observer && ours.first() == 1;
         let leads_to_ours = |other: &Summary| other.last().checked_add(1) == Some(ours.first());
         if restarts || leads_to_ours(&previous) {
             return Ok(());
@@ -44,6 +47,33 @@ impl Anchoring<'_> {
         {
             [] => Err(self.break_with(&previous, "do not follow on")),
             _ => Ok(()),
+        }
+    }
+
+    /// The program would refuse the day too. This says why, and what to do.
+    fn check_log_leads_here(&self, slot: u64) -> Result<()> {
+        let (ours, head) = (&self.contents.summary, self.client.head(slot)?);
+        let Some(log) = head.log() else {
+            return Ok(());
+        };
+        ensure!(
+            log.last_day < ours.day.yyyymmdd(),
+            Unavailable,
+            "the log has moved on since the day's account was read"
+        );
+        let built = store::built_days(durable::parent(&self.folder.path))?;
+        let due = log.last_sequence.saturating_add(1);
+        match built
+            .iter()
+            .find(|folder| log.last_day < folder.day.yyyymmdd() && folder.day < ours.day)
+        {
+            _ if ours.first() == due => Ok(()),
+            Some(folder) => fail!(Input, "{} is built and must be anchored first", folder.day),
+            None => fail!(
+                Conflict,
+                "the log goes on at number {due}, and this day starts at {}; restore the working folder, or delete this day and build it again with --first-sequence {due}",
+                ours.first()
+            ),
         }
     }
 

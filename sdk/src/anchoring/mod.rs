@@ -186,9 +186,10 @@ impl Client {
         let report =
             |outcome| DayReport::new(folder.day, self.target().day_address(folder.day), outcome);
         let checked = folder.check().and_then(|contents| {
+            self.deployment().require_network(&contents.network)?;
             self.deployment()
-                .require_network(&contents.network)
-                .map(|()| contents)
+                .require_target_of(&folder.first_entry()?)?;
+            Ok(contents)
         });
         let contents = match checked {
             Ok(contents) => contents,

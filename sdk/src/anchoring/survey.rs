@@ -36,7 +36,10 @@ impl Anchoring<'_> {
         // read, can never land.
         let tip = chain.tip()?;
         let slot = tip.slot.max(min_slot);
-        let posted = self.client.posted(self.folder.day, slot)?;
+        let posted = self
+            .client
+            .view(self.folder.day, slot)?
+            .posted_unless_passed(self.folder.day)?;
         if let Some(posted) = &posted {
             self.client.require_same(posted, &self.contents.summary)?;
         }

@@ -86,6 +86,7 @@ impl Anchoring<'_> {
         Intent {
             fee_payer,
             creates: post.is_some().then(|| (authority, target.day_size())),
+            gives: 0,
             instructions: memo.into_iter().chain(post).collect(),
         }
     }

@@ -33,6 +33,16 @@ impl DayAudit<'_> {
                 ),
             );
         }
+        if account.is_none()
+            && verifier.deployment.log.is_some()
+            && let Some((later, _)) = survey.accounts.range(day..).next()
+        {
+            self.findings.add(
+                Issue::DayPassed,
+                day,
+                format_args!("the log has gone on to {later} without this day"),
+            );
+        }
         if let Some(named) = listed
             .program_root
             .as_ref()

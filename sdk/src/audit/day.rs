@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Auditor, Finding, Issue, Severity, cache::Cache, findings::Findings, listing::Listed};
 use crate::{
-    Digest, Error, Result, Tree, VerdictCode,
+    Digest, Error, Result, Summary, Tree, VerdictCode,
     index::{DigestList, MAX_INDEX_BYTES},
 };
 
@@ -35,8 +35,11 @@ pub(super) struct Sound {
 pub(super) struct DayAudit<'a> {
     pub auditor: &'a Auditor<'a>,
     pub listed: &'a Listed<'a>,
+    pub summary: Summary,
     /// If the day has a list, and it makes the root.
     pub digests: Option<(Vec<Digest>, Tree)>,
+    /// By position, whether a packed day's chunks hold the record.
+    pub in_chunks: Vec<bool>,
     pub findings: Findings,
     pub checked: Checked,
 }
@@ -51,12 +54,17 @@ impl Auditor<'_> {
         let mut audit = DayAudit {
             auditor: self,
             listed,
+            summary: listed.day.summary(),
             digests: None,
+            in_chunks: Vec::new(),
             findings: Findings::default(),
             checked: Checked::default(),
         };
         audit.read_digests();
-        audit.check_records();
+        match listed.day.packed {
+            Some(_) => audit.check_chunks(),
+            None => audit.check_records(),
+        }
         audit.check_count(earlier.as_ref());
         audit.check_anchors();
         let checked = Checked {
@@ -78,6 +86,7 @@ impl Auditor<'_> {
         self.options
             .digests
             .as_ref()
+            .filter(|_| listed.day.packed.is_none())
             .unwrap_or(&self.folder)
             .child(&DigestList::file(listed.day.day))
     }
@@ -103,6 +112,11 @@ impl DayAudit<'_> {
             .findings
             .check_file(Issue::DigestsInvalid, summary.day, read)
         {
+            Some(None) if self.listed.day.packed.is_some() => self.findings.add(
+                Issue::DigestsInvalid,
+                summary.day,
+                "it is not there, and a packed day has no proofs without it",
+            ),
             Some(None) => self.findings.add(
                 Issue::NoDigestList,
                 summary.day,
@@ -117,8 +131,11 @@ impl DayAudit<'_> {
     fn check_count(&mut self, earlier: Option<&Checked>) {
         let (day, summary) = (self.listed.day, self.listed.day.summary());
         let id = |position: u32| summary.id(summary.first().saturating_add(position.into()));
-        let is_listed = |position: u32| self.listed.records.contains_key(&id(position));
-        let listed = self.listed.records.len();
+        let is_listed = |position: u32| {
+            self.in_chunks.get(position as usize) == Some(&true)
+                || self.listed.records.contains_key(&id(position))
+        };
+        let listed = self.listed.count();
         if (day.published as usize) < listed || day.published > day.in_root {
             self.findings.add(
                 Issue::IndexInvalid,
@@ -147,10 +164,12 @@ impl DayAudit<'_> {
                 format_args!("{} of {} records", day.in_root - day.published, day.in_root),
             );
         }
+        // A chunk that could not be fetched says nothing about its records.
+        let were_all_read = day.packed.is_none() || self.checked.sound.len() == listed;
         for gone in earlier
             .iter()
             .flat_map(|earlier| &earlier.sound)
-            .filter(|seen| !is_listed(seen.position))
+            .filter(|seen| were_all_read && !is_listed(seen.position))
         {
             self.findings.add(
                 Issue::RecordMissing,

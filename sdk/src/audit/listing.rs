@@ -59,6 +59,14 @@ impl<'a> Listing<'a> {
                 );
                 continue;
             };
+            if listed.day.packed.is_some() {
+                findings.add(
+                    Issue::IndexInvalid,
+                    id,
+                    "the index lists it singly, and its day is packed",
+                );
+                continue;
+            }
             if listed.records.contains_key(&id) {
                 findings.add(Issue::RecordDoubled, id, "the index lists it twice");
             } else if record.file != id.public_file() {
@@ -105,6 +113,17 @@ impl<'a> Listing<'a> {
 }
 
 impl Listed<'_> {
+    /// How many records the index lists, singly or in chunks.
+    pub fn count(&self) -> usize {
+        self.records.len()
+            + self
+                .day
+                .chunks()
+                .iter()
+                .map(|chunk| chunk.count as usize)
+                .sum::<usize>()
+    }
+
     /// Every file that the day's folder may hold.
     fn files(&self) -> BTreeSet<String> {
         let documents = self
@@ -112,8 +131,14 @@ impl Listed<'_> {
             .values()
             .filter_map(|listed| listed.document.clone());
         let records = self.records.keys().map(|id| id.public_file());
+        let chunks = self
+            .day
+            .chunks()
+            .iter()
+            .map(|chunk| chunk.file(self.day.day));
         records
             .chain(documents)
+            .chain(chunks)
             .chain([DigestList::file(self.day.day)])
             .collect()
     }

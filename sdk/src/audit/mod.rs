@@ -2,6 +2,7 @@
 
 mod anchors;
 mod cache;
+mod chunks;
 mod day;
 mod findings;
 mod history;

@@ -90,7 +90,7 @@ impl DayAudit<'_> {
     }
 
     /// At random, so that a publisher cannot know which records will be looked at.
-    fn draw_sample(&self, published: usize) -> Sample {
+    pub fn draw_sample(&self, published: usize) -> Sample {
         let size = if self.has_matching_account() {
             self.auditor.options.simulate
         } else {
@@ -134,13 +134,13 @@ impl DayAudit<'_> {
         Ok(Ok(Held::new(entry, digest, is_wanted)))
     }
 
-    fn accept(&mut self, id: RecordId, held: Held, place: usize, sample: &mut Sample) {
+    pub fn accept(&mut self, id: RecordId, held: Held, place: usize, sample: &mut Sample) {
         let is_in_list = |position: &u32| {
             self.digests
                 .as_ref()
                 .is_none_or(|(digests, _)| digests[*position as usize] == held.digest)
         };
-        let Some(position) = self.listed.day.summary().position(id).filter(is_in_list) else {
+        let Some(position) = self.summary.position(id).filter(is_in_list) else {
             return self.findings.add(
                 Issue::RecordAltered,
                 id,
@@ -176,7 +176,7 @@ impl DayAudit<'_> {
         }
     }
 
-    fn check_keys(&mut self, mut sample: Sample) {
+    pub fn check_keys(&mut self, mut sample: Sample) {
         let (summary, verifier) = (self.listed.day.summary(), self.auditor.verifier);
         let Some(observer) = summary.observer.filter(|_| verifier.runs(CheckName::Key)) else {
             return;

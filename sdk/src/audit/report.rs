@@ -28,6 +28,7 @@ pub enum Issue {
     SequenceGap,
     SequenceOverlap,
     DayDropped,
+    DayPassed,
     RootMismatch,
     SecondMemo,
     PaymentReused,

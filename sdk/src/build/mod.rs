@@ -1,5 +1,6 @@
 //! From a day's input to its signed records, tree and proofs.
 
+mod documents;
 mod observation;
 mod rows;
 mod stage;
@@ -19,7 +20,8 @@ use crate::{
     Day, Deployment, EthAddress, ObserverKey, Result, Summary,
     error::AtPath,
     json,
-    store::{self, DayFolder, DayWriter, durable, sources::Input},
+    packed::Item,
+    store::{self, DayFolder, DayWriter, Layout, Private, durable, sources::Input},
 };
 
 /// Who signs the records.
@@ -59,6 +61,8 @@ pub struct BuildOptions {
     pub observer: Option<Observer>,
     /// Builds an unsigned copy in `preview/`, which is all that an open day allows.
     pub preview: bool,
+    /// Packs the day even if it has no more than 20,000 records.
+    pub packed: bool,
     /// For a folder that holds none of this observer's earlier days.
     pub first_sequence: Option<u64>,
     /// Unix seconds, instead of now. The same input, key and time give the same root.
@@ -75,7 +79,8 @@ pub struct Built {
     pub path: PathBuf,
 }
 
-/// Builds `day` in the working folder from a file of observations, or of signed records.
+/// Builds `day` in the working folder from a file of observations or of signed records or, for a
+/// log of documents, from a file or a folder of those.
 pub fn build(
     input: &Path,
     folder: &Path,
@@ -106,51 +111,87 @@ pub(crate) fn build_locked(
 ) -> Result<Built> {
     let earlier = store::built_days(folder)?;
     check_day(day, &earlier, options.preview)?;
-    let hashed = Input::hash(input)?;
-    let stage = Stage::read(input, folder, day, options.observer.as_ref())?;
-    stage.check_payments_against(&earlier).at(input)?;
+    let hashed = Input::hash(input, deployment.kind)?;
+    let mut writer = DayWriter::start(
+        folder,
+        day,
+        Layout {
+            is_preview: options.preview,
+            is_packed: options.packed,
+        },
+    )?;
+    let first = |signer| first_sequence(signer, deployment, &earlier, options.first_sequence);
 
-    let signer = stage.signer().at(input)?;
-    deployment.require_observer(signer, day)?;
-    let first = first_sequence(signer, &earlier, options.first_sequence)?;
-    let issued_at = options
-        .issued_at
-        .unwrap_or(Timestamp::now().as_second() as u64);
-    ensure!(
-        first.max(issued_at) < json::MAX_SAFE_INTEGER / 2,
-        Input,
-        "the first sequence number or the time of issue is too large"
-    );
-    let key = options.observer.as_ref().map(|observer| &observer.key);
-    let mut writer = DayWriter::start(folder, day, options.preview)?;
-    for (sequence, row) in (first..).zip(stage.in_order()) {
-        let (line, mut record, mut private) = row?;
-        private.sequence = sequence;
-        let digest = if record.signature.is_some() {
-            let (given, shown) = (record.id.sequence, input.display());
-            ensure!(
-                given == sequence,
-                Input,
-                "{shown}: line {line}: observer.sequence is {given}, where {sequence} is due"
-            );
-            record.digest()
-        } else {
-            (record.id.sequence, record.observer.sequence) = (sequence, sequence);
-            record.issued_at = issued_at;
-            // A signed preview would be a second genuine record under the same id.
-            match key.filter(|_| !options.preview) {
-                Some(key) => record.sign(key),
-                None => record.digest(),
-            }
-        };
-        writer.push(record, digest, &private)?;
-    }
-    let (summary, path) = writer.finish(&deployment.network(), &hashed)?;
+    let signer = if deployment.kind.is_signed() {
+        let mut stage = Stage::read(input, folder, day, options.observer.as_ref())?;
+        stage.check_payments_against(&earlier).at(input)?;
+        let signer = stage.signer().at(input)?;
+        deployment.require_observer(signer, day)?;
+        sign(stage, first(Some(signer))?, options, &mut writer).at(input)?;
+        Some(signer)
+    } else {
+        ensure!(
+            options.observer.is_none(),
+            Input,
+            "deployment {} holds documents, which take no observer key",
+            deployment.name
+        );
+        documents::write(input, day, first(None)?, deployment, &mut writer)?;
+        None
+    };
+    let (summary, path) = writer.finish(signer, &deployment.network(), &hashed)?;
     Ok(Built {
         summary,
         preview: options.preview,
         path,
     })
+}
+
+/// Numbers the rows from `first`, and signs those that did not come signed.
+fn sign(stage: Stage, first: u64, options: &BuildOptions, writer: &mut DayWriter) -> Result<()> {
+    let issued_at = options
+        .issued_at
+        .unwrap_or(Timestamp::now().as_second() as u64);
+    ensure!(
+        issued_at < json::MAX_SAFE_INTEGER,
+        Input,
+        "the time of issue is too large"
+    );
+    // A signed preview would be a second genuine record under the same id.
+    let key = options
+        .observer
+        .as_ref()
+        .filter(|_| !options.preview)
+        .map(|observer| &observer.key);
+    let finish = |place: usize, line, mut record: crate::Record, private| {
+        let (sequence, given) = (first + place as u64, record.id.sequence);
+        let digest = if record.signature.is_some() {
+            ensure!(
+                given == sequence,
+                Input,
+                "line {line}: observer.sequence is {given}, where {sequence} is due"
+            );
+            record.digest()
+        } else {
+            (
+                record.id.sequence,
+                record.observer.sequence,
+                record.issued_at,
+            ) = (sequence, sequence, issued_at);
+            match key {
+                Some(key) => record.sign(key),
+                None => record.digest(),
+            }
+        };
+        Ok((
+            Item::from(record).into_line(digest)?,
+            Private {
+                sequence,
+                ..private
+            },
+        ))
+    };
+    stage.scan(finish, |(line, private)| writer.push(line, Some(&private)))
 }
 
 fn check_day(day: Day, built: &[DayFolder], is_preview: bool) -> Result<()> {
@@ -181,10 +222,16 @@ fn check_day(day: Day, built: &[DayFolder], is_preview: bool) -> Result<()> {
     Ok(())
 }
 
-fn first_sequence(signer: EthAddress, earlier: &[DayFolder], given: Option<u64>) -> Result<u64> {
+/// Each observer has a sequence of its own, except in a log, which has one for all.
+fn first_sequence(
+    signer: Option<EthAddress>,
+    deployment: &Deployment,
+    earlier: &[DayFolder],
+    given: Option<u64>,
+) -> Result<u64> {
     for folder in earlier.iter().rev() {
         let summary = folder.claim()?.summary();
-        if summary.observer == Some(signer) {
+        if summary.observer == signer || deployment.log.is_some() {
             let next = summary.last() + 1;
             ensure!(
                 given.is_none_or(|given| given == next),
@@ -196,5 +243,10 @@ fn first_sequence(signer: EthAddress, earlier: &[DayFolder], given: Option<u64>)
         }
     }
     ensure!(given != Some(0), Input, "sequence numbers start at 1");
+    ensure!(
+        given < Some(json::MAX_SAFE_INTEGER / 2),
+        Input,
+        "the first sequence number is too large"
+    );
     Ok(given.unwrap_or(1))
 }

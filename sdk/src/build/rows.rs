@@ -7,35 +7,87 @@ use std::{
 };
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use rayon::prelude::*;
 use serde_json::value::RawValue;
 
-use crate::{Error, Result, error::AtPath, json};
+use crate::{
+    Error, Result, error::AtPath, json, packed::MAX_RECORDS, store::sources::documents_in,
+};
 
 /// An array has to be read whole. JSON Lines has no such limit.
 const MAX_ARRAY_BYTES: u64 = 100_000_000;
 
+/// How much input is in memory at once.
+const BATCH_BYTES: usize = 1_000_000;
+
 /// Whether the file holds more than blank lines or an empty array.
 pub(crate) fn has_rows(path: &Path) -> Result<bool> {
+    if path.is_dir() {
+        return Ok(!documents_in(path)?.is_empty());
+    }
     let start = json::read_file(path, 1_000)?;
     let is_filler = |c: char| c.is_whitespace() || c == '[' || c == ']';
     Ok(start.len() > 1_000 || !encoding_rs::UTF_8.decode(&start).0.chars().all(is_filler))
 }
 
-/// Calls `visit` with each row of a JSON Lines file or of a JSON array.
-pub(super) fn for_each(
+pub(super) fn require_within_limit(path: &Path, count: usize) -> Result<()> {
+    ensure!(
+        count <= MAX_RECORDS,
+        Input,
+        "{}: a day is limited to {MAX_RECORDS} records",
+        path.display()
+    );
+    Ok(())
+}
+
+/// Has every core `convert` the rows, each with its place from 0, and hands the results to `take`
+/// in order, each with its line.
+pub(super) fn scan<T: Send>(
     path: &Path,
-    mut visit: impl FnMut(usize, &[u8]) -> Result<()>,
+    convert: impl Fn(usize, &[u8]) -> Result<T> + Sync,
+    mut take: impl FnMut(usize, T) -> Result<()>,
 ) -> Result<()> {
+    let mut count = 0;
+    for_each(path, |_, _| {
+        count += 1;
+        require_within_limit(path, count)
+    })?;
+
+    let (mut batch, mut size, mut done) = (Vec::new(), 0, 0);
+    for_each(path, |line, row| {
+        batch.push((line, row.to_vec()));
+        size += row.len();
+        if size < BATCH_BYTES && done + batch.len() < count {
+            return Ok(());
+        }
+        let results: Vec<_> = batch
+            .par_iter()
+            .enumerate()
+            .map(|(place, (_, row))| convert(done + place, row))
+            .collect();
+        (size, done) = (0, done + batch.len());
+        batch
+            .drain(..)
+            .zip(results)
+            .try_for_each(|((line, _), result)| {
+                // Whatever is wrong with a row, it is the input that needs mending.
+                result.and_then(|row| take(line, row)).map_err(|error| {
+                    error
+                        .into_input()
+                        .within(format_args!("{}: line {line}", path.display()))
+                })
+            })
+    })
+}
+
+/// Calls `visit` with each row of a JSON Lines file or of a JSON array.
+fn for_each(path: &Path, mut visit: impl FnMut(usize, &[u8]) -> Result<()>) -> Result<()> {
     let file = File::open(path).at(path)?;
     let text = DecodeReaderBytesBuilder::new()
         .utf8_passthru(true)
         .strip_bom(true)
         .build(file);
     let mut reader = BufReader::new(text);
-    let mut visit = |line, row: &[u8]| {
-        visit(line, row)
-            .map_err(|error| error.within(format_args!("{}: line {line}", path.display())))
-    };
     let (mut row, mut is_first) = (Vec::new(), true);
     for line in 1.. {
         row.clear();
@@ -55,6 +107,11 @@ pub(super) fn for_each(
                     .at(path)?
                     .try_for_each(|(line, row)| visit(line, row));
             }
+            Some(_) if row.len() > json::MAX_BYTES => fail!(
+                Input,
+                "{}: line {line}: larger than the limit of 1 MB",
+                path.display()
+            ),
             Some(_) => visit(line, &row)?,
         }
         is_first = false;

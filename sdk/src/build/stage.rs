@@ -9,24 +9,37 @@ use std::{
 };
 
 use jiff::Timestamp;
+use rayon::prelude::*;
 
 use super::{Observer, observation::Observation, rows};
 use crate::{
-    Day, Error, EthAddress, Hash32, Record, Result,
+    Day, EthAddress, Hash32, Record, Result,
     error::AtPath,
-    json, record,
+    json,
+    packed::Item,
+    record,
     store::{DayFolder, Private},
 };
 
-const MAX_ROWS: usize = 20_000;
+/// How many parked rows are in memory at once.
+const BATCH: usize = 512;
 /// How many built days are searched for a payment. An audit searches them all.
 const PAYMENT_LOOKBACK: usize = 7;
 
 /// Observations go by time and then by source, and signed records by their own number.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Order {
-    Observed(Timestamp, String),
+    Observed(Timestamp, Box<str>),
     Signed(u64),
+}
+
+/// A row that is sound in itself.
+struct Row {
+    order: Order,
+    signer: EthAddress,
+    payment: Hash32,
+    /// The record and what is private about it.
+    bytes: Vec<u8>,
 }
 
 struct Parked {
@@ -60,63 +73,29 @@ impl Stage {
             payments: HashMap::new(),
             first: None,
         };
-        rows::for_each(input, |line, row| {
-            // Whatever is wrong with a row, it is the input that needs mending.
-            stage
-                .add(line, row, day, observer)
-                .map_err(|error| match error {
-                    Error::Invalid(cause) => Error::Input(cause),
-                    other => other,
-                })
-        })?;
+        rows::scan(
+            input,
+            |place, row| Row::read(place, row, day, observer),
+            |line, row| stage.add(line, row),
+        )?;
         stage.spool.flush().at(folder)?;
         stage
             .rows
-            .sort_unstable_by(|a, b| (&a.order, a.line).cmp(&(&b.order, b.line)));
+            .par_sort_unstable_by(|a, b| (&a.order, a.line).cmp(&(&b.order, b.line)));
         Ok(stage)
     }
 
     fn add(
         &mut self,
         line: usize,
-        row: &[u8],
-        day: Day,
-        observer: Option<&Observer>,
+        Row {
+            order,
+            signer,
+            payment,
+            bytes,
+        }: Row,
     ) -> Result<()> {
-        ensure!(
-            self.rows.len() < MAX_ROWS,
-            Input,
-            "a day is limited to {MAX_ROWS} records"
-        );
-        ensure!(
-            row.trim_ascii() != b"{",
-            Input,
-            "a row must be on one line, unless the rows are in a JSON array"
-        );
-        let value = json::parse(row)?;
-        let is_signed = value["type"] == record::TYPE;
-        let (order, record, private) = if is_signed {
-            let record = signed_elsewhere(&value, day)?;
-            (
-                Order::Signed(record.id.sequence),
-                record,
-                Private::default(),
-            )
-        } else {
-            let observation: Observation = json::typed(&value)?;
-            let Some(observer) = observer else {
-                fail!(
-                    Input,
-                    "observations must be signed; give --observer-key and --observer-id"
-                );
-            };
-            let time = observation.time;
-            let (record, private) = observation.into_record(day, self.rows.len(), observer)?;
-            let source = format!("{}#{}", record.source.dataset, record.source.row);
-            (Order::Observed(time, source), record, private)
-        };
-
-        let signer = record.observer_address().expect("the schema was checked");
+        let is_signed = matches!(order, Order::Signed(_));
         let (first_signer, first_is_signed) = *self.first.get_or_insert((signer, is_signed));
         ensure!(
             is_signed == first_is_signed,
@@ -128,17 +107,12 @@ impl Stage {
             Input,
             "observer.address: a day has one observer, {first_signer}"
         );
-        if let Some(other) = self
-            .payments
-            .insert(Hash32::sha256(record.payment.identity()), line)
-        {
+        if let Some(other) = self.payments.insert(payment, line) {
             fail!(
                 Input,
                 "payment.transaction: line {other} claims the same payment"
             );
         }
-
-        let bytes = serde_json::to_vec(&(record, private)).expect("a record is plain JSON");
         self.spool.write_all(&bytes).at(&self.folder)?;
         self.rows.push(Parked {
             order,
@@ -159,39 +133,97 @@ impl Stage {
         }
     }
 
-    pub fn check_payments_against(&self, earlier: &[DayFolder]) -> Result<()> {
+    pub fn check_payments_against(&mut self, earlier: &[DayFolder]) -> Result<()> {
+        let payments = std::mem::take(&mut self.payments);
+        let claimed = |item: Item| {
+            Ok(item.entry.record().and_then(|record| {
+                Some((
+                    *payments.get(&Hash32::sha256(record.payment.identity()))?,
+                    record.id,
+                ))
+            }))
+        };
         for folder in earlier.iter().rev().take(PAYMENT_LOOKBACK) {
-            for entry in folder.entries()? {
-                let crate::entry::Entry::Observation(record) = entry? else {
-                    continue;
-                };
-                if let Some(line) = self
-                    .payments
-                    .get(&Hash32::sha256(record.payment.identity()))
-                {
-                    fail!(
-                        Input,
-                        "line {line}: payment.transaction: {} claims the same payment",
-                        record.id
-                    );
-                }
+            let mut first = None;
+            folder.scan(claimed, |found| {
+                first = first.or(found);
+                Ok(())
+            })?;
+            if let Some((line, id)) = first {
+                fail!(
+                    Input,
+                    "line {line}: payment.transaction: {id} claims the same payment"
+                );
             }
         }
         Ok(())
     }
 
-    /// Each row with its line.
-    pub fn in_order(&self) -> impl Iterator<Item = Result<(usize, Record, Private)>> {
-        self.rows.iter().map(|row| {
-            let mut bytes = vec![0; row.length];
-            self.spool
-                .get_ref()
-                .read_exact_at(&mut bytes, row.offset)
-                .at(&self.folder)?;
-            let (record, private) = serde_json::from_slice(&bytes)
-                .map_err(std::io::Error::from)
-                .at(&self.folder)?;
-            Ok((row.line, record, private))
+    /// Has every core `finish` the rows, each with its place in the day and its line, and hands the
+    /// results to `take` in order.
+    pub fn scan<T: Send>(
+        self,
+        finish: impl Fn(usize, usize, Record, Private) -> Result<T> + Sync,
+        mut take: impl FnMut(T) -> Result<()>,
+    ) -> Result<()> {
+        for (start, batch) in (0..).step_by(BATCH).zip(self.rows.chunks(BATCH)) {
+            let read = |(place, row): (usize, &Parked)| {
+                let mut bytes = vec![0; row.length];
+                self.spool
+                    .get_ref()
+                    .read_exact_at(&mut bytes, row.offset)
+                    .at(&self.folder)?;
+                let (record, private) = serde_json::from_slice(&bytes)
+                    .map_err(std::io::Error::from)
+                    .at(&self.folder)?;
+                finish(start + place, row.line, record, private)
+            };
+            let results: Vec<_> = batch.par_iter().enumerate().map(read).collect();
+            results.into_iter().try_for_each(|result| take(result?))?;
+        }
+        Ok(())
+    }
+}
+
+impl Row {
+    fn read(place: usize, row: &[u8], day: Day, observer: Option<&Observer>) -> Result<Self> {
+        ensure!(
+            row.trim_ascii() != b"{",
+            Input,
+            "a row must be on one line, unless the rows are in a JSON array"
+        );
+        let value = json::parse(row)?;
+        let (order, record, private) = if value["type"] == record::TYPE {
+            let record = signed_elsewhere(&value, day)?;
+            (
+                Order::Signed(record.id.sequence),
+                record,
+                Private::default(),
+            )
+        } else {
+            let observation: Observation = json::typed(&value)?;
+            let Some(observer) = observer else {
+                fail!(
+                    Input,
+                    "observations must be signed; give --observer-key and --observer-id"
+                );
+            };
+            let time = observation.time;
+            let (record, private) = observation.into_record(day, place, observer)?;
+            (
+                Order::Observed(
+                    time,
+                    format!("{}#{}", record.source.dataset, record.source.row).into(),
+                ),
+                record,
+                private,
+            )
+        };
+        Ok(Self {
+            order,
+            signer: record.observer_address().expect("the schema was checked"),
+            payment: Hash32::sha256(record.payment.identity()),
+            bytes: serde_json::to_vec(&(record, private)).expect("a record is plain JSON"),
         })
     }
 }

@@ -29,6 +29,12 @@ pub(crate) fn text(bytes: &[u8], limit: usize) -> Result<Cow<'_, str>> {
     Ok(text)
 }
 
+/// A document as we keep it: byte for byte, unless it came as UTF-16.
+pub(crate) fn kept_text(bytes: &[u8]) -> Result<String> {
+    let decoded = text(bytes, MAX_BYTES)?;
+    Ok(str::from_utf8(bytes).unwrap_or(&decoded).to_owned())
+}
+
 pub(crate) fn parse_within(bytes: &[u8], limit: usize) -> Result<Value> {
     let text = text(bytes, limit)?;
     let mut reader = serde_json::Deserializer::from_str(&text);

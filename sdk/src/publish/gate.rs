@@ -7,7 +7,7 @@ use std::{
 
 use super::policy::NOTIFIED;
 use crate::{
-    Deployment, Result,
+    Deployment, Digest, Location, Result,
     error::AtPath,
     index::{INDEX, Index},
     json,
@@ -24,12 +24,27 @@ pub(super) fn check_published(out: &Path, index: &Index, deployment: &Deployment
         let Some((day, count)) = days.get_mut(&id.day) else {
             fail!(Conflict, "{shown} lists {id} and not its day");
         };
-        listed
+        let (entry, digest) = listed
             .check(&json::read_file(&path, json::MAX_BYTES)?, day)
             .at(&path)?;
+        deployment.require_target_of(&entry).at(&path)?;
+        if listed.document.is_some() {
+            let path = out.join(id.document_file());
+            let found = Digest::of_document(&json::read_file(&path, json::MAX_BYTES)?).at(&path)?;
+            ensure!(
+                found == digest,
+                Invalid,
+                "{} is not the document that its proof names",
+                path.display()
+            );
+        }
         *count += 1;
     }
-    for (day, count) in days.into_values() {
+    for (day, mut count) in days.into_values() {
+        for chunk in day.chunks() {
+            chunk.require(&Location::from(out).child(&chunk.file(day.day)))?;
+            count += chunk.count;
+        }
         ensure!(
             day.published == count,
             Conflict,

@@ -97,6 +97,16 @@ impl Policy {
         })
     }
 
+    /// Changes whenever a record that was withheld might now be admitted.
+    pub fn fingerprint(&self, withhold: &[crate::RecordId]) -> crate::Hash32 {
+        let is_notified = |(_, key): &(&String, &Option<String>)| {
+            key.as_ref().is_some_and(|key| self.notified.contains(key))
+        };
+        let known = [&self.mapped, &self.remembered]
+            .map(|map| map.sellers.iter().filter(is_notified).collect::<Vec<_>>());
+        crate::Hash32::sha256(json!([self.notified, known, withhold]).to_string())
+    }
+
     /// A URL that has had two sellers identifies neither.
     fn remember(&mut self, url: &str, key: &str) {
         let known = self

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::bytes::{RegexSet, RegexSetBuilder};
 use url::Url;
 
-use crate::{Record, Result};
+use crate::{Record, Result, json, packed::Item};
 
 /// Matched against compact JSON.
 const SIGNS: [(&str, &str); 7] = [
@@ -36,7 +36,19 @@ static PATTERNS: LazyLock<RegexSet> = LazyLock::new(|| {
 });
 
 /// Names the kind of secret, and never quotes it.
-pub(super) fn check(record: &Record) -> Result<()> {
+pub(super) fn check(item: &Item) -> Result<()> {
+    match (item.entry.record(), &item.document) {
+        (Some(record), _) => check_record(record),
+        // A review has a `body`, so a document is not judged by the names of its fields.
+        (None, Some(document)) => check_text(
+            &json::compact(&json::parse(document.as_bytes())?),
+            SIGNS.len() - 1,
+        ),
+        (None, None) => Ok(()),
+    }
+}
+
+fn check_record(record: &Record) -> Result<()> {
     let url = Url::parse(&record.resource_url);
     ensure!(
         url.is_ok_and(|url| url.username().is_empty() && url.password().is_none()),
@@ -55,11 +67,16 @@ pub(super) fn check(record: &Record) -> Result<()> {
             text = text.replace(&format!("\"signature\":{}", artifact["signature"]), "");
         }
     }
-    check_text(text.as_bytes())
+    check_text(text.as_bytes(), SIGNS.len())
 }
 
-pub(super) fn check_text(compact_json: &[u8]) -> Result<()> {
-    match PATTERNS.matches(compact_json).iter().next() {
+/// Looks for the first `signs` of `SIGNS`.
+fn check_text(compact_json: &[u8], signs: usize) -> Result<()> {
+    match PATTERNS
+        .matches(compact_json)
+        .iter()
+        .find(|&index| index < signs)
+    {
         Some(index) => fail!(Input, "it holds what looks like {}", SIGNS[index].0),
         None => Ok(()),
     }

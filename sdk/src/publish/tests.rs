@@ -13,7 +13,9 @@ fn each_kind_of_secret_is_named_and_not_quoted() {
         record.offer = json!({"format": "eip712", "signature": "0x", "payload": payload})
             .as_object()
             .cloned();
-        secrets::check(&record).err().map(|error| error.to_string())
+        secrets::check(&record.clone().into())
+            .err()
+            .map(|error| error.to_string())
     };
     let filler = "Zz9".repeat(12);
     let token = format!("eyJ{filler}.{filler}.{filler}");
@@ -56,17 +58,17 @@ fn each_kind_of_secret_is_named_and_not_quoted() {
     record.offer = json!({"format": "jws", "signature": token})
         .as_object()
         .cloned();
-    assert!(secrets::check(&record).is_ok());
+    assert!(secrets::check(&record.clone().into()).is_ok());
     record.request.params_hash = Some(record.request.url_hash);
     assert!(
-        secrets::check(&record)
+        secrets::check(&record.clone().into())
             .unwrap_err()
             .to_string()
             .contains("unsalted")
     );
     record.resource_url = "https://user:pass@seller.example/".to_owned();
     assert!(
-        secrets::check(&record)
+        secrets::check(&record.clone().into())
             .unwrap_err()
             .to_string()
             .contains("credentials")

@@ -1,7 +1,7 @@
 use observation_roots::merkle;
 use serde::{Deserialize, Serialize};
 
-use crate::{Day, Hash32, Result, Root, Summary};
+use crate::{Day, Hash32, Result, Root, Summary, Tree};
 
 /// A record's claim of where it sits in its day's tree. Only the chain can confirm it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -45,21 +45,35 @@ pub(crate) struct AlsoAnchored {
 }
 
 impl Anchor {
-    pub(crate) fn pending(day: &Summary, network: &str, index: u64, proof: Vec<Hash32>) -> Self {
+    /// The block that a day's records share, which has no place in the tree yet.
+    pub(crate) fn pending(day: &Summary, network: &str) -> Self {
         Self {
             status: AnchorStatus::Pending,
             day: day.day,
             network: network.to_owned(),
             tx: None,
             root: day.root,
-            leaf_index: index,
-            proof,
+            leaf_index: 0,
+            proof: Vec::new(),
             count: day.count,
             sequence_range: day.sequence_range,
             observer_address: day.observer.map(|o| o.to_string()).unwrap_or_default(),
             anchored_at: None,
             also_anchored: None,
         }
+    }
+
+    /// This block, for leaf `index` of the day's tree.
+    pub(crate) fn at(&self, tree: &Tree, index: u32) -> Self {
+        Self {
+            leaf_index: index.into(),
+            proof: tree.proof(index as usize).unwrap_or_default(),
+            ..self.clone()
+        }
+    }
+
+    pub(crate) fn mark(&mut self, memo: String, time: Option<String>) {
+        (self.status, self.tx, self.anchored_at) = (AnchorStatus::Anchored, Some(memo), time);
     }
 
     /// What the day's memo and account must say.

@@ -9,6 +9,8 @@ use solana_transaction::versioned::VersionedTransaction;
 use crate::{Client, Error, Hash, Pubkey, Result, Signature, Signer, chain::Chain};
 
 const LAMPORTS_PER_SIGNATURE: u64 = 5_000;
+/// For an estimate: one signature, and a priority fee on a quiet day.
+pub(crate) const USUAL_FEE: u64 = LAMPORTS_PER_SIGNATURE + 1_000;
 const MICRO_LAMPORTS: u64 = 1_000_000;
 const MAX_COMPUTE_UNITS: u32 = 1_400_000;
 /// Nodes report the lowest price of each block, which is often zero.
@@ -20,6 +22,8 @@ pub(crate) struct Intent {
     pub instructions: Vec<Instruction>,
     /// Who pays for a new account, and its size.
     pub creates: Option<(Pubkey, usize)>,
+    /// Lamports that the fee payer hands to another wallet.
+    pub gives: u64,
 }
 
 /// What a transaction costs, in lamports.
@@ -29,12 +33,15 @@ pub(crate) struct Intent {
 pub struct Cost {
     pub fee: u64,
     pub rent: u64,
+    /// 0 in an estimate for many transactions.
     pub compute_units: u64,
 }
 
 pub(crate) struct Draft {
     pub message: VersionedMessage,
     pub cost: Cost,
+    /// The compute limit and its price.
+    budget: (u32, u64),
     min_slot: u64,
 }
 
@@ -51,6 +58,16 @@ impl Signed {
 }
 
 impl Intent {
+    /// One instruction that creates nothing.
+    pub fn plain(fee_payer: Pubkey, instruction: Instruction) -> Self {
+        Self {
+            fee_payer,
+            instructions: vec![instruction],
+            creates: None,
+            gives: 0,
+        }
+    }
+
     pub fn draft(&self, client: &Client, max_fee: u64, min_slot: u64) -> Result<Draft> {
         let chain = client.chain()?;
         let trial = self.with_budget(MAX_COMPUTE_UNITS, 0);
@@ -63,7 +80,7 @@ impl Intent {
         };
         let (spender, rent) = match self.creates {
             Some((payer, size)) => (payer, chain.rent(size)?),
-            None => (self.fee_payer, 0),
+            None => (self.fee_payer, self.gives),
         };
         let due = |payer: Pubkey, fee: u64| {
             let share = |of: Pubkey, amount: u64| if payer == of { amount } else { 0 };
@@ -127,6 +144,7 @@ impl Intent {
                 rent,
                 compute_units: run.compute_units,
             },
+            budget: (limit as u32, price),
             min_slot,
         })
     }
@@ -184,8 +202,26 @@ fn going_price(chain: &dyn Chain, writable: &[Pubkey]) -> Result<u64> {
 }
 
 impl Draft {
+    /// The draft of another intent that costs the same.
+    #[cfg(feature = "sandbox")]
+    pub fn for_its_like(&self, intent: &Intent) -> Self {
+        Self {
+            message: intent.with_budget(self.budget.0, self.budget.1).message,
+            ..*self
+        }
+    }
+
     /// Signs with whichever of `keys` the message needs.
-    pub fn sign(mut self, client: &Client, keys: &[&dyn Signer]) -> Result<Signed> {
+    pub fn sign(self, client: &Client, keys: &[&dyn Signer]) -> Result<Signed> {
+        let blockhash = client.chain()?.blockhash(self.min_slot)?;
+        self.sign_at(blockhash, keys)
+    }
+
+    pub fn sign_at(
+        mut self,
+        (blockhash, last_valid_height): (Hash, u64),
+        keys: &[&dyn Signer],
+    ) -> Result<Signed> {
         let needed = usize::from(self.message.header().num_required_signatures);
         let signers = self.message.static_account_keys()[..needed]
             .iter()
@@ -198,7 +234,6 @@ impl Draft {
                 })
             });
         let signers: Vec<_> = signers.collect::<Result<_>>()?;
-        let (blockhash, last_valid_height) = client.chain()?.blockhash(self.min_slot)?;
         self.message.set_recent_blockhash(blockhash);
         let transaction = VersionedTransaction::try_new(self.message, &signers)
             .map_err(|error| Error::Input(format!("cannot sign: {error}")))?;

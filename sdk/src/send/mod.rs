@@ -3,12 +3,13 @@
 mod draft;
 mod patience;
 mod submit;
+mod unsigned;
 
 use std::time::Duration;
 
-pub use self::{draft::Cost, submit::Submitted};
+pub use self::{draft::Cost, submit::Submitted, unsigned::Unsigned};
 pub(crate) use self::{
-    draft::{Intent, Signed},
+    draft::{Intent, Signed, USUAL_FEE},
     patience::Patience,
 };
 
@@ -17,6 +18,9 @@ pub(crate) use self::{
 #[non_exhaustive]
 pub struct SendOptions {
     pub send: bool,
+    /// Has an operator's step return its transaction for someone else to sign. Only the signers'
+    /// addresses are used, so a `NullSigner` will do.
+    pub unsigned: bool,
     /// The most to pay for one transaction, in lamports. Rent comes on top.
     pub max_fee: u64,
     /// How long to keep trying. With zero, one transaction is sent and not waited for.
@@ -27,6 +31,7 @@ impl Default for SendOptions {
     fn default() -> Self {
         Self {
             send: false,
+            unsigned: false,
             max_fee: 50_000,
             timeout: Duration::from_secs(300),
         }

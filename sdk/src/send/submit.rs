@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_with::{DisplayFromStr, serde_as};
 
-use super::{Cost, Intent, Patience, SendOptions, Signed};
+use super::{Cost, Intent, Patience, SendOptions, Signed, Unsigned};
 use crate::{Client, Pubkey, Result, Signature, Signer, Status};
 
 /// How a request to change one account ended.
@@ -20,6 +20,8 @@ pub struct Submitted {
     pub signature: Option<Signature>,
     /// `None` if there was nothing to do.
     pub cost: Option<Cost>,
+    /// If it was asked for, and there is something to do.
+    pub unsigned: Option<Unsigned>,
 }
 
 impl Client {
@@ -34,7 +36,7 @@ impl Client {
     ) -> Result<Submitted> {
         let mut patience = Patience::new(self, options);
         let mut attempt: Option<Signed> = None;
-        let mut cost = None;
+        let (mut cost, mut unsigned) = (None, None);
         let mut advance = |patience: &mut Patience| -> Result<Status> {
             let chain = self.chain()?;
             let tip = chain.tip()?;
@@ -50,7 +52,9 @@ impl Client {
             let Some(intent) = intent else {
                 return Ok(Status::Done);
             };
-            if attempt
+            if options.unsigned {
+                unsigned = Some(intent.unsigned(self, tip.slot)?);
+            } else if attempt
                 .as_ref()
                 .is_none_or(|signed| tip.is_past(signed.last_valid_height))
             {
@@ -65,7 +69,7 @@ impl Client {
         };
         let status = loop {
             match advance(&mut patience) {
-                Ok(Status::Pending) if patience.wait() => {}
+                Ok(Status::Pending) if !options.unsigned && patience.wait() => {}
                 Ok(status) => break status,
                 Err(error) => patience.endure(error)?,
             }
@@ -75,6 +79,7 @@ impl Client {
             account,
             signature: attempt.map(|signed| signed.signature()),
             cost,
+            unsigned,
         })
     }
 }

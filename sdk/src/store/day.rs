@@ -1,32 +1,39 @@
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::{durable, sorted_names};
 use crate::{
-    Day, Digest, RecordId, Result, Signature, Summary, Tree,
+    Day, Error, Location, RecordId, Result, Signature, Summary,
     day::iso_time,
     entry::Entry,
     error::AtPath,
     json,
+    packed::{Chunk, Item, Lines},
     record::{Anchor, AnchorStatus},
+    version::Version,
 };
 
-/// One day's folder. Its records are read one at a time.
+pub(super) const MANIFEST: &str = "packed.json";
+/// How many files are in memory at once.
+const BATCH: usize = 256;
+
+/// One day's folder: a file for each record, or chunks and their manifest.
 #[derive(Clone, Debug)]
 pub(crate) struct DayFolder {
     pub day: Day,
     pub path: PathBuf,
 }
 
-/// A day whose every record has been checked.
-pub(crate) struct Contents {
+/// What the records of a packed day would otherwise each say.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Manifest {
+    pub version: Version<1>,
     pub summary: Summary,
     pub network: String,
-    pub digests: Vec<Digest>,
-    /// The memo that the records name, if any does.
-    pub memo: Option<Signature>,
-    pub all_marked: bool,
+    pub chunks: Vec<Chunk>,
 }
 
 impl DayFolder {
@@ -43,14 +50,22 @@ impl DayFolder {
         self.file(&id.file_name())
     }
 
-    /// In sequence order.
-    pub fn entries(&self) -> Result<impl Iterator<Item = Result<Entry>>> {
-        let ids = sorted_names(&self.path, RecordId::from_file_name)?;
-        Ok(ids.into_iter().map(|id| self.entry(id)))
+    /// `None` unless the day is packed.
+    pub fn manifest(&self) -> Result<Option<Manifest>> {
+        json::load_if_present(&self.file(MANIFEST), crate::index::MAX_INDEX_BYTES)
     }
 
-    pub fn entry(&self, id: RecordId) -> Result<Entry> {
-        let path = self.record_path(id);
+    pub fn lines(&self, chunk: &Chunk) -> Result<Lines> {
+        chunk.require(&Location::from(&*self.file(&chunk.file_name())))
+    }
+
+    /// The records that have files, in sequence order.
+    pub fn ids(&self) -> Result<Vec<RecordId>> {
+        sorted_names(&self.path, RecordId::from_file_name)
+    }
+
+    pub fn item(&self, id: RecordId) -> Result<Item> {
+        let (path, beside) = (self.record_path(id), self.file(&format!("{id}.json")));
         let entry = Entry::parse(&json::read_file(&path, json::MAX_BYTES)?).at(&path)?;
         ensure!(
             entry.id() == id,
@@ -59,100 +74,95 @@ impl DayFolder {
             path.display(),
             entry.id()
         );
-        Ok(entry)
+        let document = (!id.kind.is_signed() && beside.exists())
+            .then(|| json::kept_text(&json::read_file(&beside, json::MAX_BYTES)?).at(&beside));
+        Ok(Item {
+            entry,
+            document: document.transpose()?,
+        })
     }
 
-    /// What the day's first record claims, unchecked.
-    pub fn claim(&self) -> Result<Anchor> {
-        match self
-            .entries()?
-            .next()
-            .transpose()?
-            .and_then(|mut entry| entry.anchor_mut().take())
-        {
-            Some(anchor) => Ok(anchor),
-            None => fail!(Input, "{} holds no records in a tree", self.path.display()),
-        }
-    }
-
-    /// Checks every signature and proof, and rebuilds the root.
-    pub fn check(&self) -> Result<Contents> {
-        self.refuse_preview()?;
-        let claim = self.claim()?;
-        let mut contents = Contents {
-            summary: claim.summary(),
-            network: claim.network,
-            digests: Vec::new(),
-            memo: None,
-            all_marked: true,
+    /// Has every core `examine` the records, and hands the results to `take` in sequence order.
+    pub fn scan<T: Send>(
+        &self,
+        examine: impl Fn(Item) -> Result<T> + Sync,
+        mut take: impl FnMut(T) -> Result<()>,
+    ) -> Result<()> {
+        let Some(manifest) = self.manifest()? else {
+            for batch in self.ids()?.chunks(BATCH) {
+                let results: Vec<_> = batch
+                    .par_iter()
+                    .map(|&id| self.item(id).map(&examine))
+                    .collect();
+                for (&id, result) in batch.iter().zip(results) {
+                    result?.and_then(&mut take).at(&self.record_path(id))?;
+                }
+            }
+            return Ok(());
         };
-        for entry in self.entries()? {
-            let entry = entry?;
-            contents
-                .add(self.day, &entry)
-                .at(&self.record_path(entry.id()))?;
+        for chunk in &manifest.chunks {
+            let (lines, path) = (self.lines(chunk)?, self.file(&chunk.file_name()));
+            let results: Vec<_> = lines
+                .each()
+                .into_par_iter()
+                .map(|line| examine(Item::from_line(manifest.summary.kind(), line)?))
+                .collect();
+            for (number, result) in (1..).zip(results) {
+                result.and_then(&mut take).map_err(|error| {
+                    error.within(format_args!("{}: line {number}", path.display()))
+                })?;
+            }
         }
-        let (summary, found) = (contents.summary, contents.digests.len());
-        let root =
-            Tree::of(summary.kind(), summary.first(), &contents.digests).map(|tree| tree.root());
-        ensure!(
-            root == Some(summary.root) && found == summary.count as usize,
-            Invalid,
-            "{}: its {found} records do not make the root of {} that they name",
-            self.path.display(),
-            summary.count
-        );
-        Ok(contents)
+        Ok(())
     }
 
-    /// Writes the memo into every record. It can be interrupted and repeated.
+    pub fn first_entry(&self) -> Result<Entry> {
+        let first = match self.manifest()? {
+            Some(Manifest {
+                summary, chunks, ..
+            }) => chunks
+                .first()
+                .map(|chunk| Item::from_line(summary.kind(), self.lines(chunk)?.each()[0])),
+            None => self.ids()?.first().map(|&id| self.item(id)),
+        };
+        Ok(first.ok_or_else(|| self.not_a_day())??.entry)
+    }
+
+    /// What the day says of itself, unchecked.
+    pub fn claim(&self) -> Result<Anchor> {
+        let Some(manifest) = self.manifest()? else {
+            return self
+                .first_entry()?
+                .anchor_mut()
+                .take()
+                .ok_or_else(|| self.not_a_day());
+        };
+        let mut anchor = Anchor::pending(&manifest.summary, &manifest.network);
+        if let Some(sent) = self.settled()? {
+            anchor.mark(sent.signature.to_string(), sent.anchored_at);
+        }
+        Ok(anchor)
+    }
+
+    fn not_a_day(&self) -> Error {
+        Error::Input(format!(
+            "{} holds no records in a tree",
+            self.path.display()
+        ))
+    }
+
+    /// Writes the memo into every record that has a file. It can be interrupted and repeated.
+    /// A packed day's records take theirs from the journal.
     pub fn mark(&self, memo: Signature, time: Timestamp) -> Result<()> {
-        for entry in self.entries()? {
-            let mut entry = entry?;
+        for id in self.ids()? {
+            let mut entry = self.item(id)?.entry;
             if let Some(anchor) = entry.anchor_mut()
                 && anchor.status == AnchorStatus::Pending
             {
-                anchor.status = AnchorStatus::Anchored;
-                anchor.tx = Some(memo.to_string());
-                anchor.anchored_at = Some(iso_time(time));
-                durable::replace(&self.record_path(entry.id()), &entry.to_bytes())?;
+                anchor.mark(memo.to_string(), Some(iso_time(time)));
+                durable::replace(&self.record_path(id), &entry.to_bytes())?;
             }
         }
         durable::sync_folder(&self.path)
-    }
-}
-
-impl Contents {
-    fn add(&mut self, day: Day, entry: &Entry) -> Result<()> {
-        let (id, digest) = (entry.id(), entry.digest());
-        let anchor = entry.check(digest)?;
-        let due = self.summary.first() + self.digests.len() as u64;
-        ensure!(id.day == day, Invalid, "it belongs to another day");
-        ensure!(
-            id.sequence == due,
-            Invalid,
-            "record number {due} is missing before it"
-        );
-        self.digests.push(digest);
-
-        ensure!(
-            anchor.summary() == self.summary && anchor.network == self.network,
-            Invalid,
-            "its anchor block differs from that of the day's first record"
-        );
-        let Some(named) = &anchor.tx else {
-            self.all_marked = false;
-            return Ok(());
-        };
-        let Ok(named) = named.parse() else {
-            fail!(Invalid, "anchor.tx is not a transaction signature");
-        };
-        let first = *self.memo.get_or_insert(named);
-        ensure!(
-            first == named,
-            Conflict,
-            "it names memo {named}, and others name {first}"
-        );
-        Ok(())
     }
 }

@@ -58,7 +58,7 @@ pub(crate) struct Attempt {
     #[serde_as(as = "Base64")]
     pub wire: Vec<u8>,
     at: String,
-    anchored_at: Option<String>,
+    pub anchored_at: Option<String>,
     /// Absent from the files of vet402's scripts.
     version: Option<Version<1>>,
 }
@@ -154,10 +154,13 @@ impl DayFolder {
 
     /// The memo that every record names, once they all do.
     pub fn settled_memo(&self) -> Result<Option<Signature>> {
-        let attempt = self.attempt(Journal::Memo)?;
-        Ok(attempt
-            .filter(|a| a.status == Progress::Sent && a.day == self.day)
-            .map(|a| a.signature))
+        Ok(self.settled()?.map(|sent| sent.signature))
+    }
+
+    pub(super) fn settled(&self) -> Result<Option<Attempt>> {
+        Ok(self
+            .attempt(Journal::Memo)?
+            .filter(|a| a.status == Progress::Sent && a.day == self.day))
     }
 
     pub fn receipt(&self) -> Result<Option<Receipt>> {

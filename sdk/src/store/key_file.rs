@@ -20,6 +20,14 @@ pub fn read_keypair(path: impl AsRef<Path>) -> Result<Keypair> {
         .at(path)
 }
 
+/// Writes a Solana CLI keypair file of mode 600. It never replaces one.
+pub fn write_keypair(path: impl AsRef<Path>, keypair: &Keypair) -> Result<()> {
+    write_text(
+        path.as_ref(),
+        &serde_json::json!(keypair.to_bytes()[..]).to_string(),
+    )
+}
+
 impl ObserverKey {
     /// Reads a key file, which only its owner may be able to read.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
@@ -37,16 +45,19 @@ impl ObserverKey {
 
     /// Writes a key file of mode 600. It never replaces one.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<()> {
-        let path = path.as_ref();
-        let folder = durable::parent(path);
-        let mut file = tempfile::NamedTempFile::new_in(folder).at(folder)?;
-        writeln!(file, "{}", self.expose()).at(path)?;
-        file.as_file().sync_all().at(path)?;
-        file.persist_noclobber(path)
-            .map_err(|failed| failed.error)
-            .at(path)?;
-        durable::sync_folder(folder)
+        write_text(path.as_ref(), &self.expose())
     }
+}
+
+fn write_text(path: &Path, key: &str) -> Result<()> {
+    let folder = durable::parent(path);
+    let mut file = tempfile::NamedTempFile::new_in(folder).at(folder)?;
+    writeln!(file, "{key}").at(path)?;
+    file.as_file().sync_all().at(path)?;
+    file.persist_noclobber(path)
+        .map_err(|failed| failed.error)
+        .at(path)?;
+    durable::sync_folder(folder)
 }
 
 fn read_text(path: &Path) -> Result<String> {

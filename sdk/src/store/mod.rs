@@ -1,17 +1,21 @@
 //! The publisher's private working folder, with one folder a day.
 
+mod contents;
 mod day;
 pub(crate) mod durable;
 pub(crate) mod journal;
 pub(crate) mod key_file;
+mod private;
 pub(crate) mod sources;
 mod writer;
 
 use std::{fs, path::Path};
 
 pub(crate) use self::{
-    day::{Contents, DayFolder},
-    writer::{DayWriter, Private},
+    contents::Contents,
+    day::{DayFolder, Manifest},
+    private::Private,
+    writer::{DayWriter, Layout},
 };
 use crate::{Day, Result, error::AtPath};
 

@@ -13,7 +13,7 @@ use serde_json::Value;
 use sha2::{Digest as _, Sha256};
 
 use super::{DayFolder, durable};
-use crate::{Day, Result, day::iso_time, error::AtPath, json, version::Version};
+use crate::{Day, Kind, Result, day::iso_time, error::AtPath, json, version::Version};
 
 const SOURCES: &str = "sources.json";
 const KIND: &str = "vet402-day-sources";
@@ -62,8 +62,9 @@ pub(crate) struct Input {
 }
 
 impl Input {
-    pub fn hash(path: &Path) -> Result<Self> {
-        let is_file = path.metadata().at(path)?.is_file();
+    pub fn hash(path: &Path, kind: Kind) -> Result<Self> {
+        let found = path.metadata().at(path)?;
+        let is_file = found.is_file() || (found.is_dir() && !kind.is_signed());
         let name = path.file_name().and_then(|name| name.to_str());
         ensure!(
             is_file && name.is_some_and(is_bare),
@@ -73,7 +74,7 @@ impl Input {
         );
         Ok(Self {
             path: std::path::absolute(path).at(path)?,
-            sha256: hash_file(path)?,
+            sha256: hash_input(path)?,
         })
     }
 }
@@ -82,7 +83,7 @@ impl DayFolder {
     pub fn save_sources(&self, input: &Input, open_day: bool) -> Result<()> {
         let path = &input.path;
         ensure!(
-            hash_file(path)? == input.sha256,
+            hash_input(path)? == input.sha256,
             Input,
             "{} changed while it was being read",
             path.display()
@@ -159,7 +160,7 @@ impl DayFolder {
             );
             let path = folder.join(&source.file);
             let found = match source.scope {
-                Scope::File => hash_file(&path)?,
+                Scope::File => hash_input(&path)?,
                 Scope::DayPurchases => hash_purchases(&path, self.day)?,
             };
             ensure!(
@@ -181,6 +182,24 @@ impl DayFolder {
 
 fn is_bare(name: &str) -> bool {
     !name.is_empty() && !name.starts_with('.') && !name.contains(['/', '\\'])
+}
+
+/// The `.json` files of a folder of documents, by name.
+pub(crate) fn documents_in(folder: &Path) -> Result<Vec<String>> {
+    super::sorted_names(folder, |name| {
+        (is_bare(name) && name.to_lowercase().ends_with(".json")).then(|| name.to_owned())
+    })
+}
+
+fn hash_input(path: &Path) -> Result<String> {
+    if !path.is_dir() {
+        return hash_file(path);
+    }
+    let mut hasher = Sha256::new();
+    for name in documents_in(path)? {
+        hasher.update(format!("{}  {name}\n", hash_file(&path.join(&name))?));
+    }
+    Ok(hex::encode(hasher.finalize()))
 }
 
 pub(crate) fn hash_file(path: &Path) -> Result<String> {

@@ -1,49 +1,51 @@
-//! Puts a day together out of sight, so that it appears whole or not at all.
+//! Puts a day together out of sight, so that it appears whole or not at all. Records stream into
+//! chunks, and those of a small day are then spread into files.
 
 use std::{
     collections::BTreeMap,
     fs::{self, File},
-    io::{BufRead, BufReader, BufWriter, Write},
+    io::{BufWriter, Write},
     os::unix::fs::OpenOptionsExt,
     path::{Path, PathBuf},
 };
 
-use serde::{Deserialize, Serialize};
 use serde_json::json;
-use serde_with::skip_serializing_none;
 
-use super::{DayFolder, durable, sources::Input};
+use super::{
+    DayFolder, Manifest, Private, day::MANIFEST, durable, private::PRIVATE, sources::Input,
+};
 use crate::{
-    Day, Digest, Hash32, Record, Result, Summary, Tree, VerdictCode, error::AtPath, json,
+    Day, Digest, EthAddress, Result, Summary, Tree, VerdictCode,
+    error::AtPath,
+    index::DigestList,
+    json,
+    packed::{CHUNK_BYTES, Chunk, Item, Line, MAX_RECORDS_AS_FILES},
     record::Anchor,
+    version::Version,
 };
 
-const PRIVATE: &str = "private.jsonl";
-/// A record grows when it is marked as anchored, and must still be readable then.
-const ROOM_FOR_MEMO: usize = 256;
-
-/// What the publisher knows of a record and does not put in it.
-#[skip_serializing_none]
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Private {
-    pub sequence: u64,
-    pub seller: Option<String>,
-    pub salt: Option<Hash32>,
+#[derive(Clone, Copy)]
+pub(crate) struct Layout {
+    pub is_preview: bool,
+    /// Even if the day is small.
+    pub is_packed: bool,
 }
 
 pub(crate) struct DayWriter {
     partial: DayFolder,
     destination: PathBuf,
-    is_preview: bool,
+    layout: Layout,
     private: BufWriter<File>,
-    records: Vec<Record>,
+    chunks: Vec<Chunk>,
+    /// The lines of the next chunk, and their sequence numbers.
+    open: (Vec<u8>, Vec<u64>),
     digests: Vec<Digest>,
 }
 
 impl DayWriter {
     /// A preview goes under a name that no other command takes for a day.
-    pub fn start(folder: &Path, day: Day, is_preview: bool) -> Result<Self> {
-        let name = if is_preview {
+    pub fn start(folder: &Path, day: Day, layout: Layout) -> Result<Self> {
+        let name = if layout.is_preview {
             "preview".to_owned()
         } else {
             day.to_string()
@@ -63,79 +65,136 @@ impl DayWriter {
             private: BufWriter::new(private.at(&partial.path)?),
             partial,
             destination,
-            is_preview,
-            records: Vec::new(),
+            layout,
+            chunks: Vec::new(),
+            open: Default::default(),
             digests: Vec::new(),
         })
     }
 
     /// Takes the records in sequence order.
-    pub fn push(&mut self, record: Record, digest: Digest, private: &Private) -> Result<()> {
-        writeln!(self.private, "{}", json!(private)).at(&self.partial.path)?;
-        self.records.push(record);
-        self.digests.push(digest);
+    pub fn push(&mut self, line: Line, private: Option<&Private>) -> Result<()> {
+        if let Some(private) = private {
+            writeln!(
+                self.private,
+                "{}",
+                serde_json::to_string(private).expect("it is plain JSON")
+            )
+            .at(&self.partial.path)?;
+        }
+        self.digests.push(line.digest);
+        self.open.0.extend(line.bytes);
+        self.open.1.push(line.id.sequence);
+        if self.open.0.len() >= CHUNK_BYTES {
+            self.close_chunk()?;
+        }
         Ok(())
     }
 
-    pub fn finish(mut self, network: &str, input: &Input) -> Result<(Summary, PathBuf)> {
-        let Some(tree) = Tree::new(self.digests.iter().copied()) else {
+    fn close_chunk(&mut self) -> Result<()> {
+        let (bytes, sequences) = &mut self.open;
+        if let Some((&first, &last)) = sequences.first().zip(sequences.last()) {
+            let chunk = Chunk::after(&self.chunks, bytes, sequences.len(), [first, last]);
+            durable::replace(&self.partial.file(&chunk.file_name()), bytes)?;
+            self.chunks.push(chunk);
+            bytes.clear();
+            sequences.clear();
+        }
+        Ok(())
+    }
+
+    pub fn finish(
+        mut self,
+        observer: Option<EthAddress>,
+        network: &str,
+        input: &Input,
+    ) -> Result<(Summary, PathBuf)> {
+        self.close_chunk()?;
+        let (digests, chunks) = (
+            std::mem::take(&mut self.digests),
+            std::mem::take(&mut self.chunks),
+        );
+        let Some((first, last)) = chunks.first().zip(chunks.last()) else {
             fail!(Input, "there are no rows, and an empty day has no root");
         };
-        let (first, count) = (&self.records[0], self.records.len() as u32);
-        let range = [first.id.sequence, first.id.sequence + u64::from(count) - 1];
-        let summary = Summary::new(
+        let range = [first.sequence_range[0], last.sequence_range[1]];
+        let mut summary = Summary::new(
             self.partial.day,
-            tree.root(),
-            count,
+            crate::Root([0; 32]),
+            digests.len() as u32,
             range,
-            first.observer_address(),
+            observer,
         );
-        for (index, record) in self.records.iter_mut().enumerate() {
-            let proof = tree.proof(index).expect("every record is a leaf");
-            record.anchor =
-                (!self.is_preview).then(|| Anchor::pending(&summary, network, index as u64, proof));
-            let bytes = record.to_bytes();
-            ensure!(
-                bytes.len() + ROOM_FOR_MEMO <= json::MAX_BYTES,
-                Input,
-                "{} would be over 1 MB",
-                record.id
-            );
-            durable::replace(&self.partial.record_path(record.id), &bytes)?;
+        let tree = Tree::of(summary.kind(), range[0], &digests).expect("a chunk is never empty");
+        summary.root = tree.root();
+
+        let manifest = Manifest {
+            version: Version,
+            summary,
+            network: network.to_owned(),
+            chunks,
+        };
+        if self.layout.is_packed || digests.len() > MAX_RECORDS_AS_FILES {
+            drop(tree);
+            durable::replace(
+                &self.partial.file(DigestList::FILE_NAME),
+                &DigestList::new(&summary, digests).to_bytes(),
+            )?;
+            durable::replace(&self.partial.file(MANIFEST), &json::published(&manifest))?;
+        } else {
+            self.spread(&manifest, &tree)?;
         }
-        durable::replace(&self.partial.file("index.json"), &self.listing(&summary))?;
-        (self
-            .private
+
+        self.private
             .flush()
-            .and_then(|()| self.private.get_ref().sync_all()))
-        .at(&self.partial.path)?;
-        self.partial.save_sources(input, self.is_preview)?;
+            .and_then(|()| self.private.get_ref().sync_all())
+            .at(&self.partial.path)?;
+        self.partial.save_sources(input, self.layout.is_preview)?;
         durable::sync_folder(&self.partial.path)?;
-        if self.is_preview {
+        if self.layout.is_preview {
             remove_if_present(&self.destination)?;
         }
         durable::rename(&self.partial.path, &self.destination)?;
         Ok((summary, self.destination.clone()))
     }
 
-    fn listing(&self, summary: &Summary) -> Vec<u8> {
-        let mut counts = BTreeMap::<&str, BTreeMap<VerdictCode, u32>>::new();
-        let mut entries = Vec::new();
-        for record in &self.records {
-            let (network, verdict) = (&record.payment.network, record.verdict.code);
-            *counts
-                .entry(network)
-                .or_default()
-                .entry(verdict)
-                .or_default() += 1;
-            entries.push(json!({
-                "id": record.id, "network": network, "verdict": verdict, "resourceUrl": record.resource_url,
-            }));
+    /// Gives each record a file with its proof, and the day a listing.
+    fn spread(
+        &self,
+        Manifest {
+            summary,
+            network,
+            chunks,
+            ..
+        }: &Manifest,
+        tree: &Tree,
+    ) -> Result<()> {
+        let anchor = Anchor::pending(summary, network);
+        let (mut counts, mut listed) = (
+            BTreeMap::<String, BTreeMap<VerdictCode, u32>>::new(),
+            Vec::new(),
+        );
+        for chunk in chunks {
+            for line in self.partial.lines(chunk)?.each() {
+                let mut item = Item::from_line(summary.kind(), line)?;
+                *item.entry.anchor_mut() =
+                    (!self.layout.is_preview).then(|| anchor.at(tree, listed.len() as u32));
+                item.files().iter().try_for_each(|(name, bytes)| {
+                    durable::replace(&self.partial.file(name), bytes)
+                })?;
+                listed.push(match item.entry.record() {
+                    Some(record) => {
+                        let (network, verdict) = (&record.payment.network, record.verdict.code);
+                        *counts.entry(network.clone()).or_default().entry(verdict).or_default() += 1;
+                        json!({ "id": record.id, "network": network, "verdict": verdict, "resourceUrl": record.resource_url })
+                    }
+                    None => json!({ "id": item.entry.id(), "digest": item.entry.digest() }),
+                });
+            }
+            durable::remove(&self.partial.file(&chunk.file_name()))?;
         }
-        json::published(&json!({
-            "day": summary.day, "root": summary.root, "count": summary.count,
-            "countsByNetwork": counts, "records": entries,
-        }))
+        let listing = json!({ "day": summary.day, "root": summary.root, "count": summary.count, "countsByNetwork": counts, "records": listed });
+        durable::replace(&self.partial.file("index.json"), &json::published(&listing))
     }
 }
 
@@ -143,23 +202,6 @@ impl Drop for DayWriter {
     fn drop(&mut self) {
         // If this fails, or the process is killed first, the next build clears it.
         fs::remove_dir_all(&self.partial.path).ok();
-    }
-}
-
-impl DayFolder {
-    /// The seller keys that came with the input, by sequence number.
-    pub fn sellers(&self) -> Result<BTreeMap<u64, String>> {
-        let path = self.file(PRIVATE);
-        let mut sellers = BTreeMap::new();
-        if path.exists() {
-            for line in BufReader::new(File::open(&path).at(&path)?).lines() {
-                let private: Private = json::parse(line.at(&path)?.as_bytes())
-                    .and_then(|value| json::typed(&value))
-                    .at(&path)?;
-                sellers.extend(private.seller.map(|seller| (private.sequence, seller)));
-            }
-        }
-        Ok(sellers)
     }
 }
 

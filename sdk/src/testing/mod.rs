@@ -114,10 +114,12 @@ impl World {
     }
 
     pub fn records(&self, day: Day) -> Vec<Record> {
-        self.folder(day)
-            .entries()
+        let folder = self.folder(day);
+        folder
+            .ids()
             .unwrap()
-            .map(|entry| entry.unwrap().record().unwrap().clone())
+            .into_iter()
+            .map(|id| folder.item(id).unwrap().entry.record().unwrap().clone())
             .collect()
     }
 
@@ -129,6 +131,7 @@ impl World {
             fee_payer: payer.pubkey(),
             instructions: instructions.to_vec(),
             creates: None,
+            gives: 0,
         };
         let mut transaction = intent.bare();
         transaction.message.set_recent_blockhash(blockhash);

@@ -45,8 +45,8 @@ impl Client {
         else {
             return pending("the record is in no root yet");
         };
-        let (ours, view) = (anchor.summary(), self.view(anchor.day)?);
-        let Some(posted) = view.posted else {
+        let (ours, view) = (anchor.summary(), self.view(anchor.day, 0)?);
+        let Some(posted) = view.posted_unless_passed(ours.day)? else {
             return pending(format_args!("{} has no account yet", ours.day));
         };
         ensure!(
@@ -55,7 +55,11 @@ impl Client {
             "the day's account holds `{}`, and the record has `{ours}`",
             posted.summary
         );
-        let answer = self.ask(&question, view.posting_key, view.slot)?;
+        let answer = self.ask(
+            &question,
+            view.head.map(|head| head.posting_key()),
+            view.slot,
+        )?;
         match (answer.status, answer.run) {
             (Status::Verified, Some((_, run))) => passed(format_args!(
                 "{}, in {} compute units",

@@ -5,6 +5,7 @@ mod evm;
 pub(crate) mod links;
 mod offline;
 mod payment;
+mod question;
 mod report;
 mod simulate;
 mod subject;
@@ -13,11 +14,14 @@ mod trust;
 
 use std::{
     collections::{BTreeMap, HashMap},
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, OnceLock},
     time::Duration,
 };
 
-pub use self::{links::Link, report::*, simulate::Simulated, subject::Subject};
+pub(crate) use self::question::Question;
+pub use self::{
+    links::Link, question::CallerArguments, report::*, simulate::Simulated, subject::Subject,
+};
 use self::{payment::PaymentChain, trust::Trust};
 use crate::{
     Client, Deployment, Endpoint, Error, EthAddress, Location, Result, Status, client,
@@ -72,6 +76,7 @@ pub struct Verifier {
     pub(crate) trust: Trust,
     pub(crate) progress: Box<dyn Fn(&str) + Send + Sync>,
     nodes: Vec<Client>,
+    confirmed: OnceLock<()>,
     payment_chains: BTreeMap<String, PaymentChain>,
     /// The last index that was read, since records tend to come from one place.
     index: Mutex<Option<(Location, Arc<Index>)>>,
@@ -112,6 +117,25 @@ impl Verifier {
                 payment_chains.insert(network.clone(), PaymentChain::open(network, node, limits)?);
             }
         }
+        Self::asking(deployment, options, nodes, payment_chains)
+    }
+
+    /// With the one node that a publisher uses.
+    pub(crate) fn through(node: Client) -> Result<Self> {
+        Self::asking(
+            node.deployment().clone(),
+            VerifyOptions::default(),
+            vec![node],
+            BTreeMap::new(),
+        )
+    }
+
+    fn asking(
+        deployment: Deployment,
+        options: VerifyOptions,
+        nodes: Vec<Client>,
+        payment_chains: BTreeMap<String, PaymentChain>,
+    ) -> Result<Self> {
         Ok(Self {
             trust: Trust::new(&options)?,
             deployment,
@@ -119,6 +143,7 @@ impl Verifier {
             nodes,
             payment_chains,
             progress: Box::new(|_| ()),
+            confirmed: OnceLock::new(),
             index: Mutex::default(),
         })
     }
@@ -203,14 +228,28 @@ impl Verifier {
         )
     }
 
-    /// A node on another cluster is the user's mistake. One that is down is left to each check.
+    /// A node on another cluster, or a log that is not there, is the user's mistake. A node that is
+    /// down is left to each check.
     pub(crate) fn require_cluster(&self) -> Result<()> {
-        let wrong = |node: &Client| {
-            node.chain()
-                .err()
-                .filter(|error| matches!(error, Error::WrongCluster { .. }))
+        if self.confirmed.get().is_some() {
+            return Ok(());
+        }
+        let confirm = |node: &Client| match self.deployment.log {
+            Some(_) => node.head(0).map(drop),
+            None => node.chain().map(drop),
         };
-        self.nodes.iter().find_map(wrong).map_or(Ok(()), Err)
+        let mistake = self
+            .nodes
+            .iter()
+            .filter_map(|node| confirm(node).err())
+            .find(|error| error.status() == Status::Error);
+        match mistake {
+            Some(mistake) => Err(mistake),
+            None => {
+                self.confirmed.get_or_init(|| ());
+                Ok(())
+            }
+        }
     }
 
     /// Asks every node. Answers agree when they have the same `gist`, and errors when they have

@@ -1,18 +1,16 @@
 //! Asks the program about a record by simulating `verify`: no key, no fee.
 
-use observation_roots::{RootsError, VerifyResult};
+use observation_roots::RootsError;
 use serde::Serialize;
 use serde_with::{DisplayFromStr, serde_as};
 use solana_message::{Message, VersionedMessage};
-use solana_program::instruction::Instruction;
+
 use solana_transaction::versioned::VersionedTransaction;
 
-use super::{Claim, Subject};
+use super::{Claim, Question, Subject};
 use crate::{
-    Client, Day, Deployment, Digest, Encoding, Error, Pubkey, Record, Result, Signature, Status,
+    Client, Day, Error, Pubkey, Result, Signature, Status,
     chain::{self, MAX_TRANSACTION_BYTES, Simulation},
-    entry::Entry,
-    target::Posted,
 };
 
 /// The errors by which the program says that a record is not in the root.
@@ -41,12 +39,6 @@ pub struct Simulated {
     pub logs: Vec<String>,
 }
 
-/// One `verify` to simulate, and the only return data that passes.
-pub(crate) struct Question {
-    pub instruction: Instruction,
-    pub expected: Vec<u8>,
-}
-
 pub(crate) struct Answer {
     pub status: Status,
     pub detail: String,
@@ -61,39 +53,6 @@ impl Answer {
             run: None,
         }
     }
-}
-
-impl Deployment {
-    /// The `verify` instruction for a record, or `None` if the record is in no root.
-    pub fn verify_instruction(&self, record: &Record, encoding: Encoding) -> Option<Instruction> {
-        let anchor = record.anchor.as_ref()?;
-        Some(
-            self.target()
-                .verify(anchor.day, record.fields(encoding), anchor.steps()),
-        )
-    }
-
-    pub(crate) fn question(&self, entry: &Entry, digest: Digest) -> Option<Question> {
-        let record = entry.record()?;
-        let expected = VerifyResult {
-            day: record.anchor.as_ref()?.day.yyyymmdd(),
-            verdict: record.verdict.code.into(),
-            sequence: record.observer.sequence,
-            digest: digest.0,
-        };
-        Some(Question {
-            instruction: self.verify_instruction(record, Encoding::Smallest)?,
-            expected: borsh::to_vec(&expected).expect("a vector takes any write"),
-        })
-    }
-}
-
-/// A day's account and the posting key, from one slot.
-pub(crate) struct View {
-    pub slot: u64,
-    pub posted: Option<Posted>,
-    /// `None` where the program is not set up, as for a publisher who sends only memos.
-    pub posting_key: Option<Pubkey>,
 }
 
 impl Client {
@@ -136,35 +95,21 @@ impl Client {
         })
     }
 
-    pub(crate) fn view(&self, day: Day) -> Result<View> {
-        let target = self.target();
-        let addresses = [target.config_address(), target.day_address(day)];
-        let (slot, accounts) = self.chain()?.accounts(&addresses, 0)?;
-        Ok(View {
-            slot,
-            posted: target.posted(day, accounts[1].as_ref())?,
-            posting_key: target.posting_key(accounts[0].as_ref()).ok(),
-        })
-    }
-
     fn ask_about(
         &self,
         day: Day,
         question: &Question,
         fee_payer: Option<Pubkey>,
     ) -> Result<Answer> {
-        let View {
-            slot,
-            posted,
-            posting_key,
-        } = self.view(day)?;
-        ensure!(
-            posting_key.is_some(),
-            Input,
-            "program {} is not initialized on this cluster; see `init`",
-            self.target().program
+        let view = self.view(day, 0)?;
+        let (slot, posting_key) = (
+            view.slot,
+            view.head
+                .as_ref()
+                .ok_or_else(|| self.not_set_up())?
+                .posting_key(),
         );
-        if posted.is_none() {
+        if view.posted_unless_passed(day)?.is_none() {
             return Ok(Answer::without_run(
                 Status::Pending,
                 format!("{day} has no account yet"),
@@ -177,7 +122,7 @@ impl Client {
                     format!("{payer} cannot pay a fee; name another --fee-payer"),
                 )
             })),
-            None => self.ask(question, posting_key, slot),
+            None => self.ask(question, Some(posting_key), slot),
         }
     }
 

@@ -58,10 +58,8 @@ impl Audit {
         options.cache = self.cache;
         if let Some(path) = &self.report {
             // An audit can take a while, so a page that cannot be written is found out first.
-            fs::File::options()
-                .append(true)
-                .create(true)
-                .open(path)
+            let folder = std::path::Path::new(".").join(path);
+            tempfile::tempfile_in(folder.parent().unwrap_or(&folder))
                 .context(path.display().to_string())?;
         }
         let audit = self

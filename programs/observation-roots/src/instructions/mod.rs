@@ -1,8 +1,15 @@
 mod accept_authority;
+mod create_log;
 mod initialize;
+mod log_roles;
+mod post_log_root;
 mod post_root;
 mod propose_authority;
 mod upgrade_authority;
 mod verify;
+mod verify_in_log;
 
-pub use {accept_authority::*, initialize::*, post_root::*, propose_authority::*, verify::*};
+pub use {
+    accept_authority::*, create_log::*, initialize::*, log_roles::*, post_log_root::*,
+    post_root::*, propose_authority::*, verify::*, verify_in_log::*,
+};

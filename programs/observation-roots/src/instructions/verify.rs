@@ -1,8 +1,8 @@
 use anchor_lang::prelude::*;
 
-use crate::{merkle, DayRoot, ObservationFields, RootsError, Verdict};
+use crate::{merkle, observation::HashedFields, DayRoot, Verdict};
 
-/// The return data of `verify`.
+/// The return data of `verify` and `verify_in_log`.
 #[derive(AnchorSerialize, AnchorDeserialize, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct VerifyResult {
     pub day: u32,
@@ -18,37 +18,23 @@ pub struct Verify<'info> {
     pub day_root: Account<'info, DayRoot>,
 }
 
-impl Verify<'_> {
-    pub(crate) fn handle(
+impl DayRoot {
+    pub(crate) fn verify(
         &self,
         day: u32,
-        fields: &ObservationFields,
+        fields: HashedFields,
         proof: &[[u8; 32]],
     ) -> Result<VerifyResult> {
-        let root = &self.day_root;
-        // The number that a check of the seeds would give.
-        require!(root.day == day, ErrorCode::ConstraintSeeds);
-        require!(
-            proof.len() <= merkle::MAX_PROOF_LEN,
-            RootsError::ProofTooLong
-        );
-        require!(
-            (root.seq_start..=root.seq_end).contains(&fields.sequence),
-            RootsError::SequenceOutsideRoot
-        );
-        require!(
-            proof.len() == merkle::proof_len(fields.sequence - root.seq_start, root.count.into()),
-            RootsError::ProofLengthMismatch
-        );
-        let digest = fields.digest();
-        require!(
-            merkle::climb(merkle::leaf(&digest), proof) == root.root,
-            RootsError::NotInRoot
-        );
+        let HashedFields {
+            sequence,
+            verdict,
+            digest,
+        } = fields;
+        self.prove(day, sequence, merkle::leaf(&digest), proof)?;
         Ok(VerifyResult {
             day,
-            verdict: fields.verdict,
-            sequence: fields.sequence,
+            verdict,
+            sequence,
             digest,
         })
     }

@@ -25,7 +25,7 @@ pub(super) struct Ledger {
     #[serde_as(as = "DisplayFromStr")]
     pub upgrade_authority: Pubkey,
     pub slot: u64,
-    /// Without the programs, which come with the release.
+    /// Without the programs that come with the release.
     #[serde_as(as = "BTreeMap<DisplayFromStr, _>")]
     pub accounts: BTreeMap<Pubkey, Account>,
     pub transactions: Vec<Entry>,

@@ -3,7 +3,10 @@
 use std::sync::LazyLock;
 
 use anchor_lang::{
-    solana_program::bpf_loader_upgradeable::get_program_data_address, system_program,
+    solana_program::bpf_loader_upgradeable::{
+        self as loader, UpgradeableLoaderState, get_program_data_address,
+    },
+    system_program,
 };
 use jiff::Timestamp;
 use litesvm::LiteSVM;
@@ -41,17 +44,26 @@ pub(super) struct Machine {
 impl Machine {
     pub fn boot(ledger: Ledger) -> Result<Self> {
         let mut svm = WITH_PROGRAMS.clone();
-        let address = get_program_data_address(&PROGRAM_ID);
-        let mut program_data = svm.get_account(&address).expect("the program was added");
-        let authority = [&[1], ledger.upgrade_authority.as_ref()].concat();
-        program_data.data[AUTHORITY_OFFSET..][..authority.len()].copy_from_slice(&authority);
-        (svm.set_account(address, program_data)).expect("only a header has changed");
-
+        set_upgrade_authority(&mut svm, PROGRAM_ID, ledger.upgrade_authority);
         let mut machine = Self { svm, ledger };
-        for (address, account) in machine.ledger.accounts.clone() {
-            machine.set(address, account)?;
-        }
+        let mut accounts = Vec::from_iter(machine.ledger.accounts.clone());
+        // A program is loaded from its data account, which must be there first.
+        accounts.sort_by_key(|(_, account)| is_program(account));
+        accounts
+            .into_iter()
+            .try_for_each(|(address, account)| machine.set(address, account))?;
         Ok(machine)
+    }
+
+    pub fn add_program(&mut self, address: Pubkey, bytes: &[u8]) -> Result<()> {
+        if let Err(error) = self.svm.add_program(address, bytes) {
+            fail!(
+                Input,
+                "the file is no program that Solana can load: {error}"
+            );
+        }
+        set_upgrade_authority(&mut self.svm, address, self.ledger.upgrade_authority);
+        Ok(())
     }
 
     pub fn account(&self, address: &Pubkey) -> Option<Account> {
@@ -81,6 +93,7 @@ impl Machine {
             lamports: account.lamports,
             owner: account.owner,
             data: account.data.clone(),
+            executable: is_program(&account),
             ..Default::default()
         };
         if let Err(error) = self.svm.set_account(address, stored) {
@@ -127,12 +140,17 @@ impl Machine {
         if !succeeded && self.svm.get_balance(&keys[0]) == balance {
             return;
         }
-        for address in keys {
+        let message = &transaction.message;
+        let written = keys.iter().enumerate().filter(|&(index, _)| {
+            message.is_maybe_writable_with_reserved_addresses(
+                index,
+                None::<&std::collections::HashSet<_>>,
+            )
+        });
+        for (_, address) in written {
             match self.account(address) {
-                Some(account) if [system_program::ID, PROGRAM_ID].contains(&account.owner) => {
-                    self.ledger.accounts.insert(*address, account)
-                }
-                _ => self.ledger.accounts.remove(address),
+                Some(account) => self.ledger.accounts.insert(*address, account),
+                None => self.ledger.accounts.remove(address),
             };
         }
         self.ledger.transactions.push(Entry {
@@ -152,4 +170,17 @@ impl Machine {
         });
         unix_timestamp
     }
+}
+
+fn is_program(account: &Account) -> bool {
+    account.owner == loader::ID && account.data.len() == UpgradeableLoaderState::size_of_program()
+}
+
+fn set_upgrade_authority(svm: &mut LiteSVM, program: Pubkey, authority: Pubkey) {
+    let address = get_program_data_address(&program);
+    let mut program_data = svm.get_account(&address).expect("the program was added");
+    let authority = [&[1], authority.as_ref()].concat();
+    program_data.data[AUTHORITY_OFFSET..][..authority.len()].copy_from_slice(&authority);
+    svm.set_account(address, program_data)
+        .expect("only a header has changed");
 }

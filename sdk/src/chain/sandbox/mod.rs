@@ -37,6 +37,17 @@ pub fn create_sandbox(folder: &Path, upgrade_authority: Pubkey, funded: &[Pubkey
     )
 }
 
+/// Simulates a transaction on a program that is deployed nowhere, as its upgrade authority.
+pub(crate) fn rehearse(
+    address: Pubkey,
+    program: &[u8],
+    transaction: &VersionedTransaction,
+) -> Result<Simulation> {
+    let sandbox = Sandbox::in_memory(transaction.message.static_account_keys()[0], &[])?;
+    sandbox.machine().add_program(address, program)?;
+    sandbox.simulate(transaction, None, 0)
+}
+
 pub(crate) struct Sandbox {
     machine: Mutex<Machine>,
     /// The file, and the lock that makes other processes wait their turn.

@@ -1,4 +1,18 @@
-//! Single instructions, sent on their own.
+//! What an operator does: each step looks at the chain first, and so can be repeated.
+
+#[cfg(feature = "sandbox")]
+mod deploy;
+mod logs;
+mod program_file;
+mod roles;
+#[cfg(feature = "sandbox")]
+mod upload;
+
+pub use self::{
+    logs::{LogState, NewLog},
+    program_file::ProgramFile,
+    roles::Role,
+};
 
 use observation_roots::Config;
 
@@ -17,7 +31,12 @@ impl Client {
         options: &SendOptions,
     ) -> Result<Submitted> {
         let (target, payer) = (self.target(), upgrade_authority.pubkey());
-        let address = target.config_address();
+        ensure!(
+            target.log.is_none(),
+            Input,
+            "this deployment names a log, which needs no `init`"
+        );
+        let address = target.head_address();
         self.submit(address, &[upgrade_authority], options, |slot| {
             let (_, accounts) = self.chain()?.accounts(&[target.program, address], slot)?;
             let program = target.program;
@@ -38,6 +57,7 @@ impl Client {
                     fee_payer: payer,
                     instructions: vec![target.initialize(payer, posting_key)],
                     creates: Some((payer, account_size::<Config>())),
+                    gives: 0,
                 })),
             }
         })
@@ -52,12 +72,21 @@ impl Client {
         options: &SendOptions,
     ) -> Result<Submitted> {
         let (target, authority) = (self.target(), posting_key.pubkey());
+        ensure!(
+            summary.kind() == target.kind,
+            Input,
+            "this deployment holds {}: observations take an observer, and documents take none",
+            target.kind
+        );
         self.submit(
             target.day_address(summary.day),
             &[posting_key],
             options,
             |slot| {
-                if let Some(posted) = self.posted(summary.day, slot)? {
+                if let Some(posted) = self
+                    .view(summary.day, slot)?
+                    .posted_unless_passed(summary.day)?
+                {
                     return self.require_same(&posted, summary).map(|()| None);
                 }
                 self.require_posting_key(authority)?;
@@ -65,6 +94,7 @@ impl Client {
                     fee_payer: authority,
                     instructions: vec![target.post(summary, authority)],
                     creates: Some((authority, target.day_size())),
+                    gives: 0,
                 }))
             },
         )

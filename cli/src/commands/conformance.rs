@@ -1,0 +1,60 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use observation_roots_sdk::{ProgramFile, Status};
+
+use crate::{
+    context::{Context, Sending},
+    output::Report,
+};
+
+/// Compare a deployed program with a file, and run the whole cycle on it in throwaway logs
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  observation-roots conformance target/deploy/observation_roots.so --deployment deployment.json --send"
+)]
+pub struct Conformance {
+    /// The .so that should be deployed [default: this release's own]
+    file: Option<PathBuf>,
+    #[command(flatten)]
+    sending: Sending,
+}
+
+impl Conformance {
+    pub fn run(self, context: &Context) -> Result<Report> {
+        let file = self
+            .file
+            .map(ProgramFile::read)
+            .transpose()?
+            .unwrap_or_else(ProgramFile::embedded);
+        let result = context.client(context.named_deployment()?)?.conformance(
+            &file,
+            &context.signer()?,
+            &self.sending.options(),
+        )?;
+        let mut report = Report::new(result.status, &result);
+        for step in &result.steps {
+            if let Some(error) = &step.error {
+                report.line(format_args!("{}: {}: {error}", step.status, step.name));
+            }
+        }
+        let held = result
+            .steps
+            .iter()
+            .filter(|step| step.status == Status::Done)
+            .count();
+        report.line(match self.sending.send {
+            true => format!(
+                "{}: {held} of {} steps held",
+                result.status,
+                result.steps.len()
+            ),
+            false => format!(
+                "{}: nothing was sent; --send runs the cycle, for about {} lamports",
+                result.status, result.cost
+            ),
+        });
+        Ok(report)
+    }
+}

@@ -1,0 +1,34 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use observation_roots_sdk::{RecordId, Status, export};
+use serde_json::json;
+
+use crate::output::Report;
+
+/// Write records as files that verify on their own, cutting their proofs if the day is packed
+#[derive(Args)]
+#[command(after_help = "Example:\n  observation-roots export obs_2026-09-28_000164 --dir work")]
+pub struct Export {
+    #[arg(required = true, value_name = "ID")]
+    ids: Vec<RecordId>,
+    /// The working folder, or the path or URL of the public one
+    #[arg(long, value_name = "DIR|URL")]
+    dir: String,
+    /// Where the files go. One that differs is never replaced
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    out: PathBuf,
+}
+
+impl Export {
+    pub fn run(self) -> Result<Report> {
+        let files: Vec<_> = export(&self.ids, &self.dir.parse()?, &self.out)?
+            .iter()
+            .map(|path| path.display().to_string())
+            .collect();
+        let mut report = Report::new(Status::Done, json!({ "files": files }));
+        files.iter().for_each(|file| report.line(file));
+        Ok(report)
+    }
+}

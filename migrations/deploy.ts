@@ -1,0 +1,27 @@
+// What `anchor migrate` runs after `anchor deploy`: it names the first posting key, which is
+// POSTING_KEY or else the provider's wallet. The wallet must be the upgrade authority.
+
+import { type AnchorProvider, Program, web3 } from "@anchor-lang/core";
+import type { ObservationRoots } from "../idl/observation_roots.ts";
+import idl from "../idl/observation_roots.json";
+
+const LOADER = new web3.PublicKey("BPFLoaderUpgradeab1e11111111111111111111111");
+
+module.exports = async function initialize(provider: AnchorProvider): Promise<void> {
+  const address = process.env.OBSERVATION_ROOTS_ID ?? idl.address;
+  const program = new Program<ObservationRoots>({ ...idl, address }, provider);
+  const postingKey = new web3.PublicKey(process.env.POSTING_KEY ?? provider.publicKey);
+  const [config] = web3.PublicKey.findProgramAddressSync([Buffer.from("config")], program.programId);
+  const [programData] = web3.PublicKey.findProgramAddressSync([program.programId.toBuffer()], LOADER);
+
+  const found = await program.account.config.fetchNullable(config);
+  if (!found) {
+    await program.methods
+      .initialize(postingKey)
+      .accountsPartial({ config, program: program.programId, programData })
+      .rpc({ commitment: "finalized", preflightCommitment: "confirmed" });
+  } else if (!found.authority.equals(postingKey)) {
+    throw new Error(`${address} is already initialized, with posting key ${found.authority}`);
+  }
+  console.log(`the posting key of ${address} is ${postingKey}`);
+};

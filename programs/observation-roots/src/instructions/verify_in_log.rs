@@ -1,0 +1,48 @@
+use anchor_lang::prelude::*;
+
+use crate::{merkle, observation::HashedFields, LogDay, LogKind, VerifyResult};
+
+/// The return data of `verify_document`.
+#[derive(AnchorSerialize, AnchorDeserialize, Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DocumentResult {
+    pub day: u32,
+    pub sequence: u64,
+    pub digest: [u8; 32],
+}
+
+#[derive(Accounts)]
+pub struct VerifyInLog<'info> {
+    /// At the seeds `day`, the log and the day. Only `post_log_root` creates a `LogDay`, so the
+    /// log and the day that it stores identify it.
+    pub log_day: Account<'info, LogDay>,
+}
+
+impl VerifyInLog<'_> {
+    pub(crate) fn observation(
+        &self,
+        log: &Pubkey,
+        day: u32,
+        fields: HashedFields,
+        proof: &[[u8; 32]],
+    ) -> Result<VerifyResult> {
+        self.log_day
+            .root_in(log, LogKind::Observations)?
+            .verify(day, fields, proof)
+    }
+
+    pub(crate) fn document(
+        &self,
+        log: &Pubkey,
+        claim: DocumentResult,
+        proof: &[[u8; 32]],
+    ) -> Result<DocumentResult> {
+        let leaf = merkle::document_leaf(claim.sequence, &claim.digest);
+        self.log_day.root_in(log, LogKind::Documents)?.prove(
+            claim.day,
+            claim.sequence,
+            leaf,
+            proof,
+        )?;
+        Ok(claim)
+    }
+}

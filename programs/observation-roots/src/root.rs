@@ -1,0 +1,85 @@
+//! The rules for storing a day's root and for proving a leaf of it, wherever the day is kept.
+
+use anchor_lang::prelude::*;
+
+use crate::{merkle, Day, DayRoot, LogDay, LogKind, RootsError};
+
+#[derive(AnchorSerialize, AnchorDeserialize, Clone, Debug, PartialEq, Eq)]
+pub struct PostRootArgs {
+    /// `yyyymmdd`.
+    pub day: u32,
+    pub root: [u8; 32],
+    pub count: u32,
+    pub seq_start: u64,
+    /// Inclusive.
+    pub seq_end: u64,
+    pub observer: [u8; 20],
+}
+
+impl DayRoot {
+    /// A wrong root is permanent, so everything that can be checked is. The order of the checks
+    /// decides the error number, and is part of the interface.
+    pub(crate) fn new(args: &PostRootArgs, kind: LogKind, bump: u8) -> Result<Self> {
+        let clock = Clock::get()?;
+        let day = Day::new(args.day).ok_or(RootsError::InvalidDay)?;
+        require!(clock.unix_timestamp >= day.end(), RootsError::DayStillOpen);
+        require!(args.count > 0, RootsError::EmptyRoot);
+        require!(
+            args.seq_end.checked_sub(args.seq_start) == Some(u64::from(args.count - 1)),
+            RootsError::SequenceRangeMismatch
+        );
+        require!(
+            (args.observer == [0; 20]) == (kind == LogKind::Documents),
+            RootsError::InvalidObserver
+        );
+        require!(args.root != [0; 32], RootsError::ZeroRoot);
+        Ok(Self {
+            day: args.day,
+            root: args.root,
+            count: args.count,
+            seq_start: args.seq_start,
+            seq_end: args.seq_end,
+            observer: args.observer,
+            posted_slot: clock.slot,
+            posted_at: clock.unix_timestamp,
+            bump,
+        })
+    }
+
+    pub(crate) fn prove(
+        &self,
+        day: u32,
+        sequence: u64,
+        leaf: [u8; 32],
+        proof: &[[u8; 32]],
+    ) -> Result<()> {
+        // The number that a check of the seeds would give.
+        require!(self.day == day, ErrorCode::ConstraintSeeds);
+        require!(
+            proof.len() <= merkle::MAX_PROOF_LEN,
+            RootsError::ProofTooLong
+        );
+        require!(
+            (self.seq_start..=self.seq_end).contains(&sequence),
+            RootsError::SequenceOutsideRoot
+        );
+        require!(
+            proof.len() == merkle::proof_len(sequence - self.seq_start, self.count.into()),
+            RootsError::ProofLengthMismatch
+        );
+        require!(
+            merkle::climb(leaf, proof) == self.root,
+            RootsError::NotInRoot
+        );
+        Ok(())
+    }
+}
+
+impl LogDay {
+    /// Anyone can open a log, so a root means nothing until the caller has said whose it must be.
+    pub(crate) fn root_in(&self, log: &Pubkey, kind: LogKind) -> Result<&DayRoot> {
+        require!(self.log == *log, RootsError::WrongLog);
+        require!(self.kind == kind, RootsError::WrongKind);
+        Ok(&self.day_root)
+    }
+}

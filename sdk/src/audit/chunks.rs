@@ -1,0 +1,108 @@
+//! A packed day's published records, a chunk at a time. Their proof is the day's list of digests.
+
+use rayon::prelude::*;
+
+use super::{
+    Issue,
+    day::DayAudit,
+    records::{Held, Sample},
+};
+use crate::{
+    RecordId, Result,
+    packed::{Chunk, Item},
+};
+
+impl DayAudit<'_> {
+    pub fn check_chunks(&mut self) {
+        let day = self.listed.day;
+        // Without the list, which has been reported, nothing ties a line to the root.
+        if self.digests.is_none() {
+            return;
+        }
+        self.in_chunks = vec![false; day.in_root as usize];
+        let (mut sample, mut place) = (
+            self.draw_sample(self.listed.count().min(day.in_root as usize)),
+            0,
+        );
+        for chunk in day.chunks() {
+            let file = self.auditor.folder.child(&chunk.file(day.day));
+            match self.findings.check_file(
+                Issue::RecordAltered,
+                day.day,
+                chunk.read(&file, self.auditor.verifier.options.deadline),
+            ) {
+                Some(Some(lines)) => self.check_lines(chunk, &lines.each(), place, &mut sample),
+                Some(None) => self.findings.add(
+                    Issue::RecordMissing,
+                    day.day,
+                    format_args!("{} is listed and is not there", chunk.file(day.day)),
+                ),
+                None => {}
+            }
+            place += chunk.count as usize;
+        }
+        self.check_keys(sample);
+    }
+
+    fn check_lines(
+        &mut self,
+        chunk: &Chunk,
+        lines: &[&[u8]],
+        first_place: usize,
+        sample: &mut Sample,
+    ) {
+        let summary = self.listed.day.summary();
+        let read = |(line, bytes): (usize, &&[u8])| {
+            let item = Item::from_line(summary.kind(), bytes).map_err(|error| {
+                error.within(format_args!(
+                    "{}: line {}",
+                    chunk.file(summary.day),
+                    line + 1
+                ))
+            })?;
+            Ok((
+                item.entry.id(),
+                self.hold(item, &summary, sample.wants(first_place + line)),
+            ))
+        };
+        let results: Vec<Result<(RecordId, _)>> = lines.par_iter().enumerate().map(read).collect();
+        for (place, result) in (first_place..).zip(results) {
+            let Some((id, held)) =
+                self.findings
+                    .check_file(Issue::RecordAltered, summary.day, result)
+            else {
+                continue;
+            };
+            if !chunk.covers(id.sequence) {
+                self.findings.add(
+                    Issue::IndexInvalid,
+                    id,
+                    format_args!("it is outside the range of {}", chunk.file_name()),
+                );
+            }
+            if summary.position(id).is_some_and(|position| {
+                std::mem::replace(&mut self.in_chunks[position as usize], true)
+            }) {
+                self.findings
+                    .add(Issue::RecordDoubled, id, "the chunks hold it twice");
+            } else if let Some(held) = self.findings.check_file(Issue::RecordAltered, id, held) {
+                self.accept(id, held, place, sample);
+            }
+        }
+    }
+
+    fn hold(&self, mut item: Item, summary: &crate::Summary, is_wanted: bool) -> Result<Held> {
+        let digest = item.check(summary)?;
+        self.auditor
+            .verifier
+            .deployment
+            .require_target_of(&item.entry)?;
+        if is_wanted
+            && let Some(((_, tree), position)) =
+                self.digests.as_ref().zip(summary.position(item.entry.id()))
+        {
+            *item.entry.anchor_mut() = Some(self.listed.day.anchor_block().at(tree, position));
+        }
+        Ok(Held::new(item.entry, digest, is_wanted))
+    }
+}

@@ -1,0 +1,108 @@
+//! A large day: its records one to a line in hashed chunks, with no `anchor` block. The day's
+//! list of digests gives any record its proof when one is wanted.
+
+mod item;
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::item::{Item, Line};
+use crate::{Location, Result, index::sha256, version::Version};
+
+/// Past this a day is packed.
+pub(crate) const MAX_RECORDS_AS_FILES: usize = 20_000;
+/// Its proofs then have 21 steps, and its list of digests takes 148 MB.
+pub(crate) const MAX_RECORDS: usize = 2_000_000;
+/// A chunk ends with the line that takes it past this.
+pub(crate) const CHUNK_BYTES: usize = 8_000_000;
+const MAX_CHUNK_BYTES: usize = 2 * CHUNK_BYTES;
+
+/// What the index says of a packed day, instead of listing its records.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Packed {
+    pub version: Version<1>,
+    pub anchored_at: Option<String>,
+    pub chunks: Vec<Chunk>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Chunk {
+    /// Names its file, so that no path is ever taken from an index.
+    pub number: u32,
+    pub sha256: String,
+    pub count: u32,
+    /// Of its first and its last line. A public chunk may lack some between.
+    pub sequence_range: [u64; 2],
+}
+
+impl Chunk {
+    /// The chunk that follows `earlier`.
+    pub fn after(earlier: &[Self], bytes: &[u8], count: usize, sequence_range: [u64; 2]) -> Self {
+        Self {
+            number: earlier
+                .last()
+                .map_or(1, |last| last.number.saturating_add(1)),
+            sha256: sha256(bytes),
+            count: count as u32,
+            sequence_range,
+        }
+    }
+
+    pub fn file_name(&self) -> String {
+        format!("chunk-{:05}.jsonl", self.number)
+    }
+
+    /// Below a working or a public folder.
+    pub fn file(&self, day: crate::Day) -> String {
+        format!("{day}/{}", self.file_name())
+    }
+
+    pub fn covers(&self, sequence: u64) -> bool {
+        (self.sequence_range[0]..=self.sequence_range[1]).contains(&sequence)
+    }
+
+    /// Reads this chunk's file, if it is there, and holds it to the listing.
+    pub fn read(&self, file: &Location, deadline: Duration) -> Result<Option<Lines>> {
+        let Some(bytes) = file.read(MAX_CHUNK_BYTES, deadline)? else {
+            return Ok(None);
+        };
+        ensure!(
+            sha256(&bytes) == self.sha256,
+            Invalid,
+            "{file}: its SHA-256 is not the one that is listed"
+        );
+        let ends: Vec<_> = memchr::memchr_iter(b'\n', &bytes).collect();
+        ensure!(
+            ends.len() == self.count as usize && bytes.ends_with(b"\n"),
+            Invalid,
+            "{file}: it does not hold {} whole lines",
+            self.count
+        );
+        Ok(Some(Lines { bytes, ends }))
+    }
+
+    pub fn require(&self, file: &Location) -> Result<Lines> {
+        self.read(file, crate::Client::DEADLINE)?
+            .ok_or_else(|| crate::Error::Input(format!("{file}: No such file")))
+    }
+}
+
+/// A chunk's contents.
+pub(crate) struct Lines {
+    bytes: Vec<u8>,
+    ends: Vec<usize>,
+}
+
+impl Lines {
+    /// Each with its newline.
+    pub fn each(&self) -> Vec<&[u8]> {
+        let starts = std::iter::once(0).chain(self.ends.iter().map(|end| end + 1));
+        starts
+            .zip(&self.ends)
+            .map(|(start, &end)| &self.bytes[start..=end])
+            .collect()
+    }
+}

@@ -1,0 +1,105 @@
+//! From an empty validator to an audited log.
+
+use std::{
+    fs,
+    process::Stdio,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering::SeqCst},
+    },
+};
+
+use observation_roots_sdk::PROGRAM_BYTES;
+
+use crate::support::{
+    node::{Node, Reply, forward},
+    program_for,
+    publisher::Publisher,
+    repository,
+    validator::{Validator, wait_until},
+};
+
+#[test]
+#[ignore = "needs a validator and the bytecode tools"]
+fn the_manual_works_word_for_word() {
+    let validator = Validator::start(false);
+    let shell = Publisher::uninitialized(&validator.url, validator.payer.insecure_clone());
+    fs::remove_file(shell.path("observer.key")).unwrap();
+    for name in [
+        "Cargo.lock",
+        "Cargo.toml",
+        "cli",
+        "examples",
+        "programs",
+        "scripts",
+        "sdk",
+        "tests",
+    ] {
+        shell.copy(repository(name).to_str().unwrap(), name);
+    }
+    shell
+        .follow("docs/deploying.md", &[("URL", &validator.url)])
+        .exits(0)
+        .says("17 of 17 steps held");
+    let logs = shell.follow("docs/logs.md", &[]).exits(0).stdout;
+    assert_eq!(
+        logs.lines()
+            .filter(|line| line.starts_with("verified"))
+            .count(),
+        4,
+        "{logs}"
+    );
+}
+
+#[test]
+#[ignore = "needs a validator"]
+fn a_killed_upload_goes_on_where_it_stopped() {
+    const LANDED: usize = 100;
+    let validator = Validator::start(false);
+    let shell = Publisher::uninitialized(&validator.url, validator.payer.insecure_clone());
+    shell.write("program.so", program_for(shell.new_keypair("program.json")));
+    let deploy = |url: &str| {
+        format!(
+            "deploy program.so --program-keypair program.json -k payer.json -u {url} --out deployment.json --json"
+        )
+    };
+    let cost = || shell.run(&deploy(&validator.url)).exits(3).json()["cost"].take();
+    let whole = cost();
+
+    let sent = Arc::new(std::sync::Mutex::new(std::collections::HashSet::new()));
+    let (url, refused) = (validator.url.clone(), Arc::new(AtomicUsize::new(0)));
+    let count = refused.clone();
+    let proxy = Node::start(move |call| {
+        if call.method() == "sendTransaction" {
+            let mut sent = sent.lock().unwrap();
+            sent.insert(call.body["params"][0].to_string());
+            if sent.len() > LANDED {
+                count.fetch_add(1, SeqCst);
+                return Reply::status(503);
+            }
+        }
+        Reply::body(forward(&url, &call.body).unwrap_or_default().to_string())
+    });
+    let mut upload = shell
+        .command(&format!("{} --send", deploy(&proxy.url)))
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    wait_until(|| refused.load(SeqCst) > 0);
+    upload.kill().unwrap();
+    upload.wait().unwrap();
+    assert!(!shell.path("deployment.json").exists());
+
+    let rest = cost();
+    assert!(rest["fee"].as_u64() < whole["fee"].as_u64());
+    assert!(rest["rent"].as_u64().unwrap() * 100 < whole["rent"].as_u64().unwrap());
+    let all = PROGRAM_BYTES.len().div_ceil(940);
+    shell
+        .run(&format!("{} --send", deploy(&validator.url)))
+        .exits(0)
+        .omits(&format!("{all} pieces"));
+    shell
+        .act("conformance program.so")
+        .exits(3)
+        .says("the file's: done");
+}

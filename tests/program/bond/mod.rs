@@ -1,0 +1,202 @@
+//! `delivery-bond`, on the real SPL Token program.
+
+mod rules;
+mod walk;
+
+use anchor_lang::system_program;
+use observation_roots::{ObservationFields, StrField};
+use observation_roots_sdk::{PROGRAM_ID, Pubkey};
+use solana_account::Account;
+use solana_program::instruction::{AccountMeta, Instruction};
+
+use super::{bench::*, log::*};
+
+const BOND: Pubkey = Pubkey::from_str_const("De1iveryBond1111111111111111111111111111111");
+const TOKEN: Pubkey = Pubkey::from_str_const("TokenkegQfeZyiNwAJbNbGKPFXCWuBvf9Ss623VQ5DA");
+const ASSOCIATED: Pubkey = Pubkey::from_str_const("ATokenGPvbdGVxr1b2hvZbsiqW5xWH25efTNsLJA8knL");
+
+const MINT: Pubkey = Pubkey::new_from_array([10; 32]);
+const SELLER: Pubkey = Pubkey::new_from_array([11; 32]);
+const BUYERS: [Pubkey; 2] = [
+    Pubkey::new_from_array([12; 32]),
+    Pubkey::new_from_array([13; 32]),
+];
+const NETWORK: &str = "solana:made-up";
+const SUPPLY: u64 = 1_000_000;
+/// The first second at which a term that ends on `DAY` takes no claim.
+const CLOSING: i64 = MIDNIGHT + 7 * 86_400;
+
+impl Bench {
+    /// The seller holds all the tokens.
+    fn market() -> Self {
+        let mut bench = Self::initialized();
+        bench
+            .0
+            .add_program(BOND, include_bytes!("../../programs/delivery_bond.so"))
+            .unwrap();
+        bench.0.airdrop(&SELLER, 1_000_000_000_000).unwrap();
+        bench.set_token_state(
+            MINT,
+            borsh::to_vec(&([0_u8; 36], SUPPLY, 6_u8, true, [0_u8; 36])).unwrap(),
+        );
+        for (owner, amount) in [
+            (SELLER, SUPPLY),
+            (BUYERS[0], 0),
+            (BUYERS[1], 0),
+            (STRANGER, 0),
+        ] {
+            bench.set_tokens(tokens_of(owner), MINT, owner, amount);
+        }
+        bench
+    }
+
+    fn set_tokens(&mut self, address: Pubkey, mint: Pubkey, owner: Pubkey, amount: u64) {
+        self.set_token_state(
+            address,
+            borsh::to_vec(&(mint, owner, amount, [0_u8; 36], 1_u8, [0_u8; 56])).unwrap(),
+        );
+    }
+
+    fn set_token_state(&mut self, address: Pubkey, data: Vec<u8>) {
+        let lamports = self.0.minimum_balance_for_rent_exemption(data.len());
+        self.0
+            .set_account(
+                address,
+                Account {
+                    lamports,
+                    data,
+                    owner: TOKEN,
+                    ..Account::default()
+                },
+            )
+            .unwrap();
+    }
+
+    /// 0 for an account that is closed.
+    fn tokens(&self, address: Pubkey) -> u64 {
+        let data = self.0.get_account(&address).unwrap_or_default().data;
+        data.get(64..72)
+            .map_or(0, |amount| borsh::from_slice(amount).unwrap())
+    }
+}
+
+fn tokens_of(owner: Pubkey) -> Pubkey {
+    Pubkey::find_program_address(
+        &[owner.as_ref(), TOKEN.as_ref(), MINT.as_ref()],
+        &ASSOCIATED,
+    )
+    .0
+}
+
+fn raw(text: impl ToString) -> StrField {
+    StrField::Raw(text.to_string())
+}
+
+/// A NOT_DELIVERED record of a payment to the seller.
+fn failure(sequence: u64, buyer: Pubkey, amount: u64) -> ObservationFields {
+    ObservationFields {
+        sequence,
+        network: raw(NETWORK),
+        payer: raw(buyer),
+        pay_to: raw(SELLER),
+        asset: raw(MINT),
+        amount: raw(amount),
+        transaction: raw(format_args!("payment-{sequence}")),
+        ..records(1).remove(0)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Bond {
+    id: u64,
+    log: Option<Pubkey>,
+    term: [u32; 2],
+}
+
+impl Bond {
+    const USUAL: Self = Self {
+        id: 1,
+        log: None,
+        term: [DAY - 1, DAY],
+    };
+
+    fn address(self) -> Pubkey {
+        derive(&[b"bond", SELLER.as_ref(), &self.id.to_le_bytes()])
+    }
+
+    fn vault(self) -> Pubkey {
+        derive(&[b"vault", self.address().as_ref()])
+    }
+
+    fn open(self, amount: u64) -> Instruction {
+        let accounts = vec![
+            writable(self.address()),
+            writable(self.vault()),
+            readonly(MINT),
+            writable(tokens_of(SELLER)),
+            payer(SELLER),
+            readonly(TOKEN),
+            readonly(system_program::ID),
+        ];
+        call(
+            "e4dc9b47c7bd3c2d",
+            (self.id, self.log, NETWORK, self.term, amount),
+            accounts,
+        )
+    }
+
+    /// Sent by a stranger, for the refund to go to `to`.
+    fn claim(
+        self,
+        day: u32,
+        fields: &ObservationFields,
+        proof: &[[u8; 32]],
+        to: Pubkey,
+    ) -> Instruction {
+        let accounts = vec![
+            readonly(self.address()),
+            writable(self.vault()),
+            writable(derive(&[
+                b"refund",
+                self.address().as_ref(),
+                &fields.transaction.word(),
+            ])),
+            writable(tokens_of(to)),
+            readonly(self.log.map_or(day_root(day), |log| log_day(log, day))),
+            readonly(PROGRAM_ID),
+            payer(STRANGER),
+            readonly(TOKEN),
+            readonly(system_program::ID),
+        ];
+        call("3ec6d6c1d59f6cd2", (day, fields, proof), accounts)
+    }
+
+    fn withdraw(self) -> Instruction {
+        call(
+            "b712469c946da122",
+            (),
+            vec![
+                writable(self.address()),
+                writable(self.vault()),
+                writable(tokens_of(SELLER)),
+                payer(SELLER),
+                readonly(TOKEN),
+            ],
+        )
+    }
+}
+
+fn derive(seeds: &[&[u8]]) -> Pubkey {
+    Pubkey::find_program_address(seeds, &BOND).0
+}
+
+fn call(
+    discriminator: &str,
+    args: impl borsh::BorshSerialize,
+    accounts: Vec<AccountMeta>,
+) -> Instruction {
+    Instruction {
+        program_id: BOND,
+        ..instruction(discriminator, args, accounts)
+    }
+}

@@ -1,0 +1,142 @@
+//! What callers pay. These figures are exact, unlike times.
+
+use observation_roots::{ObservationFields, StrField, Verdict, merkle};
+use observation_roots_sdk::{Encoding, PROGRAM_BYTES, Record};
+use solana_program::instruction::Instruction;
+
+use super::{
+    bench::*,
+    gate::{add_gate, require_delivered},
+    log::*,
+};
+use crate::{real_data, support::SAMPLE};
+
+const VERIFY_UNITS: u64 = 4_500;
+const GATE_UNITS: u64 = 10_000;
+const TRANSACTION_BYTES: usize = 1_232;
+
+/// The sample, with strings as long as the longest of a real purchase on Solana.
+fn lifelike() -> Record {
+    let mut record = Record::parse(SAMPLE.as_bytes()).unwrap();
+    let payment = &mut record.payment;
+    for (field, length) in [
+        (&mut payment.network, 39),
+        (&mut payment.payer, 44),
+        (&mut payment.pay_to, 44),
+        (&mut payment.asset, 44),
+        (&mut payment.amount, 6),
+        (&mut payment.transaction, 88),
+        (&mut record.resource_url, 80),
+    ] {
+        *field = "1".repeat(length);
+    }
+    record.observer.sequence = 1;
+    record
+}
+
+fn purchase(record: &Record) -> [&str; 3] {
+    let payment = &record.payment;
+    [&payment.network, &payment.pay_to, &payment.transaction]
+}
+
+/// The units of `verify`, `verify_in_log` and the gate, for a leaf that has this proof.
+fn units(record: &Record, proof: &[[u8; 32]]) -> [u64; 3] {
+    let mut bench = Bench::initialized();
+    add_gate(&mut bench);
+    let fields = ObservationFields {
+        verdict: Verdict::Delivered,
+        ..record.fields(Encoding::Readable)
+    };
+    let (count, first) = (1 << proof.len(), fields.sequence);
+    let root = merkle::climb(merkle::leaf(&fields.digest()), proof);
+    let log = bench.open_log("purchases", OBSERVATIONS);
+    if first > 1 {
+        bench.pass(post_log_root(
+            log,
+            Root {
+                day: DAY - 1,
+                count: first as u32 - 1,
+                range: [1, first - 1],
+                ..Root::VALID
+            },
+        ));
+    }
+    let root = Root {
+        root,
+        count,
+        range: [first, first + u64::from(count) - 1],
+        ..Root::VALID
+    };
+    bench.pass(post_root(root));
+    bench.pass(post_log_root(log, root));
+    [
+        verify(DAY, &fields, proof),
+        verify_in_log(log, DAY, &fields, proof),
+        require_delivered(purchase(record), &fields, proof),
+    ]
+    .map(|instruction| bench.pass(instruction).compute_units_consumed)
+}
+
+#[track_caller]
+fn assert_cheap([direct, in_log, gate]: [u64; 3]) {
+    println!("verify {direct}, verify_in_log {in_log}, delivery-gate {gate}");
+    assert!(direct <= VERIFY_UNITS && in_log <= VERIFY_UNITS + 500 && gate <= GATE_UNITS);
+}
+
+#[test]
+fn the_program_is_small() {
+    assert!(PROGRAM_BYTES.len() <= 200_000, "{}", PROGRAM_BYTES.len());
+}
+
+#[test]
+fn a_record_of_an_ordinary_day_is_cheap() {
+    assert_cheap(units(&lifelike(), &[[7; 32]; 8]));
+}
+
+#[test]
+#[ignore = "needs the published data"]
+fn the_worst_real_record_is_cheap() {
+    let mut worst = [0; 3];
+    for (path, _) in real_data::records() {
+        let record = Record::read(path).unwrap();
+        let proof: Vec<_> = record
+            .anchor
+            .iter()
+            .flat_map(|anchor| &anchor.proof)
+            .map(|step| step.0)
+            .collect();
+        let units = units(&record, &proof);
+        worst = std::array::from_fn(|n| worst[n].max(units[n]));
+    }
+    assert_cheap(worst);
+}
+
+#[test]
+fn deep_proofs_fit_in_a_transaction() {
+    let (bench, record) = (Bench::deployed(), lifelike());
+    let fields = record.fields(Encoding::Smallest);
+    assert!(matches!(fields.transaction, StrField::Hashed(_)));
+    let deepest = |ask: &dyn Fn(&[[u8; 32]]) -> Instruction| {
+        let size = |levels| {
+            wincode::serialize(&bench.transaction(ask(&vec![[7; 32]; levels])))
+                .unwrap()
+                .len()
+        };
+        (0..=32)
+            .rfind(|&levels| size(levels) <= TRANSACTION_BYTES)
+            .unwrap()
+    };
+    assert_eq!(deepest(&|proof| verify(DAY, &fields, proof)), 20);
+    assert_eq!(
+        deepest(&|proof| verify_in_log(POSTER, DAY, &fields, proof)),
+        19
+    );
+    assert_eq!(
+        deepest(&|proof| require_delivered(purchase(&record), &fields, proof)),
+        15
+    );
+    assert_eq!(
+        deepest(&|proof| verify_document(POSTER, DAY, 1, [0; 32], proof)),
+        29
+    );
+}
