@@ -15,6 +15,9 @@ mod document;
 mod entry;
 mod error;
 mod export;
+#[cfg(feature = "fuzz")]
+#[doc(hidden)]
+pub mod fuzz;
 mod hex;
 mod index;
 mod job;

@@ -28,6 +28,7 @@ fn the_manual_works_word_for_word() {
     for name in [
         "Cargo.lock",
         "Cargo.toml",
+        "benches",
         "cli",
         "examples",
         "programs",

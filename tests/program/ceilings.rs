@@ -1,6 +1,6 @@
 //! What callers pay. These figures are exact, unlike times.
 
-use observation_roots::{ObservationFields, StrField, Verdict, merkle};
+use observation_roots::{ObservationFields, Verdict, merkle};
 use observation_roots_sdk::{Encoding, PROGRAM_BYTES, Record};
 use solana_program::instruction::Instruction;
 
@@ -31,6 +31,13 @@ fn lifelike() -> Record {
         *field = "1".repeat(length);
     }
     record.observer.sequence = 1;
+    // The published records have none.
+    let response = &mut record.response;
+    (
+        response.response_hash,
+        response.response_hash_alg,
+        response.response_hash_encoding,
+    ) = (None, None, None);
     record
 }
 
@@ -111,32 +118,37 @@ fn the_worst_real_record_is_cheap() {
     assert_cheap(worst);
 }
 
+/// The deepest proofs that fit: direct, in a log, and through the gate.
+fn depths(record: &Record) -> [usize; 3] {
+    let fields = record.fields(Encoding::Smallest);
+    [
+        deepest(|proof| verify(DAY, &fields, proof)),
+        deepest(|proof| verify_in_log(POSTER, DAY, &fields, proof)),
+        deepest(|proof| require_delivered(purchase(record), &fields, proof)),
+    ]
+}
+
+fn deepest(ask: impl Fn(&[[u8; 32]]) -> Instruction) -> usize {
+    let bench = Bench::deployed();
+    let size = |levels| {
+        wincode::serialize(&bench.transaction(ask(&vec![[7; 32]; levels])))
+            .unwrap()
+            .len()
+    };
+    (0..=32)
+        .rfind(|&levels| size(levels) <= TRANSACTION_BYTES)
+        .unwrap()
+}
+
 #[test]
 fn deep_proofs_fit_in_a_transaction() {
-    let (bench, record) = (Bench::deployed(), lifelike());
-    let fields = record.fields(Encoding::Smallest);
-    assert!(matches!(fields.transaction, StrField::Hashed(_)));
-    let deepest = |ask: &dyn Fn(&[[u8; 32]]) -> Instruction| {
-        let size = |levels| {
-            wincode::serialize(&bench.transaction(ask(&vec![[7; 32]; levels])))
-                .unwrap()
-                .len()
-        };
-        (0..=32)
-            .rfind(|&levels| size(levels) <= TRANSACTION_BYTES)
-            .unwrap()
-    };
-    assert_eq!(deepest(&|proof| verify(DAY, &fields, proof)), 20);
+    let mut record = lifelike();
+    assert_eq!(depths(&record), [21, 20, 15]);
+    record.response = Record::parse(SAMPLE.as_bytes()).unwrap().response;
+    assert!(record.response.response_hash.is_some());
+    assert_eq!(depths(&record), [20, 19, 13]);
     assert_eq!(
-        deepest(&|proof| verify_in_log(POSTER, DAY, &fields, proof)),
-        19
-    );
-    assert_eq!(
-        deepest(&|proof| require_delivered(purchase(&record), &fields, proof)),
-        15
-    );
-    assert_eq!(
-        deepest(&|proof| verify_document(POSTER, DAY, 1, [0; 32], proof)),
+        deepest(|proof| verify_document(POSTER, DAY, 1, [0; 32], proof)),
         29
     );
 }

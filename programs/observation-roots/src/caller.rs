@@ -3,15 +3,21 @@
 //! Success says only that a record is genuine. The caller must still compare `fields` with the
 //! purchase that it cares about, and look at the verdict.
 
-use anchor_lang::{prelude::*, solana_program::program::get_return_data};
+use anchor_lang::{
+    prelude::*,
+    solana_program::{
+        instruction::Instruction,
+        program::{get_return_data, invoke_unchecked},
+    },
+};
 
 use crate::{
-    cpi::{
-        self,
-        accounts::{Verify, VerifyInLog},
-    },
-    DocumentResult, ObservationFields, RootsError, VerifyResult, ID,
+    cpi::accounts::{Verify, VerifyInLog},
+    instruction, DocumentResult, ObservationFields, RootsError, VerifyResult, ID,
 };
+
+/// What fits in a transaction, so that the data is written without growing.
+const USUAL_BYTES: usize = 1_232;
 
 /// Asks whether a record is in the original root of `day`.
 pub fn verify_cpi<'info>(
@@ -20,7 +26,12 @@ pub fn verify_cpi<'info>(
     fields: ObservationFields,
     proof: Vec<[u8; 32]>,
 ) -> Result<VerifyResult> {
-    ask(ctx.program_id, || cpi::verify(ctx, day, fields, proof))
+    ask::<instruction::Verify, _>(
+        ctx.program_id,
+        ctx.accounts.day_root,
+        (day, &fields),
+        &proof,
+    )
 }
 
 /// Asks whether a record is in a day of `trusted_log`. Anyone can open a log and put anything in
@@ -32,9 +43,12 @@ pub fn verify_in_log_cpi<'info>(
     fields: ObservationFields,
     proof: Vec<[u8; 32]>,
 ) -> Result<VerifyResult> {
-    ask(ctx.program_id, || {
-        cpi::verify_in_log(ctx, trusted_log, day, fields, proof)
-    })
+    ask::<instruction::VerifyInLog, _>(
+        ctx.program_id,
+        ctx.accounts.log_day,
+        (trusted_log, day, &fields),
+        &proof,
+    )
 }
 
 /// As [`verify_in_log_cpi`], for the digest of a document.
@@ -46,20 +60,39 @@ pub fn verify_document_cpi<'info>(
     digest: [u8; 32],
     proof: Vec<[u8; 32]>,
 ) -> Result<DocumentResult> {
-    ask(ctx.program_id, || {
-        cpi::verify_document(ctx, trusted_log, day, sequence, digest, proof)
-    })
+    ask::<instruction::VerifyDocument, _>(
+        ctx.program_id,
+        ctx.accounts.log_day,
+        (trusted_log, day, sequence, digest),
+        &proof,
+    )
 }
 
-fn ask<T: AnchorDeserialize>(
+/// Not through the generated `cpi` module, which costs more and panics on a bad answer, where
+/// callers are promised an error number.
+fn ask<Which: Discriminator, Answer: AnchorDeserialize>(
     program: Pubkey,
-    call: impl FnOnce() -> Result<cpi::Return<T>>,
-) -> Result<T> {
+    day_account: AccountInfo,
+    claim: impl AnchorSerialize,
+    proof: &[[u8; 32]],
+) -> Result<Answer> {
     require_keys_eq!(program, ID, RootsError::WrongProgram);
-    // The generated `Return::get` panics on bad data, where callers are promised an error number.
-    call()?;
+    let mut data = Vec::with_capacity(USUAL_BYTES);
+    data.extend_from_slice(Which::DISCRIMINATOR);
+    (claim, proof.len() as u32).serialize(&mut data)?;
+    data.extend_from_slice(proof.as_flattened());
+    let accounts = vec![AccountMeta::new_readonly(*day_account.key, false)];
+    // The account is only read, so there is no borrow to check.
+    invoke_unchecked(
+        &Instruction {
+            program_id: ID,
+            accounts,
+            data,
+        },
+        &[day_account],
+    )?;
     get_return_data()
         .filter(|(program, _)| *program == ID)
-        .and_then(|(_, data)| T::try_from_slice(&data).ok())
+        .and_then(|(_, data)| Answer::try_from_slice(&data).ok())
         .ok_or_else(|| error!(RootsError::NoReturnData))
 }

@@ -8,6 +8,7 @@ use anchor_lang::prelude::*;
 #[cfg(feature = "cpi")]
 mod caller;
 mod day;
+mod eip712;
 mod error;
 mod events;
 mod instructions;
@@ -15,9 +16,13 @@ pub mod merkle;
 mod observation;
 mod root;
 mod state;
+mod wire;
 
 #[cfg(feature = "cpi")]
 pub use caller::*;
+#[cfg(feature = "fuzz")]
+#[doc(hidden)]
+pub use wire::{HashedFields, WholeProof};
 pub use {
     day::Day,
     error::RootsError,
@@ -28,12 +33,14 @@ pub use {
     state::*,
 };
 
-// The same bytes either way. The deployed program hashes them as it reads them, and clients,
-// callers and the IDL get the fields themselves.
-#[cfg(all(target_os = "solana", not(feature = "no-entrypoint")))]
-use observation::HashedFields as Fields;
+// The same bytes either way. The deployed program reads them its own way, and clients, callers
+// and the IDL get the plain types.
 #[cfg(not(all(target_os = "solana", not(feature = "no-entrypoint"))))]
 use observation::ObservationFields as Fields;
+#[cfg(all(target_os = "solana", not(feature = "no-entrypoint")))]
+use wire::{HashedFields as Fields, WholeProof as Proof};
+#[cfg(not(all(target_os = "solana", not(feature = "no-entrypoint"))))]
+type Proof = Vec<[u8; 32]>;
 
 declare_id!(Pubkey::from_str_const(
     match option_env!("OBSERVATION_ROOTS_ID") {
@@ -56,6 +63,49 @@ solana_security_txt::security_txt! {
 pub mod observation_roots {
     use super::*;
 
+    // Instructions are tried in this order, so those that callers pay for come first.
+
+    /// Succeeds only if the record is a leaf of the day's root.
+    pub fn verify(
+        ctx: Context<Verify>,
+        day: u32,
+        fields: Fields,
+        proof: Proof,
+    ) -> Result<VerifyResult> {
+        ctx.accounts.day_root.verify(day, fields.into(), &proof)
+    }
+
+    /// Succeeds only if the record is a leaf of that day of that log.
+    pub fn verify_in_log(
+        ctx: Context<VerifyInLog>,
+        log: Pubkey,
+        day: u32,
+        fields: Fields,
+        proof: Proof,
+    ) -> Result<VerifyResult> {
+        ctx.accounts.observation(&log, day, fields.into(), &proof)
+    }
+
+    /// Succeeds only if a document with that digest has that number in that day of that log.
+    pub fn verify_document(
+        ctx: Context<VerifyInLog>,
+        log: Pubkey,
+        day: u32,
+        sequence: u64,
+        digest: [u8; 32],
+        proof: Proof,
+    ) -> Result<DocumentResult> {
+        ctx.accounts.document(
+            &log,
+            DocumentResult {
+                day,
+                sequence,
+                digest,
+            },
+            &proof,
+        )
+    }
+
     /// Names the first posting key. Signed by the program's upgrade authority.
     pub fn initialize(ctx: Context<Initialize>, authority: Pubkey) -> Result<()> {
         ctx.accounts.handle(authority, ctx.bumps.config)
@@ -74,16 +124,6 @@ pub mod observation_roots {
     /// Stores the root of a UTC day that has ended, once and for good.
     pub fn post_root(ctx: Context<PostRoot>, args: PostRootArgs) -> Result<()> {
         ctx.accounts.handle(args, ctx.bumps.day_root)
-    }
-
-    /// Succeeds only if the record is a leaf of the day's root.
-    pub fn verify(
-        ctx: Context<Verify>,
-        day: u32,
-        fields: Fields,
-        proof: Vec<[u8; 32]>,
-    ) -> Result<VerifyResult> {
-        ctx.accounts.day_root.verify(day, fields.hashed(), &proof)
     }
 
     /// Opens a log for its rent alone. The name is a seed, and so at most 32 bytes.
@@ -115,36 +155,5 @@ pub mod observation_roots {
     /// Adds a day to a log: a later one than the last, whose sequence starts where that one ended.
     pub fn post_log_root(ctx: Context<PostLogRoot>, args: PostRootArgs) -> Result<()> {
         ctx.accounts.handle(args, ctx.bumps.log_day)
-    }
-
-    /// Succeeds only if the record is a leaf of that day of that log.
-    pub fn verify_in_log(
-        ctx: Context<VerifyInLog>,
-        log: Pubkey,
-        day: u32,
-        fields: Fields,
-        proof: Vec<[u8; 32]>,
-    ) -> Result<VerifyResult> {
-        ctx.accounts.observation(&log, day, fields.hashed(), &proof)
-    }
-
-    /// Succeeds only if a document with that digest has that number in that day of that log.
-    pub fn verify_document(
-        ctx: Context<VerifyInLog>,
-        log: Pubkey,
-        day: u32,
-        sequence: u64,
-        digest: [u8; 32],
-        proof: Vec<[u8; 32]>,
-    ) -> Result<DocumentResult> {
-        ctx.accounts.document(
-            &log,
-            DocumentResult {
-                day,
-                sequence,
-                digest,
-            },
-            &proof,
-        )
     }
 }

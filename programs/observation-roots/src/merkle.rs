@@ -20,24 +20,31 @@ pub fn document_leaf(sequence: u64, digest: &[u8; 32]) -> [u8; 32] {
     keccak::hashv(&[&[DOCUMENT_TAG], &sequence.to_be_bytes(), digest]).to_bytes()
 }
 
+#[inline(always)]
 pub fn node(a: &[u8; 32], b: &[u8; 32]) -> [u8; 32] {
-    let (smaller, larger) = if a <= b { (a, b) } else { (b, a) };
-    keccak::hashv(&[&[NODE_TAG], smaller, larger]).to_bytes()
+    // The first byte nearly always decides, and comparing all of them is a syscall.
+    let pair = |smaller: &[u8], larger| keccak::hashv(&[&[NODE_TAG], smaller, larger]).to_bytes();
+    if a[0] < b[0] || (a[0] == b[0] && a <= b) {
+        pair(a, b)
+    } else {
+        pair(b, a)
+    }
 }
 
-/// The root that `proof` leads to from `leaf`.
-pub fn climb(leaf: [u8; 32], proof: &[[u8; 32]]) -> [u8; 32] {
-    proof.iter().fold(leaf, |hash, step| node(&hash, step))
+/// The root that `proof` leads to from a leaf.
+#[inline(always)]
+pub fn climb(mut hash: [u8; 32], proof: &[[u8; 32]]) -> [u8; 32] {
+    for step in proof {
+        hash = node(&hash, step);
+    }
+    hash
 }
 
 /// How many steps the proof of leaf `index` has among `count` leaves.
-pub fn proof_len(mut index: u64, count: u64) -> usize {
-    let mut last = count.saturating_sub(1);
-    let mut steps = 0;
-    while last > 0 {
-        steps += usize::from(index ^ 1 <= last);
-        index /= 2;
-        last /= 2;
-    }
-    steps
+#[inline(always)]
+pub fn proof_len(index: u64, count: u64) -> usize {
+    // Until its path joins the last leaf's, a node always has a partner. From there on, only a
+    // right-hand node does.
+    let apart = u64::BITS - (index ^ count.saturating_sub(1)).leading_zeros();
+    (apart + index.unbounded_shr(apart).count_ones()) as usize
 }

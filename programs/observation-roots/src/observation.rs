@@ -1,26 +1,8 @@
 //! The signed fields of an x402-observation/v0 record, and their EIP-712 digest.
 
-use std::io::{self, Read, Write};
-
 use anchor_lang::prelude::*;
-use keccak_const::Keccak256;
-use solana_program::keccak;
 
-const DOMAIN_SEPARATOR: [u8; 32] = Keccak256::new()
-    .update(&constant(
-        "EIP712Domain(string name,string version,uint256 chainId)",
-    ))
-    .update(&constant("x402 observation"))
-    .update(&constant("1"))
-    .update(&uint256(1))
-    .finalize();
-
-const TYPE_HASH: [u8; 32] = constant(
-    "Observation(uint256 version,string id,uint256 sequence,string verdict,string network,\
-     string resourceUrl,string payer,string payTo,string asset,string amount,string transaction,\
-     uint256 httpStatus,string responseHash,string responseHashAlg,string responseHashEncoding,\
-     uint256 issuedAt,bytes32 contentHash)",
-);
+use crate::eip712::{self, constant, uint256};
 
 #[derive(AnchorSerialize, AnchorDeserialize, Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
@@ -31,7 +13,8 @@ pub enum Verdict {
 }
 
 impl Verdict {
-    fn word(self) -> [u8; 32] {
+    #[inline(always)]
+    pub(crate) fn word(self) -> [u8; 32] {
         match self {
             Self::Delivered => const { constant("DELIVERED") },
             Self::Mismatch => const { constant("MISMATCH") },
@@ -42,7 +25,7 @@ impl Verdict {
 }
 
 /// A string, or its Keccak-256 where that saves room. Both give the same digest.
-#[derive(AnchorSerialize, AnchorDeserialize, Clone, Debug, PartialEq, Eq)]
+#[derive(AnchorSerialize, Clone, Debug, PartialEq, Eq)]
 pub enum StrField {
     Raw(String),
     Hashed([u8; 32]),
@@ -52,7 +35,7 @@ impl StrField {
     /// The string's EIP-712 encoding.
     pub fn word(&self) -> [u8; 32] {
         match self {
-            Self::Raw(text) => keccak::hash(text.as_bytes()).to_bytes(),
+            Self::Raw(text) => eip712::string(text.as_bytes()),
             Self::Hashed(hash) => *hash,
         }
     }
@@ -61,13 +44,13 @@ impl StrField {
     pub fn is(&self, expected: &str) -> bool {
         match self {
             Self::Raw(text) => text == expected,
-            Self::Hashed(hash) => *hash == keccak::hash(expected.as_bytes()).to_bytes(),
+            Self::Hashed(hash) => *hash == eip712::string(expected.as_bytes()),
         }
     }
 }
 
 /// What the observer signs. `content_hash` covers the rest of the record.
-#[derive(AnchorSerialize, AnchorDeserialize, Clone, Debug, PartialEq, Eq)]
+#[derive(AnchorSerialize, Clone, Debug, PartialEq, Eq)]
 pub struct ObservationFields {
     pub version: u64,
     pub id: StrField,
@@ -90,103 +73,25 @@ pub struct ObservationFields {
 
 impl ObservationFields {
     pub fn digest(&self) -> [u8; 32] {
-        self.hashed().digest
+        eip712::digest(&[
+            eip712::TYPE_HASH,
+            uint256(self.version),
+            self.id.word(),
+            uint256(self.sequence),
+            self.verdict.word(),
+            self.network.word(),
+            self.resource_url.word(),
+            self.payer.word(),
+            self.pay_to.word(),
+            self.asset.word(),
+            self.amount.word(),
+            self.transaction.word(),
+            uint256(self.http_status),
+            self.response_hash.word(),
+            self.response_hash_alg.word(),
+            self.response_hash_encoding.word(),
+            uint256(self.issued_at),
+            self.content_hash,
+        ])
     }
-
-    pub(crate) fn hashed(&self) -> HashedFields {
-        let wire = borsh::to_vec(self).expect("a vector takes any write");
-        borsh::from_slice(&wire).expect("both types have one wire form")
-    }
-}
-
-/// [`ObservationFields`], read and hashed in one pass. Decoding strings only to hash them would
-/// cost more than all the hashing.
-#[derive(Clone, Copy)]
-pub struct HashedFields {
-    pub sequence: u64,
-    pub verdict: Verdict,
-    pub digest: [u8; 32],
-}
-
-impl HashedFields {
-    #[cfg(all(target_os = "solana", not(feature = "no-entrypoint")))]
-    pub(crate) fn hashed(self) -> Self {
-        self
-    }
-}
-
-impl AnchorDeserialize for HashedFields {
-    fn deserialize_reader<R: Read>(wire: &mut R) -> io::Result<Self> {
-        let mut words = [[0; 32]; 18];
-        words[0] = TYPE_HASH;
-        read_number(wire, &mut words[1])?; // version
-        read_strings(wire, &mut words[2..3])?; // id
-        let sequence = read_number(wire, &mut words[3])?;
-        let verdict = Verdict::deserialize_reader(wire)?;
-        words[4] = verdict.word();
-        read_strings(wire, &mut words[5..12])?; // network to transaction
-        read_number(wire, &mut words[12])?; // http_status
-        read_strings(wire, &mut words[13..16])?; // response_hash to response_hash_encoding
-        read_number(wire, &mut words[16])?; // issued_at
-        wire.read_exact(&mut words[17])?; // content_hash
-
-        let message = keccak::hash(words.as_flattened());
-        let digest = keccak::hashv(&[b"\x19\x01", &DOMAIN_SEPARATOR, message.as_ref()]).to_bytes();
-        Ok(Self {
-            sequence,
-            verdict,
-            digest,
-        })
-    }
-}
-
-/// Anchor wants every argument to be writable too, though the program only reads this one.
-impl AnchorSerialize for HashedFields {
-    fn serialize<W: Write>(&self, _: &mut W) -> io::Result<()> {
-        Err(io::ErrorKind::Unsupported.into())
-    }
-}
-
-fn read_number(wire: &mut impl Read, word: &mut [u8; 32]) -> io::Result<u64> {
-    let number = u64::from_le_bytes(read(wire)?);
-    word[24..].copy_from_slice(&number.to_be_bytes());
-    Ok(number)
-}
-
-/// Reads a [`StrField`] for each word.
-fn read_strings(wire: &mut impl Read, words: &mut [[u8; 32]]) -> io::Result<()> {
-    for word in words {
-        match read(wire)? {
-            [0] => match u32::from_le_bytes(read(wire)?) {
-                0 => *word = const { constant("") },
-                length => {
-                    let mut text = vec![0; length as usize];
-                    wire.read_exact(&mut text)?;
-                    *word = keccak::hash(&text).to_bytes();
-                }
-            },
-            [1] => wire.read_exact(word)?,
-            _ => return Err(io::ErrorKind::InvalidData.into()),
-        }
-    }
-    Ok(())
-}
-
-#[inline(always)]
-fn read<const N: usize>(wire: &mut impl Read) -> io::Result<[u8; N]> {
-    let mut bytes = [0; N];
-    wire.read_exact(&mut bytes).map(|()| bytes)
-}
-
-/// For use at compile time: at run time the syscall is far cheaper.
-const fn constant(text: &str) -> [u8; 32] {
-    Keccak256::new().update(text.as_bytes()).finalize()
-}
-
-const fn uint256(value: u64) -> [u8; 32] {
-    let mut word = [0; 32];
-    word.split_at_mut(24)
-        .1
-        .copy_from_slice(&value.to_be_bytes());
-    word
 }

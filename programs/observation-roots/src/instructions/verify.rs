@@ -1,9 +1,10 @@
 use anchor_lang::prelude::*;
 
-use crate::{merkle, observation::HashedFields, DayRoot, Verdict};
+use crate::{merkle, wire::HashedFields, DayRoot, Verdict};
 
 /// The return data of `verify` and `verify_in_log`.
-#[derive(AnchorSerialize, AnchorDeserialize, Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(AnchorDeserialize, Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(not(target_os = "solana"), derive(AnchorSerialize))]
 pub struct VerifyResult {
     pub day: u32,
     pub verdict: Verdict,
@@ -19,6 +20,7 @@ pub struct Verify<'info> {
 }
 
 impl DayRoot {
+    #[inline(always)]
     pub(crate) fn verify(
         &self,
         day: u32,

@@ -1,6 +1,6 @@
 use anchor_lang::prelude::*;
 
-use crate::{merkle, observation::HashedFields, LogDay, LogKind, VerifyResult};
+use crate::{merkle, wire::HashedFields, LogDay, LogKind, VerifyResult};
 
 /// The return data of `verify_document`.
 #[derive(AnchorSerialize, AnchorDeserialize, Clone, Copy, Debug, PartialEq, Eq)]

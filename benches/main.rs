@@ -1,0 +1,124 @@
+//! `cargo bench` prints the timed figures of docs/performance.md. `cargo bench -- speed` and
+//! `cargo bench -- scale` each run one half.
+
+mod publisher;
+
+use std::{hint::black_box, process::Command, time::Instant};
+
+use secp256k1::{Message, SECP256K1, SecretKey};
+use serde::Deserialize;
+
+use self::publisher::{Publisher, STEPS};
+
+const SPEED_RECORDS: usize = 20_000;
+const ROUNDS: usize = 5;
+
+/// Records a second.
+#[derive(Clone, Copy, Default, Deserialize)]
+struct Rates {
+    audit: f64,
+    build: f64,
+}
+
+fn main() {
+    let named: Vec<_> = std::env::args()
+        .skip(1)
+        .filter(|word| !word.starts_with('-'))
+        .collect();
+    for (name, half) in [("speed", speed as fn()), ("scale", scale)] {
+        if named.is_empty() || named.iter().any(|word| word == name) {
+            half();
+        }
+    }
+}
+
+/// The rivals take turns, so that a slow spell of the machine falls on all of them.
+fn speed() {
+    let publisher = Publisher::new(SPEED_RECORDS);
+    for (_, arguments) in STEPS {
+        publisher.run(arguments, 2);
+    }
+    let rate =
+        |arguments: &str, cores| SPEED_RECORDS as f64 / publisher.run(arguments, cores).seconds;
+    let rounds: Vec<_> = (0..ROUNDS)
+        .map(|round| {
+            let (viem, audit) = (viem(&publisher), "audit public --offline");
+            let build = STEPS[0].1.replace("work", &format!("work-{round}"));
+            [
+                viem.audit,
+                bare_recovery(),
+                rate(audit, 1),
+                rate(audit, 2),
+                viem.build,
+                rate(&build, 1),
+            ]
+        })
+        .collect();
+    let [viem_audit, recovery, audit, audit_on_two, viem_build, build] =
+        std::array::from_fn(|column| median(rounds.iter().map(|round| round[column]).collect()));
+
+    println!("| Work | Records a second | Against |\n|---|---|---|");
+    println!("| audit in viem | {viem_audit:.0} | |");
+    println!("| bare libsecp256k1 recovery | {recovery:.0} | |");
+    println!(
+        "| `audit --offline`, one core | {audit:.0} | {:.1} times viem, {:.0}% of bare recovery |",
+        audit / viem_audit,
+        100.0 * audit / recovery
+    );
+    println!(
+        "| `audit --offline`, two cores | {audit_on_two:.0} | {:.2} times one core |",
+        audit_on_two / audit
+    );
+    println!("| build in viem | {viem_build:.0} | |");
+    println!(
+        "| `build --packed`, one core | {build:.0} | {:.1} times viem |\n",
+        build / viem_build
+    );
+}
+
+fn scale() {
+    let [small, large] = [100_000, 1_000_000].map(|records| {
+        let publisher = Publisher::new(records);
+        STEPS.map(|(_, arguments)| publisher.run(arguments, 2))
+    });
+    println!("| Step | 100,000 records | 1,000,000 records | Times as long |\n|---|---|---|---|");
+    for (((name, _), small), large) in STEPS.iter().zip(small).zip(large) {
+        println!(
+            "| `{name}` | {small} | {large} | {:.1} |",
+            large.seconds / small.seconds
+        );
+    }
+}
+
+fn viem(publisher: &Publisher) -> Rates {
+    let output = Command::new("npx")
+        .args(["--no-install", "tsx", "benches/viem.ts"])
+        .arg(publisher.first_chunk())
+        .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
+        .output()
+        .expect("Node.js is installed");
+    assert!(
+        output.status.success(),
+        "run `npm ci` first: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    serde_json::from_slice(&output.stdout).unwrap()
+}
+
+fn bare_recovery() -> f64 {
+    let key = SecretKey::from_byte_array([7; 32]).unwrap();
+    let signed: Vec<_> = (0..5_000)
+        .map(|_| Message::from_digest(std::array::from_fn(|_| fastrand::u8(..))))
+        .map(|message| (message, SECP256K1.sign_ecdsa_recoverable(message, &key)))
+        .collect();
+    let start = Instant::now();
+    for (message, signature) in &signed {
+        black_box(SECP256K1.recover_ecdsa(*message, signature).unwrap());
+    }
+    signed.len() as f64 / start.elapsed().as_secs_f64()
+}
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
