@@ -64,16 +64,6 @@ impl Summary {
         let position = u32::try_from(id.sequence.checked_sub(self.first())?).ok()?;
         (id == self.id(id.sequence) && position < self.count).then_some(position)
     }
-
-    /// Whether two days of one observer share a sequence number, or have theirs out of order.
-    pub(crate) fn clashes_with(&self, other: &Self) -> bool {
-        let (earlier, later) = if self.day <= other.day {
-            (self, other)
-        } else {
-            (other, self)
-        };
-        self.observer == other.observer && earlier.last() >= later.first()
-    }
 }
 
 /// As in the memo, after its prefix.

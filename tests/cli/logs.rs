@@ -131,10 +131,7 @@ fn a_day_that_the_log_has_passed_is_a_conflict() {
     assert_eq!(publisher.read("chain/sandbox.json"), chain);
 }
 
-#[test]
-fn the_sequence_runs_on_across_observer_keys() {
-    let publisher = on_a_log();
-    publisher.publish_day(days_ago(2), 3);
+fn change_observer(publisher: &Publisher) {
     std::fs::remove_file(publisher.path("observer.key")).unwrap();
     let address = publisher.run("keygen").exits(0).stdout.trim().to_owned();
     publisher.edit("deployment.json", |file| {
@@ -143,11 +140,34 @@ fn the_sequence_runs_on_across_observer_keys() {
             .unwrap()
             .push(serde_json::json!({ "address": address }))
     });
+}
+
+#[test]
+fn the_sequence_runs_on_across_observer_keys() {
+    let publisher = on_a_log();
+    publisher.publish_day(days_ago(2), 3);
+    change_observer(&publisher);
     publisher.publish_day(days_ago(1), 1);
     publisher
         .ask(&format!("verify public/{}", record(days_ago(1), 4)))
         .exits(0);
     publisher.ask("audit public").exits(0).omits("new-observer");
+}
+
+#[test]
+fn so_does_that_of_days_with_only_a_memo() {
+    let publisher = on_a_log();
+    publisher.publish_day(days_ago(3), 2);
+    publisher.build(days_ago(2), 2);
+    publisher
+        .act("anchor --dir work --memo-only --send")
+        .exits(0);
+    change_observer(&publisher);
+    publisher.build(days_ago(1), 1);
+    publisher
+        .act("anchor --dir work --memo-only --send")
+        .exits(0)
+        .says("records 5-5");
 }
 
 #[test]

@@ -16,7 +16,7 @@ const GATE_UNITS: u64 = 10_000;
 const TRANSACTION_BYTES: usize = 1_232;
 
 /// The sample, with strings as long as the longest of a real purchase on Solana.
-fn lifelike() -> Record {
+pub fn lifelike() -> Record {
     let mut record = Record::parse(SAMPLE.as_bytes()).unwrap();
     let payment = &mut record.payment;
     for (field, length) in [
@@ -128,7 +128,7 @@ fn depths(record: &Record) -> [usize; 3] {
     ]
 }
 
-fn deepest(ask: impl Fn(&[[u8; 32]]) -> Instruction) -> usize {
+pub fn deepest(ask: impl Fn(&[[u8; 32]]) -> Instruction) -> usize {
     let bench = Bench::deployed();
     let size = |levels| {
         wincode::serialize(&bench.transaction(ask(&vec![[7; 32]; levels])))

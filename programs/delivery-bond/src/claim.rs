@@ -16,12 +16,13 @@ pub struct Claim<'info> {
     pub bond: Box<Account<'info, Bond>>,
     #[account(mut, seeds = [VAULT_SEED, bond.key().as_ref()], bump)]
     pub vault: Box<Account<'info, TokenAccount>>,
-    /// By the transaction's hash, which is the same whether it is given whole or hashed.
+    /// One for all of a seller's bonds. Its seeds name the payer's account, so that a bond on a
+    /// false log can add to it only by really paying that payer in that token.
     #[account(
-        init,
+        init_if_needed,
         payer = claimant,
         space = Refund::DISCRIMINATOR.len() + Refund::INIT_SPACE,
-        seeds = [REFUND_SEED, bond.key().as_ref(), &fields.transaction.word()],
+        seeds = [REFUND_SEED, bond.seller.as_ref(), payer_tokens.key().as_ref(), &fields.transaction.word()],
         bump,
     )]
     pub refund: Box<Account<'info, Refund>>,
@@ -65,9 +66,10 @@ impl Claim<'_> {
             StrField::Raw(digits) => digits.parse().ok(),
             StrField::Hashed(_) => None,
         };
-        let amount = paid
+        let owed = paid
             .ok_or(BondError::UnreadableAmount)?
-            .min(self.vault.amount);
+            .saturating_sub(self.refund.amount);
+        let amount = owed.min(self.vault.amount);
 
         let (program, account) = (self.roots_program.key(), self.day_account.to_account_info());
         let record = match terms.log {
@@ -89,10 +91,9 @@ impl Claim<'_> {
             record.verdict == Verdict::NotDelivered,
             BondError::NotRefundable
         );
-        // An empty vault can be topped up, so it must not use up the claim.
         require!(amount > 0, BondError::NothingToPay);
 
-        self.refund.amount = amount;
+        self.refund.amount += amount;
         let accounts = Transfer {
             from: self.vault.to_account_info(),
             to: self.payer_tokens.to_account_info(),

@@ -22,7 +22,7 @@ pub mod delivery_bond {
         ctx.accounts.handle(id, terms, amount, ctx.bumps.bond)
     }
 
-    /// Refunds the payer of a NOT_DELIVERED record, once. Anyone can send it.
+    /// Refunds the payer of a NOT_DELIVERED record, up to what it paid. Anyone can send it.
     pub fn claim(
         ctx: Context<Claim>,
         day: u32,
@@ -42,7 +42,7 @@ pub mod delivery_bond {
 pub enum BondError {
     #[msg("The term is not two dates in order, or its claims have already closed")]
     InvalidTerm,
-    #[msg("There is nothing to lock or to pay")]
+    #[msg("There is nothing to lock, the vault is empty, or the payment has been refunded")]
     NothingToPay,
     #[msg("Claims have closed")]
     ClaimsClosed,

@@ -5,7 +5,7 @@ use observation_roots::Day;
 pub const BOND_SEED: &[u8] = b"bond";
 /// Followed by the bond.
 pub const VAULT_SEED: &[u8] = b"vault";
-/// Followed by the bond and the Keccak-256 of the payment's transaction.
+/// Followed by the seller, the payer's token account and the Keccak-256 of the transaction.
 pub const REFUND_SEED: &[u8] = b"refund";
 
 /// A root arrives after its day, and sometimes days after.
@@ -52,7 +52,7 @@ impl Bond {
     }
 }
 
-/// Never closed: that it exists is what stops a second refund of one payment.
+/// What has been refunded of one payment. Never closed, or it could be refunded again.
 #[account]
 #[derive(Debug, InitSpace)]
 pub struct Refund {

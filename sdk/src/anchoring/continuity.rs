@@ -20,7 +20,7 @@ impl Anchoring<'_> {
         if let Some(other) = earlier
             .into_iter()
             .chain(later)
-            .find(|other| other.clashes_with(ours))
+            .find(|other| self.clashes_with(other))
         {
             return Err(self.break_with(&other, "would be used twice or out of order"));
         }
@@ -31,14 +31,14 @@ impl Anchoring<'_> {
         let Some(previous) = self.previous_without_account(earlier)?.or(earlier) else {
             return Ok(());
         };
-        let restarts = !is_in_log && previous.observer != ours.observer && ours.first() == 1;
+        let restarts = !self.shares_sequence(&previous) && ours.first() == 1;
         let leads_to_ours = |other: &Summary| other.last().checked_add(1) == Some(ours.first());
         if restarts || leads_to_ours(&previous) {
             return Ok(());
         }
         // The days between may have only memos, and be lost from the folder.
         let bridges = |other: &Summary| {
-            other.observer == ours.observer && other.day < ours.day && leads_to_ours(other)
+            self.shares_sequence(other) && other.day < ours.day && leads_to_ours(other)
         };
         match self
             .client
@@ -48,6 +48,22 @@ impl Anchoring<'_> {
             [] => Err(self.break_with(&previous, "do not follow on")),
             _ => Ok(()),
         }
+    }
+
+    /// Each observer has a sequence of its own, except in a log, which has one for all.
+    fn shares_sequence(&self, other: &Summary) -> bool {
+        self.client.target().log.is_some() || other.observer == self.contents.summary.observer
+    }
+
+    /// Whether that day and ours share a sequence number, or have theirs out of order.
+    pub(super) fn clashes_with(&self, other: &Summary) -> bool {
+        let ours = &self.contents.summary;
+        let (earlier, later) = if other.day <= ours.day {
+            (other, ours)
+        } else {
+            (ours, other)
+        };
+        self.shares_sequence(other) && earlier.last() >= later.first()
     }
 
     /// The program would refuse the day too. This says why, and what to do.
@@ -77,7 +93,7 @@ impl Anchoring<'_> {
         }
     }
 
-    /// The closest day on chain in one direction that has our observer or, failing that, any.
+    /// The closest day on chain in one direction that shares our sequence or, failing that, any.
     fn nearest(&self, direction: i32, slot: u64) -> Result<Option<Summary>> {
         let (ours, today) = (&self.contents.summary, Day::today());
         let days: Vec<_> = (1..=REACH)
@@ -92,7 +108,7 @@ impl Anchoring<'_> {
         let (next, rest) = days.split_at(days.len().min(1));
         for days in std::iter::once(next).chain(rest.chunks(MAX_ACCOUNTS_PER_READ)) {
             for posted in self.client.posted_among(days, slot)? {
-                if posted.summary.observer == ours.observer {
+                if self.shares_sequence(&posted.summary) {
                     return Ok(Some(posted.summary));
                 }
                 any.get_or_insert(posted.summary);
@@ -101,12 +117,10 @@ impl Anchoring<'_> {
         Ok(any)
     }
 
-    /// Our observer's last day in the folder, where the chain shows no account as recent.
+    /// Our sequence's last day in the folder, where the chain shows no account as recent.
     fn previous_without_account(&self, on_chain: Option<Summary>) -> Result<Option<Summary>> {
         let ours = &self.contents.summary;
-        let known_until = on_chain
-            .filter(|s| s.observer == ours.observer)
-            .map(|s| s.day);
+        let known_until = on_chain.filter(|s| self.shares_sequence(s)).map(|s| s.day);
         let built = store::built_days(durable::parent(&self.folder.path))?;
         for folder in built
             .iter()
@@ -114,7 +128,7 @@ impl Anchoring<'_> {
             .filter(|f| f.day < ours.day && Some(f.day) > known_until)
         {
             let summary = folder.claim()?.summary();
-            if summary.observer == ours.observer {
+            if self.shares_sequence(&summary) {
                 let day = folder.day;
                 ensure!(
                     folder.settled_memo()?.is_some(),

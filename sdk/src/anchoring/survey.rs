@@ -166,7 +166,7 @@ impl Anchoring<'_> {
         has_attempt: bool,
     ) -> Result<Result<Landed, Memo>> {
         let ours = &self.contents.summary;
-        let is_relevant = |stated: &Summary| stated.day == ours.day || stated.clashes_with(ours);
+        let is_relevant = |stated: &Summary| stated.day == ours.day || self.clashes_with(stated);
         let search = match self
             .client
             .search_memos(ours.day.start(), slot, is_relevant)

@@ -120,13 +120,17 @@ impl Target {
 
     /// Whether `landed` is the transaction that created the account.
     pub fn is_posted_by(&self, posted: &Posted, landed: &Landed) -> bool {
-        // The key is among the accounts, so any gives the same data.
-        let data = self.post(&posted.summary, Pubkey::default()).data;
+        // Any key gives the same data. The data does not name the log, so the day's account must.
+        let post = self.post(&posted.summary, Pubkey::default());
+        let message = &landed.transaction.message;
+        let key = |index: &u8| message.static_account_keys().get(usize::from(*index));
         landed.succeeded
             && landed.slot == posted.slot
-            && landed
-                .instructions()
-                .any(|found| found == (&self.program, &data[..]))
+            && message.instructions().iter().any(|found| {
+                key(&found.program_id_index) == Some(&self.program)
+                    && found.data == post.data
+                    && found.accounts.get(1).and_then(key) == Some(&post.accounts[1].pubkey)
+            })
     }
 
     pub fn verify(&self, day: Day, fields: ObservationFields, proof: Vec<[u8; 32]>) -> Instruction {
@@ -179,6 +183,50 @@ impl Target {
             program_id: self.program,
             accounts: accounts.to_account_metas(None),
             data: args.data(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use solana_transaction::Transaction;
+
+    use super::*;
+    use crate::{Deployment, Root};
+
+    #[test]
+    fn the_same_root_posted_to_another_log_did_not_create_our_day() {
+        let [ours, theirs] = [1, 2].map(|n| Target {
+            log: Some([n; 32].into()),
+            ..Deployment::vet402().target()
+        });
+        let summary = Summary::new(
+            "2026-09-28".parse().unwrap(),
+            Root([7; 32]),
+            1,
+            [1, 1],
+            None,
+        );
+        let (posted, payer) = (
+            Posted {
+                summary,
+                slot: 9,
+                time: 0,
+            },
+            Pubkey::new_unique(),
+        );
+        for target in [ours, theirs] {
+            let mut post = target.post(&summary, payer);
+            post.accounts
+                .push(ours.post(&summary, payer).accounts.remove(1));
+            let landed = Landed {
+                transaction: Transaction::new_with_payer(&[post], Some(&payer)).into(),
+                slot: 9,
+                time: None,
+                succeeded: true,
+                token_balances: None,
+            };
+            assert_eq!(ours.is_posted_by(&posted, &landed), target == ours);
         }
     }
 }

@@ -156,11 +156,7 @@ impl Bond {
         let accounts = vec![
             readonly(self.address()),
             writable(self.vault()),
-            writable(derive(&[
-                b"refund",
-                self.address().as_ref(),
-                &fields.transaction.word(),
-            ])),
+            writable(refund(tokens_of(to), fields)),
             writable(tokens_of(to)),
             readonly(self.log.map_or(day_root(day), |log| log_day(log, day))),
             readonly(PROGRAM_ID),
@@ -184,6 +180,15 @@ impl Bond {
             ],
         )
     }
+}
+
+fn refund(payer_tokens: Pubkey, fields: &ObservationFields) -> Pubkey {
+    derive(&[
+        b"refund",
+        SELLER.as_ref(),
+        payer_tokens.as_ref(),
+        &fields.transaction.word(),
+    ])
 }
 
 fn derive(seeds: &[&[u8]]) -> Pubkey {

@@ -1,6 +1,7 @@
 use observation_roots::Verdict;
 
 use super::*;
+use crate::program::ceilings::{deepest, lifelike};
 
 const USUAL: Bond = Bond::USUAL;
 const BUYER: Pubkey = BUYERS[0];
@@ -55,8 +56,7 @@ fn a_refund_goes_to_the_records_payer_and_only_once() {
         (0, copy, WRONG_OWNER),
         (1, other.vault(), WRONG_SEEDS),
         (2, Pubkey::new_unique(), WRONG_SEEDS),
-        (3, tokens_of(STRANGER), 6006),
-        (3, out_of_sight, 6006),
+        (3, tokens_of(STRANGER), WRONG_SEEDS),
         (5, BOND, 6010),
         (7, BOND, WRONG_PROGRAM_ID),
     ] {
@@ -67,6 +67,11 @@ fn a_refund_goes_to_the_records_payer_and_only_once() {
         );
     }
     assert_eq!(bench.refuse(claim().unsigned(6)), NOT_A_SIGNER);
+    assert_eq!(bench.refuse(USUAL.claim(DAY, &record, &[], STRANGER)), 6006);
+    let hidden = claim()
+        .with(2, refund(out_of_sight, &record))
+        .with(3, out_of_sight);
+    assert_eq!(bench.refuse(hidden), 6006);
     for forged in [failure(1, BUYER, 31), failure(1, STRANGER, 30)] {
         let to = if forged.payer == record.payer {
             BUYER
@@ -81,14 +86,48 @@ fn a_refund_goes_to_the_records_payer_and_only_once() {
         [tokens_of(BUYER), USUAL.vault()].map(|a| bench.tokens(a)),
         [30, 70]
     );
-    assert_eq!(bench.refuse(claim()), ALREADY_IN_USE);
+    assert_eq!(bench.refuse(claim()), 6001);
+    assert_eq!(bench.refuse(other.claim(DAY, &record, &[], BUYER)), 6001);
     let hashed = ObservationFields {
         transaction: StrField::Hashed(record.transaction.word()),
         ..record.clone()
     };
+    assert_eq!(bench.refuse(USUAL.claim(DAY, &hashed, &[], BUYER)), 6001);
+}
+
+#[test]
+fn neither_dust_nor_a_false_log_uses_up_a_claim() {
+    let (mut bench, record) = (Bench::market(), failure(1, BUYER, 30));
+    let rogue = bench.open_log("rogue", OBSERVATIONS);
+    let (dust, decoy) = (
+        Bond { id: 2, ..USUAL },
+        Bond {
+            id: 3,
+            log: Some(rogue),
+            ..USUAL
+        },
+    );
+    let to_a_friend = failure(1, STRANGER, 30);
+    bench.post(DAY, std::slice::from_ref(&record));
+    bench.post_to(rogue, DAY, std::slice::from_ref(&to_a_friend));
+    for (bond, amount) in [(USUAL, 100), (dust, 1), (decoy, 30)] {
+        bench.pass(bond.open(amount));
+    }
+    bench.pass(decoy.claim(DAY, &to_a_friend, &[], STRANGER));
+    bench.pass(dust.claim(DAY, &record, &[], BUYER));
+    bench.pass(USUAL.claim(DAY, &record, &[], BUYER));
     assert_eq!(
-        bench.refuse(USUAL.claim(DAY, &hashed, &[], BUYER)),
-        ALREADY_IN_USE
+        [tokens_of(BUYER), USUAL.vault()].map(|a| bench.tokens(a)),
+        [30, 71]
+    );
+}
+
+#[test]
+fn a_claim_fits_in_a_transaction() {
+    let fields = lifelike().fields(observation_roots_sdk::Encoding::Smallest);
+    assert_eq!(
+        deepest(|proof| USUAL.claim(DAY, &fields, proof, BUYER).with(6, FEE_PAYER)),
+        14
     );
 }
 

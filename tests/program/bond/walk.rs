@@ -1,6 +1,6 @@
 //! Random instructions, each held to a model of who is owed what.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use fastrand::Rng;
 use observation_roots::Verdict;
@@ -46,7 +46,8 @@ struct Model {
     tokens: BTreeMap<Pubkey, u64>,
     /// When each open bond's claims close.
     closing: BTreeMap<u64, i64>,
-    refunded: BTreeSet<(u64, u64)>,
+    /// How much of each payment has been refunded, from either bond.
+    refunded: BTreeMap<u64, u64>,
     withdrawals: usize,
 }
 
@@ -120,13 +121,14 @@ fn walk(seed: u64) -> Model {
                 if rng.bool() {
                     fields.transaction = StrField::Hashed(fields.transaction.word());
                 }
-                let amount = purchase.amount.min(model.held(vault));
+                let refunded = model.refunded.get(&purchase.payment).copied().unwrap_or(0);
+                let amount = (purchase.amount - refunded).min(model.held(vault));
                 let is_due = closing.is_some_and(|closes| now < closes)
                     && purchase.is_refundable()
                     && to == purchase.buyer
-                    && amount > 0
-                    && model.refunded.insert((id, purchase.payment));
+                    && amount > 0;
                 if is_due {
+                    model.refunded.insert(purchase.payment, refunded + amount);
                     model.pay(vault, tokens_of(to), amount);
                 }
                 (bond.claim(DAY, &fields, &proof(&tree, index), to), is_due)

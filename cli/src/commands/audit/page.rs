@@ -42,7 +42,7 @@ pub fn render(audit: &Audit) -> String {
                     h1 { (audit.status) ": " (meaning(audit.status)) }
                     p { (totals(audit)) }
                     p.quiet {
-                        code { (plain(&audit.source)) } " against deployment " (plain(&audit.deployment))
+                        "Audit of " code { (plain(&audit.source)) } ", trusting " code { (plain(&audit.deployment)) }
                         ", at " (Timestamp::now().strftime("%F %R UTC"))
                     }
                     ul.quiet { @for caveat in &audit.caveats { li { (caveat) } } }
