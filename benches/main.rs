@@ -92,7 +92,7 @@ fn scale() {
 
 fn viem(publisher: &Publisher) -> Rates {
     let output = Command::new("npx")
-        .args(["--no-install", "tsx", "benches/viem.ts"])
+        .args(["--no-install", "tsx", "benches/viem.mts"])
         .arg(publisher.first_chunk())
         .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
         .output()

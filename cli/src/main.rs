@@ -10,6 +10,10 @@ use clap::Parser;
 
 use crate::{commands::Command, context::Context, output::Report};
 
+// A record is dozens of short strings, made on one thread and often freed on another.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Anchor each UTC day's signed records on Solana exactly once, and verify them without a wallet.
 #[derive(Parser)]
 #[command(version, max_term_width = 100, after_help = AFTER_HELP)]

@@ -334,7 +334,7 @@ fn built_records_verify_under_viem_and_fit_the_published_schema() {
     files.push(publisher.path("forged.json"));
     let check = |mode: &str, schema, files: &[_]| {
         node_script(
-            "tests/interop/check.ts",
+            "tests/interop/check.mts",
             [&[mode.into(), schema], files].concat(),
         )
     };

@@ -120,7 +120,7 @@ impl Observation {
             },
             observer: record::Observer {
                 id: observer.id.clone(),
-                address: observer.key.address().to_string(),
+                address: observer.key.written_address.clone(),
                 sequence: 1,
             },
             issued_at: 0,

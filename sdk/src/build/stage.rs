@@ -38,7 +38,7 @@ struct Row {
     order: Order,
     signer: EthAddress,
     payment: Hash32,
-    /// The record and what is private about it.
+    /// The record and what is private about it, as MessagePack: smaller than JSON, and quicker.
     bytes: Vec<u8>,
 }
 
@@ -173,10 +173,19 @@ impl Stage {
                     .get_ref()
                     .read_exact_at(&mut bytes, row.offset)
                     .at(&self.folder)?;
-                let (record, private) = serde_json::from_slice(&bytes)
-                    .map_err(std::io::Error::from)
+                let (record, seller, salt) = rmp_serde::from_slice(&bytes)
+                    .map_err(std::io::Error::other)
                     .at(&self.folder)?;
-                finish(start + place, row.line, record, private)
+                finish(
+                    start + place,
+                    row.line,
+                    record,
+                    Private {
+                        seller,
+                        salt,
+                        ..Private::default()
+                    },
+                )
             };
             let results: Vec<_> = batch.par_iter().enumerate().map(read).collect();
             results.into_iter().try_for_each(|result| take(result?))?;
@@ -223,7 +232,8 @@ impl Row {
             order,
             signer: record.observer_address().expect("the schema was checked"),
             payment: Hash32::sha256(record.payment.identity()),
-            bytes: serde_json::to_vec(&(record, private)).expect("a record is plain JSON"),
+            bytes: rmp_serde::to_vec(&(record, private.seller, private.salt))
+                .expect("a record is plain data"),
         })
     }
 }

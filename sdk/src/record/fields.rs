@@ -1,6 +1,9 @@
 //! From a record to what is signed, and to what the program takes.
 
+use std::collections::BTreeMap;
+
 use observation_roots::{ObservationFields, StrField};
+use serde_json::value::RawValue;
 
 use super::Record;
 use crate::{Digest, Hash32, json};
@@ -21,11 +24,10 @@ pub enum Encoding {
 impl Record {
     /// The Keccak-256 of the RFC 8785 form of everything that is signed.
     pub fn content_hash(&self) -> Hash32 {
-        let mut body = self.to_value();
-        if let Some(members) = body.as_object_mut() {
-            members.retain(|key, _| !UNSIGNED_KEYS.contains(&key.as_str()));
-        }
-        Hash32(solana_program::keccak::hash(&json::canonical(&body)).to_bytes())
+        let text = serde_json::to_string(self).expect("a record is plain JSON");
+        let mut canonical = Vec::with_capacity(text.len());
+        write_signed(&text, &UNSIGNED_KEYS, &mut canonical);
+        Hash32(solana_program::keccak::hash(&canonical).to_bytes())
     }
 
     /// The EIP-712 digest, computed by the program's own code.
@@ -64,6 +66,30 @@ impl Record {
             content_hash: self.content_hash().0,
         }
     }
+}
+
+/// Our own keys are ASCII, our numbers whole and our arrays flat, so sorting each object's members
+/// is all that RFC 8785 still asks of a record's compact text. Artifacts can hold anything.
+fn write_signed(object: &str, unsigned: &[&str], out: &mut Vec<u8>) {
+    let members: BTreeMap<&str, &RawValue> = serde_json::from_str(object).expect("we wrote it");
+    let mut separator = b'{';
+    for (key, value) in members
+        .into_iter()
+        .filter(|(key, _)| !unsigned.contains(key))
+    {
+        out.extend([separator, b'"']);
+        out.extend(key.as_bytes());
+        out.extend(b"\":");
+        match (key, value.get()) {
+            (_, plain) if !plain.starts_with('{') => out.extend(plain.as_bytes()),
+            ("offer" | "sellerReceipt", artifact) => out.extend(json::canonical(
+                &serde_json::from_str(artifact).expect("we wrote it"),
+            )),
+            (_, part) => write_signed(part, &[], out),
+        }
+        separator = b',';
+    }
+    out.push(b'}');
 }
 
 fn field(text: &str, longest_whole: usize) -> StrField {

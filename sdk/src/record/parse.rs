@@ -2,7 +2,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::{Record, TYPE};
+use super::{Artifact, Record, TYPE};
 use crate::{Error, Result, error::AtPath, json};
 
 impl Record {
@@ -18,6 +18,51 @@ impl Record {
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         Self::parse(&json::read_file(path, json::MAX_BYTES)?).at(path)
+    }
+
+    /// As [`Record::parse`], and several times as fast on a line that we wrote: one that comes back
+    /// byte for byte has no key too many, too few or twice.
+    pub(crate) fn parse_line(line: &[u8]) -> Result<Self> {
+        let is_ours = |record: &Self| {
+            line.len() <= json::MAX_BYTES
+                && record.is_plain()
+                && serde_json::to_vec(record).is_ok_and(|written| written == line.trim_ascii_end())
+        };
+        serde_json::from_slice(line)
+            .ok()
+            .filter(is_ours)
+            .map_or_else(|| Self::parse(line), Ok)
+    }
+
+    /// Whether it holds nothing that JavaScript, and so `parse`, would read otherwise than serde.
+    fn is_plain(&self) -> bool {
+        let Self {
+            observer,
+            payment,
+            response,
+            verdict,
+            ..
+        } = self;
+        let numbers = [
+            Some(observer.sequence),
+            Some(self.issued_at),
+            Some(payment.decimals),
+            response.status,
+            response.bytes,
+            response.latency_ms,
+            verdict.checks.http_status,
+        ];
+        let is_exact = |artifact: &Artifact| {
+            let given = Value::from(artifact.clone());
+            // In brackets, so that it is as deep as in the record.
+            json::parse(format!("[{given}]").as_bytes()).is_ok_and(|read| read[0] == given)
+        };
+        (&*self.r#type, self.version) == (TYPE, 0)
+            && self.anchor.is_none()
+            && numbers
+                .iter()
+                .all(|number| *number <= Some(json::MAX_SAFE_INTEGER))
+            && self.offer.iter().chain(&self.seller_receipt).all(is_exact)
     }
 
     pub(crate) fn from_value(value: &Value) -> Result<Self> {

@@ -22,6 +22,8 @@ pub struct ObserverSignature {
 pub struct ObserverKey {
     secret: SecretKey,
     address: EthAddress,
+    /// Its checksum takes a hash, and every record carries it.
+    pub(crate) written_address: String,
 }
 
 impl ObserverKey {
@@ -49,7 +51,11 @@ impl ObserverKey {
 
     fn new(secret: SecretKey) -> Self {
         let address = address_of(&secret.public_key(SECP256K1));
-        Self { secret, address }
+        Self {
+            secret,
+            address,
+            written_address: address.to_string(),
+        }
     }
 }
 
@@ -74,7 +80,7 @@ impl fmt::Debug for ObserverKey {
 impl Record {
     /// Makes `key` the record's observer and signs. Returns the digest.
     pub fn sign(&mut self, key: &ObserverKey) -> Digest {
-        self.observer.address = key.address.to_string();
+        self.observer.address.clone_from(&key.written_address);
         let digest = self.digest();
         let (parity, r_and_s) = SECP256K1
             .sign_ecdsa_recoverable(Message::from_digest(digest.0), &key.secret)

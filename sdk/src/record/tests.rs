@@ -246,3 +246,44 @@ fn a_rewrite_keeps_what_the_format_leaves_open() {
             .contains("alsoAnchored")
     );
 }
+
+/// Both are short cuts, each held here to the long way round.
+#[test]
+fn a_line_reads_and_hashes_as_any_json_does() {
+    let (_, mut record) = sample();
+    record.anchor = None;
+    record.contact = "\"\\\u{1}\u{7f}é😀{".to_owned();
+    record.offer = json!({"é": 1e21, "\u{ff5e}": [{"b": 1e-7, "a": 7}], "😀": {}})
+        .as_object()
+        .cloned();
+    let line = serde_json::to_string(&record).unwrap();
+    assert_eq!(Record::parse_line(line.as_bytes()).unwrap(), record);
+
+    let mut signed = record.to_value();
+    signed
+        .as_object_mut()
+        .unwrap()
+        .retain(|key, _| !["anchor", "corrections", "signature"].contains(&key.as_str()));
+    assert_eq!(
+        record.content_hash().0,
+        solana_program::keccak::hash(&json::canonical(&signed)).to_bytes()
+    );
+
+    let too_deep = format!(r#""a":{}{}"#, "[".repeat(61), "]".repeat(61));
+    for (from, to) in [
+        (r#""version":0"#, r#""version":1"#),
+        (r#""version":0"#, r#""version":0,"extra":1"#),
+        (r#""recheck":null,"#, ""),
+        (r#""decimals":6"#, r#""decimals":6.0"#),
+        (r#""decimals":6"#, r#""decimals":9007199254740993"#),
+        (r#""a":7"#, r#""a":7,"a":7"#),
+        (r#""a":7"#, r#""a":9007199254740993"#),
+        (r#""a":7"#, &too_deep),
+    ] {
+        assert!(line.contains(from), "{from}");
+        let line = line.replace(from, to).into_bytes();
+        let [quick, slow] = [Record::parse_line(&line), Record::parse(&line)]
+            .map(|read| read.map_err(|error| error.to_string()));
+        assert_eq!(quick, slow, "{to}");
+    }
+}

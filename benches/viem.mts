@@ -1,11 +1,11 @@
-// Usage: viem.ts CHUNK
+// Usage: viem.mts CHUNK
 // Audits and builds the first records of a chunk with viem and canonicalize, and prints records a
 // second. It checks no schema and writes no file, so it does less than the commands that it is set against.
 
 import { readFileSync } from "node:fs";
 import { type Hex, recoverAddress } from "viem";
 import { generatePrivateKey, sign } from "viem/accounts";
-import { type Observation, digest, leaf, node } from "../tests/interop/observation";
+import { type Observation, digest, leaf, node } from "../tests/interop/observation.mts";
 
 const WARM_UP = 200;
 const TIMED = 500;

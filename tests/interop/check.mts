@@ -1,9 +1,9 @@
-// Usage: check.ts records SCHEMA FILE... | check.ts rows SCHEMA FILE
+// Usage: check.mts records SCHEMA FILE... | check.mts rows SCHEMA FILE
 // Prints one word for each record or row.
 
 import { readFileSync } from "node:fs";
 import Ajv from "ajv/dist/2020.js";
-import { type Observation, isGenuine } from "./observation";
+import { type Observation, isGenuine } from "./observation.mts";
 
 async function main(mode: string, schema: string, files: string[]): Promise<void> {
   const fits = new Ajv({ strict: false }).compile(JSON.parse(readFileSync(schema, "utf8")));
