@@ -74,7 +74,6 @@ impl Publisher {
             .join(format!("public/{DAY}/chunk-00001.jsonl"))
     }
 
-    #[expect(clippy::zombie_processes, reason = "`wait4` waits")]
     pub fn run(&self, arguments: &str, cores: usize) -> Usage {
         let start = Instant::now();
         let mut child = Command::new(env!("CARGO_BIN_EXE_observation-roots"))

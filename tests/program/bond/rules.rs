@@ -133,7 +133,8 @@ fn a_claim_fits_in_a_transaction() {
 
 #[test]
 fn a_genuine_record_of_anything_else_is_not_refunded() {
-    let changes: [(fn(&mut ObservationFields), u32); 9] = [
+    type Change = fn(&mut ObservationFields);
+    let changes: [(Change, u32); 9] = [
         (|f| f.network = raw("solana:other"), 6005),
         (|f| f.pay_to = raw(STRANGER), 6005),
         (|f| f.asset = raw(STRANGER), 6005),
