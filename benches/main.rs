@@ -3,7 +3,7 @@
 
 mod publisher;
 
-use std::{hint::black_box, process::Command, time::Instant};
+use std::{hint::black_box, process::Command, thread, time::Instant};
 
 use secp256k1::{Message, SECP256K1, SecretKey};
 use serde::Deserialize;
@@ -46,7 +46,8 @@ fn speed() {
             let build = STEPS[0].1.replace("work", &format!("work-{round}"));
             [
                 viem.audit,
-                bare_recovery(),
+                bare_recovery(1),
+                bare_recovery(2),
                 rate(audit, 1),
                 rate(audit, 2),
                 viem.build,
@@ -54,12 +55,23 @@ fn speed() {
             ]
         })
         .collect();
-    let [viem_audit, recovery, audit, audit_on_two, viem_build, build] =
-        std::array::from_fn(|column| median(rounds.iter().map(|round| round[column]).collect()));
+    let [
+        viem_audit,
+        recovery,
+        recovery_on_two,
+        audit,
+        audit_on_two,
+        viem_build,
+        build,
+    ] = std::array::from_fn(|column| median(rounds.iter().map(|round| round[column]).collect()));
 
     println!("| Work | Records a second | Against |\n|---|---|---|");
     println!("| audit in viem | {viem_audit:.0} | |");
-    println!("| bare libsecp256k1 recovery | {recovery:.0} | |");
+    println!("| bare libsecp256k1 recovery, one core | {recovery:.0} | |");
+    println!(
+        "| bare libsecp256k1 recovery, two cores | {recovery_on_two:.0} | {:.2} times one core |",
+        recovery_on_two / recovery
+    );
     println!(
         "| `audit --offline`, one core | {audit:.0} | {:.1} times viem, {:.0}% of bare recovery |",
         audit / viem_audit,
@@ -105,16 +117,23 @@ fn viem(publisher: &Publisher) -> Rates {
     serde_json::from_slice(&output.stdout).unwrap()
 }
 
-fn bare_recovery() -> f64 {
+/// On two cores it shows how much the machine has to give.
+fn bare_recovery(cores: usize) -> f64 {
     let key = SecretKey::from_byte_array([7; 32]).unwrap();
-    let signed: Vec<_> = (0..5_000)
+    let signed: Vec<_> = (0..SPEED_RECORDS)
         .map(|_| Message::from_digest(std::array::from_fn(|_| fastrand::u8(..))))
         .map(|message| (message, SECP256K1.sign_ecdsa_recoverable(message, &key)))
         .collect();
     let start = Instant::now();
-    for (message, signature) in &signed {
-        black_box(SECP256K1.recover_ecdsa(*message, signature).unwrap());
-    }
+    thread::scope(|scope| {
+        for share in signed.chunks(signed.len() / cores) {
+            scope.spawn(move || {
+                for (message, signature) in share {
+                    black_box(SECP256K1.recover_ecdsa(*message, signature).unwrap());
+                }
+            });
+        }
+    });
     signed.len() as f64 / start.elapsed().as_secs_f64()
 }
 

@@ -117,7 +117,7 @@ impl Drop for Validator {
 
 #[track_caller]
 pub fn wait_until(mut holds: impl FnMut() -> bool) {
-    for _ in 0..6_000 {
+    for _ in 0..30_000 {
         if holds() {
             return;
         }

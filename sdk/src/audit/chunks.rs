@@ -1,4 +1,4 @@
-//! A packed day's published records, a chunk at a time. Their proof is the day's list of digests.
+//! A packed day's published records, a few chunks at a time. Their proof is the day's list of digests.
 
 use rayon::prelude::*;
 
@@ -12,6 +12,9 @@ use crate::{
     packed::{Chunk, Item},
 };
 
+/// Hashing a chunk takes one core, and can be a tenth of the work.
+const CHUNKS_AT_ONCE: usize = 4;
+
 impl DayAudit<'_> {
     pub fn check_chunks(&mut self) {
         let day = self.listed.day;
@@ -24,22 +27,28 @@ impl DayAudit<'_> {
             self.draw_sample(self.listed.count().min(day.in_root as usize)),
             0,
         );
-        for chunk in day.chunks() {
-            let file = self.auditor.folder.child(&chunk.file(day.day));
-            match self.findings.check_file(
-                Issue::RecordAltered,
-                day.day,
-                chunk.read(&file, self.auditor.verifier.options.deadline),
-            ) {
-                Some(Some(lines)) => self.check_lines(chunk, &lines.each(), place, &mut sample),
-                Some(None) => self.findings.add(
-                    Issue::RecordMissing,
-                    day.day,
-                    format_args!("{} is listed and is not there", chunk.file(day.day)),
-                ),
-                None => {}
+        let (folder, deadline) = (
+            self.auditor.folder.clone(),
+            self.auditor.verifier.options.deadline,
+        );
+        let read = |chunk: &Chunk| chunk.read(&folder.child(&chunk.file(day.day)), deadline);
+        for batch in day.chunks().chunks(CHUNKS_AT_ONCE) {
+            let files: Vec<_> = batch.par_iter().map(read).collect();
+            for (chunk, file) in batch.iter().zip(files) {
+                match self
+                    .findings
+                    .check_file(Issue::RecordAltered, day.day, file)
+                {
+                    Some(Some(lines)) => self.check_lines(chunk, &lines.each(), place, &mut sample),
+                    Some(None) => self.findings.add(
+                        Issue::RecordMissing,
+                        day.day,
+                        format_args!("{} is listed and is not there", chunk.file(day.day)),
+                    ),
+                    None => {}
+                }
+                place += chunk.count as usize;
             }
-            place += chunk.count as usize;
         }
         self.check_keys(sample);
     }
