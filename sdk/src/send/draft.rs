@@ -41,6 +41,7 @@ pub(crate) struct Draft {
     pub message: VersionedMessage,
     pub cost: Cost,
     /// The compute limit and its price.
+    #[cfg(feature = "sandbox")]
     budget: (u32, u64),
     min_slot: u64,
 }
@@ -144,6 +145,7 @@ impl Intent {
                 rent,
                 compute_units: run.compute_units,
             },
+            #[cfg(feature = "sandbox")]
             budget: (limit as u32, price),
             min_slot,
         })
