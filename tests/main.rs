@@ -5,6 +5,7 @@
 
 mod agave;
 mod cli;
+mod compatibility;
 mod evm;
 mod program;
 mod real_answers;
