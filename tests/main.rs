@@ -6,7 +6,7 @@
 mod agave;
 mod cli;
 mod compatibility;
-mod evm;
+mod payments;
 mod program;
 mod real_answers;
 mod real_data;

@@ -172,8 +172,8 @@ fn altered_answers_never_pass() {
         |_| (),
         |answer| answer["meta"]["postTokenBalances"] = answer["meta"]["preTokenBalances"].clone(),
     )
-    .exits(1)
-    .finds("payment", "failed");
+    .exits(4)
+    .finds("payment", "unknown");
     // Bytes that their signatures do not cover show a faulty node, not a faulty record.
     let unsigned = |answer: &mut Value| {
         answer["transaction"]["message"]["instructions"][0]["parsed"] = "another memo".into()

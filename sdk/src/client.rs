@@ -56,9 +56,9 @@ impl Client {
         &self.deployment
     }
 
-    pub(crate) fn on(chain: Box<dyn Chain>, deployment: Deployment) -> Self {
+    pub(crate) fn on(chain: Arc<dyn Chain>, deployment: Deployment) -> Self {
         Self {
-            chain: chain.into(),
+            chain,
             deployment,
             confirmed: OnceLock::new(),
             lookalikes: Mutex::default(),
@@ -135,11 +135,11 @@ impl Client {
     }
 }
 
-pub(crate) fn open(endpoint: &Endpoint, limits: Limits) -> Result<Box<dyn Chain>> {
+pub(crate) fn open(endpoint: &Endpoint, limits: Limits) -> Result<Arc<dyn Chain>> {
     Ok(match &endpoint.0 {
-        Place::Http(url) => Box::new(Rpc::new(url, limits)?),
+        Place::Http(url) => Arc::new(Rpc::new(url, limits)?),
         #[cfg(feature = "sandbox")]
-        Place::Sandbox(folder) => Box::new(crate::chain::sandbox::Sandbox::open(folder)?),
+        Place::Sandbox(folder) => Arc::new(crate::chain::sandbox::Sandbox::open(folder)?),
         #[cfg(not(feature = "sandbox"))]
         Place::Sandbox(_) => fail!(Input, "this build lacks the SDK's `sandbox` feature"),
     })

@@ -1,4 +1,4 @@
-//! Foundry's EVM node on loopback, with a stand-in for a token that only emits events.
+//! Foundry's EVM node on loopback, with OpenZeppelin's contracts.
 
 use std::{
     net::TcpListener,
@@ -7,7 +7,7 @@ use std::{
 
 use serde_json::{Value, json};
 
-use super::{node::forward, repository, validator::wait_until};
+use super::{node::forward, read_json, repository, validator::wait_until};
 
 pub struct Anvil {
     pub url: String,
@@ -15,7 +15,13 @@ pub struct Anvil {
 }
 
 impl Anvil {
+    /// Every block is final at once.
     pub fn start(chain_id: u64, time: i64) -> Self {
+        Self::with(chain_id, time, "0")
+    }
+
+    /// A block is final after two epochs of `epoch` blocks.
+    pub fn with(chain_id: u64, time: i64, epoch: &str) -> Self {
         let port = TcpListener::bind("127.0.0.1:0")
             .unwrap()
             .local_addr()
@@ -28,7 +34,8 @@ impl Anvil {
             .map(|package| package.unwrap().path().join("bin/anvil"))
             .find(|path| path.is_file());
         let arguments = format!(
-            "--host 127.0.0.1 --port {port} --chain-id {chain_id} --timestamp {time} --auto-impersonate"
+            "--host 127.0.0.1 --port {port} --chain-id {chain_id} --timestamp {time} \
+             --auto-impersonate --slots-in-an-epoch {epoch}"
         );
         let process = Command::new(binary.unwrap())
             .args(arguments.split(' '))
@@ -48,38 +55,112 @@ impl Anvil {
         forward(&self.url, &body).unwrap_or_default()["result"].take()
     }
 
-    /// Has `from` make `token` log `amount` under `topics`, and returns the receipt.
-    pub fn emit(
-        &self,
-        from: &str,
-        token: &str,
-        topics: &[&str],
-        amount: u64,
-        succeeds: bool,
-    ) -> Value {
-        let store_amount = format!("67{amount:016x}600052");
-        let push_topics: String = topics
-            .iter()
-            .rev()
-            .map(|topic| format!("7f{:0>64}", &topic[2..]))
-            .collect();
-        let (log, end) = (0xa0 + topics.len(), if succeeds { "00" } else { "fe" });
-        self.call(
-            "anvil_setCode",
-            json!([
-                token,
-                format!("0x{store_amount}{push_topics}60206000{log:x}{end}")
-            ]),
-        );
+    /// Returns the receipt. With no `to`, the data creates a contract.
+    pub fn send(&self, from: &str, to: Option<&str>, data: &str) -> Value {
         self.call("anvil_setBalance", json!([from, "0xffffffffffffffffff"]));
-        let hash = self.call(
-            "eth_sendTransaction",
-            json!([{"from": from, "to": token, "gas": "0x30000"}]),
-        );
+        let transaction =
+            json!({"from": from, "to": to, "data": format!("0x{data}"), "gas": "0x800000"});
+        let hash = self.call("eth_sendTransaction", json!([transaction]));
+        assert!(hash.is_string(), "anvil refused {transaction}");
         let receipt = || self.call("eth_getTransactionReceipt", json!([hash]));
         wait_until(|| receipt().is_object());
         receipt()
     }
+
+    /// Returns the address of one of OpenZeppelin's contracts. Each argument is a word in hex.
+    pub fn deploy(&self, from: &str, name: &str, arguments: &[&str]) -> String {
+        let artifact = artifact(name);
+        let code = &artifact["bytecode"].as_str().unwrap()[2..];
+        let receipt = self.send(from, None, &format!("{code}{}", words(arguments)));
+        assert_eq!(receipt["status"], "0x1", "deploying {name}");
+        receipt["contractAddress"].as_str().unwrap().to_owned()
+    }
+
+    /// Has a `TimelockController` make several calls to `target` in one transaction.
+    pub fn call_through(
+        &self,
+        from: &str,
+        timelock: &str,
+        target: &str,
+        calls: &[String],
+    ) -> Value {
+        let count = calls.len();
+        let list = |item: &str| word(count) + &words(&vec![item; count]);
+        let mut offsets = word(count);
+        let mut payloads = String::new();
+        for call in calls {
+            offsets += &word(32 * count + payloads.len() / 2);
+            let padded = call.len().next_multiple_of(64);
+            payloads += &format!("{}{call:0<padded$}", word(call.len() / 2));
+        }
+        let tails = list(target) + &list("0") + &offsets + &payloads;
+        let salt = word(fastrand::usize(..));
+        let encode = |function: &str, rest: &[&str]| {
+            let head = 32 * (3 + rest.len());
+            let starts = [0, 1, 2].map(|n| word(head + n * 32 * (count + 1)));
+            calldata(function, &[]) + &starts.concat() + &words(rest) + &tails
+        };
+        let batch = "Batch(address[],uint256[],bytes[],bytes32,bytes32";
+        let scheduling = encode(&format!("schedule{batch},uint256)"), &["0", &salt, "0"]);
+        assert_eq!(
+            self.send(from, Some(timelock), &scheduling)["status"],
+            "0x1"
+        );
+        let executing = encode(&format!("execute{batch})"), &["0", &salt]);
+        let receipt = self.send(from, Some(timelock), &executing);
+        assert_eq!(receipt["status"], "0x1");
+        receipt
+    }
+
+    /// As `deploy`, at an address of the caller's choice. The constructor runs there as its code.
+    pub fn deploy_at(&self, address: &str, from: &str, name: &str, arguments: &[&str]) {
+        let artifact = artifact(name);
+        let constructor = artifact["bytecode"].as_str().unwrap().to_owned() + &words(arguments);
+        self.call("anvil_setCode", json!([address, constructor]));
+        assert_eq!(self.send(from, Some(address), "")["status"], "0x1");
+        self.call(
+            "anvil_setCode",
+            json!([address, artifact["deployedBytecode"]]),
+        );
+    }
+
+    /// Has `from` make a stand-in at `token` log `amount` under `topics`, and returns the receipt.
+    pub fn emit(&self, from: &str, token: &str, topics: &[&str], amount: u64) -> Value {
+        let store_amount = format!("67{amount:016x}600052");
+        let push_topics: String = topics
+            .iter()
+            .rev()
+            .map(|topic| format!("7f{}", words(&[topic])))
+            .collect();
+        let log = 0xa0 + topics.len();
+        let code = format!("0x{store_amount}{push_topics}60206000{log:x}00");
+        self.call("anvil_setCode", json!([token, code]));
+        self.send(from, Some(token), "")
+    }
+}
+
+fn artifact(name: &str) -> Value {
+    let built = repository("node_modules/@openzeppelin/contracts/build/contracts");
+    read_json(built.join(format!("{name}.json")))
+}
+
+pub fn seconds_ago(seconds: i64) -> i64 {
+    jiff::Timestamp::now().as_second() - seconds
+}
+
+pub fn word(number: usize) -> String {
+    format!("{number:064x}")
+}
+
+fn words(values: &[&str]) -> String {
+    let padded = |value: &&str| format!("{:0>64}", value.trim_start_matches("0x"));
+    values.iter().map(padded).collect()
+}
+
+/// A call of `function`, whose arguments are words in hex.
+pub fn calldata(function: &str, arguments: &[&str]) -> String {
+    let hash = solana_program::keccak::hash(function.as_bytes()).to_bytes();
+    hex::encode(&hash[..4]) + &words(arguments)
 }
 
 impl Drop for Anvil {

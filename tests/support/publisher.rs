@@ -97,14 +97,22 @@ impl Publisher {
 
     /// Builds `count` purchases in `work`.
     pub fn build(&self, day: Day, count: usize) {
-        self.write_input(day, (0..count).map(|n| observation(day, n)));
-        self.build_from(&format!("input/{day}.jsonl"), day, "--dir work")
+        self.build_rows(day, (0..count).map(|n| observation(day, n)))
             .exits(0);
+    }
+
+    pub fn build_rows(&self, day: Day, rows: impl IntoIterator<Item = Value>) -> Ran {
+        self.write_input(day, rows);
+        self.build_from(&format!("input/{day}.jsonl"), day, "--dir work")
     }
 
     /// Builds, anchors and publishes a day.
     pub fn publish_day(&self, day: Day, count: usize) {
-        self.build(day, count);
+        self.publish_rows(day, (0..count).map(|n| observation(day, n)));
+    }
+
+    pub fn publish_rows(&self, day: Day, rows: impl IntoIterator<Item = Value>) {
+        self.build_rows(day, rows).exits(0);
         self.act("anchor --dir work --send").exits(0);
         self.ask("publish --dir work --out public").exits(0);
     }

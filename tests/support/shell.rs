@@ -126,20 +126,19 @@ impl Ran {
         self
     }
 
-    /// The outcome of a check of the last record, from `verify --json`.
+    /// A check of the last record, from `verify --json`.
+    #[track_caller]
+    pub fn check(&self, name: &str) -> Value {
+        let json = self.json();
+        let last = json["results"].as_array().unwrap().last().unwrap();
+        let checks = last["checks"].as_array();
+        let mut checks = checks.unwrap_or_else(|| panic!("{last}")).iter();
+        checks.find(|check| check["name"] == name).unwrap().clone()
+    }
+
     #[track_caller]
     pub fn finds(self, check: &str, outcome: &str) -> Self {
-        let last = self.json()["results"]
-            .as_array_mut()
-            .unwrap()
-            .pop()
-            .unwrap();
-        let found = last["checks"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .find(|found| found["name"] == check)
-            .unwrap();
+        let found = self.check(check);
         assert_eq!(found["outcome"], outcome, "{found}");
         self
     }

@@ -1,7 +1,7 @@
 //! A day's root in the index, against its account, its memo and its copy on Tempo.
 
 use super::{Issue, day::DayAudit};
-use crate::{CheckName, target::Posted};
+use crate::{CheckName, Outcome, target::Posted};
 
 impl DayAudit<'_> {
     fn account(&self) -> Option<&Posted> {
@@ -105,11 +105,14 @@ impl DayAudit<'_> {
 
         if auditor.asks(CheckName::Tempo) && verifier.deployment.tempo_sender.is_some() {
             match &listed.tempo_anchor {
-                Some(named) => drop(self.findings.check(
-                    Issue::TempoInvalid,
-                    day,
-                    verifier.check_tempo(named, &ours),
-                )),
+                Some(named) => {
+                    let copy = verifier.check_tempo(named, &ours);
+                    if let Some((Outcome::Pending, why)) =
+                        self.findings.check(Issue::TempoInvalid, day, copy)
+                    {
+                        self.findings.add(Issue::NotFinal, day, why);
+                    }
+                }
                 None => self
                     .findings
                     .add(Issue::NoTempoAnchor, day, "the index names none"),

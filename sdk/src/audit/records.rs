@@ -9,8 +9,8 @@ use super::{
     day::{DayAudit, Sound},
 };
 use crate::{
-    CheckName, Digest, Hash32, Outcome, RecordId, Result, VerdictCode, entry::Entry,
-    index::ListedRecord, json,
+    CheckName, Digest, Outcome, RecordId, Result, VerdictCode, entry::Entry, index::ListedRecord,
+    json,
 };
 
 /// How many records are in memory at once.
@@ -29,13 +29,10 @@ pub(super) struct Held {
 impl Held {
     pub fn new(entry: Entry, digest: Digest, is_wanted: bool) -> Self {
         let record = entry.record();
-        let payment = record
-            .map(|record| Hash32::sha256(record.payment.identity()).0)
-            .unwrap_or_default();
         Self {
             digest,
             verdict: record.map(|record| record.verdict.code),
-            payment: *payment.first_chunk().expect("a hash is longer"),
+            payment: record.map(|record| record.payment.id()).unwrap_or_default(),
             observer_id: record.map(|record| record.observer.id.clone()),
             entry: is_wanted.then_some(entry),
         }
@@ -166,13 +163,15 @@ impl DayAudit<'_> {
                 None => {}
             }
         }
-        if sample.payments
-            && entry.record().is_some()
-            && let Some((Outcome::Skipped, reason)) =
-                self.findings
-                    .check(Issue::PaymentInvalid, id, verifier.check_payment(&entry))
-        {
-            self.findings.add(Issue::PaymentNotChecked, id, reason);
+        if sample.payments && entry.record().is_some() {
+            let paid = verifier.check_payment(&entry);
+            match self.findings.check(Issue::PaymentInvalid, id, paid) {
+                Some((Outcome::Skipped, why)) => {
+                    self.findings.add(Issue::PaymentNotChecked, id, why)
+                }
+                Some((Outcome::Pending, why)) => self.findings.add(Issue::NotFinal, id, why),
+                _ => {}
+            }
         }
     }
 

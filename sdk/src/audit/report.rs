@@ -52,6 +52,7 @@ pub enum Issue {
     SearchIncomplete,
     NotYetPublished,
     PaymentNotChecked,
+    NotFinal,
 }
 
 impl Issue {
@@ -59,7 +60,7 @@ impl Issue {
         use Issue::*;
         match self {
             Unchecked => Severity::Unknown,
-            NotAnchored => Severity::Pending,
+            NotAnchored | NotFinal => Severity::Pending,
             EmptyDay | MemoWithoutAccount | AccountWithoutMemo | PostedLate | OutOfOrder
             | NoTempoAnchor | Withheld | NoDigestList | NewObserver | SearchIncomplete
             | NotYetPublished | PaymentNotChecked => Severity::Note,

@@ -103,8 +103,11 @@ impl Observation {
         }
         let payment = self.payment.into_payment();
         // Derived rather than drawn, so that the same input builds the same day again.
-        let salt = (!query.is_empty() || self.request_body.is_some())
-            .then(|| observer.key.derive(&format!("salt {}", payment.identity())));
+        let salt = (!query.is_empty() || self.request_body.is_some()).then(|| {
+            observer
+                .key
+                .derive(&format!("salt {}", payment.transaction_key()))
+        });
         let body = self.request_body.unwrap_or_default();
         let params_hash = salt
             .map(|salt| Hash32::sha256([&salt, query.as_bytes(), b"\n", body.as_bytes()].concat()));

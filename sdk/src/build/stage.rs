@@ -13,11 +13,11 @@ use rayon::prelude::*;
 
 use super::{Observer, observation::Observation, rows};
 use crate::{
-    Day, EthAddress, Hash32, Record, Result,
+    Day, EthAddress, Record, Result,
     error::AtPath,
     json,
     packed::Item,
-    record,
+    record::{self, terms::PaymentId},
     store::{DayFolder, Private},
 };
 
@@ -37,7 +37,7 @@ enum Order {
 struct Row {
     order: Order,
     signer: EthAddress,
-    payment: Hash32,
+    payment: PaymentId,
     /// The record and what is private about it, as MessagePack: smaller than JSON, and quicker.
     bytes: Vec<u8>,
 }
@@ -54,7 +54,7 @@ pub(super) struct Stage {
     spool: BufWriter<File>,
     rows: Vec<Parked>,
     /// The line that claims each payment.
-    payments: HashMap<Hash32, usize>,
+    payments: HashMap<PaymentId, usize>,
     /// The first row's observer, and whether that row came signed.
     first: Option<(EthAddress, bool)>,
 }
@@ -136,12 +136,10 @@ impl Stage {
     pub fn check_payments_against(&mut self, earlier: &[DayFolder]) -> Result<()> {
         let payments = std::mem::take(&mut self.payments);
         let claimed = |item: Item| {
-            Ok(item.entry.record().and_then(|record| {
-                Some((
-                    *payments.get(&Hash32::sha256(record.payment.identity()))?,
-                    record.id,
-                ))
-            }))
+            Ok(item
+                .entry
+                .record()
+                .and_then(|record| Some((*payments.get(&record.payment.id())?, record.id))))
         };
         for folder in earlier.iter().rev().take(PAYMENT_LOOKBACK) {
             let mut first = None;
@@ -231,7 +229,7 @@ impl Row {
         Ok(Self {
             order,
             signer: record.observer_address().expect("the schema was checked"),
-            payment: Hash32::sha256(record.payment.identity()),
+            payment: record.payment.id(),
             bytes: rmp_serde::to_vec(&(record, private.seller, private.salt))
                 .expect("a record is plain data"),
         })

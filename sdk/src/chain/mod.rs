@@ -1,5 +1,6 @@
 //! A Solana cluster, as little of it as we need. Every read is at `finalized`.
 
+pub(crate) mod effects;
 pub(crate) mod endpoint;
 mod rpc;
 #[cfg(feature = "sandbox")]
@@ -12,6 +13,7 @@ use serde_json::Value;
 use serde_with::{DisplayFromStr, base64::Base64, serde_as};
 use solana_transaction::versioned::VersionedTransaction;
 
+use self::effects::Effects;
 pub use self::endpoint::Endpoint;
 pub(crate) use self::rpc::Rpc;
 use crate::{Hash, Pubkey, Result, Signature};
@@ -158,23 +160,7 @@ pub(crate) struct Landed {
     pub slot: u64,
     pub time: Option<i64>,
     pub succeeded: bool,
-    /// Before and after, if the node keeps them.
-    pub token_balances: Option<[Vec<TokenBalance>; 2]>,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct TokenBalance {
-    pub mint: String,
-    pub owner: Option<String>,
-    pub ui_token_amount: TokenAmount,
-}
-
-#[serde_as]
-#[derive(Clone, Debug, Deserialize)]
-pub(crate) struct TokenAmount {
-    #[serde_as(as = "DisplayFromStr")]
-    pub amount: u64,
+    pub effects: Effects,
 }
 
 impl Landed {
@@ -184,6 +170,15 @@ impl Landed {
 
     pub fn fee_payer(&self) -> Pubkey {
         self.transaction.message.static_account_keys()[0]
+    }
+
+    /// Every account, in the order by which instructions and balances refer to them.
+    pub fn accounts(&self) -> Vec<Pubkey> {
+        let mut accounts = self.transaction.message.static_account_keys().to_vec();
+        if let Some(loaded) = &self.effects.loaded_addresses {
+            accounts.extend(loaded.writable.iter().chain(&loaded.readonly));
+        }
+        accounts
     }
 
     /// The program and the data of each top-level instruction.

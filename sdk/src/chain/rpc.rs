@@ -4,14 +4,14 @@
 use anchor_client::RpcSendTransactionConfig;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::{Deserialize, de::DeserializeOwned, de::IgnoredAny};
-use serde_json::{Value, json};
+use serde_json::{Value, json, value::RawValue};
 use serde_with::{DisplayFromStr, base64::Base64, serde_as};
 use solana_transaction::versioned::VersionedTransaction;
 use url::Url;
 
 use super::{
-    Account, Chain, Failure, HISTORY_PAGE, HistoryEntry, Landed, Simulation, Tip, TokenBalance,
-    decode, encode,
+    Account, Chain, Failure, HISTORY_PAGE, HistoryEntry, Landed, Simulation, Tip, decode,
+    effects::Effects, encode,
 };
 use crate::{
     Hash, Pubkey, Result, Signature,
@@ -164,16 +164,18 @@ impl Chain for Rpc {
                 self.0
                     .unusable(METHOD, "not the transaction that was signed")
             })?;
+        let meta = reply.meta.get();
+        let outcome: Outcome = serde_json::from_str(meta).map_err(|error| {
+            self.0
+                .unusable(METHOD, &format!("unexpected reply: {error}"))
+        })?;
         Ok(Some(Landed {
             transaction,
             slot: reply.slot,
             time: reply.block_time,
-            succeeded: reply.meta.err.is_none(),
-            token_balances: reply
-                .meta
-                .pre_token_balances
-                .zip(reply.meta.post_token_balances)
-                .map(Into::into),
+            succeeded: outcome.err.is_none(),
+            // A memo needs none of them, and a payment is not judged without them.
+            effects: serde_json::from_str::<Effects>(meta).unwrap_or_default(),
         }))
     }
 
@@ -273,16 +275,13 @@ struct TransactionReply {
     slot: u64,
     block_time: Option<i64>,
     transaction: Bytes,
-    meta: Meta,
+    meta: Box<RawValue>,
 }
 
 #[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Meta {
+struct Outcome {
     #[serde(deserialize_with = "Option::deserialize")]
     err: Option<IgnoredAny>,
-    pre_token_balances: Option<Vec<TokenBalance>>,
-    post_token_balances: Option<Vec<TokenBalance>>,
 }
 
 #[derive(Deserialize)]

@@ -7,6 +7,7 @@ mod id;
 mod parse;
 mod parts;
 mod signing;
+pub(crate) mod terms;
 mod verdict;
 
 use serde::{Deserialize, Serialize};

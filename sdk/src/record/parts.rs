@@ -77,19 +77,3 @@ pub struct Correction {
     pub text: String,
     pub r#ref: Option<String>,
 }
-
-impl Payment {
-    /// The same for any two spellings of one transaction.
-    pub(crate) fn identity(&self) -> String {
-        let Self {
-            network,
-            transaction,
-            ..
-        } = self;
-        if network.starts_with("eip155:") {
-            format!("{network} {}", transaction.to_lowercase())
-        } else {
-            format!("{network} {transaction}")
-        }
-    }
-}

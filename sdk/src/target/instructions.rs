@@ -224,7 +224,7 @@ mod tests {
                 slot: 9,
                 time: None,
                 succeeded: true,
-                token_balances: None,
+                effects: Default::default(),
             };
             assert_eq!(ours.is_posted_by(&posted, &landed), target == ours);
         }

@@ -86,7 +86,7 @@ impl World {
     }
 
     pub fn client_with(&self, chain: impl Chain + 'static) -> Client {
-        Client::on(Box::new(chain), self.deployment.clone())
+        Client::on(Arc::new(chain), self.deployment.clone())
     }
 
     pub fn keys(&self) -> Keys<'_> {

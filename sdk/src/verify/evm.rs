@@ -1,26 +1,40 @@
 //! An EVM chain, as little of it as a token transfer needs.
 
-use std::sync::OnceLock;
+use std::sync::{
+    LazyLock, OnceLock,
+    atomic::{AtomicU64, Ordering},
+};
 
-use alloy_primitives::U256;
+use alloy_primitives::{Address, U256, keccak256};
 use serde::{Deserialize, Deserializer, de::Error as _};
 use serde_json::json;
 
 use crate::{EthAddress, Hash32, Result, net::JsonRpc};
 
+const GET_BLOCK: &str = "eth_getBlockByNumber";
+
+static TRANSFER: LazyLock<Hash32> =
+    LazyLock::new(|| Hash32(keccak256("Transfer(address,address,uint256)").0));
+static TRANSFER_WITH_MEMO: LazyLock<Hash32> =
+    LazyLock::new(|| Hash32(keccak256("TransferWithMemo(address,address,uint256,bytes32)").0));
+
 pub(crate) struct Evm {
     rpc: JsonRpc,
     chain_id: u64,
     confirmed: OnceLock<()>,
+    /// The highest block that the node has called final.
+    finalized: AtomicU64,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Receipt {
     transaction_hash: Hash32,
-    pub status: Quantity,
+    status: Quantity,
     pub block_number: Quantity,
+    block_hash: Option<Hash32>,
     pub from: EthAddress,
+    to: Option<EthAddress>,
     logs: Vec<Log>,
 }
 
@@ -32,7 +46,13 @@ struct Log {
 }
 
 #[derive(Deserialize)]
+struct Head {
+    number: Quantity,
+}
+
+#[derive(Deserialize)]
 struct Block {
+    hash: Option<Hash32>,
     timestamp: Quantity,
 }
 
@@ -50,13 +70,14 @@ impl<'de> Deserialize<'de> for Quantity {
     }
 }
 
-/// A token's event whose topics are its signature, the sender, the receiver and perhaps more.
+/// A token's `Transfer` event, or Tempo's `TransferWithMemo`.
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Transfer {
     pub token: EthAddress,
-    pub event: &'static str,
     pub from: EthAddress,
     pub to: EthAddress,
     pub amount: U256,
+    pub memo: Option<Hash32>,
 }
 
 impl Evm {
@@ -65,10 +86,10 @@ impl Evm {
             rpc,
             chain_id,
             confirmed: OnceLock::new(),
+            finalized: AtomicU64::new(0),
         }
     }
 
-    /// The receipt of a transaction that succeeded.
     pub(super) fn receipt(&self, transaction: Hash32) -> Result<Receipt> {
         const METHOD: &str = "eth_getTransactionReceipt";
         if self.confirmed.get().is_none() {
@@ -82,41 +103,95 @@ impl Evm {
             self.confirmed.get_or_init(|| ());
         }
         let receipt: Option<Receipt> = self.rpc.call(METHOD, json!([transaction]))?;
-        let receipt = receipt
+        receipt
             .filter(|receipt| receipt.transaction_hash == transaction)
             .ok_or_else(|| {
                 self.rpc
                     .unusable(METHOD, &format!("the node does not show {transaction}"))
-            })?;
-        ensure!(
-            receipt.status.0 == 1,
-            Invalid,
-            "transaction {transaction} failed"
-        );
-        Ok(receipt)
+            })
     }
 
-    pub(super) fn time_of(&self, receipt: &Receipt) -> Result<i64> {
-        let params = json!([format!("{:#x}", receipt.block_number.0), false]);
-        let Block { timestamp } = self.rpc.call("eth_getBlockByNumber", params)?;
-        Ok(timestamp.0.try_into().unwrap_or(i64::MAX))
+    /// The time of the receipt's block, or `None` while the chain could still replace that block.
+    pub(super) fn final_time(&self, receipt: &Receipt) -> Result<Option<i64>> {
+        let number = receipt.block_number.0;
+        if number > self.finalized.load(Ordering::Relaxed) {
+            let head: Head = self.rpc.call(GET_BLOCK, json!(["finalized", false]))?;
+            self.finalized.fetch_max(head.number.0, Ordering::Relaxed);
+            if number > head.number.0 {
+                return Ok(None);
+            }
+        }
+        let params = json!([format!("{number:#x}"), false]);
+        let block: Block = self.rpc.call(GET_BLOCK, params)?;
+        let hashes = block.hash.zip(receipt.block_hash);
+        if hashes.is_some_and(|(kept, named)| kept != named) {
+            let cause = "the receipt is from a block that the chain has replaced";
+            return Err(self.rpc.unusable(GET_BLOCK, cause));
+        }
+        Ok(Some(block.timestamp.0.try_into().unwrap_or(i64::MAX)))
+    }
+
+    pub(super) fn is_contract(&self, address: EthAddress) -> Result<bool> {
+        let code: String = self.rpc.call("eth_getCode", json!([address, "latest"]))?;
+        Ok(code != "0x")
     }
 }
 
 impl Receipt {
-    /// The further topics of each log that reports `transfer`.
-    pub fn logs_of(&self, transfer: &Transfer) -> Vec<&[Hash32]> {
-        let word =
-            |address: EthAddress| Hash32(alloy_primitives::Address::new(address.0).into_word().0);
-        let topics = [
-            Hash32(alloy_primitives::keccak256(transfer.event).0),
-            word(transfer.from),
-            word(transfer.to),
-        ];
-        self.logs
-            .iter()
-            .filter(|log| log.address == transfer.token && log.data.parse() == Ok(transfer.amount))
-            .filter_map(|log| log.topics.strip_prefix(&topics[..]))
-            .collect()
+    pub fn require_success(&self) -> Result<()> {
+        let transaction = self.transaction_hash;
+        ensure!(
+            self.status.0 == 1,
+            Invalid,
+            "transaction {transaction} failed"
+        );
+        Ok(())
+    }
+
+    pub fn not_final(&self) -> String {
+        format!(
+            "{} is in block {}, which is not final yet",
+            self.transaction_hash, self.block_number.0
+        )
+    }
+
+    /// Whether the receipt shows that a contract's code ran.
+    pub fn ran(&self, contract: EthAddress) -> bool {
+        self.to == Some(contract) || self.logs.iter().any(|log| log.address == contract)
+    }
+
+    /// Tempo logs a transfer with a memo twice, once with it and once without. Here it counts once.
+    pub fn transfers(&self) -> Vec<Transfer> {
+        let events = self.logs.iter().filter_map(Log::transfer);
+        let (with_memo, mut plain): (Vec<_>, Vec<_>) =
+            events.partition(|transfer| transfer.memo.is_some());
+        for transfer in &with_memo {
+            let twin = Transfer {
+                memo: None,
+                ..*transfer
+            };
+            if let Some(position) = plain.iter().position(|other| *other == twin) {
+                plain.swap_remove(position);
+            }
+        }
+        [plain, with_memo].concat()
+    }
+}
+
+impl Log {
+    fn transfer(&self) -> Option<Transfer> {
+        let (from, to, memo) = match self.topics[..] {
+            [event, from, to] if event == *TRANSFER => (from, to, None),
+            [event, from, to, memo] if event == *TRANSFER_WITH_MEMO => (from, to, Some(memo)),
+            _ => return None,
+        };
+        let address = |topic: Hash32| EthAddress(Address::from_word(topic.0.into()).into_array());
+        Some(Transfer {
+            token: self.address,
+            from: address(from),
+            to: address(to),
+            amount: self.data.parse().ok()?,
+            memo,
+        })
     }
 }

@@ -199,8 +199,7 @@ impl Verifier {
                 && is_signed
                 && !self.options.skip.contains(&CheckName::Payment)
             {
-                let (first, its_digest) =
-                    *claimed.entry(payment.identity()).or_insert((*id, *digest));
+                let (first, its_digest) = *claimed.entry(payment.id()).or_insert((*id, *digest));
                 if its_digest != *digest {
                     found.fail(
                         CheckName::Payment,

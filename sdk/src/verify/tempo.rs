@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use alloy_primitives::{U256, hex};
 
-use super::{Conclusion, Verifier, evm::Transfer, passed, payment::PaymentChain, skipped};
+use super::{Conclusion, Verifier, evm::Transfer, passed, payment::PaymentChain, pending, skipped};
 use crate::{
     EthAddress, Hash32, Location, Result, Summary,
     entry::Entry,
@@ -50,15 +50,18 @@ impl Verifier {
                 "no node is known for {TEMPO}; name one with --payment-rpc"
             );
         };
-        let (tx, receipt) = (named.tx, tempo.receipt(named.tx)?);
-        let event = "TransferWithMemo(address,address,uint256,bytes32)";
-        let memos = receipt.logs_of(&Transfer {
-            token: USDC_E,
-            event,
-            from,
-            to,
-            amount: U256::ONE,
-        });
+        let tx = named.tx;
+        let receipt = tempo.receipt(tx)?;
+        let Some(time) = tempo.final_time(&receipt)? else {
+            return pending(receipt.not_final());
+        };
+        receipt.require_success()?;
+        let is_anchor = |transfer: &Transfer| {
+            (transfer.token, transfer.from, transfer.to) == (USDC_E, from, to)
+                && transfer.amount == U256::ONE
+        };
+        let anchors = receipt.transfers().into_iter().filter(is_anchor);
+        let memos: Vec<_> = anchors.filter_map(|transfer| transfer.memo).collect();
         ensure!(
             receipt.from == from,
             Invalid,
@@ -66,7 +69,7 @@ impl Verifier {
             receipt.from
         );
         ensure!(
-            memos == [[Hash32(ours.root.0)]] && named.memo == ours.root,
+            memos == [Hash32(ours.root.0)] && named.memo == ours.root,
             Invalid,
             "{tx} does not carry the day's root, once"
         );
@@ -76,7 +79,7 @@ impl Verifier {
             "{tx} is not in the block that the index names"
         );
         ensure!(
-            tempo.time_of(&receipt)? >= ours.day.end(),
+            time >= ours.day.end(),
             Invalid,
             "{tx} landed before the day had ended"
         );

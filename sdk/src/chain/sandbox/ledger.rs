@@ -79,7 +79,7 @@ impl Ledger {
                 slot: entry.slot,
                 time: Some(entry.time),
                 succeeded: entry.succeeded,
-                token_balances: None,
+                effects: Default::default(),
             })
         })
     }
