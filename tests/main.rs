@@ -4,6 +4,7 @@
 //! `docs/development.md`.
 
 mod agave;
+mod anchor_workspace;
 mod cli;
 mod compatibility;
 mod payments;

@@ -42,12 +42,20 @@ use wire::{HashedFields as Fields, WholeProof as Proof};
 #[cfg(not(all(target_os = "solana", not(feature = "no-entrypoint"))))]
 type Proof = Vec<[u8; 32]>;
 
-declare_id!(Pubkey::from_str_const(
-    match option_env!("OBSERVATION_ROOTS_ID") {
-        Some(address) => address,
-        None => "EvDMa6KWbFGT48L9oce8U9SwxCWaAKR2aZEJNX8JeZC3",
-    }
-));
+/// Anchor's `declare_id!`, except that `OBSERVATION_ROOTS_ID` overrides the address at compile
+/// time. It keeps the name because `anchor keys sync` finds the call below by its text.
+macro_rules! declare_id {
+    ($declared:literal) => {
+        anchor_lang::declare_id!(Pubkey::from_str_const(
+            match option_env!("OBSERVATION_ROOTS_ID") {
+                Some(address) => address,
+                None => $declared,
+            }
+        ));
+    };
+}
+
+declare_id!("EvDMa6KWbFGT48L9oce8U9SwxCWaAKR2aZEJNX8JeZC3");
 
 #[cfg(not(feature = "no-entrypoint"))]
 solana_security_txt::security_txt! {
