@@ -43,7 +43,12 @@ impl Client {
 
     /// Asks a node which cluster it is on, for a new deployment.
     pub fn genesis_hash(endpoint: &Endpoint) -> Result<Hash> {
-        open(endpoint, Limits::within(Self::DEADLINE))?.genesis_hash()
+        Self::genesis_hash_with_deadline(endpoint, Self::DEADLINE)
+    }
+
+    /// As [`Client::genesis_hash`], giving up after `deadline`.
+    pub fn genesis_hash_with_deadline(endpoint: &Endpoint, deadline: Duration) -> Result<Hash> {
+        open(endpoint, Limits::within(deadline))?.genesis_hash()
     }
 
     /// Has long operations report what they are doing, a line at a time.
@@ -99,6 +104,10 @@ impl Client {
             .unwrap_or_else(PoisonError::into_inner)
     }
 
+    pub(crate) fn was_denied(&self) -> bool {
+        self.chain.was_denied()
+    }
+
     pub(crate) fn pause(&self, duration: Duration) {
         self.chain.pause(duration);
     }
@@ -139,7 +148,7 @@ pub(crate) fn open(endpoint: &Endpoint, limits: Limits) -> Result<Arc<dyn Chain>
     Ok(match &endpoint.0 {
         Place::Http(url) => Arc::new(Rpc::new(url, limits)?),
         #[cfg(feature = "sandbox")]
-        Place::Sandbox(folder) => Arc::new(crate::chain::sandbox::Sandbox::open(folder)?),
+        Place::Sandbox(folder) => crate::chain::sandbox::Sandbox::open(folder, limits.deadline)?,
         #[cfg(not(feature = "sandbox"))]
         Place::Sandbox(_) => fail!(Input, "this build lacks the SDK's `sandbox` feature"),
     })

@@ -40,20 +40,15 @@ fn number<T: std::str::FromStr>(digits: &str) -> Option<T> {
     digits.parse().ok().filter(|_| !digits.starts_with('+'))
 }
 
-/// The summaries in the `memo` field of an address's history, where each memo is `[length] text`
-/// and several are joined by `; `. Anyone can put one there, so these are only hints.
-pub(crate) fn hints(target: &Target, mut field: &str) -> Vec<Summary> {
-    const NOT_UTF8: &str = "(unparseable)";
-    let mut found = Vec::new();
-    while let Some((length, rest)) = field.strip_prefix('[').and_then(|f| f.split_once("] ")) {
-        let stated = length.parse().ok().filter(|_| !rest.starts_with(NOT_UTF8));
-        let Some((text, after)) = rest.split_at_checked(stated.unwrap_or(NOT_UTF8.len())) else {
-            break;
-        };
-        found.extend(parse(target, text));
-        field = after.strip_prefix("; ").unwrap_or_default();
-    }
-    found
+/// The summaries in the `memo` field of an address's history. Agave writes each memo as
+/// `[length] text` and joins several by `; `, and other nodes leave the length out. Anyone can put
+/// text there, so these are only hints: one too many costs a call, and one too few misses a memo.
+pub(crate) fn hints(target: &Target, field: &str) -> Vec<Summary> {
+    let prefix = target.memo_prefix();
+    field
+        .split(';')
+        .filter_map(|part| parse(target, part[part.find(&prefix)?..].trim_end()))
+        .collect()
 }
 
 /// What a transaction states in the publisher's name.
@@ -122,18 +117,18 @@ mod tests {
     }
 
     #[test]
-    fn joined_memos_are_split_by_length_and_not_by_separator() {
+    fn a_memo_is_found_however_the_node_lists_it() {
         let (target, summary, memo) = example();
         let entry = format!("[{}] {memo}", memo.len());
-        assert_eq!(
-            hints(&target, &format!("[4] a; b; {entry}; [2] é")),
-            [summary]
-        );
-        assert_eq!(
-            hints(&target, &format!("[3] (unparseable); {entry}")),
-            [summary]
-        );
-        let quoted = format!("x; {entry}");
-        assert_eq!(hints(&target, &format!("[{}] {quoted}", quoted.len())), []);
+        for field in [
+            format!("[4] a; b; {entry}; [2] é"),
+            format!("[3] (unparseable); {entry}"),
+            memo.clone(),
+            format!("hello; {memo};bye"),
+            format!("[7] {memo} "),
+        ] {
+            assert_eq!(hints(&target, &field), [summary], "{field}");
+        }
+        assert_eq!(hints(&target, &format!("{entry} void")), []);
     }
 }

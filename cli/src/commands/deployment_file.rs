@@ -38,7 +38,8 @@ impl Trusting {
             )?;
         }
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
-        let mut new = Deployment::new(&name, Client::genesis_hash(&endpoint)?, program);
+        let genesis_hash = Client::genesis_hash_with_deadline(&endpoint, context.deadline())?;
+        let mut new = Deployment::new(&name, genesis_hash, program);
         new.rpc = Some(endpoint);
         new.memo_signers.push(posting_key);
         self.complete(new, path)

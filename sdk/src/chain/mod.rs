@@ -29,7 +29,8 @@ pub(crate) trait Chain: Send + Sync {
 
     fn tip(&self) -> Result<Tip>;
 
-    /// At most `MAX_ACCOUNTS_PER_READ`, from one slot, which is returned too.
+    /// Reads at most `MAX_ACCOUNTS_PER_READ`, and returns the slot of the first. The later ones are
+    /// from that slot too, or from a later one if the node takes only a few at a time.
     fn accounts(&self, addresses: &[Pubkey], min_slot: u64) -> Result<(u64, Vec<Option<Account>>)>;
 
     /// The balance that an account of this size must hold.
@@ -68,6 +69,11 @@ pub(crate) trait Chain: Send + Sync {
 
     /// The time from which the node keeps transactions, if it can tell.
     fn history_start(&self) -> Result<Option<i64>>;
+
+    /// Whether the last call failed because this client may not make it, which no wait mends.
+    fn was_denied(&self) -> bool {
+        false
+    }
 
     /// Lets time pass on the cluster.
     fn pause(&self, duration: Duration) {

@@ -1,8 +1,11 @@
 //! [`Chain`] on a node's JSON-RPC. Solana's own client is not used: it retries for minutes, reports
 //! a transport error as a missing account, and cannot decode version 1 transactions.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use anchor_client::RpcSendTransactionConfig;
 use base64::{Engine, prelude::BASE64_STANDARD};
+use reqwest::StatusCode;
 use serde::{Deserialize, de::DeserializeOwned, de::IgnoredAny};
 use serde_json::{Value, json, value::RawValue};
 use serde_with::{DisplayFromStr, base64::Base64, serde_as};
@@ -10,33 +13,82 @@ use solana_transaction::versioned::VersionedTransaction;
 use url::Url;
 
 use super::{
-    Account, Chain, Failure, HISTORY_PAGE, HistoryEntry, Landed, Simulation, Tip, decode,
+    Account, Chain, Failure, HISTORY_PAGE, HistoryEntry, Landed, MAX_ACCOUNTS_PER_READ, Simulation, Tip, decode,
     effects::Effects, encode,
 };
 use crate::{
     Hash, Pubkey, Result, Signature,
-    net::{JsonRpc, Limits},
+    net::{JsonRpc, Limits, Refusal},
 };
 
-pub(crate) struct Rpc(JsonRpc);
+const GET_ACCOUNTS: &str = "getMultipleAccounts";
+/// How many accounts to ask for at once, after a node has refused more. Free plans take 5 or 10.
+const GROUP_SIZES: [usize; 6] = [50, 20, 10, 5, 2, 1];
+/// The codes for "invalid params" and for QuickNode's "plan limit".
+const TOO_MANY_ACCOUNTS: [i64; 2] = [-32602, -32615];
+/// A block was purged, is not available, was skipped (two codes), or is in unreachable storage.
+const NO_SUCH_BLOCK: [i64; 5] = [-32001, -32004, -32007, -32009, -32019];
+
+pub(crate) struct Rpc {
+    node: JsonRpc,
+    /// The most accounts that the node is believed to give in one call.
+    group_size: AtomicUsize,
+}
 
 impl Rpc {
     pub fn new(url: &Url, limits: Limits) -> Result<Self> {
-        JsonRpc::new(url, limits).map(Self)
+        Ok(Self {
+            node: JsonRpc::new(url, limits)?,
+            group_size: AtomicUsize::new(MAX_ACCOUNTS_PER_READ),
+        })
     }
 
-    /// Some nodes ignore `minContextSlot`, so the slot of the answer is checked here too.
     fn since<T: DeserializeOwned>(
         &self,
         min_slot: u64,
         method: &str,
         params: Value,
     ) -> Result<(u64, T)> {
-        let InContext { context, value } = self.0.call(method, params)?;
-        if context.slot < min_slot {
-            return Err(self.0.unusable(method, "the node is behind"));
+        self.require_slot(min_slot, method, self.node.call(method, params)?)
+    }
+
+    /// Some nodes ignore `minContextSlot`, so the slot of the answer is checked here too.
+    fn require_slot<T>(&self, min_slot: u64, method: &str, reply: InContext<T>) -> Result<(u64, T)> {
+        if reply.context.slot < min_slot {
+            return Err(self.node.unusable(method, "the node is behind"));
         }
-        Ok((context.slot, value))
+        Ok((reply.context.slot, reply.value))
+    }
+
+    /// Reads as many of the first `addresses` as the node gives in one call.
+    fn first_accounts(
+        &self,
+        addresses: &[Pubkey],
+        min_slot: u64,
+    ) -> Result<(u64, Vec<Option<AccountReply>>)> {
+        loop {
+            let size = self.group_size.load(Ordering::Relaxed).min(addresses.len());
+            let smaller = GROUP_SIZES.into_iter().find(|&smaller| smaller < size);
+            let is_too_many = |refusal: Refusal| {
+                refusal.status == StatusCode::PAYLOAD_TOO_LARGE
+                    || refusal.code.is_some_and(|code| TOO_MANY_ACCOUNTS.contains(&code))
+            };
+            let options = config(min_slot, json!({"encoding": "base64"}));
+            let params = json!([base58(&addresses[..size]), options]);
+            let reply: Option<InContext<Vec<_>>> =
+                self.node.call_expecting(GET_ACCOUNTS, params, |refusal| {
+                    smaller.is_some() && is_too_many(refusal)
+                })?;
+            match reply {
+                Some(reply) if reply.value.len() == size => {
+                    return self.require_slot(min_slot, GET_ACCOUNTS, reply);
+                }
+                Some(_) => {
+                    return Err(self.node.unusable(GET_ACCOUNTS, "the wrong number of accounts"));
+                }
+                None => self.group_size.fetch_min(smaller.unwrap_or(1), Ordering::Relaxed),
+            };
+        }
     }
 }
 
@@ -56,25 +108,23 @@ fn base64(transaction: &VersionedTransaction) -> String {
 
 impl Chain for Rpc {
     fn genesis_hash(&self) -> Result<Hash> {
-        self.0
+        self.node
             .call("getGenesisHash", json!([]))
             .map(|Text(hash)| hash)
     }
 
     fn tip(&self) -> Result<Tip> {
-        self.0
+        self.node
             .call("getEpochInfo", json!([{"commitment": "finalized"}]))
     }
 
     fn accounts(&self, addresses: &[Pubkey], min_slot: u64) -> Result<(u64, Vec<Option<Account>>)> {
-        const METHOD: &str = "getMultipleAccounts";
-        let params = json!([
-            base58(addresses),
-            config(min_slot, json!({"encoding": "base64"}))
-        ]);
-        let (slot, found): (_, Vec<Option<AccountReply>>) = self.since(min_slot, METHOD, params)?;
-        if found.len() != addresses.len() {
-            return Err(self.0.unusable(METHOD, "the wrong number of accounts"));
+        let (first_slot, mut found) = self.first_accounts(addresses, min_slot)?;
+        let mut slot = first_slot;
+        while found.len() < addresses.len() {
+            let (later_slot, more) = self.first_accounts(&addresses[found.len()..], slot)?;
+            slot = later_slot;
+            found.extend(more);
         }
         let account = |reply: AccountReply| Account {
             lamports: reply.lamports,
@@ -82,24 +132,24 @@ impl Chain for Rpc {
             data: reply.data.0,
         };
         Ok((
-            slot,
+            first_slot,
             found.into_iter().map(|reply| reply.map(account)).collect(),
         ))
     }
 
     fn rent(&self, size: usize) -> Result<u64> {
-        self.0
+        self.node
             .call("getMinimumBalanceForRentExemption", json!([size]))
     }
 
     fn validators(&self, slot: u64) -> Result<Vec<Pubkey>> {
-        let leaders: Vec<Text<Pubkey>> = self.0.call("getSlotLeaders", json!([slot, 16]))?;
+        let leaders: Vec<Text<Pubkey>> = self.node.call("getSlotLeaders", json!([slot, 16]))?;
         Ok(leaders.into_iter().map(|Text(key)| key).collect())
     }
 
     fn recent_prices(&self, writable: &[Pubkey]) -> Result<Vec<u64>> {
         let params = json!([base58(writable)]);
-        let blocks: Vec<PriceReply> = self.0.call("getRecentPrioritizationFees", params)?;
+        let blocks: Vec<PriceReply> = self.node.call("getRecentPrioritizationFees", params)?;
         Ok(blocks
             .iter()
             .map(|block| block.prioritization_fee)
@@ -145,7 +195,7 @@ impl Chain for Rpc {
         });
         options["encoding"] = "base64".into();
         let params = json!([base64(transaction), options]);
-        self.0.call("sendTransaction", params).map(|IgnoredAny| ())
+        self.node.call("sendTransaction", params).map(|IgnoredAny| ())
     }
 
     fn transaction(&self, signature: &Signature) -> Result<Option<Landed>> {
@@ -155,18 +205,18 @@ impl Chain for Rpc {
             "commitment": "finalized", "encoding": "base64", "maxSupportedTransactionVersion": 1,
         });
         let params = json!([signature.to_string(), options]);
-        let Some::<TransactionReply>(reply) = self.0.call(METHOD, params)? else {
+        let Some::<TransactionReply>(reply) = self.node.call(METHOD, params)? else {
             return Ok(None);
         };
         let transaction = decode(&reply.transaction.0)
             .filter(|transaction| transaction.signatures[0] == *signature)
             .ok_or_else(|| {
-                self.0
+                self.node
                     .unusable(METHOD, "not the transaction that was signed")
             })?;
         let meta = reply.meta.get();
         let outcome: Outcome = serde_json::from_str(meta).map_err(|error| {
-            self.0
+            self.node
                 .unusable(METHOD, &format!("unexpected reply: {error}"))
         })?;
         Ok(Some(Landed {
@@ -190,7 +240,7 @@ impl Chain for Rpc {
             options["before"] = before.to_string().into();
         }
         let params = json!([address.to_string(), options]);
-        let page: Vec<HistoryReply> = self.0.call("getSignaturesForAddress", params)?;
+        let page: Vec<HistoryReply> = self.node.call("getSignaturesForAddress", params)?;
         let entry = |reply: HistoryReply| HistoryEntry {
             signature: reply.signature.0,
             slot: reply.slot,
@@ -202,10 +252,20 @@ impl Chain for Rpc {
     }
 
     fn history_start(&self) -> Result<Option<i64>> {
-        match self.0.call("getFirstAvailableBlock", json!([]))? {
+        match self.node.call("getFirstAvailableBlock", json!([]))? {
             0_u64 => Ok(Some(0)),
-            slot => self.0.call("getBlockTime", json!([slot])),
+            slot => {
+                // A node that prunes may have dropped the block that it has just named.
+                let is_gone =
+                    |refusal: Refusal| refusal.code.is_some_and(|code| NO_SUCH_BLOCK.contains(&code));
+                let time = self.node.call_expecting("getBlockTime", json!([slot]), is_gone)?;
+                Ok(time.flatten())
+            }
         }
+    }
+
+    fn was_denied(&self) -> bool {
+        self.node.was_denied()
     }
 }
 

@@ -3,22 +3,13 @@ use std::{
     io::ErrorKind,
     path::{Path, PathBuf},
     str::FromStr,
-    sync::LazyLock,
     time::Duration,
 };
 
-use reqwest::{StatusCode, blocking::Client, redirect::Policy};
 use url::Url;
 
-use super::Miss;
+use super::download::download;
 use crate::{Error, Result, error::AtPath, json};
-
-const MAX_REDIRECTS: usize = 5;
-/// A download larger than a record gets this many times the deadline.
-const TIME_FOR_LARGE_FILES: u32 = 15;
-
-static WITHIN_ORIGIN: LazyLock<reqwest::Result<Client>> = LazyLock::new(|| client(false));
-static ACROSS_ORIGINS: LazyLock<reqwest::Result<Client>> = LazyLock::new(|| client(true));
 
 /// Where a record, an index or a public folder is: a path, an https URL, or http on loopback.
 #[derive(Clone, PartialEq, Eq)]
@@ -95,12 +86,8 @@ impl Location {
                 Err(Error::File { cause, .. }) if cause.kind() == ErrorKind::NotFound => Ok(None),
                 read => read.map(Some),
             },
-            Place::Web { url, is_fenced } => {
-                download(url, *is_fenced, limit, deadline).map_err(|miss| {
-                    let (Miss::Passing(cause, _) | Miss::Final(cause)) = miss;
-                    Error::Unavailable(format!("{self}: {cause}"))
-                })
-            }
+            Place::Web { url, is_fenced } => download(url, *is_fenced, limit, deadline)
+                .map_err(|cause| Error::Unavailable(format!("{self}: {cause}"))),
         }
     }
 
@@ -129,48 +116,6 @@ fn read_inside(path: &Path, fence: Option<&Path>, limit: usize) -> Result<Vec<u8
         }
     }
     json::read_file(path, limit)
-}
-
-fn download(
-    url: &Url,
-    is_fenced: bool,
-    limit: usize,
-    deadline: Duration,
-) -> Result<Option<Vec<u8>>, Miss> {
-    let client = if is_fenced {
-        &WITHIN_ORIGIN
-    } else {
-        &ACROSS_ORIGINS
-    };
-    let client = client
-        .as_ref()
-        .map_err(|error| Miss::Final(format!("cannot set up HTTP: {error}")))?;
-    let share = if limit > json::MAX_BYTES {
-        TIME_FOR_LARGE_FILES
-    } else {
-        1
-    };
-    super::retry(deadline * share, |timeout| {
-        let response = super::send(client.get(url.clone()), timeout)?;
-        match response.status() {
-            StatusCode::NOT_FOUND | StatusCode::GONE => Ok(None),
-            _ => super::body(response, limit).map(Some),
-        }
-    })
-}
-
-fn client(may_change_origin: bool) -> reqwest::Result<Client> {
-    let policy = Policy::custom(move |hop| {
-        let stays = hop.previous().first().map(Url::origin) == Some(hop.url().origin());
-        if hop.previous().len() > MAX_REDIRECTS {
-            hop.error("too many redirects")
-        } else if stays || (may_change_origin && hop.url().scheme() == "https") {
-            hop.follow()
-        } else {
-            hop.error("it redirects to another origin")
-        }
-    });
-    Client::builder().redirect(policy).referer(false).build()
 }
 
 impl From<&Path> for Location {

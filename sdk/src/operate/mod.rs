@@ -78,6 +78,11 @@ impl Client {
             "this deployment holds {}: observations take an observer, and documents take none",
             target.kind
         );
+        ensure!(
+            summary.first() >= 1,
+            Input,
+            "sequence numbers start at 1, so no record could be proven against this root"
+        );
         self.submit(
             target.day_address(summary.day),
             &[posting_key],

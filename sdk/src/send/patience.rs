@@ -47,7 +47,7 @@ impl<'a> Patience<'a> {
     /// Waits out an error that may pass, and returns one that will not.
     pub fn endure(&mut self, error: Error) -> Result<(), Error> {
         let may_pass = match error {
-            Error::Unavailable(_) => true,
+            Error::Unavailable(_) => !self.client.was_denied(),
             // Once, because a rival may have done the work since we last looked.
             Error::Refused(_) => {
                 self.refusals += 1;

@@ -98,12 +98,16 @@ pub(crate) fn lock(folder: &Path) -> Result<File> {
     }
 }
 
+/// Repeats `attempt` while it finds a folder locked, until `deadline`.
 #[cfg(feature = "sandbox")]
-pub(crate) fn wait_for_lock(folder: &Path) -> Result<File> {
+pub(crate) fn when_unlocked<T>(
+    deadline: std::time::Duration,
+    attempt: impl Fn() -> Result<T>,
+) -> Result<T> {
     let started = std::time::Instant::now();
     loop {
-        match lock(folder) {
-            Err(Error::Locked(_)) if started.elapsed() < crate::Client::DEADLINE => {
+        match attempt() {
+            Err(Error::Locked(_)) if started.elapsed() < deadline => {
                 std::thread::sleep(std::time::Duration::from_millis(20));
             }
             settled => return settled,

@@ -29,15 +29,15 @@ pub fn write_keypair(path: impl AsRef<Path>, keypair: &Keypair) -> Result<()> {
 }
 
 impl ObserverKey {
-    /// Reads a key file, which only its owner may be able to read.
+    /// Reads a key file. Its group may be able to read it, as with a mounted secret, but nobody else.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let key = read_text(path)?.parse::<Self>().at(path)?;
         let mode = fs::metadata(path).at(path)?.permissions().mode();
         ensure!(
-            mode & 0o077 == 0,
+            mode & 0o027 == 0,
             Input,
-            "{}: others can read this key; `chmod 600` it",
+            "{}: others can read or change this key; `chmod 600` it",
             path.display()
         );
         Ok(key)

@@ -4,9 +4,10 @@ mod ledger;
 mod machine;
 
 use std::{
+    collections::BTreeMap,
     fs::{self, File},
     path::{Path, PathBuf},
-    sync::{Mutex, MutexGuard},
+    sync::{Arc, Mutex, MutexGuard, Weak},
     time::Duration,
 };
 
@@ -15,7 +16,7 @@ use solana_transaction::versioned::VersionedTransaction;
 
 use self::{ledger::Ledger, machine::Machine};
 use super::{Account, Chain, HISTORY_PAGE, HistoryEntry, Landed, Simulation, Tip, decode, encode};
-use crate::{Hash, Pubkey, Result, Signature, error::AtPath, json, store::durable};
+use crate::{Client, Hash, Pubkey, Result, Signature, error::AtPath, json, store::durable};
 
 const FILE: &str = "sandbox.json";
 const MAX_FILE_BYTES: usize = 500_000_000;
@@ -25,8 +26,12 @@ const VALIDATOR: Pubkey = Pubkey::from_str_const("SandboxVa1idator11111111111111
 /// Starts a sandbox in `folder`, unless one is there, with the program deployed at
 /// [`PROGRAM_ID`](crate::PROGRAM_ID). Its upgrade authority and the `funded` wallets get 100 SOL.
 pub fn create_sandbox(folder: &Path, upgrade_authority: Pubkey, funded: &[Pubkey]) -> Result<()> {
+    // One that is there may be open in this process, which then holds the lock.
+    if folder.join(FILE).exists() {
+        return Ok(());
+    }
     fs::create_dir_all(folder).at(folder)?;
-    let _lock = durable::wait_for_lock(folder)?;
+    let _lock = durable::when_unlocked(Client::DEADLINE, || durable::lock(folder))?;
     if folder.join(FILE).exists() {
         return Ok(());
     }
@@ -66,20 +71,34 @@ impl Sandbox {
         })
     }
 
-    pub fn open(folder: &Path) -> Result<Self> {
-        let file = folder.join(FILE);
-        let shown = folder.display();
+    /// Opens the sandbox in `folder`, or shares it if this process has it open already.
+    pub fn open(folder: &Path, deadline: Duration) -> Result<Arc<Self>> {
         ensure!(
-            file.exists(),
+            folder.join(FILE).exists(),
             Input,
-            "there is no sandbox in {shown}; `init` starts one"
+            "there is no sandbox in {}; `init` starts one",
+            folder.display()
         );
-        let lock = durable::wait_for_lock(folder)?;
+        durable::when_unlocked(deadline, || Self::open_unless_locked(folder))
+    }
+
+    fn open_unless_locked(folder: &Path) -> Result<Arc<Self>> {
+        static OPEN: Mutex<BTreeMap<PathBuf, Weak<Sandbox>>> = Mutex::new(BTreeMap::new());
+
+        let file = folder.canonicalize().at(folder)?.join(FILE);
+        let mut open = OPEN.lock().expect("no panic while a sandbox opened");
+        open.retain(|_, sandbox| sandbox.strong_count() > 0);
+        if let Some(shared) = open.get(&file).and_then(Weak::upgrade) {
+            return Ok(shared);
+        }
+        let lock = durable::lock(folder)?;
         let ledger = json::load(&file, MAX_FILE_BYTES)?;
-        Ok(Self {
+        let sandbox = Arc::new(Self {
             machine: Mutex::new(Machine::boot(ledger)?),
-            home: Some((file, lock)),
-        })
+            home: Some((file.clone(), lock)),
+        });
+        open.insert(file, Arc::downgrade(&sandbox));
+        Ok(sandbox)
     }
 
     fn machine(&self) -> MutexGuard<'_, Machine> {
