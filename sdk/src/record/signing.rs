@@ -50,7 +50,7 @@ impl ObserverKey {
     }
 
     fn new(secret: SecretKey) -> Self {
-        let address = address_of(&secret.public_key(SECP256K1));
+        let address = EthAddress::of(&secret.public_key(SECP256K1));
         Self {
             secret,
             address,
@@ -132,10 +132,12 @@ fn recover(digest: Digest, signature: &str) -> Result<EthAddress> {
         "the signature has a high s, a form that anyone can derive from a genuine one"
     );
     let key = SECP256K1.recover_ecdsa(Message::from_digest(digest.0), &signature);
-    Ok(address_of(&key.map_err(|_| malformed())?))
+    Ok(EthAddress::of(&key.map_err(|_| malformed())?))
 }
 
-fn address_of(key: &PublicKey) -> EthAddress {
-    let [_tag, point @ ..] = key.serialize_uncompressed();
-    EthAddress(alloy_primitives::Address::from_raw_public_key(&point).into_array())
+impl EthAddress {
+    pub(crate) fn of(key: &PublicKey) -> Self {
+        let [_tag, point @ ..] = key.serialize_uncompressed();
+        Self(alloy_primitives::Address::from_raw_public_key(&point).into_array())
+    }
 }

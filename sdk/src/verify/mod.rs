@@ -1,6 +1,7 @@
 //! Whether a record is genuine.
 
 mod anchored;
+mod did;
 mod evm;
 pub(crate) mod links;
 mod offline;

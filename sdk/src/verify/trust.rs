@@ -2,9 +2,7 @@
 
 use std::{sync::OnceLock, time::Duration};
 
-use serde::Deserialize;
-
-use super::VerifyOptions;
+use super::{VerifyOptions, did::{Document, resolve}};
 use crate::{Day, Deployment, Error, EthAddress, Location, Result, json};
 
 pub(crate) enum Trust {
@@ -19,20 +17,6 @@ pub(crate) struct Did {
     location: Location,
     deadline: Duration,
     document: OnceLock<Result<Document, String>>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Document {
-    id: String,
-    verification_method: Vec<Method>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Method {
-    id: String,
-    blockchain_account_id: Option<String>,
 }
 
 impl Trust {
@@ -89,7 +73,7 @@ impl Trust {
                 Ok(format!("{address} is a signer that you named, {instead}"))
             }
             Self::Did(did) => {
-                let method = did.document()?.method_of(address, id)?;
+                let method = did.document()?.method_of(address, id, day)?;
                 Ok(format!(
                     "{address} is {method} according to {}, {instead}",
                     did.location
@@ -123,66 +107,3 @@ impl Did {
     }
 }
 
-impl Document {
-    fn method_of(&self, address: EthAddress, id: Option<&str>) -> Result<String> {
-        for method in &self.verification_method {
-            let full = if method.id.starts_with('#') {
-                format!("{}{}", self.id, method.id)
-            } else {
-                method.id.clone()
-            };
-            let account = method
-                .blockchain_account_id
-                .as_deref()
-                .and_then(|account| account.strip_prefix("eip155:"));
-            let is_its_key = account.and_then(|account| account.split_once(':')?.1.parse().ok())
-                == Some(address);
-            if id.map_or(is_its_key, |id| id == full) {
-                ensure!(
-                    is_its_key,
-                    Invalid,
-                    "the DID document gives {full} another key than {address}"
-                );
-                return Ok(full);
-            }
-        }
-        fail!(
-            Input,
-            "the document of {} does not list this record's key",
-            self.id
-        )
-    }
-}
-
-fn resolve(did: &str) -> Result<Location> {
-    let Some(name) = did.strip_prefix("did:web:") else {
-        fail!(Input, "only a did:web can be resolved")
-    };
-    let (host, path) = name.split_once(':').unwrap_or((name, ".well-known"));
-    format!(
-        "https://{}/{}/did.json",
-        host.replace("%3A", ":").replace("%3a", ":"),
-        path.replace(':', "/")
-    )
-    .parse()
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_did_web_names_an_https_url() {
-        for (did, url) in [
-            (
-                "did:web:a.example",
-                "https://a.example/.well-known/did.json",
-            ),
-            (
-                "did:web:a.example%3A8443:user:b",
-                "https://a.example:8443/user/b/did.json",
-            ),
-        ] {
-            assert_eq!(super::resolve(did).unwrap().to_string(), url);
-        }
-        assert!(super::resolve("did:key:z6Mk").is_err());
-    }
-}
