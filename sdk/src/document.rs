@@ -82,6 +82,11 @@ impl Digest {
         json::parse(json).map(|value| Self::of_value(&value))
     }
 
+    /// As [`Digest::of_document`], but refuses a document whose digest its neighbours share.
+    pub(crate) fn of_exact_document(json: &[u8]) -> Result<Self> {
+        json::parse_exact(json).map(|value| Self::of_value(&value))
+    }
+
     pub(crate) fn of_value(document: &Value) -> Self {
         Self(Hash32::sha256(json::canonical(document)).0)
     }

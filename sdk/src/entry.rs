@@ -17,7 +17,7 @@ pub(crate) enum Entry {
 
 impl Entry {
     pub fn parse(bytes: &[u8]) -> Result<Self> {
-        Self::from_value(&json::parse(bytes)?)
+        Self::from_value(&json::parse_exact(bytes)?)
     }
 
     pub fn from_value(value: &Value) -> Result<Self> {

@@ -1,6 +1,7 @@
 //! The files of a public folder, other than the records.
 
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use serde_with::skip_serializing_none;
 
 use crate::{
@@ -17,7 +18,7 @@ pub(crate) const INDEX: &str = "index.json";
 pub(crate) const MAX_INDEX_BYTES: usize = 200_000_000;
 const KIND: &str = "vet402-observation-records";
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Index {
     kind: String,
@@ -161,18 +162,49 @@ impl Index {
     }
 
     pub fn parse(bytes: &[u8]) -> Result<Self> {
-        let value = json::parse_within(bytes, MAX_INDEX_BYTES)?;
+        /// The top level alone, so that the lists can be read an element at a time.
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase", expecting = "an index, as a JSON object")]
+        struct Outline<'a> {
+            #[serde(borrow)]
+            kind: Option<&'a RawValue>,
+            version: Option<&'a RawValue>,
+            policy: Option<&'a RawValue>,
+            notified_sellers: Option<&'a RawValue>,
+            days: Option<&'a RawValue>,
+            records: Option<&'a RawValue>,
+        }
+
+        let text = json::text(bytes, MAX_INDEX_BYTES)?;
+        let outline: Outline = json::direct(&text)?;
         ensure!(
-            value["kind"] == KIND,
+            field::<String>("kind", outline.kind).is_ok_and(|kind| kind == KIND),
             Input,
             "not an index: its `kind` is not \"{KIND}\""
         );
-        json::typed(&value)
+        Ok(Self {
+            kind: KIND.to_owned(),
+            version: field("version", outline.version)?,
+            policy: field("policy", outline.policy)?,
+            notified_sellers: field("notifiedSellers", outline.notified_sellers)?,
+            days: json::typed_elements("days", present("days", outline.days)?)?,
+            records: json::typed_elements("records", present("records", outline.records)?)?,
+        })
     }
 
     pub fn day(&self, day: Day) -> Option<&ListedDay> {
         self.days.iter().find(|listed| listed.day == day)
     }
+}
+
+fn present<'a>(name: &str, text: Option<&'a RawValue>) -> Result<&'a RawValue> {
+    text.ok_or_else(|| crate::Error::Input(format!("missing field `{name}`")))
+}
+
+fn field<T: serde::de::DeserializeOwned>(name: &str, text: Option<&RawValue>) -> Result<T> {
+    json::parse(present(name, text)?.get().as_bytes())
+        .and_then(|value| json::typed(&value))
+        .map_err(|error| error.within(name))
 }
 
 impl ListedDay {

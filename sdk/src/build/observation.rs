@@ -101,7 +101,8 @@ impl Observation {
         if let Some(key) = &self.seller {
             seller::check(key, &resource_url).map_err(|error| error.within("seller"))?;
         }
-        let payment = self.payment.into_payment();
+        let mut payment = self.payment.into_payment();
+        payment.normalize();
         // Derived rather than drawn, so that the same input builds the same day again.
         let salt = (!query.is_empty() || self.request_body.is_some()).then(|| {
             observer
@@ -152,6 +153,7 @@ impl Observation {
             signature: None,
         };
         record.check_schema()?;
+        record.payment.check(day)?;
         let private = Private {
             sequence: 1,
             seller: self.seller,
@@ -232,6 +234,13 @@ impl Received {
             Input,
             "response.bytes: it differs from the length of the body"
         );
+        let is_empty = hash.map(|hash| hash == Hash32::sha256([]));
+        ensure!(
+            is_empty.zip(bytes).is_none_or(|(is_empty, bytes)| is_empty == (bytes == 0)),
+            Input,
+            "response.bytes: it contradicts bodySha256 on whether the body is empty"
+        );
+        let bytes = bytes.or((is_empty == Some(true)).then_some(0));
         Ok(Response {
             status: self.status,
             response_hash: hash.map(|hash| hash.to_string()),
@@ -248,7 +257,12 @@ impl Received {
 
 impl Findings {
     fn into_verdict(self, response: &Response) -> Result<Verdict> {
-        let measured = response.bytes.map(|bytes| bytes > 0);
+        let measured = match response.bytes {
+            Some(bytes) => Some(bytes > 0),
+            // HTTP allows these two no body.
+            None if matches!(response.status, Some(204 | 205)) => Some(false),
+            None => None,
+        };
         ensure!(
             measured
                 .zip(self.body_non_empty)

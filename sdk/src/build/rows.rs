@@ -8,10 +8,9 @@ use std::{
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use rayon::prelude::*;
-use serde_json::value::RawValue;
 
 use crate::{
-    Error, Result, error::AtPath, json, packed::MAX_RECORDS, store::sources::documents_in,
+    Result, error::AtPath, json, packed::MAX_RECORDS, store::sources::documents_in,
 };
 
 /// An array has to be read whole. JSON Lines has no such limit.
@@ -19,6 +18,7 @@ const MAX_ARRAY_BYTES: u64 = 100_000_000;
 
 /// How much input is in memory at once.
 const BATCH_BYTES: usize = 1_000_000;
+const BATCH_ROWS: usize = 4_096;
 
 /// Whether the file holds more than blank lines or an empty array.
 pub(crate) fn has_rows(path: &Path) -> Result<bool> {
@@ -57,7 +57,7 @@ pub(super) fn scan<T: Send>(
     for_each(path, |line, row| {
         batch.push((line, row.to_vec()));
         size += row.len();
-        if size < BATCH_BYTES && done + batch.len() < count {
+        if size < BATCH_BYTES && batch.len() < BATCH_ROWS && done + batch.len() < count {
             return Ok(());
         }
         let results: Vec<_> = batch
@@ -103,9 +103,7 @@ fn for_each(path: &Path, mut visit: impl FnMut(usize, &[u8]) -> Result<()>) -> R
                     .take(MAX_ARRAY_BYTES)
                     .read_to_end(&mut whole)
                     .at(path)?;
-                return elements(&whole)
-                    .at(path)?
-                    .try_for_each(|(line, row)| visit(line, row));
+                return for_each_element(path, &whole, visit);
             }
             Some(_) if row.len() > json::MAX_BYTES => fail!(
                 Input,
@@ -119,22 +117,25 @@ fn for_each(path: &Path, mut visit: impl FnMut(usize, &[u8]) -> Result<()>) -> R
     Ok(())
 }
 
-fn elements(array: &[u8]) -> Result<impl Iterator<Item = (usize, &[u8])>> {
+fn for_each_element(
+    path: &Path,
+    array: &[u8],
+    mut visit: impl FnMut(usize, &[u8]) -> Result<()>,
+) -> Result<()> {
     ensure!(
         (array.len() as u64) < MAX_ARRAY_BYTES,
         Input,
-        "a JSON array is limited to 100 MB; write JSON Lines instead"
+        "{}: a JSON array is limited to 100 MB; write JSON Lines instead",
+        path.display()
     );
-    let elements: Vec<&RawValue> = serde_json::from_slice(array)
-        .map_err(|error| Error::Input(format!("not JSON: {error}")))?;
-    let (mut line, mut counted) = (1, 0);
-    Ok(elements.into_iter().map(move |element| {
-        let start = element.get().as_ptr().addr() - array.as_ptr().addr();
-        line += array[counted..start]
-            .iter()
-            .filter(|&&byte| byte == b'\n')
-            .count();
+    // The errors of `visit` name the file themselves, so the syntax is checked apart.
+    json::each_element(array, |_| Ok(())).at(path)?;
+    let mut line = 1;
+    let mut counted = 0;
+    json::each_element(array, |element| {
+        let start = element.as_ptr().addr() - array.as_ptr().addr();
+        line += memchr::memchr_iter(b'\n', &array[counted..start]).count();
         counted = start;
-        (line, element.get().as_bytes())
-    }))
+        visit(line, element.as_bytes())
+    })
 }

@@ -199,7 +199,7 @@ impl Row {
             Input,
             "a row must be on one line, unless the rows are in a JSON array"
         );
-        let value = json::parse(row)?;
+        let value = json::parse_exact(row)?;
         let (order, record, private) = if value["type"] == record::TYPE {
             let record = signed_elsewhere(&value, day)?;
             (
@@ -248,5 +248,6 @@ fn signed_elsewhere(value: &serde_json::Value, day: Day) -> Result<Record> {
     record.check_schema()?;
     record.check_signature(record.digest())?;
     record.check_verdict()?;
+    record.payment.check(day)?;
     Ok(record)
 }

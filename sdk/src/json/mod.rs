@@ -1,9 +1,11 @@
 //! JSON as JavaScript reads and writes it, minus whatever two readers could disagree on.
 
+mod array;
+mod numbers;
 mod read;
 mod write;
 
-pub(crate) use self::{read::*, write::*};
+pub(crate) use self::{array::*, numbers::*, read::*, write::*};
 
 /// The RFC 8785 form of a JSON text of at most 1 MB and 64 levels.
 ///

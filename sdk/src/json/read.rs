@@ -14,7 +14,17 @@ pub(crate) const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
 ///
 /// Numbers are doubles, so `1.0` is `1`. Duplicate keys and lone surrogates are refused.
 pub(crate) fn parse(bytes: &[u8]) -> Result<Value> {
-    parse_within(bytes, MAX_BYTES)
+    let text = text(bytes, MAX_BYTES)?;
+    let mut reader = serde_json::Deserializer::from_str(&text);
+    Strict { depth: 0 }
+        .deserialize(&mut reader)
+        .and_then(|value| reader.end().map(|()| value))
+        .map_err(explain)
+}
+
+/// Reads a text of any size straight into its type, which stops at the first value that is unfit.
+pub(crate) fn direct<'a, T: de::Deserialize<'a>>(text: &'a str) -> Result<T> {
+    serde_json::from_str(text).map_err(explain)
 }
 
 pub(crate) fn text(bytes: &[u8], limit: usize) -> Result<Cow<'_, str>> {
@@ -35,16 +45,7 @@ pub(crate) fn kept_text(bytes: &[u8]) -> Result<String> {
     Ok(str::from_utf8(bytes).unwrap_or(&decoded).to_owned())
 }
 
-pub(crate) fn parse_within(bytes: &[u8], limit: usize) -> Result<Value> {
-    let text = text(bytes, limit)?;
-    let mut reader = serde_json::Deserializer::from_str(&text);
-    Strict { depth: 0 }
-        .deserialize(&mut reader)
-        .and_then(|value| reader.end().map(|()| value))
-        .map_err(explain)
-}
-
-fn explain(error: serde_json::Error) -> Error {
+pub(super) fn explain(error: serde_json::Error) -> Error {
     let (cause, line, column) = (error.to_string(), error.line(), error.column());
     Error::Input(if error.is_data() {
         cause
@@ -65,9 +66,13 @@ pub(crate) fn read_file(path: &Path, limit: usize) -> Result<Vec<u8>> {
 }
 
 pub(crate) fn load<T: DeserializeOwned>(path: &Path, limit: usize) -> Result<T> {
-    parse_within(&read_file(path, limit)?, limit)
-        .and_then(|value| typed(&value))
-        .at(path)
+    let bytes = read_file(path, limit)?;
+    let loaded = if bytes.len() <= MAX_BYTES {
+        parse(&bytes).and_then(|value| typed(&value))
+    } else {
+        text(&bytes, limit).and_then(|text| direct(&text))
+    };
+    loaded.at(path)
 }
 
 pub(crate) fn load_if_present<T: DeserializeOwned>(path: &Path, limit: usize) -> Result<Option<T>> {
@@ -146,6 +151,8 @@ impl<'de> Visitor<'de> for Strict {
         while let Some(item) = access.next_element_seed(inner)? {
             items.push(item);
         }
+        // Room for four is reserved at the first, which `[[0],[0],…]` would multiply.
+        items.shrink_to_fit();
         Ok(items.into())
     }
 

@@ -17,6 +17,8 @@ pub(crate) const MAX_RECORDS: usize = 2_000_000;
 /// A chunk ends with the line that takes it past this.
 pub(crate) const CHUNK_BYTES: usize = 8_000_000;
 const MAX_CHUNK_BYTES: usize = 2 * CHUNK_BYTES;
+/// No record or proof takes less than 100 bytes.
+const MAX_CHUNK_LINES: u32 = (MAX_CHUNK_BYTES / 100) as u32;
 
 /// What the index says of a packed day, instead of listing its records.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -74,13 +76,14 @@ impl Chunk {
             Invalid,
             "{file}: its SHA-256 is not the one that is listed"
         );
-        let ends: Vec<_> = memchr::memchr_iter(b'\n', &bytes).collect();
+        let ends = || memchr::memchr_iter(b'\n', &bytes);
         ensure!(
-            ends.len() == self.count as usize && bytes.ends_with(b"\n"),
+            ends().count() == self.count as usize && self.count <= MAX_CHUNK_LINES && bytes.ends_with(b"\n"),
             Invalid,
             "{file}: it does not hold {} whole lines",
             self.count
         );
+        let ends = ends().collect();
         Ok(Some(Lines { bytes, ends }))
     }
 

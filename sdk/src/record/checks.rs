@@ -83,6 +83,7 @@ impl Record {
         );
         match checks.verdict() {
             None => fail!(Invalid, "the payment did not settle, so no verdict applies"),
+            Some(_) if checks.gave_under_first_rule(stated) => Ok(()),
             Some(due) if due != stated => fail!(Invalid, "its checks give {due}, not {stated}"),
             Some(_) => Ok(()),
         }

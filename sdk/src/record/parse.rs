@@ -11,7 +11,7 @@ impl Record {
     /// Anything but a version 0 observation is [`Error::Input`]. One that has a key too many or
     /// too few, or a value of the wrong type, is [`Error::Invalid`].
     pub fn parse(bytes: &[u8]) -> Result<Self> {
-        Self::from_value(&json::parse(bytes)?)
+        Self::from_value(&json::parse_exact(bytes)?)
     }
 
     /// [`Record::parse`] on a file.

@@ -65,7 +65,14 @@ impl VerdictChecks {
             Some(200..=299) if self.body_non_empty == Some(false) => VerdictCode::NotDelivered,
             Some(200..=299) if promises.contains(&Some(false)) => VerdictCode::Mismatch,
             Some(200..=299) => VerdictCode::Delivered,
-            Some(_) => VerdictCode::Unclear,
+            Some(400..=499) => VerdictCode::Unclear,
+            Some(_) => VerdictCode::NotDelivered,
         })
+    }
+
+    /// Whether `code` followed from these findings under the first rule, which called an interim
+    /// answer or a redirect unclear. A record does not say which rule made it.
+    pub(crate) fn gave_under_first_rule(&self, code: VerdictCode) -> bool {
+        code == VerdictCode::Unclear && matches!(self.http_status, Some(..200 | 300..400))
     }
 }

@@ -9,7 +9,7 @@ use std::{
 use alloy_primitives::hex;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::value::RawValue;
 use sha2::{Digest as _, Sha256};
 
 use super::{DayFolder, durable};
@@ -187,8 +187,19 @@ fn is_bare(name: &str) -> bool {
 /// The `.json` files of a folder of documents, by name.
 pub(crate) fn documents_in(folder: &Path) -> Result<Vec<String>> {
     super::sorted_names(folder, |name| {
-        (is_bare(name) && name.to_lowercase().ends_with(".json")).then(|| name.to_owned())
+        is_document(name).then(|| name.to_owned())
     })
+}
+
+/// The visible entries of a folder of documents that are not documents, by name.
+pub(crate) fn others_in(folder: &Path) -> Result<Vec<String>> {
+    super::sorted_names(folder, |name| {
+        (!name.starts_with('.') && !is_document(name)).then(|| name.to_owned())
+    })
+}
+
+fn is_document(name: &str) -> bool {
+    is_bare(name) && name.to_lowercase().ends_with(".json")
 }
 
 fn hash_input(path: &Path) -> Result<String> {
@@ -212,16 +223,23 @@ pub(crate) fn hash_file(path: &Path) -> Result<String> {
 
 fn hash_purchases(path: &Path, day: Day) -> Result<String> {
     #[derive(Deserialize)]
-    struct Ledger {
-        purchases: Vec<Value>,
+    struct Ledger<'a> {
+        #[serde(borrow)]
+        purchases: &'a RawValue,
     }
-    let Ledger { mut purchases } = json::load(path, MAX_LEDGER_BYTES)?;
+    let bytes = json::read_file(path, MAX_LEDGER_BYTES)?;
+    let text = json::text(&bytes, MAX_LEDGER_BYTES).at(path)?;
+    let ledger: Ledger = json::direct(&text).at(path)?;
     let prefix = format!("{day}|");
-    purchases.retain(|entry| {
-        entry["key"]
-            .as_str()
-            .is_some_and(|key| key.starts_with(&prefix))
-    });
+    let mut purchases = Vec::new();
+    json::each_element(ledger.purchases.get().as_bytes(), |text| {
+        let entry = json::parse(text.as_bytes())?;
+        if entry["key"].as_str().is_some_and(|key| key.starts_with(&prefix)) {
+            purchases.push(entry);
+        }
+        Ok(())
+    })
+    .at(path)?;
     Ok(hex::encode(Sha256::digest(json::compact(
         &purchases.into(),
     ))))
