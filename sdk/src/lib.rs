@@ -30,6 +30,7 @@ mod packed;
 mod publish;
 pub mod record;
 mod search;
+mod secrets;
 mod seller;
 mod send;
 mod status;

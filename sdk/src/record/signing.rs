@@ -45,6 +45,10 @@ impl ObserverKey {
         solana_program::keccak::hashv(&[&self.secret.secret_bytes(), purpose.as_bytes()]).to_bytes()
     }
 
+    pub(crate) fn secret_bytes(&self) -> [u8; 32] {
+        self.secret.secret_bytes()
+    }
+
     pub(crate) fn expose(&self) -> String {
         encode_prefixed(self.secret.secret_bytes())
     }
