@@ -51,7 +51,7 @@ fn go_on_by_a_day(shell: &Shell, row: serde_json::Value) -> Ran {
     shell.write(
         "observation-roots.toml",
         format!(
-            "{config}empty_days = {}\nwithhold = ['obs_2026-12-22_000008']\n",
+            "{config}empty_days = {}\n",
             json!(quiet_days)
         ),
     );

@@ -144,3 +144,10 @@ fn neutralise(text: &str, escape: impl Fn(char) -> String) -> String {
     }
     safe
 }
+
+/// Prints on standard error, which is what cron mails and systemd highlights.
+pub fn warn(warnings: &[String]) {
+    for warning in warnings {
+        progress(format_args!("warning: {warning}"));
+    }
+}

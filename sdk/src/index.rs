@@ -298,3 +298,9 @@ impl ListedRecord {
 pub(crate) fn sha256(bytes: &[u8]) -> String {
     alloy_primitives::hex::encode(Hash32::sha256(bytes).0)
 }
+
+/// A file of ours as it was before its line ends were turned into CRLF, if they were.
+pub(crate) fn with_line_feeds(bytes: &[u8]) -> Option<Vec<u8>> {
+    memchr::memchr(b'\r', bytes)?;
+    Some(bytes.iter().copied().filter(|&byte| byte != b'\r').collect())
+}

@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Args;
 use observation_roots_sdk::{BuildOptions, Day, Observer, ObserverKey, Status, build};
 
-use crate::{context::Context, output::Report};
+use crate::{context::Context, output::{self, Report}};
 
 /// Turn a day's observations into signed records, or its documents into proofs, under one root
 #[derive(Args)]
@@ -64,6 +64,7 @@ impl Build {
             &context.named_deployment()?,
             &options,
         )?;
+        output::warn(&built.warnings);
         let mut report = Report::new(Status::Done, &built);
         report.line(format_args!("done: built {}", built.path.display()));
         report.field("summary", built.summary);

@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Args;
 use observation_roots_sdk::{PublishOptions, Published, RecordId, publish};
 
-use crate::{context::Context, output::Report};
+use crate::{context::Context, output::{self, Report}};
 
 /// Copy anchored days to the public folder, withholding failures whose seller has not been told
 #[derive(Args)]
@@ -27,9 +27,12 @@ pub struct Publish {
     /// Where the inputs are [default: where they were at the build]
     #[arg(long, value_name = "DIR")]
     sources_dir: Option<PathBuf>,
-    /// Keep these records private, whatever their verdict
+    /// Keep these records private, whatever their verdict, until they are released
     #[arg(long, value_name = "ID,…", value_delimiter = ',')]
     withhold: Vec<RecordId>,
+    /// Let these withheld records follow the usual rules again
+    #[arg(long, value_name = "ID,…", value_delimiter = ',')]
+    release: Vec<RecordId>,
 }
 
 impl Publish {
@@ -39,7 +42,9 @@ impl Publish {
         options.digests_dir = self.digests_dir;
         options.sources_dir = self.sources_dir;
         options.withhold = self.withhold;
+        options.release = self.release;
         let published = publish(&self.dir, &self.out, &context.named_deployment()?, &options)?;
+        output::warn(&published.warnings);
         let mut report = Report::new(published.status, &published);
         describe(&mut report, &published);
         Ok(report)

@@ -45,14 +45,13 @@ impl Run {
             "{} names no keypair",
             self.config.display()
         );
-        let client = context.client(job.deployment.clone())?;
+        // The build looks for the key in this URL, wherever it was named.
+        let mut deployment = job.deployment.clone();
+        deployment.rpc = Some(context.endpoint(deployment.rpc.as_ref())?);
+        let client = context.client(deployment)?;
         let result = job.run(&client, anchor::keys(&posting, &memo), self.send)?;
 
-        // On standard error, which is what cron mails and systemd highlights.
-        result
-            .warnings
-            .iter()
-            .for_each(|warning| output::progress(format_args!("warning: {warning}")));
+        output::warn(&result.warnings);
         let mut report = Report::new(result.status, &result);
         result
             .days

@@ -10,20 +10,24 @@ use crate::{
     error::AtPath,
     json,
     packed::Item,
-    store::{DayWriter, sources::documents_in},
+    secrets::OwnKeys,
+    store::{DayWriter, sources::{documents_in, others_in}},
 };
+
+const MAX_NAMED_FILES: usize = 20;
 
 pub(super) fn write(
     input: &Path,
     day: Day,
     first: u64,
     deployment: &Deployment,
+    keys: &OwnKeys,
     writer: &mut DayWriter,
 ) -> Result<()> {
     let convert = |place: usize, bytes: &[u8]| {
         let (digest, document) = match Digest::bare(bytes) {
             Some(digest) => (digest, None),
-            None => (Digest::of_document(bytes)?, Some(json::kept_text(bytes)?)),
+            None => (checked_digest(bytes, keys)?, Some(json::kept_text(bytes)?)),
         };
         let id = RecordId {
             kind: Kind::Documents,
@@ -40,6 +44,13 @@ pub(super) fn write(
 
     if input.is_dir() {
         let names = documents_in(input)?;
+        ensure!(
+            !names.is_empty(),
+            Input,
+            "{}: it holds no .json files, and an empty day has no root{}",
+            input.display(),
+            left_out(input)?.iter().map(|warning| format!("; {warning}")).collect::<String>()
+        );
         rows::require_within_limit(input, names.len())?;
         for (place, name) in names.iter().enumerate() {
             let path = input.join(name);
@@ -67,4 +78,33 @@ pub(super) fn write(
         }
         writer.push(line, None)
     })
+}
+
+fn checked_digest(bytes: &[u8], keys: &OwnKeys) -> Result<Digest> {
+    let document = json::parse_exact(bytes)?;
+    let digest = Digest::of_value(&document);
+    match keys.check_document(&document) {
+        Ok(()) => Ok(digest),
+        Err(secret) => fail!(
+            Input,
+            "{secret}; take that out, or keep the document private by giving only its digest, {digest}"
+        ),
+    }
+}
+
+/// Names what a folder of documents holds that the day leaves out.
+pub(super) fn left_out(input: &Path) -> Result<Vec<String>> {
+    if !input.is_dir() {
+        return Ok(Vec::new());
+    }
+    let names = others_in(input)?;
+    let mut warnings: Vec<_> = names
+        .iter()
+        .take(MAX_NAMED_FILES)
+        .map(|name| format!("{name} is left out, because it is not a .json file"))
+        .collect();
+    if names.len() > MAX_NAMED_FILES {
+        warnings.push(format!("so are {} more", names.len() - MAX_NAMED_FILES));
+    }
+    Ok(warnings)
 }

@@ -1,8 +1,11 @@
 //! From a day's input to its signed records, tree and proofs.
 
 mod documents;
+mod history;
+mod notes;
 mod observation;
 mod rows;
+mod seal;
 mod stage;
 
 use std::{
@@ -17,10 +20,11 @@ use serde::Serialize;
 pub(crate) use self::rows::has_rows;
 use self::stage::Stage;
 use crate::{
-    Day, Deployment, EthAddress, ObserverKey, Result, Summary,
+    Day, Deployment, EthAddress, ObserverKey, Pubkey, Result, Summary,
     error::AtPath,
     json,
     packed::Item,
+    secrets::OwnKeys,
     store::{self, DayFolder, DayWriter, Layout, Private, durable, sources::Input},
 };
 
@@ -77,6 +81,16 @@ pub struct Built {
     pub preview: bool,
     #[serde(serialize_with = "json::path")]
     pub path: PathBuf,
+    /// What was given and is not in the day as it was given: sealed text, and files left out.
+    pub warnings: Vec<String>,
+}
+
+/// What the job knows that a single build does not.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct JobFacts<'a> {
+    /// The wallets that it signs with.
+    pub wallets: &'a [Pubkey],
+    pub public_folder: Option<&'a Path>,
 }
 
 /// Builds `day` in the working folder from a file of observations or of signed records or, for a
@@ -90,7 +104,7 @@ pub fn build(
 ) -> Result<Built> {
     create_folder(folder)?;
     let _lock = durable::lock(folder)?;
-    build_locked(input, folder, day, deployment, options)
+    build_locked(input, folder, day, deployment, options, JobFacts::default())
 }
 
 /// Withheld records are private, so a new working folder is its owner's alone.
@@ -108,7 +122,10 @@ pub(crate) fn build_locked(
     day: Day,
     deployment: &Deployment,
     options: &BuildOptions,
+    job: JobFacts,
 ) -> Result<Built> {
+    let observer = options.observer.as_ref();
+    let keys = OwnKeys::new(deployment, observer.map(|observer| &observer.key), job.wallets);
     let earlier = store::built_days(folder)?;
     check_day(day, &earlier, options.preview)?;
     let hashed = Input::hash(input, deployment.kind)?;
@@ -122,13 +139,14 @@ pub(crate) fn build_locked(
     )?;
     let first = |signer| first_sequence(signer, deployment, &earlier, options.first_sequence);
 
-    let signer = if deployment.kind.is_signed() {
-        let mut stage = Stage::read(input, folder, day, options.observer.as_ref())?;
-        stage.check_payments_against(&earlier).at(input)?;
+    let (signer, warnings) = if deployment.kind.is_signed() {
+        let mut stage = Stage::read(input, folder, day, observer, &keys)?;
+        stage.check_payments_against(&earlier, job.public_folder).at(input)?;
         let signer = stage.signer().at(input)?;
         deployment.require_observer(signer, day)?;
+        let warnings = stage.notes.warnings();
         sign(stage, first(Some(signer))?, options, &mut writer).at(input)?;
-        Some(signer)
+        (Some(signer), warnings)
     } else {
         ensure!(
             options.observer.is_none(),
@@ -136,14 +154,15 @@ pub(crate) fn build_locked(
             "deployment {} holds documents, which take no observer key",
             deployment.name
         );
-        documents::write(input, day, first(None)?, deployment, &mut writer)?;
-        None
+        documents::write(input, day, first(None)?, deployment, &keys, &mut writer)?;
+        (None, documents::left_out(input)?)
     };
     let (summary, path) = writer.finish(signer, &deployment.network(), &hashed)?;
     Ok(Built {
         summary,
         preview: options.preview,
         path,
+        warnings: warnings.iter().map(|warning| format!("{}: {warning}", input.display())).collect(),
     })
 }
 

@@ -1,26 +1,19 @@
 //! One row of input: the facts of a purchase. `docs/observation.schema.json` describes it.
 
 use jiff::Timestamp;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
+use serde_json::Value;
 use serde_with::{base64::Base64, serde_as};
-use url::Url;
 
-use super::Observer;
+use super::{Observer, seal::{Sealer, SellersText}};
 use crate::{
     Day, Hash32, Record, RecordId, Result, VerdictCode,
     day::iso_time,
-    json,
-    record::{self, Artifact, Payment, Request, Response, Scope, Source, Verdict, VerdictChecks},
+    record::{self, Payment, Request, Response, Scope, Source, Verdict, VerdictChecks, url::{SplitUrl, params_hash}},
+    secrets::{OwnKeys, PrivateRequest},
     seller,
     store::Private,
 };
-
-/// What JavaScript's `encodeURIComponent` escapes.
-#[rustfmt::skip]
-const URI_COMPONENT: &AsciiSet = &NON_ALPHANUMERIC
-    .remove(b'-').remove(b'_').remove(b'.').remove(b'!').remove(b'~')
-    .remove(b'*').remove(b'\'').remove(b'(').remove(b')');
 
 #[derive(Deserialize)]
 #[serde(
@@ -36,8 +29,8 @@ pub(super) struct Observation {
     payment: Paid,
     response: Received,
     checks: Option<Findings>,
-    offer: Option<Artifact>,
-    seller_receipt: Option<Artifact>,
+    offer: Option<Value>,
+    seller_receipt: Option<Value>,
     seller: Option<String>,
     source: Option<Source>,
 }
@@ -84,37 +77,32 @@ struct Findings {
 }
 
 impl Observation {
-    /// An unsigned record, numbered 1 for now. `index` counts the rows from 0.
+    /// An unsigned record, numbered 1 for now, with what stays private and notes for the user.
+    /// `index` counts the rows from 0.
     pub fn into_record(
         self,
         day: Day,
         index: usize,
         observer: &Observer,
-    ) -> Result<(Record, Private)> {
+        keys: &OwnKeys,
+    ) -> Result<(Record, Private, Vec<String>)> {
         ensure!(
             Day::containing(self.time) == Some(day),
             Input,
             "time: {} is not in the UTC day {day}",
             self.time
         );
-        let (resource_url, query) = split_url(&self.url)?;
-        if let Some(key) = &self.seller {
-            seller::check(key, &resource_url).map_err(|error| error.within("seller"))?;
-        }
+        let SplitUrl { resource_url, query } = SplitUrl::parse(&self.url)?;
         let mut payment = self.payment.into_payment();
         payment.normalize();
         // Derived rather than drawn, so that the same input builds the same day again.
         let salt = (!query.is_empty() || self.request_body.is_some()).then(|| {
-            observer
-                .key
-                .derive(&format!("salt {}", payment.transaction_key()))
+            Hash32(observer.key.derive(&format!("salt {}", payment.transaction_key())))
         });
         let body = self.request_body.unwrap_or_default();
-        let params_hash = salt
-            .map(|salt| Hash32::sha256([&salt, query.as_bytes(), b"\n", body.as_bytes()].concat()));
         let response = self.response.into_response()?;
         let verdict = self.checks.unwrap_or_default().into_verdict(&response)?;
-        let record = Record {
+        let mut record = Record {
             r#type: record::TYPE.to_owned(),
             version: 0,
             id: RecordId {
@@ -132,16 +120,16 @@ impl Observation {
             request: Request {
                 method: self.method,
                 url_hash: Hash32::sha256(&resource_url),
-                params_hash,
+                params_hash: salt.map(|salt| params_hash(salt, &query, &body)),
                 params_salted: salt.is_some(),
                 ts: Some(iso_time(self.time)),
             },
             resource_url,
-            not_recorded: not_recorded(&payment, &response),
+            not_recorded: Vec::new(),
             payment,
             response,
-            offer: self.offer.map(in_canonical_order),
-            seller_receipt: self.seller_receipt.map(in_canonical_order),
+            offer: None,
+            seller_receipt: None,
             scope: scope(),
             source: self.source.unwrap_or_else(|| Source {
                 dataset: format!("observations-{day}"),
@@ -154,44 +142,27 @@ impl Observation {
         };
         record.check_schema()?;
         record.payment.check(day)?;
-        let private = Private {
-            sequence: 1,
+
+        let request = &PrivateRequest::new(&query, &body, &record);
+        keys.check_own_fields(&record, request)?;
+        if let Some(key) = &self.seller {
+            seller::check(key, &record.resource_url).map_err(|error| error.within("seller"))?;
+        }
+        let mut private = Private {
             seller: self.seller,
-            salt: salt.map(Hash32),
+            salt,
+            query: salt.map(|_| Hash32::sha256(&query)),
+            ..Private::default()
         };
-        Ok((record, private))
+        let text = SellersText {
+            offer: self.offer,
+            receipt: self.seller_receipt,
+        };
+        let sealer = Sealer { keys, observer: &observer.key, request };
+        let notes = sealer.add(text, &mut record, &mut private)?;
+        record.not_recorded = not_recorded(&record.payment, &record.response);
+        Ok((record, private, notes))
     }
-}
-
-/// The part of a URL that is published, and its query in the form that is hashed.
-fn split_url(text: &str) -> Result<(String, String)> {
-    // The messages leave the URL out, since its query is private.
-    let Some(mut url) = Url::parse(text)
-        .ok()
-        .filter(|url| matches!(url.scheme(), "http" | "https"))
-    else {
-        fail!(Input, "url: expected an http or https URL");
-    };
-    ensure!(
-        url.username().is_empty() && url.password().is_none(),
-        Input,
-        "url: it holds credentials; take out the part before `@`"
-    );
-    let mut pairs: Vec<_> = url.query_pairs().into_owned().collect();
-    let utf16 = |text: &str| text.encode_utf16().collect::<Vec<_>>();
-    pairs.sort_by_cached_key(|(key, value)| (utf16(key), utf16(value)));
-    let escape = |text| utf8_percent_encode(text, URI_COMPONENT);
-    let query: Vec<_> = pairs
-        .iter()
-        .map(|(key, value)| format!("{}={}", escape(key), escape(value)))
-        .collect();
-    url.set_query(None);
-    url.set_fragment(None);
-    Ok((url.into(), query.join("&")))
-}
-
-fn in_canonical_order(artifact: Artifact) -> Artifact {
-    serde_json::from_slice(&json::canonical(&artifact.into())).expect("an object stays an object")
 }
 
 impl Paid {

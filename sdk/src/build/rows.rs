@@ -10,7 +10,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use rayon::prelude::*;
 
 use crate::{
-    Result, error::AtPath, json, packed::MAX_RECORDS, store::sources::documents_in,
+    Result, error::AtPath, json, packed::MAX_RECORDS, store::sources::{documents_in, others_in},
 };
 
 /// An array has to be read whole. JSON Lines has no such limit.
@@ -23,7 +23,8 @@ const BATCH_ROWS: usize = 4_096;
 /// Whether the file holds more than blank lines or an empty array.
 pub(crate) fn has_rows(path: &Path) -> Result<bool> {
     if path.is_dir() {
-        return Ok(!documents_in(path)?.is_empty());
+        // Other files count too, so that a day of them is not passed over as empty.
+        return Ok(!documents_in(path)?.is_empty() || !others_in(path)?.is_empty());
     }
     let start = json::read_file(path, 1_000)?;
     let is_filler = |c: char| c.is_whitespace() || c == '[' || c == ']';

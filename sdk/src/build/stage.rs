@@ -11,20 +11,18 @@ use std::{
 use jiff::Timestamp;
 use rayon::prelude::*;
 
-use super::{Observer, observation::Observation, rows};
+use super::{Observer, history, notes::Notes, observation::Observation, rows};
 use crate::{
     Day, EthAddress, Record, Result,
     error::AtPath,
     json,
-    packed::Item,
     record::{self, terms::PaymentId},
+    secrets::OwnKeys,
     store::{DayFolder, Private},
 };
 
 /// How many parked rows are in memory at once.
 const BATCH: usize = 512;
-/// How many built days are searched for a payment. An audit searches them all.
-const PAYMENT_LOOKBACK: usize = 7;
 
 /// Observations go by time and then by source, and signed records by their own number.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -40,6 +38,7 @@ struct Row {
     payment: PaymentId,
     /// The record and what is private about it, as MessagePack: smaller than JSON, and quicker.
     bytes: Vec<u8>,
+    notes: Vec<String>,
 }
 
 struct Parked {
@@ -57,6 +56,7 @@ pub(super) struct Stage {
     payments: HashMap<PaymentId, usize>,
     /// The first row's observer, and whether that row came signed.
     first: Option<(EthAddress, bool)>,
+    pub notes: Notes,
 }
 
 impl Stage {
@@ -65,6 +65,7 @@ impl Stage {
         folder: &Path,
         day: Day,
         observer: Option<&Observer>,
+        keys: &OwnKeys,
     ) -> Result<Self> {
         let mut stage = Self {
             folder: folder.to_owned(),
@@ -72,10 +73,11 @@ impl Stage {
             rows: Vec::new(),
             payments: HashMap::new(),
             first: None,
+            notes: Notes::default(),
         };
         rows::scan(
             input,
-            |place, row| Row::read(place, row, day, observer),
+            |place, row| Row::read(place, row, day, observer, keys),
             |line, row| stage.add(line, row),
         )?;
         stage.spool.flush().at(folder)?;
@@ -93,6 +95,7 @@ impl Stage {
             signer,
             payment,
             bytes,
+            notes,
         }: Row,
     ) -> Result<()> {
         let is_signed = matches!(order, Order::Signed(_));
@@ -113,6 +116,7 @@ impl Stage {
                 "payment.transaction: line {other} claims the same payment"
             );
         }
+        notes.into_iter().for_each(|note| self.notes.add(line, note));
         self.spool.write_all(&bytes).at(&self.folder)?;
         self.rows.push(Parked {
             order,
@@ -133,28 +137,16 @@ impl Stage {
         }
     }
 
-    pub fn check_payments_against(&mut self, earlier: &[DayFolder]) -> Result<()> {
+    /// Refuses a payment that a `built` day claims, or one that is only in the `public` folder.
+    pub fn check_payments_against(&mut self, built: &[DayFolder], public: Option<&Path>) -> Result<()> {
         let payments = std::mem::take(&mut self.payments);
-        let claimed = |item: Item| {
-            Ok(item
-                .entry
-                .record()
-                .and_then(|record| Some((*payments.get(&record.payment.id())?, record.id))))
-        };
-        for folder in earlier.iter().rev().take(PAYMENT_LOOKBACK) {
-            let mut first = None;
-            folder.scan(claimed, |found| {
-                first = first.or(found);
-                Ok(())
-            })?;
-            if let Some((line, id)) = first {
-                fail!(
-                    Input,
-                    "line {line}: payment.transaction: {id} claims the same payment"
-                );
-            }
+        match history::find_claimed(&payments, &self.folder, built, public)? {
+            Some((line, claimant)) => fail!(
+                Input,
+                "line {line}: payment.transaction: {claimant} claims the same payment"
+            ),
+            None => Ok(()),
         }
-        Ok(())
     }
 
     /// Has every core `finish` the rows, each with its place in the day and its line, and hands the
@@ -171,19 +163,9 @@ impl Stage {
                     .get_ref()
                     .read_exact_at(&mut bytes, row.offset)
                     .at(&self.folder)?;
-                let (record, seller, salt) = rmp_serde::from_slice(&bytes)
-                    .map_err(std::io::Error::other)
-                    .at(&self.folder)?;
-                finish(
-                    start + place,
-                    row.line,
-                    record,
-                    Private {
-                        seller,
-                        salt,
-                        ..Private::default()
-                    },
-                )
+                let (record, private): (_, String) =
+                    rmp_serde::from_slice(&bytes).map_err(std::io::Error::other).at(&self.folder)?;
+                finish(start + place, row.line, record, json::direct(&private)?)
             };
             let results: Vec<_> = batch.par_iter().enumerate().map(read).collect();
             results.into_iter().try_for_each(|result| take(result?))?;
@@ -193,20 +175,19 @@ impl Stage {
 }
 
 impl Row {
-    fn read(place: usize, row: &[u8], day: Day, observer: Option<&Observer>) -> Result<Self> {
+    fn read(place: usize, row: &[u8], day: Day, observer: Option<&Observer>, keys: &OwnKeys) -> Result<Self> {
         ensure!(
             row.trim_ascii() != b"{",
             Input,
             "a row must be on one line, unless the rows are in a JSON array"
         );
         let value = json::parse_exact(row)?;
-        let (order, record, private) = if value["type"] == record::TYPE {
+        let (order, record, private, notes) = if value["type"] == record::TYPE {
             let record = signed_elsewhere(&value, day)?;
-            (
-                Order::Signed(record.id.sequence),
-                record,
-                Private::default(),
-            )
+            let notes = keys.check_signed(&record)?.map(|(field, unfit)| {
+                format!("{field} {unfit} and is already signed, so the record will be withheld")
+            });
+            (Order::Signed(record.id.sequence), record, Private::default(), Vec::from_iter(notes))
         } else {
             let observation: Observation = json::typed(&value)?;
             let Some(observer) = observer else {
@@ -216,7 +197,7 @@ impl Row {
                 );
             };
             let time = observation.time;
-            let (record, private) = observation.into_record(day, place, observer)?;
+            let (record, private, notes) = observation.into_record(day, place, observer, keys)?;
             (
                 Order::Observed(
                     time,
@@ -224,14 +205,17 @@ impl Row {
                 ),
                 record,
                 private,
+                notes,
             )
         };
+        // MessagePack cannot read back a struct whose empty fields were left out.
+        let private = serde_json::to_string(&private).expect("it is plain JSON");
         Ok(Self {
             order,
             signer: record.observer_address().expect("the schema was checked"),
             payment: record.payment.id(),
-            bytes: rmp_serde::to_vec(&(record, private.seller, private.salt))
-                .expect("a record is plain data"),
+            bytes: rmp_serde::to_vec(&(record, private)).expect("a record is plain data"),
+            notes,
         })
     }
 }

@@ -41,6 +41,8 @@ struct Config {
     sources_dir: Option<PathBuf>,
     #[serde(default)]
     withhold: Vec<RecordId>,
+    #[serde(default)]
+    release: Vec<RecordId>,
     max_fee: Option<u64>,
     timeout: Option<u64>,
 }
@@ -120,6 +122,7 @@ impl Job {
                 digests_dir: resolve(config.digests_dir),
                 sources_dir,
                 withhold: config.withhold,
+                release: config.release,
             },
         })
     }

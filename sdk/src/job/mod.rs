@@ -9,9 +9,9 @@ use serde_with::{DisplayFromStr, serde_as};
 
 use crate::{
     AnchorOptions, BuildOptions, Client, Day, DayReport, Deployment, Error, Keys, PublishOptions,
-    Published, Result, Status,
+    Pubkey, Published, Result, Status,
     anchoring::Mode,
-    build::{build_locked, create_folder},
+    build::{JobFacts, build_locked, create_folder},
     publish::publish_locked,
     store::{self, durable},
 };
@@ -73,14 +73,18 @@ impl Job {
             report.errors.push(error);
         }
         if send {
-            match publish_locked(&self.folder, &self.out, client.deployment(), &self.publish) {
-                Ok(published) => report.published = Some(published),
+            match publish_locked(&self.folder, &self.out, client.deployment(), &self.publish, &wallets(keys)) {
+                Ok(published) => {
+                    report.warnings.extend_from_slice(&published.warnings);
+                    report.published = Some(published);
+                }
                 Err(error) => report.errors.push(error),
             }
         }
-        report.warnings = self
+        let low_balances = self
             .low_balances(client, keys)
             .unwrap_or_else(|error| vec![format!("the balances could not be read: {error}")]);
+        report.warnings.extend(low_balances);
         let statuses = report
             .days
             .iter()
@@ -120,6 +124,10 @@ impl Job {
             return Ok(());
         }
 
+        let facts = JobFacts {
+            wallets: &wallets(keys),
+            public_folder: Some(&self.out),
+        };
         let mut build = self.build.clone();
         build.first_sequence.take_if(|_| last_built.is_some());
         let start = last_built
@@ -137,7 +145,8 @@ impl Job {
                 report.unbuilt_days.push(day);
                 continue;
             }
-            let built = build_locked(&input, &self.folder, day, client.deployment(), &build)?;
+            let built = build_locked(&input, &self.folder, day, client.deployment(), &build, facts)?;
+            report.warnings.extend(built.warnings);
             client.report(format_args!("{day}: built {} records", built.summary.count));
             build.first_sequence = None;
             if !anchor(Some(day))? {
@@ -191,6 +200,10 @@ impl Job {
         }
         Ok(warnings)
     }
+}
+
+fn wallets(keys: Keys) -> Vec<Pubkey> {
+    keys.posting.iter().chain(&keys.memo).map(|key| key.pubkey()).collect()
 }
 
 #[cfg(test)]

@@ -51,7 +51,7 @@ fn the_job_survives_an_interruption_at_every_write_and_call() {
             // Publishing again checks every listed file, and refuses any other.
             assert_eq!(run(&world, Plan::default()).1, Some(Status::Done));
             let index: crate::index::Index =
-                crate::json::load(&world.path("public/index.json"), 100_000).unwrap();
+                crate::index::Index::parse(&std::fs::read(world.path("public/index.json")).unwrap()).unwrap();
             assert_eq!(
                 index
                     .records

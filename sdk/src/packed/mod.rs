@@ -16,7 +16,7 @@ pub(crate) const MAX_RECORDS_AS_FILES: usize = 20_000;
 pub(crate) const MAX_RECORDS: usize = 2_000_000;
 /// A chunk ends with the line that takes it past this.
 pub(crate) const CHUNK_BYTES: usize = 8_000_000;
-const MAX_CHUNK_BYTES: usize = 2 * CHUNK_BYTES;
+pub(crate) const MAX_CHUNK_BYTES: usize = 2 * CHUNK_BYTES;
 /// No record or proof takes less than 100 bytes.
 const MAX_CHUNK_LINES: u32 = (MAX_CHUNK_BYTES / 100) as u32;
 

@@ -5,17 +5,19 @@ use std::{
     path::Path,
 };
 
-use super::policy::NOTIFIED;
+use super::{line_ends, policy::NOTIFIED};
 use crate::{
     Deployment, Digest, Location, Result,
     error::AtPath,
     index::{INDEX, Index},
     json,
+    packed::MAX_CHUNK_BYTES,
     store::{durable, sorted_names},
 };
 
-/// Checks what is published already.
-pub(super) fn check_published(out: &Path, index: &Index, deployment: &Deployment) -> Result<()> {
+/// Checks what is published already, and restores the line ends that a checkout has changed.
+pub(super) fn check_published(out: &Path, index: &Index, deployment: &Deployment, warnings: &mut Vec<String>) -> Result<()> {
+    let mut mended = 0;
     let listing = out.join(INDEX);
     let shown = listing.display();
     let mut days: BTreeMap<_, _> = index.days.iter().map(|day| (day.day, (day, 0))).collect();
@@ -24,9 +26,14 @@ pub(super) fn check_published(out: &Path, index: &Index, deployment: &Deployment
         let Some((day, count)) = days.get_mut(&id.day) else {
             fail!(Conflict, "{shown} lists {id} and not its day");
         };
-        let (entry, digest) = listed
-            .check(&json::read_file(&path, json::MAX_BYTES)?, day)
-            .at(&path)?;
+        let check = || listed.check(&json::read_file(&path, json::MAX_BYTES)?, day).at(&path);
+        let (entry, digest) = match check() {
+            Err(_) if line_ends::mend(&path, &listed.sha256, 2 * json::MAX_BYTES)? => {
+                mended += 1;
+                check()?
+            }
+            checked => checked?,
+        };
         deployment.require_target_of(&entry).at(&path)?;
         if listed.document.is_some() {
             let path = out.join(id.document_file());
@@ -42,7 +49,13 @@ pub(super) fn check_published(out: &Path, index: &Index, deployment: &Deployment
     }
     for (day, mut count) in days.into_values() {
         for chunk in day.chunks() {
-            chunk.require(&Location::from(out).child(&chunk.file(day.day)))?;
+            let file = chunk.file(day.day);
+            if let Err(error) = chunk.require(&Location::from(out).child(&file)) {
+                if !line_ends::mend(&out.join(file), &chunk.sha256, MAX_CHUNK_BYTES)? {
+                    return Err(error);
+                }
+                mended += 1;
+            }
             count += chunk.count;
         }
         ensure!(
@@ -60,6 +73,13 @@ pub(super) fn check_published(out: &Path, index: &Index, deployment: &Deployment
                 .require_observer(observer, day.day)
                 .at(&listing)?;
         }
+    }
+    if mended > 0 {
+        warnings.push(format!(
+            "{}: the line ends of {mended} of its files had become CRLF, and are restored; commit \
+             them with .gitattributes",
+            out.display()
+        ));
     }
     Ok(())
 }

@@ -2,9 +2,11 @@
 //! and the index is written last, so an interrupted run leaves the old index true.
 
 mod gate;
+mod line_ends;
 mod plan;
 mod policy;
-mod secrets;
+mod sellers;
+mod withheld;
 
 use std::{
     fs,
@@ -15,10 +17,11 @@ use serde::Serialize;
 
 use self::{plan::Plan, policy::Policy};
 use crate::{
-    Day, Deployment, RecordId, Result, Status,
+    Day, Deployment, Pubkey, RecordId, Result, Status,
     error::AtPath,
     index::{INDEX, Index, MAX_INDEX_BYTES},
     json,
+    secrets::OwnKeys,
     store::{self, durable},
 };
 
@@ -31,8 +34,10 @@ pub struct PublishOptions {
     pub digests_dir: Option<PathBuf>,
     /// Where the days' inputs are, if not where they were at the build.
     pub sources_dir: Option<PathBuf>,
-    /// Records to keep private whatever their verdict, such as one that holds a secret.
+    /// Records to keep private whatever their verdict. The working folder remembers them.
     pub withhold: Vec<RecordId>,
+    /// Records that were withheld by name, and are to follow the usual rules again.
+    pub release: Vec<RecordId>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -48,6 +53,7 @@ pub struct Published {
     pub withheld: u64,
     /// Built and not anchored yet, so left out.
     pub unanchored_days: Vec<Day>,
+    pub warnings: Vec<String>,
 }
 
 /// Publishes the anchored days of a working folder in `out`. It only ever adds to what is there.
@@ -58,14 +64,16 @@ pub fn publish(
     options: &PublishOptions,
 ) -> Result<Published> {
     let _lock = durable::lock(folder)?;
-    publish_locked(folder, out, deployment, options)
+    publish_locked(folder, out, deployment, options, &[])
 }
 
+/// `wallets` are those that the job signs with, whose keys are looked for too.
 pub(crate) fn publish_locked(
     folder: &Path,
     out: &Path,
     deployment: &Deployment,
     options: &PublishOptions,
+    wallets: &[Pubkey],
 ) -> Result<Published> {
     let digests_dir = options.digests_dir.as_deref().unwrap_or(out);
     let private = folder.canonicalize().at(folder)?;
@@ -85,18 +93,24 @@ pub(crate) fn publish_locked(
         true => Index::parse(&json::read_file(&index_path, MAX_INDEX_BYTES)?).at(&index_path)?,
         false => Index::empty(policy::POLICY),
     };
-    gate::check_published(out, &previous, deployment)?;
+    let mut warnings = Vec::new();
+    let withheld = withheld::update(folder, &previous, options, &mut warnings)?;
+    gate::check_published(out, &previous, deployment, &mut warnings)?;
 
-    let policy = Policy::load(folder, out, &previous, options)?;
+    let keys = OwnKeys::new(deployment, None, wallets);
+    let policy = Policy::load(folder, out, &previous, options, withheld, keys)?;
     let mut plan = Plan::new(previous, policy, deployment, options, out, digests_dir);
+    let mut anchored = Vec::new();
     let mut unanchored_days = Vec::new();
     for day in store::built_days(folder)? {
         match day.settled_memo()? {
-            Some(memo) => plan.add_day(&day, memo)?,
+            Some(memo) => anchored.push((day, memo)),
             None => unanchored_days.push(day.day),
         }
     }
+    plan.add_days(&anchored)?;
     gate::check_nothing_else(out, &plan.files())?;
+    warnings.extend(plan.warnings()?);
     let (index, added) = plan.write()?;
 
     let total = |count: fn(&crate::index::ListedDay) -> u32| {
@@ -113,8 +127,6 @@ pub(crate) fn publish_locked(
         added,
         withheld: total(|day| day.in_root.saturating_sub(day.published)),
         unanchored_days,
+        warnings,
     })
 }
-
-#[cfg(test)]
-mod tests;

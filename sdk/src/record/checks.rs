@@ -90,7 +90,7 @@ impl Record {
     }
 }
 
-fn is_artifact(artifact: &Artifact) -> bool {
+pub(crate) fn is_artifact(artifact: &Artifact) -> bool {
     matches!(
         artifact.get("format").and_then(Value::as_str),
         Some("eip712" | "jws")

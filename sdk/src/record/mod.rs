@@ -1,13 +1,14 @@
 //! An x402-observation/v0 record: one paid call, as its buyer saw it.
 
 mod anchor;
-mod checks;
+pub(crate) mod checks;
 mod fields;
 mod id;
 mod parse;
 mod parts;
 mod signing;
 pub(crate) mod terms;
+pub(crate) mod url;
 mod verdict;
 
 use serde::{Deserialize, Serialize};

@@ -14,7 +14,7 @@ use std::{fs, path::Path};
 pub(crate) use self::{
     contents::Contents,
     day::{DayFolder, Manifest},
-    private::Private,
+    private::{Private, Sealed},
     writer::{DayWriter, Layout},
 };
 use crate::{Day, Result, error::AtPath};

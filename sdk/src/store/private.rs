@@ -5,6 +5,7 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use serde_with::skip_serializing_none;
 
 use super::DayFolder;
@@ -18,22 +19,40 @@ pub(super) const PRIVATE: &str = "private.jsonl";
 pub(crate) struct Private {
     pub sequence: u64,
     pub seller: Option<String>,
+    /// The salt of the record's `params_hash`.
     pub salt: Option<Hash32>,
+    /// The SHA-256 of the query alone, by which a file of sellers can name the request.
+    pub query: Option<Hash32>,
+    /// The seller's text that the record leaves out, by the name of its field.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub sealed: BTreeMap<String, Sealed>,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Sealed {
+    /// The salt of the hash that the record holds instead, if it holds one.
+    pub salt: Option<Hash32>,
+    pub original: Value,
 }
 
 impl DayFolder {
-    /// The seller keys that came with the input, by sequence number.
-    pub fn sellers(&self) -> Result<BTreeMap<u64, String>> {
-        let (path, mut sellers) = (self.file(PRIVATE), BTreeMap::new());
-        if path.exists() {
-            for private in
-                serde_json::Deserializer::from_reader(BufReader::new(File::open(&path).at(&path)?))
-                    .into_iter::<Private>()
-            {
-                let private = private.map_err(io::Error::from).at(&path)?;
-                sellers.extend(private.seller.map(|seller| (private.sequence, seller)));
+    /// What is private about the records that are `wanted`, by sequence number, without their
+    /// sealed text.
+    pub fn privates(&self, wanted: impl Fn(&Private) -> bool) -> Result<BTreeMap<u64, Private>> {
+        let path = self.file(PRIVATE);
+        let mut found = BTreeMap::new();
+        if !path.exists() {
+            return Ok(found);
+        }
+        let reader = BufReader::new(File::open(&path).at(&path)?);
+        for private in serde_json::Deserializer::from_reader(reader).into_iter::<Private>() {
+            let mut private = private.map_err(io::Error::from).at(&path)?;
+            if wanted(&private) {
+                private.sealed.clear();
+                found.insert(private.sequence, private);
             }
         }
-        Ok(sellers)
+        Ok(found)
     }
 }

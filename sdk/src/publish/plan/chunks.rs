@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Admission, Plan, secrets};
+use super::{Admission, Plan};
 use crate::{
     Hash32, Location, Result,
     index::ListedDay,
@@ -57,10 +57,7 @@ impl Settled {
         }
     }
 
-    pub fn holds(folder: &DayFolder, policy: Option<Hash32>, listed: &ListedDay) -> Result<bool> {
-        let Some(policy) = policy else {
-            return Ok(false);
-        };
+    pub fn holds(folder: &DayFolder, policy: Hash32, listed: &ListedDay) -> Result<bool> {
         Ok(
             json::load_if_present(&folder.file(SETTLED), json::MAX_BYTES)?
                 == Some(Self::new(policy, listed)),
@@ -80,11 +77,11 @@ impl Plan<'_> {
         manifest: &Manifest,
         listed: &mut ListedDay,
     ) -> Result<u32> {
-        let (kind, sellers, skipped) = (
-            manifest.summary.kind(),
-            folder.sellers()?,
-            self.not_to_add(listed)?,
-        );
+        let kind = manifest.summary.kind();
+        let privates = self.policy.sellers.privates_of(folder)?;
+        let mut skipped = self.sequences_in(listed, listed.chunks().iter())?;
+        let withheld = self.policy.withheld.iter().filter(|id| id.day == folder.day);
+        skipped.extend(withheld.map(|id| id.sequence));
         let (public, mut added) = (&mut listed.packed.get_or_insert_default().chunks, 0);
         for source in &manifest.chunks {
             let (contents, path, first) = (
@@ -94,17 +91,20 @@ impl Plan<'_> {
             );
             let (all, sequence) = (contents.each(), |line: usize| first + line as u64);
             let examine = |line: usize| {
-                Item::from_line(kind, all[line]).map(|item| (line, secrets::check(&item), item))
+                let item = Item::from_line(kind, all[line])?;
+                let admission = self.policy.admit(&item, privates.get(&sequence(line)), &path)?;
+                Ok((line, item.entry.id(), admission))
             };
             let candidates = (0..all.len())
                 .into_par_iter()
                 .filter(|&line| !skipped.contains(&sequence(line)));
 
             let mut lines = Vec::new();
-            for (line, secrets, item) in candidates.map(examine).collect::<Result<Vec<_>>>()? {
-                if let Admission::Public(_) =
-                    self.admit(&item, sellers.get(&sequence(line)), secrets, &path)?
-                {
+            // Errors are taken in order, so that every run names the same record.
+            for examined in candidates.map(examine).collect::<Vec<Result<_>>>() {
+                let (line, id, admission) = examined?;
+                self.note(id, &admission);
+                if let Admission::Public(_) = admission {
                     lines.push(line);
                 }
             }
@@ -128,17 +128,15 @@ impl Plan<'_> {
         Ok(added)
     }
 
-    /// The sequence numbers that are public already, or withheld by name.
-    fn not_to_add(&self, listed: &ListedDay) -> Result<BTreeSet<u64>> {
-        let mut sequences: BTreeSet<_> = self
-            .options
-            .withhold
-            .iter()
-            .filter(|id| id.day == listed.day)
-            .map(|id| id.sequence)
-            .collect();
+    /// The sequence numbers in some of a day's public chunks.
+    pub(super) fn sequences_in<'c>(
+        &self,
+        listed: &ListedDay,
+        chunks: impl Iterator<Item = &'c Chunk>,
+    ) -> Result<BTreeSet<u64>> {
+        let mut sequences = BTreeSet::new();
         let kind = listed.summary().kind();
-        for chunk in listed.chunks() {
+        for chunk in chunks {
             let lines = chunk.require(&Location::from(self.out).child(&chunk.file(listed.day)))?;
             sequences.extend(
                 lines

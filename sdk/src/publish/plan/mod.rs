@@ -4,7 +4,7 @@ mod chunks;
 mod listing;
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     fs,
     path::{Path, PathBuf},
 };
@@ -12,15 +12,15 @@ use std::{
 use self::chunks::{Excerpt, Settled};
 use super::{
     PublishOptions,
-    policy::{POLICY, Policy},
-    secrets,
+    line_ends,
+    policy::{Admission, POLICY, Policy},
 };
 use crate::{
-    Deployment, RecordId, Result, Signature,
+    Deployment, Hash32, RecordId, Result, Signature,
     error::AtPath,
     index::{DigestList, INDEX, Index, ListedRecord, sha256},
     json,
-    packed::Item,
+    packed::Chunk,
     store::{DayFolder, durable},
 };
 
@@ -37,12 +37,8 @@ pub(super) struct Plan<'a> {
     lists: Vec<(PathBuf, DigestList)>,
     settled: Vec<(DayFolder, Settled)>,
     added: u64,
-}
-
-enum Admission {
-    Withheld,
-    /// Under this seller, unless it is a document.
-    Public(Option<String>),
+    /// The records whose seller's text keeps them private, by the reason.
+    unfit: BTreeMap<String, Vec<RecordId>>,
 }
 
 impl<'a> Plan<'a> {
@@ -66,10 +62,31 @@ impl<'a> Plan<'a> {
             lists: Vec::new(),
             settled: Vec::new(),
             added: 0,
+            unfit: BTreeMap::new(),
         }
     }
 
-    pub fn add_day(&mut self, folder: &DayFolder, memo: Signature) -> Result<()> {
+    /// Takes every anchored day with its memo, oldest first.
+    pub fn add_days(&mut self, days: &[(DayFolder, Signature)]) -> Result<()> {
+        let policy = self.policy.fingerprint();
+        for (folder, _) in days {
+            if self.may_gain_records(folder, policy)? {
+                self.policy.sellers.learn_from(folder)?;
+            }
+        }
+        let policy = self.policy.fingerprint();
+        days.iter().try_for_each(|(folder, memo)| self.add_day(folder, *memo, policy))
+    }
+
+    fn may_gain_records(&self, folder: &DayFolder, policy: Hash32) -> Result<bool> {
+        match self.index.day(folder.day) {
+            Some(listed) if listed.published >= listed.in_root => Ok(false),
+            Some(listed) => Ok(!Settled::holds(folder, policy, listed)?),
+            None => Ok(true),
+        }
+    }
+
+    fn add_day(&mut self, folder: &DayFolder, memo: Signature, policy: Hash32) -> Result<()> {
         let mut listed = self.listing(folder, memo).at(&folder.path)?;
         let manifest = folder.manifest()?;
         // A packed day's proofs are cut from its list, which therefore stays beside it.
@@ -79,13 +96,8 @@ impl<'a> Plan<'a> {
             self.digests_dir
         }
         .join(DigestList::file(folder.day));
-        let policy = manifest
-            .as_ref()
-            .map(|_| self.policy.fingerprint(&self.options.withhold));
         let has_list = list.exists();
-        if !has_list
-            || (listed.published < listed.in_root && !Settled::holds(folder, policy, &listed)?)
-        {
+        if !has_list || self.may_gain_records(folder, policy)? {
             self.deployment.require_target_of(&folder.first_entry()?)?;
             let contents = folder.check()?;
             ensure!(
@@ -108,8 +120,9 @@ impl<'a> Plan<'a> {
                 self.lists
                     .push((list, DigestList::new(&contents.summary, contents.digests)));
             }
-            self.settled
-                .extend(policy.map(|policy| (folder.clone(), Settled::new(policy, &listed))));
+            if manifest.is_some() {
+                self.settled.push((folder.clone(), Settled::new(policy, &listed)));
+            }
         }
         self.index.days.retain(|other| other.day != listed.day);
         self.index.days.push(listed);
@@ -125,18 +138,15 @@ impl<'a> Plan<'a> {
             .map(|listed| listed.id)
             .filter(|id| id.day == folder.day);
         let skipped: BTreeSet<RecordId> = of_the_day
-            .chain(self.options.withhold.iter().copied())
+            .chain(self.policy.withheld.iter().copied())
             .collect();
-        let (sellers, mut added) = (folder.sellers()?, 0);
+        let privates = self.policy.sellers.privates_of(folder)?;
+        let mut added = 0;
         for id in folder.ids()?.into_iter().filter(|id| !skipped.contains(id)) {
             let (item, path) = (folder.item(id)?, folder.record_path(id));
-            let Admission::Public(seller) = self.admit(
-                &item,
-                sellers.get(&id.sequence),
-                secrets::check(&item),
-                &path,
-            )?
-            else {
+            let admission = self.policy.admit(&item, privates.get(&id.sequence), &path)?;
+            self.note(id, &admission);
+            let Admission::Public(seller) = admission else {
                 continue;
             };
             let mut listed = ListedRecord::of(
@@ -158,27 +168,41 @@ impl<'a> Plan<'a> {
         Ok(added)
     }
 
-    /// `secrets` is what the secret gate found, which matters only if the item is to be public.
-    fn admit(
-        &mut self,
-        item: &Item,
-        given: Option<&String>,
-        secrets: Result<()>,
-        path: &Path,
-    ) -> Result<Admission> {
-        let (id, record) = (item.entry.id(), item.entry.record());
-        let seller = record
-            .map(|record| self.policy.admit(record, given))
-            .transpose()
-            .at(path)?;
-        match (seller, secrets) {
-            (Some(None), _) => Ok(Admission::Withheld),
-            (seller, Ok(())) => Ok(Admission::Public(seller.flatten())),
-            (_, Err(cause)) => fail!(
-                Input,
-                "nothing was published, because of {id}: {cause}; `--withhold {id}` publishes the rest"
-            ),
+    fn note(&mut self, id: RecordId, admission: &Admission) {
+        if let Admission::Unfit(reason) = admission {
+            self.unfit.entry(reason.clone()).or_default().push(id);
         }
+    }
+
+    /// Says which records a seller's text keeps private, and which were named too late.
+    pub fn warnings(&self) -> Result<Vec<String>> {
+        let mut warnings: Vec<_> = self
+            .unfit
+            .iter()
+            .map(|(reason, ids)| match ids.len() - 1 {
+                0 => format!("{} is withheld, because {reason}", ids[0]),
+                others => format!("{} is withheld, because {reason}; so are {others} more", ids[0]),
+            })
+            .collect();
+        for id in &self.options.withhold {
+            if self.is_public(*id)? {
+                warnings.push(format!("{id} is public already, and withholding does not take it back"));
+            }
+        }
+        Ok(warnings)
+    }
+
+    fn is_public(&self, id: RecordId) -> Result<bool> {
+        if self.index.records.iter().any(|listed| listed.id == id) {
+            return Ok(true);
+        }
+        let Some(day) = self.index.day(id.day) else {
+            return Ok(false);
+        };
+        // A chunk of this run is not written yet, and holds no withheld record.
+        let is_written = |chunk: &&Chunk| self.excerpts.iter().all(|new| new.file != chunk.file(id.day));
+        let chunks = day.chunks().iter().filter(|chunk| chunk.covers(id.sequence)).filter(is_written);
+        Ok(self.sequences_in(day, chunks)?.contains(&id.sequence))
     }
 
     /// Every file that the public folder is to hold below its day folders.
@@ -202,6 +226,7 @@ impl<'a> Plan<'a> {
     /// Returns the new index, and how many records it has gained.
     pub fn write(mut self) -> Result<(Index, u64)> {
         self.policy.save(self.out)?;
+        line_ends::protect(self.out)?;
         let mut folders = BTreeSet::new();
         let mut put = |path: PathBuf, bytes: &[u8]| {
             let folder = durable::parent(&path);
