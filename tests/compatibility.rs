@@ -50,10 +50,7 @@ fn go_on_by_a_day(shell: &Shell, row: serde_json::Value) -> Ran {
     let config = fs::read_to_string(repository(FIXTURE).join("observation-roots.toml")).unwrap();
     shell.write(
         "observation-roots.toml",
-        format!(
-            "{config}empty_days = {}\n",
-            json!(quiet_days)
-        ),
+        format!("{config}empty_days = {}\n", json!(quiet_days)),
     );
     shell.write("input/2026-12-24.jsonl", row.to_string());
     shell.run("run --send")

@@ -55,6 +55,11 @@ impl Context {
         self.deployment()
     }
 
+    /// For a command that needs none, and checks more with one.
+    pub fn deployment_if_named(&self) -> Result<Option<Deployment>> {
+        self.deployment.as_ref().map(|_| self.deployment()).transpose()
+    }
+
     pub fn endpoints(&self, default: Option<&Endpoint>) -> Result<Vec<Endpoint>> {
         match (&self.url[..], default) {
             ([], Some(default)) => Ok(vec![default.clone()]),

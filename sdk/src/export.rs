@@ -4,42 +4,66 @@ use std::{
     collections::BTreeSet,
     fs,
     path::{Path, PathBuf},
+    time::Duration,
 };
 
 use crate::{
-    Client, Day, Location, RecordId, Result, Tree,
+    Client, Day, Deployment, Digest, Location, Record, RecordId, Result, Tree,
     entry::Entry,
     error::AtPath,
-    index::{DigestList, INDEX, Index, MAX_INDEX_BYTES},
+    index::{DigestList, Index, MAX_INDEX_BYTES},
     json,
-    packed::{Chunk, Item},
+    mishap::Mishap,
+    packed::{Chunk, Item, Lines, MAX_CHUNK_BYTES},
     record::Anchor,
     store::{DayFolder, durable},
 };
 
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ExportOptions {
+    /// For each download, with its retries.
+    pub deadline: Duration,
+    /// If there is one, a record that none of its observers signed is refused.
+    pub deployment: Option<Deployment>,
+}
+
+impl Default for ExportOptions {
+    fn default() -> Self {
+        Self {
+            deadline: Client::DEADLINE,
+            deployment: None,
+        }
+    }
+}
+
 /// Writes each record into `out`, and returns the files. A record of a packed day gets its proof
-/// here. `from` is a working folder, or the path or URL of a public one.
+/// here. `from` is a working folder, or the path or URL of a public folder or of its index.
+///
+/// A record is written only if it is the one that was asked for, and its signature and its proof
+/// hold. No chain is asked.
 pub fn export(ids: &[RecordId], from: &Location, out: &Path) -> Result<Vec<PathBuf>> {
-    let listing = from.child(INDEX);
-    let index = listing
-        .read(MAX_INDEX_BYTES, Client::DEADLINE)?
-        .map(|bytes| Index::parse(&bytes))
-        .transpose()
-        .map_err(|error| error.within(&listing))?;
+    export_with(ids, from, out, &ExportOptions::default())
+}
+
+/// As [`export`], with options.
+pub fn export_with(ids: &[RecordId], from: &Location, out: &Path, options: &ExportOptions) -> Result<Vec<PathBuf>> {
+    let source = Source::open(from, options.deadline)?;
     let ids = Vec::from_iter(BTreeSet::from_iter(ids.iter().copied()));
     let mut written = Vec::new();
     for ids in ids.chunk_by(|a, b| a.day == b.day) {
-        let packed = PackedDay::open(from, index.as_ref(), ids[0].day)?;
+        let packed = source.packed_day(ids[0].day)?;
         for &id in ids {
-            let files = match &packed {
-                Some(day) => day.cut(id)?.map(|item| item.files()),
-                None => copy(from, id)?,
+            let item = match &packed {
+                Some(day) => source.cut(day, id)?,
+                None => source.copy(id)?,
             };
-            let Some(files) = files else {
+            let Some(item) = item else {
                 fail!(Input, "{from} does not hold {id}");
             };
+            check(&item, options.deployment.as_ref()).map_err(|error| error.within(id))?;
             fs::create_dir_all(out).at(out)?;
-            for (name, bytes) in files {
+            for (name, bytes) in item.files() {
                 let path = out.join(name);
                 if fs::read(&path).ok().as_ref() != Some(&bytes) {
                     durable::create(&path, &bytes)?;
@@ -51,83 +75,134 @@ pub fn export(ids: &[RecordId], from: &Location, out: &Path) -> Result<Vec<PathB
     Ok(written)
 }
 
-type Files = Vec<(String, Vec<u8>)>;
-
-fn copy(from: &Location, id: RecordId) -> Result<Option<Files>> {
-    let read = |name: String| {
-        Ok(from
-            .child(&format!("{}/{name}", id.day))
-            .read(json::MAX_BYTES, Client::DEADLINE)?
-            .map(|bytes| (name, bytes)))
+fn check(item: &Item, deployment: Option<&Deployment>) -> Result<()> {
+    let entry = &item.entry;
+    let digest = entry.digest();
+    entry.check(digest)?;
+    if let Some(document) = &item.document {
+        ensure!(
+            Digest::of_document(document.as_bytes())? == digest,
+            Invalid,
+            "the document is not the one that its proof names"
+        );
+    }
+    let Some(deployment) = deployment else {
+        return Ok(());
     };
-    let Some(own): Option<(_, Vec<u8>)> = read(id.file_name())? else {
-        return Ok(None);
-    };
-    Entry::parse(&own.1).map_err(|error| error.within(id))?;
-    let document: Result<_> = if id.kind.is_signed() {
-        Ok(None)
-    } else {
-        read(format!("{id}.json"))
-    };
-    Ok(Some(document?.into_iter().chain([own]).collect()))
+    deployment.require_target_of(entry)?;
+    match entry.record().and_then(Record::observer_address) {
+        Some(observer) => deployment.require_observer(observer, entry.id().day),
+        None => Ok(()),
+    }
 }
 
-struct PackedDay<'a> {
-    folder: &'a Location,
+struct Source {
+    folder: Location,
+    /// A working folder has none.
+    index: Option<Index>,
+    deadline: Duration,
+}
+
+struct PackedDay {
     anchor: Anchor,
     chunks: Vec<Chunk>,
     tree: Tree,
 }
 
-impl<'a> PackedDay<'a> {
+impl Source {
+    fn open(from: &Location, deadline: Duration) -> Result<Self> {
+        let (folder, listing) = Index::locate(from);
+        let bytes = match listing == *from || folder.path().is_none() {
+            true => Some(listing.require(MAX_INDEX_BYTES, deadline)?),
+            false => listing.read(MAX_INDEX_BYTES, deadline)?,
+        };
+        let index = bytes.map(|bytes| Index::parse(&bytes)).transpose();
+        Ok(Self {
+            index: index.map_err(|error| error.within(&listing))?,
+            folder,
+            deadline,
+        })
+    }
+
+    /// A record that has a file of its own.
+    fn copy(&self, id: RecordId) -> Result<Option<Item>> {
+        let file = self.folder.child(&id.public_file());
+        let document_file = self.folder.child(&id.document_file());
+        let Some(bytes) = file.read(json::MAX_BYTES, self.deadline)? else {
+            return Ok(None);
+        };
+        let entry = Entry::parse(&bytes).map_err(|error| error.within(&file))?;
+        ensure!(entry.id() == id, Input, "{file}: {id} was asked for, and this is {}", entry.id());
+        let document = match &self.index {
+            Some(index) => {
+                let listed = index.records.iter().find(|listed| listed.id == id);
+                let Some((listed, day)) = listed.zip(index.day(id.day)) else {
+                    return Ok(None);
+                };
+                // Other line ends or spacing are undone, since the record is written afresh.
+                let as_listed = match Mishap::of_record(listed, &bytes) {
+                    Some(_) => entry.to_bytes(),
+                    None => bytes,
+                };
+                listed.check(&as_listed, day).map_err(|error| error.within(&file))?;
+                let has_document = listed.document.is_some() && !id.kind.is_signed();
+                has_document.then(|| document_file.require(json::MAX_BYTES, self.deadline)).transpose()?
+            }
+            None if id.kind.is_signed() => None,
+            None => document_file.read(json::MAX_BYTES, self.deadline)?,
+        };
+        let document = document.map(|bytes| json::kept_text(&bytes)).transpose();
+        Ok(Some(Item {
+            entry,
+            document: document.map_err(|error| error.within(&document_file))?,
+        }))
+    }
+
     /// `None` if the day is not packed.
-    fn open(folder: &'a Location, index: Option<&Index>, day: Day) -> Result<Option<Self>> {
-        let found = match (index, folder.path()) {
-            (Some(index), _) => index
-                .day(day)
-                .filter(|listed| listed.packed.is_some())
-                .map(|listed| (listed.anchor_block(), listed.chunks().to_vec())),
+    fn packed_day(&self, day: Day) -> Result<Option<PackedDay>> {
+        let found = match (&self.index, self.folder.path()) {
             (None, Some(path)) => {
                 let built = DayFolder::new(path, day);
-                built
-                    .manifest()?
-                    .map(|manifest| built.claim().map(|anchor| (anchor, manifest.chunks)))
-                    .transpose()?
+                let manifest = built.manifest()?;
+                manifest.map(|manifest| built.claim().map(|anchor| (anchor, manifest.chunks))).transpose()?
             }
-            (None, None) => fail!(Input, "{folder} has no {INDEX}"),
+            (index, _) => index
+                .as_ref()
+                .and_then(|index| index.day(day))
+                .filter(|listed| listed.packed.is_some())
+                .map(|listed| (listed.anchor_block(), listed.chunks().to_vec())),
         };
         let Some((anchor, chunks)) = found else {
             return Ok(None);
         };
-        let file = folder.child(&DigestList::file(day));
-        let list = DigestList::parse(&file.require(MAX_INDEX_BYTES, Client::DEADLINE)?);
+        let file = self.folder.child(&DigestList::file(day));
+        let list = DigestList::parse(&file.require(MAX_INDEX_BYTES, self.deadline)?);
         let tree = list
+            .map_err(crate::Error::into_input)
             .and_then(|list| list.tree(&anchor.summary()))
             .map_err(|error| error.within(&file))?;
-        Ok(Some(Self {
-            folder,
-            anchor,
-            chunks,
-            tree,
-        }))
+        Ok(Some(PackedDay { anchor, chunks, tree }))
     }
 
-    fn cut(&self, id: RecordId) -> Result<Option<Item>> {
-        let summary = self.anchor.summary();
+    /// A record of a packed day, with its proof.
+    fn cut(&self, day: &PackedDay, id: RecordId) -> Result<Option<Item>> {
+        let summary = day.anchor.summary();
         let Some(position) = summary.position(id) else {
             return Ok(None);
         };
-        for chunk in self.chunks.iter().filter(|chunk| chunk.covers(id.sequence)) {
-            for line in chunk
-                .require(&self.folder.child(&chunk.file(id.day)))?
-                .each()
-            {
+        for chunk in day.chunks.iter().filter(|chunk| chunk.covers(id.sequence)) {
+            let file = self.folder.child(&chunk.file(id.day));
+            let bytes = file.require(MAX_CHUNK_BYTES, self.deadline)?;
+            if let Err(altered) = chunk.check(&bytes) {
+                match Mishap::of_chunk(chunk, &summary, &bytes) {
+                    Some(mishap) => fail!(Input, "{file} {mishap}"),
+                    None => return Err(altered.within(&file)),
+                }
+            }
+            for line in Lines::of(bytes).each() {
                 let mut item = Item::from_line(id.kind, line)?;
                 if item.entry.id() == id {
-                    *item.entry.anchor_mut() = Some(self.anchor.at(&self.tree, position));
-                    item.check(&summary)
-                        .and_then(|digest| item.entry.check_inclusion(digest))
-                        .map_err(|error| error.within(id))?;
+                    *item.entry.anchor_mut() = Some(day.anchor.at(&day.tree, position));
                     return Ok(Some(item));
                 }
             }

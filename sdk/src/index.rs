@@ -5,7 +5,7 @@ use serde_json::value::RawValue;
 use serde_with::skip_serializing_none;
 
 use crate::{
-    Day, Digest, Hash32, RecordId, Result, Root, Summary, Tree, VerdictCode,
+    Day, Digest, Hash32, Location, RecordId, Result, Root, Summary, Tree, VerdictCode,
     entry::Entry,
     json,
     packed::Packed,
@@ -192,6 +192,14 @@ impl Index {
         })
     }
 
+    /// The folder and the index that a user means by naming either.
+    pub fn locate(source: &Location) -> (Location, Location) {
+        match source.name().ends_with(".json") {
+            true => (source.parent(), source.clone()),
+            false => (source.clone(), source.child(INDEX)),
+        }
+    }
+
     pub fn day(&self, day: Day) -> Option<&ListedDay> {
         self.days.iter().find(|listed| listed.day == day)
     }
@@ -263,7 +271,7 @@ impl ListedRecord {
         }
     }
 
-    /// Checks a published file against this listing and its day's, and returns what it holds.
+    /// Checks a published file against its listed hash and its day's listing, and returns what it holds.
     /// A record that is sound but under another root is a `Conflict`.
     pub fn check(&self, bytes: &[u8], day: &ListedDay) -> Result<(Entry, Digest)> {
         ensure!(
@@ -286,12 +294,25 @@ impl ListedRecord {
             Invalid,
             "it names another memo than the index does"
         );
+        Ok((entry, digest))
+    }
+
+    /// Checks what this listing says about the entry that its file holds.
+    pub fn check_description(&self, entry: &Entry) -> Result<()> {
+        let is_document = entry.record().is_none();
         let due = Self {
-            document: self.document.as_ref().map(|_| self.id.document_file()),
-            ..Self::hashed(&entry, self.sha256.clone(), self.seller.clone())
+            document: self.document.as_ref().filter(|_| is_document).map(|_| self.id.document_file()),
+            ..Self::hashed(entry, self.sha256.clone(), self.seller.clone())
         };
         ensure!(due == *self, Invalid, "the index describes it wrongly");
-        Ok((entry, digest))
+        if let Some(seller) = &self.seller {
+            ensure!(
+                seller.split('#').next() == due.host.as_deref(),
+                Invalid,
+                "the index lists it under the seller {seller:?}, which is not on its host"
+            );
+        }
+        Ok(())
     }
 }
 
@@ -302,5 +323,11 @@ pub(crate) fn sha256(bytes: &[u8]) -> String {
 /// A file of ours as it was before its line ends were turned into CRLF, if they were.
 pub(crate) fn with_line_feeds(bytes: &[u8]) -> Option<Vec<u8>> {
     memchr::memchr(b'\r', bytes)?;
-    Some(bytes.iter().copied().filter(|&byte| byte != b'\r').collect())
+    Some(
+        bytes
+            .iter()
+            .copied()
+            .filter(|&byte| byte != b'\r')
+            .collect(),
+    )
 }

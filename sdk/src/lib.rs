@@ -24,6 +24,7 @@ mod job;
 mod json;
 mod kind;
 mod memo;
+mod mishap;
 mod net;
 mod operate;
 mod packed;
@@ -61,7 +62,7 @@ pub use crate::{
     day::Day,
     deployment::{Deployment, TrustedObserver},
     error::{Error, Result},
-    export::export,
+    export::{ExportOptions, export, export_with},
     hex::{Digest, EthAddress, Hash32, Root},
     job::{Job, JobReport},
     json::canonicalize,

@@ -4,7 +4,10 @@ use anyhow::Result;
 use clap::Args;
 use observation_roots_sdk::{BuildOptions, Day, Observer, ObserverKey, Status, build};
 
-use crate::{context::Context, output::{self, Report}};
+use crate::{
+    context::Context,
+    output::{self, Report},
+};
 
 /// Turn a day's observations into signed records, or its documents into proofs, under one root
 #[derive(Args)]

@@ -2,10 +2,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use observation_roots_sdk::{RecordId, Status, export};
+use observation_roots_sdk::{ExportOptions, RecordId, Status, export_with};
 use serde_json::json;
 
-use crate::output::Report;
+use crate::{context::Context, output::Report};
 
 /// Write records as files that verify on their own, cutting their proofs if the day is packed
 #[derive(Args)]
@@ -13,7 +13,7 @@ use crate::output::Report;
 pub struct Export {
     #[arg(required = true, value_name = "ID")]
     ids: Vec<RecordId>,
-    /// The working folder, or the path or URL of the public one
+    /// The working folder, or the path or URL of the public one or of its index
     #[arg(long, value_name = "DIR|URL")]
     dir: String,
     /// Where the files go. One that differs is never replaced
@@ -22,8 +22,11 @@ pub struct Export {
 }
 
 impl Export {
-    pub fn run(self) -> Result<Report> {
-        let files: Vec<_> = export(&self.ids, &self.dir.parse()?, &self.out)?
+    pub fn run(self, context: &Context) -> Result<Report> {
+        let mut options = ExportOptions::default();
+        options.deadline = context.deadline();
+        options.deployment = context.deployment_if_named()?;
+        let files: Vec<_> = export_with(&self.ids, &self.dir.parse()?, &self.out, &options)?
             .iter()
             .map(|path| path.display().to_string())
             .collect();

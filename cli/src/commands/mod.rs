@@ -80,7 +80,7 @@ impl Command {
             Self::Authority(command) => command.run(context),
             Self::Log(command) => command.run(context),
             Self::Conformance(command) => command.run(context),
-            Self::Export(command) => command.run(),
+            Self::Export(command) => command.run(context),
             Self::Audit(command) => command.run(context),
             Self::Completions { shell } => completions(shell),
         }

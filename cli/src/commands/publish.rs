@@ -4,7 +4,10 @@ use anyhow::Result;
 use clap::Args;
 use observation_roots_sdk::{PublishOptions, Published, RecordId, publish};
 
-use crate::{context::Context, output::{self, Report}};
+use crate::{
+    context::Context,
+    output::{self, Report},
+};
 
 /// Copy anchored days to the public folder, withholding failures whose seller has not been told
 #[derive(Args)]

@@ -11,7 +11,10 @@ use crate::{
     json,
     packed::Item,
     secrets::OwnKeys,
-    store::{DayWriter, sources::{documents_in, others_in}},
+    store::{
+        DayWriter,
+        sources::{documents_in, others_in},
+    },
 };
 
 const MAX_NAMED_FILES: usize = 20;
@@ -49,7 +52,10 @@ pub(super) fn write(
             Input,
             "{}: it holds no .json files, and an empty day has no root{}",
             input.display(),
-            left_out(input)?.iter().map(|warning| format!("; {warning}")).collect::<String>()
+            left_out(input)?
+                .iter()
+                .map(|warning| format!("; {warning}"))
+                .collect::<String>()
         );
         rows::require_within_limit(input, names.len())?;
         for (place, name) in names.iter().enumerate() {

@@ -45,9 +45,12 @@ pub(super) fn find_claimed(
     built: &[DayFolder],
     public: Option<&Path>,
 ) -> Result<Option<(usize, String)>> {
-    let index = public.map(|public| public.join(INDEX)).filter(|index| index.exists());
+    let index = public
+        .map(|public| public.join(INDEX))
+        .filter(|index| index.exists());
     // A damaged public folder is for `publish` to report, and must not hold anchoring up.
-    let index = index.and_then(|path| Index::parse(&json::read_file(&path, MAX_INDEX_BYTES).ok()?).ok());
+    let index =
+        index.and_then(|path| Index::parse(&json::read_file(&path, MAX_INDEX_BYTES).ok()?).ok());
     let published = index
         .iter()
         .flat_map(|index| &index.days)
@@ -106,9 +109,16 @@ impl EarlierDay<'_> {
     }
 
     fn scan(&self, mut visit: impl FnMut(PaymentId, RecordId)) -> Result<()> {
-        let claim = |item: Item| Ok(item.entry.record().map(|record| (record.payment.id(), record.id)));
+        let claim = |item: Item| {
+            Ok(item
+                .entry
+                .record()
+                .map(|record| (record.payment.id(), record.id)))
+        };
         let mut take = |claim: Option<_>| {
-            claim.into_iter().for_each(|(payment, id)| visit(payment, id));
+            claim
+                .into_iter()
+                .for_each(|(payment, id)| visit(payment, id));
             Ok(())
         };
         match self {
@@ -118,9 +128,13 @@ impl EarlierDay<'_> {
                 DayFolder::new(public, listed.day).scan(claim, take)
             }
             Self::Published(listed, public) => listed.chunks().iter().try_for_each(|chunk| {
-                let lines = chunk.require(&Location::from(*public).child(&chunk.file(listed.day)))?;
+                let lines =
+                    chunk.require(&Location::from(*public).child(&chunk.file(listed.day)))?;
                 let kind = listed.summary().kind();
-                lines.each().into_iter().try_for_each(|line| take(claim(Item::from_line(kind, line)?)?))
+                lines
+                    .each()
+                    .into_iter()
+                    .try_for_each(|line| take(claim(Item::from_line(kind, line)?)?))
             }),
         }
     }

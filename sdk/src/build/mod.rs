@@ -125,7 +125,11 @@ pub(crate) fn build_locked(
     job: JobFacts,
 ) -> Result<Built> {
     let observer = options.observer.as_ref();
-    let keys = OwnKeys::new(deployment, observer.map(|observer| &observer.key), job.wallets);
+    let keys = OwnKeys::new(
+        deployment,
+        observer.map(|observer| &observer.key),
+        job.wallets,
+    );
     let earlier = store::built_days(folder)?;
     check_day(day, &earlier, options.preview)?;
     let hashed = Input::hash(input, deployment.kind)?;
@@ -141,7 +145,9 @@ pub(crate) fn build_locked(
 
     let (signer, warnings) = if deployment.kind.is_signed() {
         let mut stage = Stage::read(input, folder, day, observer, &keys)?;
-        stage.check_payments_against(&earlier, job.public_folder).at(input)?;
+        stage
+            .check_payments_against(&earlier, job.public_folder)
+            .at(input)?;
         let signer = stage.signer().at(input)?;
         deployment.require_observer(signer, day)?;
         let warnings = stage.notes.warnings();
@@ -162,7 +168,10 @@ pub(crate) fn build_locked(
         summary,
         preview: options.preview,
         path,
-        warnings: warnings.iter().map(|warning| format!("{}: {warning}", input.display())).collect(),
+        warnings: warnings
+            .iter()
+            .map(|warning| format!("{}: {warning}", input.display()))
+            .collect(),
     })
 }
 

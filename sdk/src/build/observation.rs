@@ -5,11 +5,17 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_with::{base64::Base64, serde_as};
 
-use super::{Observer, seal::{Sealer, SellersText}};
+use super::{
+    Observer,
+    seal::{Sealer, SellersText},
+};
 use crate::{
     Day, Hash32, Record, RecordId, Result, VerdictCode,
     day::iso_time,
-    record::{self, Payment, Request, Response, Scope, Source, Verdict, VerdictChecks, url::{SplitUrl, params_hash}},
+    record::{
+        self, Payment, Request, Response, Scope, Source, Verdict, VerdictChecks,
+        url::{SplitUrl, params_hash},
+    },
     secrets::{OwnKeys, PrivateRequest},
     seller,
     store::Private,
@@ -92,12 +98,19 @@ impl Observation {
             "time: {} is not in the UTC day {day}",
             self.time
         );
-        let SplitUrl { resource_url, query } = SplitUrl::parse(&self.url)?;
+        let SplitUrl {
+            resource_url,
+            query,
+        } = SplitUrl::parse(&self.url)?;
         let mut payment = self.payment.into_payment();
         payment.normalize();
         // Derived rather than drawn, so that the same input builds the same day again.
         let salt = (!query.is_empty() || self.request_body.is_some()).then(|| {
-            Hash32(observer.key.derive(&format!("salt {}", payment.transaction_key())))
+            Hash32(
+                observer
+                    .key
+                    .derive(&format!("salt {}", payment.transaction_key())),
+            )
         });
         let body = self.request_body.unwrap_or_default();
         let response = self.response.into_response()?;
@@ -158,7 +171,11 @@ impl Observation {
             offer: self.offer,
             receipt: self.seller_receipt,
         };
-        let sealer = Sealer { keys, observer: &observer.key, request };
+        let sealer = Sealer {
+            keys,
+            observer: &observer.key,
+            request,
+        };
         let notes = sealer.add(text, &mut record, &mut private)?;
         record.not_recorded = not_recorded(&record.payment, &record.response);
         Ok((record, private, notes))
@@ -207,7 +224,9 @@ impl Received {
         );
         let is_empty = hash.map(|hash| hash == Hash32::sha256([]));
         ensure!(
-            is_empty.zip(bytes).is_none_or(|(is_empty, bytes)| is_empty == (bytes == 0)),
+            is_empty
+                .zip(bytes)
+                .is_none_or(|(is_empty, bytes)| is_empty == (bytes == 0)),
             Input,
             "response.bytes: it contradicts bodySha256 on whether the body is empty"
         );

@@ -10,7 +10,11 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use rayon::prelude::*;
 
 use crate::{
-    Result, error::AtPath, json, packed::MAX_RECORDS, store::sources::{documents_in, others_in},
+    Result,
+    error::AtPath,
+    json,
+    packed::MAX_RECORDS,
+    store::sources::{documents_in, others_in},
 };
 
 /// An array has to be read whole. JSON Lines has no such limit.

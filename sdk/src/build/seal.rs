@@ -31,7 +31,12 @@ pub(super) struct Sealer<'a> {
 
 impl Sealer<'_> {
     /// Completes `record` and `private`, and returns a note on each field that was kept back.
-    pub fn add(&self, text: SellersText, record: &mut Record, private: &mut Private) -> Result<Vec<String>> {
+    pub fn add(
+        &self,
+        text: SellersText,
+        record: &mut Record,
+        private: &mut Private,
+    ) -> Result<Vec<String>> {
         let payer = &record.payment.payer.clone();
         let payment = hex::encode(record.payment.id());
         let mut notes = Vec::new();
@@ -48,20 +53,34 @@ impl Sealer<'_> {
             // Derived rather than drawn, so that the same input builds the same day again.
             let salt = Hash32(self.observer.derive(&format!("seal {field} {payment}")));
             *slot = Some(seal(&original, salt));
-            private.sealed.insert(field.to_owned(), Sealed { salt: Some(salt), original });
+            private.sealed.insert(
+                field.to_owned(),
+                Sealed {
+                    salt: Some(salt),
+                    original,
+                },
+            );
             notes.push(format!("{field} {reason}, so it is sealed"));
         }
 
         // Whether a label is public, which leaves the original with `private` if it is not.
         let mut admit = |field: &str, label: &str| {
             let original = Value::from(label);
-            let unfit = self.keys.check_sellers_field(field, &original, payer, self.request)?;
+            let unfit = self
+                .keys
+                .check_sellers_field(field, &original, payer, self.request)?;
             let reason = match unfit {
                 Some(unfit) => unfit.to_string(),
                 None if label.len() > MAX_LABEL_BYTES => "is too long".to_owned(),
                 None => return Ok::<_, crate::Error>(true),
             };
-            private.sealed.insert(field.to_owned(), Sealed { salt: None, original });
+            private.sealed.insert(
+                field.to_owned(),
+                Sealed {
+                    salt: None,
+                    original,
+                },
+            );
             notes.push(format!("{field} {reason}, so it is left out"));
             Ok(false)
         };
@@ -77,7 +96,10 @@ impl Sealer<'_> {
     }
 
     fn reason_to_seal(&self, field: &str, given: &Value, payer: &str) -> Result<Option<String>> {
-        if let Some(unfit) = self.keys.check_sellers_field(field, given, payer, self.request)? {
+        if let Some(unfit) = self
+            .keys
+            .check_sellers_field(field, given, payer, self.request)?
+        {
             return Ok(Some(unfit.to_string()));
         }
         // A seller must not be able to pass its own text off as our seal.

@@ -116,7 +116,9 @@ impl Stage {
                 "payment.transaction: line {other} claims the same payment"
             );
         }
-        notes.into_iter().for_each(|note| self.notes.add(line, note));
+        notes
+            .into_iter()
+            .for_each(|note| self.notes.add(line, note));
         self.spool.write_all(&bytes).at(&self.folder)?;
         self.rows.push(Parked {
             order,
@@ -138,7 +140,11 @@ impl Stage {
     }
 
     /// Refuses a payment that a `built` day claims, or one that is only in the `public` folder.
-    pub fn check_payments_against(&mut self, built: &[DayFolder], public: Option<&Path>) -> Result<()> {
+    pub fn check_payments_against(
+        &mut self,
+        built: &[DayFolder],
+        public: Option<&Path>,
+    ) -> Result<()> {
         let payments = std::mem::take(&mut self.payments);
         match history::find_claimed(&payments, &self.folder, built, public)? {
             Some((line, claimant)) => fail!(
@@ -163,8 +169,9 @@ impl Stage {
                     .get_ref()
                     .read_exact_at(&mut bytes, row.offset)
                     .at(&self.folder)?;
-                let (record, private): (_, String) =
-                    rmp_serde::from_slice(&bytes).map_err(std::io::Error::other).at(&self.folder)?;
+                let (record, private): (_, String) = rmp_serde::from_slice(&bytes)
+                    .map_err(std::io::Error::other)
+                    .at(&self.folder)?;
                 finish(start + place, row.line, record, json::direct(&private)?)
             };
             let results: Vec<_> = batch.par_iter().enumerate().map(read).collect();
@@ -175,7 +182,13 @@ impl Stage {
 }
 
 impl Row {
-    fn read(place: usize, row: &[u8], day: Day, observer: Option<&Observer>, keys: &OwnKeys) -> Result<Self> {
+    fn read(
+        place: usize,
+        row: &[u8],
+        day: Day,
+        observer: Option<&Observer>,
+        keys: &OwnKeys,
+    ) -> Result<Self> {
         ensure!(
             row.trim_ascii() != b"{",
             Input,
@@ -187,7 +200,12 @@ impl Row {
             let notes = keys.check_signed(&record)?.map(|(field, unfit)| {
                 format!("{field} {unfit} and is already signed, so the record will be withheld")
             });
-            (Order::Signed(record.id.sequence), record, Private::default(), Vec::from_iter(notes))
+            (
+                Order::Signed(record.id.sequence),
+                record,
+                Private::default(),
+                Vec::from_iter(notes),
+            )
         } else {
             let observation: Observation = json::typed(&value)?;
             let Some(observer) = observer else {

@@ -13,8 +13,8 @@ use solana_transaction::versioned::VersionedTransaction;
 use url::Url;
 
 use super::{
-    Account, Chain, Failure, HISTORY_PAGE, HistoryEntry, Landed, MAX_ACCOUNTS_PER_READ, Simulation, Tip, decode,
-    effects::Effects, encode,
+    Account, Chain, Failure, HISTORY_PAGE, HistoryEntry, Landed, MAX_ACCOUNTS_PER_READ, Simulation,
+    Tip, decode, effects::Effects, encode,
 };
 use crate::{
     Hash, Pubkey, Result, Signature,
@@ -53,7 +53,12 @@ impl Rpc {
     }
 
     /// Some nodes ignore `minContextSlot`, so the slot of the answer is checked here too.
-    fn require_slot<T>(&self, min_slot: u64, method: &str, reply: InContext<T>) -> Result<(u64, T)> {
+    fn require_slot<T>(
+        &self,
+        min_slot: u64,
+        method: &str,
+        reply: InContext<T>,
+    ) -> Result<(u64, T)> {
         if reply.context.slot < min_slot {
             return Err(self.node.unusable(method, "the node is behind"));
         }
@@ -71,7 +76,9 @@ impl Rpc {
             let smaller = GROUP_SIZES.into_iter().find(|&smaller| smaller < size);
             let is_too_many = |refusal: Refusal| {
                 refusal.status == StatusCode::PAYLOAD_TOO_LARGE
-                    || refusal.code.is_some_and(|code| TOO_MANY_ACCOUNTS.contains(&code))
+                    || refusal
+                        .code
+                        .is_some_and(|code| TOO_MANY_ACCOUNTS.contains(&code))
             };
             let options = config(min_slot, json!({"encoding": "base64"}));
             let params = json!([base58(&addresses[..size]), options]);
@@ -84,9 +91,13 @@ impl Rpc {
                     return self.require_slot(min_slot, GET_ACCOUNTS, reply);
                 }
                 Some(_) => {
-                    return Err(self.node.unusable(GET_ACCOUNTS, "the wrong number of accounts"));
+                    return Err(self
+                        .node
+                        .unusable(GET_ACCOUNTS, "the wrong number of accounts"));
                 }
-                None => self.group_size.fetch_min(smaller.unwrap_or(1), Ordering::Relaxed),
+                None => self
+                    .group_size
+                    .fetch_min(smaller.unwrap_or(1), Ordering::Relaxed),
             };
         }
     }
@@ -195,7 +206,9 @@ impl Chain for Rpc {
         });
         options["encoding"] = "base64".into();
         let params = json!([base64(transaction), options]);
-        self.node.call("sendTransaction", params).map(|IgnoredAny| ())
+        self.node
+            .call("sendTransaction", params)
+            .map(|IgnoredAny| ())
     }
 
     fn transaction(&self, signature: &Signature) -> Result<Option<Landed>> {
@@ -256,9 +269,14 @@ impl Chain for Rpc {
             0_u64 => Ok(Some(0)),
             slot => {
                 // A node that prunes may have dropped the block that it has just named.
-                let is_gone =
-                    |refusal: Refusal| refusal.code.is_some_and(|code| NO_SUCH_BLOCK.contains(&code));
-                let time = self.node.call_expecting("getBlockTime", json!([slot]), is_gone)?;
+                let is_gone = |refusal: Refusal| {
+                    refusal
+                        .code
+                        .is_some_and(|code| NO_SUCH_BLOCK.contains(&code))
+                };
+                let time = self
+                    .node
+                    .call_expecting("getBlockTime", json!([slot]), is_gone)?;
                 Ok(time.flatten())
             }
         }

@@ -8,8 +8,8 @@ use serde::Serialize;
 use serde_with::{DisplayFromStr, serde_as};
 
 use crate::{
-    AnchorOptions, BuildOptions, Client, Day, DayReport, Deployment, Error, Keys, PublishOptions,
-    Pubkey, Published, Result, Status,
+    AnchorOptions, BuildOptions, Client, Day, DayReport, Deployment, Error, Keys, Pubkey,
+    PublishOptions, Published, Result, Status,
     anchoring::Mode,
     build::{JobFacts, build_locked, create_folder},
     publish::publish_locked,
@@ -73,7 +73,13 @@ impl Job {
             report.errors.push(error);
         }
         if send {
-            match publish_locked(&self.folder, &self.out, client.deployment(), &self.publish, &wallets(keys)) {
+            match publish_locked(
+                &self.folder,
+                &self.out,
+                client.deployment(),
+                &self.publish,
+                &wallets(keys),
+            ) {
                 Ok(published) => {
                     report.warnings.extend_from_slice(&published.warnings);
                     report.published = Some(published);
@@ -145,7 +151,14 @@ impl Job {
                 report.unbuilt_days.push(day);
                 continue;
             }
-            let built = build_locked(&input, &self.folder, day, client.deployment(), &build, facts)?;
+            let built = build_locked(
+                &input,
+                &self.folder,
+                day,
+                client.deployment(),
+                &build,
+                facts,
+            )?;
             report.warnings.extend(built.warnings);
             client.report(format_args!("{day}: built {} records", built.summary.count));
             build.first_sequence = None;
@@ -203,7 +216,11 @@ impl Job {
 }
 
 fn wallets(keys: Keys) -> Vec<Pubkey> {
-    keys.posting.iter().chain(&keys.memo).map(|key| key.pubkey()).collect()
+    keys.posting
+        .iter()
+        .chain(&keys.memo)
+        .map(|key| key.pubkey())
+        .collect()
 }
 
 #[cfg(test)]

@@ -50,8 +50,10 @@ fn the_job_survives_an_interruption_at_every_write_and_call() {
             assert!(run(&world, Plan::at(event, fault)).1 < Some(Status::Conflict));
             // Publishing again checks every listed file, and refuses any other.
             assert_eq!(run(&world, Plan::default()).1, Some(Status::Done));
-            let index: crate::index::Index =
-                crate::index::Index::parse(&std::fs::read(world.path("public/index.json")).unwrap()).unwrap();
+            let index: crate::index::Index = crate::index::Index::parse(
+                &std::fs::read(world.path("public/index.json")).unwrap(),
+            )
+            .unwrap();
             assert_eq!(
                 index
                     .records

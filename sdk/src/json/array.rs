@@ -19,7 +19,10 @@ pub(crate) fn each_element<'a>(
     let mut refusal = None;
     let mut reader = serde_json::Deserializer::from_slice(array);
     let read = reader
-        .deserialize_seq(Elements { visit, refusal: &mut refusal })
+        .deserialize_seq(Elements {
+            visit,
+            refusal: &mut refusal,
+        })
         .and_then(|()| reader.end());
     match refusal {
         Some(refusal) => Err(refusal),
@@ -29,7 +32,11 @@ pub(crate) fn each_element<'a>(
 
 /// Converts the elements of the array in the field `name`, each of which is at most 1 MB.
 pub(crate) fn typed_elements<T: DeserializeOwned>(name: &str, array: &RawValue) -> Result<Vec<T>> {
-    ensure!(array.get().starts_with('['), Input, "{name}: expected an array");
+    ensure!(
+        array.get().starts_with('['),
+        Input,
+        "{name}: expected an array"
+    );
     let mut elements = Vec::new();
     each_element(array.get().as_bytes(), |text| {
         let element = parse(text.as_bytes()).and_then(|value| typed(&value));

@@ -259,7 +259,9 @@ fn read_refusal(status: StatusCode, reply: &Reply, body: &[u8]) -> (Option<i64>,
         .and_then(|error| serde_json::from_str::<StatedError>(error.get()).ok());
     let reason = match &stated {
         Some(StatedError { code, message }) => format!("error {code}: {message:?}"),
-        None => String::from_utf8_lossy(body).trim().replace(['\r', '\n'], " "),
+        None => String::from_utf8_lossy(body)
+            .trim()
+            .replace(['\r', '\n'], " "),
     };
     let cause = match (status.is_success(), reason.is_empty()) {
         (true, _) => reason,

@@ -6,7 +6,8 @@ use std::{
     time::Duration,
 };
 
-use url::Url;
+use percent_encoding::percent_decode_str;
+use url::{Position, Url};
 
 use super::download::download;
 use crate::{Error, Result, error::AtPath, json};
@@ -45,6 +46,24 @@ impl Location {
             Place::Disk { path, .. } => path.file_name().unwrap_or_default().display().to_string(),
             Place::Web { url, .. } => url.path().rsplit('/').next().unwrap_or_default().to_owned(),
         }
+    }
+
+    /// The part that says which file is wanted: a file's name, or a URL's path and query.
+    pub(crate) fn request(&self) -> String {
+        match &self.0 {
+            Place::Disk { .. } => self.name(),
+            Place::Web { url, .. } => {
+                let request = &url[Position::BeforePath..Position::AfterQuery];
+                percent_decode_str(request).decode_utf8_lossy().into_owned()
+            }
+        }
+    }
+
+    /// Whether this file's host also answers for a file that cannot exist, in which case what it
+    /// gave for this one may be its page for missing files.
+    pub(crate) fn host_answers_any_name(&self, deadline: Duration) -> bool {
+        let nothing = self.parent().child(&format!("{:032x}.json", fastrand::u128(..)));
+        self.path().is_none() && nothing.read(0, deadline).is_ok_and(|found| found.is_some())
     }
 
     /// A file below this folder. `relative` is a name that we made, never text from an index.

@@ -3,8 +3,6 @@
 
 mod item;
 
-use std::time::Duration;
-
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::item::{Item, Line};
@@ -66,30 +64,24 @@ impl Chunk {
         (self.sequence_range[0]..=self.sequence_range[1]).contains(&sequence)
     }
 
-    /// Reads this chunk's file, if it is there, and holds it to the listing.
-    pub fn read(&self, file: &Location, deadline: Duration) -> Result<Option<Lines>> {
-        let Some(bytes) = file.read(MAX_CHUNK_BYTES, deadline)? else {
-            return Ok(None);
-        };
+    /// Holds the bytes of this chunk's file to the listing.
+    pub fn check(&self, bytes: &[u8]) -> Result<()> {
+        ensure!(sha256(bytes) == self.sha256, Invalid, "its SHA-256 is not the one that is listed");
+        let lines = memchr::memchr_iter(b'\n', bytes).count();
         ensure!(
-            sha256(&bytes) == self.sha256,
+            lines == self.count as usize && self.count <= MAX_CHUNK_LINES && bytes.ends_with(b"\n"),
             Invalid,
-            "{file}: its SHA-256 is not the one that is listed"
-        );
-        let ends = || memchr::memchr_iter(b'\n', &bytes);
-        ensure!(
-            ends().count() == self.count as usize && self.count <= MAX_CHUNK_LINES && bytes.ends_with(b"\n"),
-            Invalid,
-            "{file}: it does not hold {} whole lines",
+            "it does not hold {} whole lines",
             self.count
         );
-        let ends = ends().collect();
-        Ok(Some(Lines { bytes, ends }))
+        Ok(())
     }
 
+    /// Reads this chunk from a folder of the publisher's own.
     pub fn require(&self, file: &Location) -> Result<Lines> {
-        self.read(file, crate::Client::DEADLINE)?
-            .ok_or_else(|| crate::Error::Input(format!("{file}: No such file")))
+        let bytes = file.require(MAX_CHUNK_BYTES, crate::Client::DEADLINE)?;
+        self.check(&bytes).map_err(|error| error.within(file))?;
+        Ok(Lines::of(bytes))
     }
 }
 
@@ -100,6 +92,12 @@ pub(crate) struct Lines {
 }
 
 impl Lines {
+    /// Splits bytes that have passed [`Chunk::check`].
+    pub fn of(bytes: Vec<u8>) -> Self {
+        let ends = memchr::memchr_iter(b'\n', &bytes).collect();
+        Self { bytes, ends }
+    }
+
     /// Each with its newline.
     pub fn each(&self) -> Vec<&[u8]> {
         let starts = std::iter::once(0).chain(self.ends.iter().map(|end| end + 1));

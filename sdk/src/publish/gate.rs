@@ -16,7 +16,12 @@ use crate::{
 };
 
 /// Checks what is published already, and restores the line ends that a checkout has changed.
-pub(super) fn check_published(out: &Path, index: &Index, deployment: &Deployment, warnings: &mut Vec<String>) -> Result<()> {
+pub(super) fn check_published(
+    out: &Path,
+    index: &Index,
+    deployment: &Deployment,
+    warnings: &mut Vec<String>,
+) -> Result<()> {
     let mut mended = 0;
     let listing = out.join(INDEX);
     let shown = listing.display();
@@ -26,7 +31,11 @@ pub(super) fn check_published(out: &Path, index: &Index, deployment: &Deployment
         let Some((day, count)) = days.get_mut(&id.day) else {
             fail!(Conflict, "{shown} lists {id} and not its day");
         };
-        let check = || listed.check(&json::read_file(&path, json::MAX_BYTES)?, day).at(&path);
+        let check = || {
+            listed
+                .check(&json::read_file(&path, json::MAX_BYTES)?, day)
+                .at(&path)
+        };
         let (entry, digest) = match check() {
             Err(_) if line_ends::mend(&path, &listed.sha256, 2 * json::MAX_BYTES)? => {
                 mended += 1;
@@ -34,6 +43,7 @@ pub(super) fn check_published(out: &Path, index: &Index, deployment: &Deployment
             }
             checked => checked?,
         };
+        listed.check_description(&entry).at(&path)?;
         deployment.require_target_of(&entry).at(&path)?;
         if listed.document.is_some() {
             let path = out.join(id.document_file());

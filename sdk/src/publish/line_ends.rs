@@ -29,7 +29,10 @@ pub(super) fn protect(out: &Path) -> Result<()> {
 /// Restores a file whose line ends alone keep it from having `hash`, and says whether it did.
 pub(super) fn mend(path: &Path, hash: &str, limit: usize) -> Result<bool> {
     let bytes = json::read_file(path, limit)?;
-    let restored = crate::index::with_line_feeds(&bytes).filter(|restored| sha256(restored) == hash);
-    restored.iter().try_for_each(|restored| durable::write(path, restored))?;
+    let restored =
+        crate::index::with_line_feeds(&bytes).filter(|restored| sha256(restored) == hash);
+    restored
+        .iter()
+        .try_for_each(|restored| durable::write(path, restored))?;
     Ok(restored.is_some())
 }

@@ -138,10 +138,7 @@ fn read_notified(path: &Path) -> Result<BTreeSet<String>> {
         let Some(notices) = notified.sellers else {
             fail!(Input, "missing field `sellers`");
         };
-        notices
-            .into_iter()
-            .map(admit)
-            .collect::<Result<_>>()
+        notices.into_iter().map(admit).collect::<Result<_>>()
     };
     read().at(path)
 }

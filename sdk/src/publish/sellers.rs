@@ -74,7 +74,9 @@ impl Sellers {
             let may_stand_in = is_ours
                 && listed.verdict == Some(VerdictCode::Delivered)
                 && listed.seller == listed.host;
-            if let (Some(url), Some(key), false) = (&listed.resource_url, &listed.seller, may_stand_in) {
+            if let (Some(url), Some(key), false) =
+                (&listed.resource_url, &listed.seller, may_stand_in)
+            {
                 sellers.remember(url, key);
             }
         }
@@ -83,20 +85,35 @@ impl Sellers {
 
     /// Takes in one entry of the file, under the spelling that a record has for its URL.
     fn map(&mut self, name: String, key: Option<String>) -> Result<()> {
-        let Ok(SplitUrl { resource_url, query }) = SplitUrl::parse(&name) else {
+        let Ok(SplitUrl {
+            resource_url,
+            query,
+        }) = SplitUrl::parse(&name)
+        else {
             self.mapped.insert(name, key);
             return Ok(());
         };
         let known = if query.is_empty() {
             // A record that was signed elsewhere keeps the spelling that it came with.
             self.mapped.entry(name).or_insert(key.clone());
-            self.mapped.entry(resource_url.clone()).or_insert(key.clone())
+            self.mapped
+                .entry(resource_url.clone())
+                .or_insert(key.clone())
         } else {
             let entries = self.by_query.entry(resource_url.clone()).or_default();
             let entry = entries.entry(Hash32::sha256(&query));
-            &mut entry.or_insert(QueryEntry { query, key: key.clone() }).key
+            &mut entry
+                .or_insert(QueryEntry {
+                    query,
+                    key: key.clone(),
+                })
+                .key
         };
-        ensure!(*known == key, Input, "two spellings of {resource_url} name different sellers");
+        ensure!(
+            *known == key,
+            Input,
+            "two spellings of {resource_url} name different sellers"
+        );
         Ok(())
     }
 
@@ -119,16 +136,25 @@ impl Sellers {
             let Some(record) = item.entry.record() else {
                 return Ok(None);
             };
-            let given = privates.get(&record.id.sequence).and_then(|private| private.seller.as_ref());
-            let key = given.or_else(|| self.mapped_by_id(record).or(self.mapped.get(&record.resource_url))?.as_ref());
-            key.iter().try_for_each(|key| seller::check(key, &record.resource_url))?;
+            let given = privates
+                .get(&record.id.sequence)
+                .and_then(|private| private.seller.as_ref());
+            let key = given.or_else(|| {
+                self.mapped_by_id(record)
+                    .or(self.mapped.get(&record.resource_url))?
+                    .as_ref()
+            });
+            key.iter()
+                .try_for_each(|key| seller::check(key, &record.resource_url))?;
             Ok(key.map(|key| (record.resource_url.clone(), key.clone())))
         };
         folder.scan(stated, |found| {
             learned.extend(found);
             Ok(())
         })?;
-        learned.iter().for_each(|(url, key)| self.remember(url, key));
+        learned
+            .iter()
+            .for_each(|(url, key)| self.remember(url, key));
         Ok(())
     }
 
@@ -165,11 +191,21 @@ impl Sellers {
     /// The entries that decide whether a record has a wanted key, for a fingerprint.
     pub fn leading_to(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<(String, Option<&str>)> {
         let by_query = self.by_query.iter().flat_map(|(url, entries)| {
-            entries.iter().map(move |(query, entry)| (format!("{url} {query}"), &entry.key))
+            entries
+                .iter()
+                .map(move |(query, entry)| (format!("{url} {query}"), &entry.key))
         });
-        let mapped = self.mapped.iter().map(|(name, key)| (name.clone(), key)).chain(by_query);
+        let mapped = self
+            .mapped
+            .iter()
+            .map(|(name, key)| (name.clone(), key))
+            .chain(by_query);
         // An entry of the file can also hide a wanted key, so all of them count.
-        let remembered = self.remembered.sellers.iter().filter(|(_, key)| key.as_deref().is_some_and(&is_wanted));
+        let remembered = self
+            .remembered
+            .sellers
+            .iter()
+            .filter(|(_, key)| key.as_deref().is_some_and(&is_wanted));
         mapped
             .chain(remembered.map(|(url, key)| (url.clone(), key)))
             .map(|(name, key)| (name, key.as_deref().filter(|key| is_wanted(key))))
@@ -178,7 +214,11 @@ impl Sellers {
 
     /// A URL that has had two sellers identifies neither.
     fn remember(&mut self, url: &str, key: &str) {
-        let known = self.remembered.sellers.entry(url.to_owned()).or_insert_with(|| Some(key.to_owned()));
+        let known = self
+            .remembered
+            .sellers
+            .entry(url.to_owned())
+            .or_insert_with(|| Some(key.to_owned()));
         known.take_if(|known| known != key);
     }
 

@@ -54,7 +54,9 @@ pub(super) fn update(
     // A mistake in one id must not forget the others that are to stay private.
     for id in options.release.iter().filter(|_| mistake.is_none()) {
         if !stored.withheld.remove(id) {
-            warnings.push(format!("{id} is not withheld by name, so it needs no release"));
+            warnings.push(format!(
+                "{id} is not withheld by name, so it needs no release"
+            ));
         }
     }
     if stored.withheld != before {

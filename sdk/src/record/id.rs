@@ -1,5 +1,6 @@
-use std::{fmt, str::FromStr};
+use std::{fmt, str::FromStr, sync::LazyLock};
 
+use regex::Regex;
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 use crate::{Day, Error, Kind, Result, document::PROOF_SUFFIX};
@@ -61,6 +62,14 @@ impl RecordId {
     pub(crate) fn from_file_name(name: &str) -> Option<Self> {
         let id: Self = name.split_once('.')?.0.parse().ok()?;
         (id.file_name() == name).then_some(id)
+    }
+
+    /// The last id that `text` holds, as a file's name or a URL may.
+    pub(crate) fn last_in(text: &str) -> Option<Self> {
+        static ID: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new("(?:obs|doc)_[0-9]{4}-[0-9]{2}-[0-9]{2}_[0-9]{6,}").expect("the pattern is valid")
+        });
+        ID.find_iter(text).last()?.as_str().parse().ok()
     }
 
     /// Its path below a public folder.

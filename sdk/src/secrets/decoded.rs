@@ -108,9 +108,17 @@ impl Decoded {
 
 /// Undoes the escapes that would glue a key to a letter or hide a URL, in a scrap of JSON.
 fn without_escapes(text: &str) -> String {
-    [("\\n", "\n"), ("\\r", "\r"), ("\\t", "\t"), ("\\/", "/"), ("\\\"", "\"")]
-        .iter()
-        .fold(text.to_owned(), |text, (escape, meant)| text.replace(escape, meant))
+    [
+        ("\\n", "\n"),
+        ("\\r", "\r"),
+        ("\\t", "\t"),
+        ("\\/", "/"),
+        ("\\\"", "\""),
+    ]
+    .iter()
+    .fold(text.to_owned(), |text, (escape, meant)| {
+        text.replace(escape, meant)
+    })
 }
 
 /// Reads either alphabet, with or without padding.

@@ -32,7 +32,10 @@ const FORMATS: [(&str, &str); 6] = [
         "a webhook's address",
         r"hooks\.slack\.com/services/T[A-Z0-9]+/B[A-Z0-9]+/[A-Za-z0-9]{20,}|discord(?:app)?\.com/api/webhooks/[0-9]+/[A-Za-z0-9_-]{60,}",
     ),
-    ("a wallet's extended key", r"[xyzt]prv[1-9A-HJ-NP-Za-km-z]{107}"),
+    (
+        "a wallet's extended key",
+        r"[xyzt]prv[1-9A-HJ-NP-Za-km-z]{107}",
+    ),
     (
         "a JWT",
         r"(?:^|[^A-Za-z0-9])eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]+",
@@ -69,10 +72,20 @@ static SIGNS: LazyLock<[Sign; 5]> = LazyLock::new(|| {
                 None => login.len() >= 16,
             },
         ),
-        sign("a bearer token", r"(?i-u:bearer) +([A-Za-z0-9_.~+/-]{16,})", is_token),
-        sign("Basic credentials", r"(?i-u:basic) +([A-Za-z0-9+/]{6,})", |encoded| {
-            from_base64(encoded).and_then(readable).is_some_and(|login| login.is_ascii() && login.contains(':'))
-        }),
+        sign(
+            "a bearer token",
+            r"(?i-u:bearer) +([A-Za-z0-9_.~+/-]{16,})",
+            is_token,
+        ),
+        sign(
+            "Basic credentials",
+            r"(?i-u:basic) +([A-Za-z0-9+/]{6,})",
+            |encoded| {
+                from_base64(encoded)
+                    .and_then(readable)
+                    .is_some_and(|login| login.is_ascii() && login.contains(':'))
+            },
+        ),
         sign(
             "a named credential",
             r#"(?i-u:api[-_ ]?key|pass(?:word|wd|phrase)|secret|(?:private|secret|access)[-_]?key|(?:access|refresh|auth|session|api|id)[-_]?token|cookie)["']? *[:=] *["']?([^ \t\r\n"'&,;]{6,})"#,
@@ -102,7 +115,9 @@ static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 static HOME_FOLDER: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?:^|[^A-Za-z0-9_.-])/(?:Users/[A-Za-z0-9_.-]+|home/[A-Za-z0-9_.-]+/)|[A-Za-z]:\\+Users\\+[A-Za-z0-9]")
+    pattern(
+        r"(?:^|[^A-Za-z0-9_.-])/(?:Users/[A-Za-z0-9_.-]+|home/[A-Za-z0-9_.-]+/)|[A-Za-z]:\\+Users\\+[A-Za-z0-9]",
+    )
 });
 /// Public names that paths often hold: a UUID, an address, a hash, or words with hyphens.
 static PUBLIC_NAME: LazyLock<Regex> = LazyLock::new(|| {
@@ -115,9 +130,17 @@ static PUBLIC_NAME: LazyLock<Regex> = LazyLock::new(|| {
 pub(super) fn find(decoded: &Decoded) -> Option<&'static str> {
     let in_field = || {
         let is_secret = |(name, value): &(String, String)| is_secret_field(name, value);
-        decoded.fields.iter().any(is_secret).then_some("a field that holds secrets")
+        decoded
+            .fields
+            .iter()
+            .any(is_secret)
+            .then_some("a field that holds secrets")
     };
-    decoded.texts.iter().find_map(|text| find_in_text(text)).or_else(in_field)
+    decoded
+        .texts
+        .iter()
+        .find_map(|text| find_in_text(text))
+        .or_else(in_field)
 }
 
 /// A home folder gives a user's name away. Only our own text can, so it is looked for apart.
@@ -127,10 +150,16 @@ pub(super) fn names_a_home_folder(decoded: &Decoded) -> bool {
 
 fn find_in_text(text: &str) -> Option<&'static str> {
     if FORMAT_SET.is_match(text) {
-        return FORMAT_SET.matches(text).iter().next().map(|index| FORMATS[index].0);
+        return FORMAT_SET
+            .matches(text)
+            .iter()
+            .next()
+            .map(|index| FORMATS[index].0);
     }
     let shows = |sign: &&Sign| {
-        sign.pattern.captures_iter(text).any(|found| (sign.is_secret)(&found[1]))
+        sign.pattern
+            .captures_iter(text)
+            .any(|found| (sign.is_secret)(&found[1]))
     };
     SIGNS.iter().find(shows).map(|sign| sign.what)
 }

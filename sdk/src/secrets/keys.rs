@@ -35,17 +35,30 @@ pub(crate) struct OwnKeys {
 
 impl OwnKeys {
     /// `wallets` are those that sign for the job, beside the deployment's memo signers.
-    pub fn new(deployment: &Deployment, observer: Option<&ObserverKey>, wallets: &[Pubkey]) -> Self {
-        let nodes = deployment.rpc.iter().chain(deployment.payment_rpcs.values());
+    pub fn new(
+        deployment: &Deployment,
+        observer: Option<&ObserverKey>,
+        wallets: &[Pubkey],
+    ) -> Self {
+        let nodes = deployment
+            .rpc
+            .iter()
+            .chain(deployment.payment_rpcs.values());
         let rpc_keys = nodes
             .flat_map(|node| match &node.0 {
                 Place::Http(url) => net::private_parts(url),
                 Place::Sandbox(_) => Vec::new(),
             })
-            .filter(|part| part.len() >= SHORTEST_RPC_KEY && part.contains(|c: char| c.is_ascii_digit()));
+            .filter(|part| {
+                part.len() >= SHORTEST_RPC_KEY && part.contains(|c: char| c.is_ascii_digit())
+            });
         Self {
             observer_key: observer.map(ObserverKey::secret_bytes),
-            observers: deployment.observers.iter().map(|observer| observer.address).collect(),
+            observers: deployment
+                .observers
+                .iter()
+                .map(|observer| observer.address)
+                .collect(),
             wallets: [&deployment.memo_signers, wallets].concat(),
             rpc_keys: rpc_keys.collect(),
         }
@@ -58,7 +71,8 @@ impl OwnKeys {
                 return Some("the key in a node's URL");
             }
             byte_strings(text).find_map(|bytes| {
-                self.find_as_it_is(&bytes).or_else(|| self.find_by_address(seed(&bytes)?, payer))
+                self.find_as_it_is(&bytes)
+                    .or_else(|| self.find_by_address(seed(&bytes)?, payer))
             })
         })
     }
@@ -69,10 +83,16 @@ impl OwnKeys {
     }
 
     fn find_as_it_is(&self, bytes: &[u8]) -> Option<&'static str> {
-        if self.observer_key.is_some_and(|key| memchr::memmem::find(bytes, &key).is_some()) {
+        if self
+            .observer_key
+            .is_some_and(|key| memchr::memmem::find(bytes, &key).is_some())
+        {
             return Some("the observer's key");
         }
-        let is_ours = self.wallets.iter().any(|wallet| bytes.ends_with(wallet.as_ref()));
+        let is_ours = self
+            .wallets
+            .iter()
+            .any(|wallet| bytes.ends_with(wallet.as_ref()));
         (is_ours && is_keypair(bytes)).then_some("the key of a wallet that posts")
     }
 
@@ -95,7 +115,11 @@ impl OwnKeys {
 
 /// Whether `decoded` holds anybody's Solana keypair, which vouches for itself.
 pub(super) fn holds_a_keypair(decoded: &Decoded) -> bool {
-    decoded.texts.iter().flat_map(|text| byte_strings(text)).any(|bytes| is_keypair(&bytes))
+    decoded
+        .texts
+        .iter()
+        .flat_map(|text| byte_strings(text))
+        .any(|bytes| is_keypair(&bytes))
 }
 
 fn is_keypair(bytes: &[u8]) -> bool {
@@ -118,7 +142,10 @@ fn byte_strings(text: &str) -> impl Iterator<Item = Vec<u8>> {
         // A digit that belongs to the text before or after the key would shift every byte.
         let odd = run.len() % 2;
         let readings = [&run[odd..], &run[..run.len() - odd]];
-        readings.into_iter().take(1 + odd).filter_map(|digits| hex::decode(digits).ok())
+        readings
+            .into_iter()
+            .take(1 + odd)
+            .filter_map(|digits| hex::decode(digits).ok())
     });
     let base58 = runs(&BASE58_RUNS)
         .filter(|run| run.len() <= LONGEST_BASE58)
@@ -129,7 +156,9 @@ fn byte_strings(text: &str) -> impl Iterator<Item = Vec<u8>> {
         .filter(|run| run.len() >= 43)
         .filter_map(from_base64);
     let lists = runs(&BYTE_LISTS).filter_map(|list| {
-        let numbers = list.split(|c: char| !c.is_ascii_digit()).filter(|part| !part.is_empty());
+        let numbers = list
+            .split(|c: char| !c.is_ascii_digit())
+            .filter(|part| !part.is_empty());
         numbers.map(|number| number.parse().ok()).collect()
     });
     hex.chain(base58).chain(base64).chain(lists)

@@ -38,7 +38,9 @@ impl OwnKeys {
     pub fn check_item(&self, item: &Item) -> Result<Option<(&'static str, Unfit)>> {
         match (item.entry.record(), &item.document) {
             (Some(record), _) => self.check_signed(record),
-            (None, Some(document)) => self.check_document(&json::parse(document.as_bytes())?).map(|()| None),
+            (None, Some(document)) => self
+                .check_document(&json::parse(document.as_bytes())?)
+                .map(|()| None),
             (None, None) => Ok(None),
         }
     }
@@ -73,17 +75,37 @@ impl OwnKeys {
             "its params_hash is unsalted, so the parameters could be guessed"
         );
         let payment = &record.payment;
-        let identifiers = [&payment.transaction, &payment.payer, &payment.pay_to, &payment.asset];
-        for text in identifiers.into_iter().chain(&record.response.response_hash) {
+        let identifiers = [
+            &payment.transaction,
+            &payment.payer,
+            &payment.pay_to,
+            &payment.asset,
+        ];
+        for text in identifiers
+            .into_iter()
+            .chain(&record.response.response_hash)
+        {
             if let Some(key) = self.find_in_identifier(text) {
                 fail!(Input, "its payment or its response's hash holds {key}");
             }
         }
-        self.check_own_text("its URL", &Decoded::of_texts([&*record.resource_url]), &payment.payer)?;
+        self.check_own_text(
+            "its URL",
+            &Decoded::of_texts([&*record.resource_url]),
+            &payment.payer,
+        )?;
         let source = Decoded::of_texts([&*record.source.dataset, &record.source.row]);
-        ensure!(!request.is_quoted_in(&source), Input, "its source holds the request's query or body");
+        ensure!(
+            !request.is_quoted_in(&source),
+            Input,
+            "its source holds the request's query or body"
+        );
         self.check_own_text("its source", &source, &payment.payer)?;
-        self.check_own_text("its text", &Decoded::of_texts(other_own_text(record)), &payment.payer)
+        self.check_own_text(
+            "its text",
+            &Decoded::of_texts(other_own_text(record)),
+            &payment.payer,
+        )
     }
 
     /// Fails only on a key of ours, which no seller can know.
@@ -99,7 +121,10 @@ impl OwnKeys {
             fail!(Input, "its {field} holds {key}");
         }
         let has_query = |(name, url): &(String, String)| {
-            name == "resourceUrl" && url.split_once(['?', '#']).is_some_and(|(_, rest)| !rest.is_empty())
+            name == "resourceUrl"
+                && url
+                    .split_once(['?', '#'])
+                    .is_some_and(|(_, rest)| !rest.is_empty())
         };
         if decoded.fields.iter().any(has_query) || request.is_echoed_in(&decoded) {
             return Ok(Some(Unfit::HoldsRequest));
@@ -141,27 +166,37 @@ fn other_own_text(record: &Record) -> impl Iterator<Item = &str> {
     let scope = &record.scope;
     let request = &record.request;
     let response = &record.response;
-    [&record.observer.id, &record.verdict.reason, &record.contact, &scope.vantage, &scope.text]
-        .into_iter()
-        .chain(&record.verdict.recheck)
-        .chain(&request.method)
-        .chain(&request.ts)
-        .chain(&record.payment.settled_at)
-        .chain(&response.received_at)
-        .chain(&response.response_hash_note)
-        .chain(&record.not_recorded)
-        .chain(&scope.proves)
-        .chain(&scope.does_not_prove)
-        .chain(record.corrections.iter().flat_map(|note| {
-            [&note.at, &note.by].into_iter().chain(&note.r#ref)
-        }))
-        .map(String::as_str)
+    [
+        &record.observer.id,
+        &record.verdict.reason,
+        &record.contact,
+        &scope.vantage,
+        &scope.text,
+    ]
+    .into_iter()
+    .chain(&record.verdict.recheck)
+    .chain(&request.method)
+    .chain(&request.ts)
+    .chain(&record.payment.settled_at)
+    .chain(&response.received_at)
+    .chain(&response.response_hash_note)
+    .chain(&record.not_recorded)
+    .chain(&scope.proves)
+    .chain(&scope.does_not_prove)
+    .chain(
+        record
+            .corrections
+            .iter()
+            .flat_map(|note| [&note.at, &note.by].into_iter().chain(&note.r#ref)),
+    )
+    .map(String::as_str)
 }
 
 /// A seller's JWS has the form of a JWT and is there to be shown, so only its parts are judged.
 fn with_jws_opened(artifact: &Value) -> Value {
     let mut opened = artifact.clone();
-    if let (Some("jws"), Some(jws)) = (artifact["format"].as_str(), artifact["signature"].as_str()) {
+    if let (Some("jws"), Some(jws)) = (artifact["format"].as_str(), artifact["signature"].as_str())
+    {
         opened["signature"] = jws.replacen('.', " ", 2).into();
     }
     opened

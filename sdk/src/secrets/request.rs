@@ -35,10 +35,16 @@ impl PrivateRequest {
             parts.push(body.trim().to_owned());
         }
         match serde_json::from_str(body) {
-            Ok(json) => values.extend(Decoded::of_value(&json).fields.into_iter().map(|(_, value)| value)),
-            Err(_) => values.extend(form_urlencoded::parse(body.as_bytes()).map(|(name, value)| {
-                if value.is_empty() { name } else { value }.into_owned()
-            })),
+            Ok(json) => values.extend(
+                Decoded::of_value(&json)
+                    .fields
+                    .into_iter()
+                    .map(|(_, value)| value),
+            ),
+            Err(_) => values.extend(
+                form_urlencoded::parse(body.as_bytes())
+                    .map(|(name, value)| if value.is_empty() { name } else { value }.into_owned()),
+            ),
         }
 
         let payment = &record.payment;
@@ -79,7 +85,12 @@ fn mentions_any(decoded: &Decoded, needles: &[String]) -> bool {
         return false;
     }
     let values = decoded.fields.iter().map(|(_, value)| value);
-    let texts: Vec<&str> = decoded.texts.iter().chain(values).map(String::as_str).collect();
+    let texts: Vec<&str> = decoded
+        .texts
+        .iter()
+        .chain(values)
+        .map(String::as_str)
+        .collect();
     let all = folded(&texts.join("\n"));
     needles.iter().any(|needle| mentions(&all, needle))
 }

@@ -17,7 +17,9 @@ fn sample() -> Record {
 
 fn in_offer(payload: &Value, request: &PrivateRequest) -> Option<Unfit> {
     let offer = json!({"format": "eip712", "signature": "0x", "payload": payload});
-    nobodys_keys().check_sellers_field("offer", &offer, "", request).unwrap()
+    nobodys_keys()
+        .check_sellers_field("offer", &offer, "", request)
+        .unwrap()
 }
 
 /// `text` as it is, and under the encodings that carry text.
@@ -29,7 +31,11 @@ fn disguises(text: &str) -> Vec<Value> {
         format!("key:\n{text}").into(),
         percent.replace('+', "%20").into(),
         BASE64_STANDARD.encode(text).into(),
-        format!("header.{}.signature", BASE64_URL_SAFE_NO_PAD.encode(&nested)).into(),
+        format!(
+            "header.{}.signature",
+            BASE64_URL_SAFE_NO_PAD.encode(&nested)
+        )
+        .into(),
         nested.into(),
         json!({text: true}),
     ]
@@ -44,12 +50,24 @@ fn each_kind_of_secret_is_named_under_any_disguise() {
         (format!("glpat-{FILLER}"), "an API key"),
         (format!("eyJ{FILLER}.{FILLER}.{FILLER}"), "a JWT"),
         (format!("Bearer {FILLER}"), "a bearer token"),
-        (format!("Basic {}", BASE64_STANDARD.encode("ops:horse")), "Basic credentials"),
+        (
+            format!("Basic {}", BASE64_STANDARD.encode("ops:horse")),
+            "Basic credentials",
+        ),
         (format!("X-API-Key: {FILLER}"), "a named credential"),
         (format!("a=b&refresh_token={FILLER}"), "a named credential"),
-        ("https://user:password@a.example/".to_owned(), "credentials in a URL"),
-        ("postgres://ops:horse@db.example/".to_owned(), "credentials in a URL"),
-        (format!("https://rpc.example/v2/{FILLER}"), "a key in a URL's path"),
+        (
+            "https://user:password@a.example/".to_owned(),
+            "credentials in a URL",
+        ),
+        (
+            "postgres://ops:horse@db.example/".to_owned(),
+            "credentials in a URL",
+        ),
+        (
+            format!("https://rpc.example/v2/{FILLER}"),
+            "a key in a URL's path",
+        ),
         (format!("{:?}", [7; 64]), "a 64-number array"),
         (keypair.to_base58_string(), "a Solana keypair"),
     ] {
@@ -82,7 +100,10 @@ fn a_field_is_judged_by_its_name_and_its_value() {
         json!({"usage": "GET /home/feed?api_key=YOUR_API_KEY, Authorization: Bearer YOUR_ACCESS_TOKEN"}),
         json!({"cookie": "chocolate chip", "authorization": "granted", "plan": "Basic subscription"}),
         json!({"text": "The secret: patience.", "token": "EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v"}),
-        json!(["https://shop.example/home/garden/chairs", "https://a.example/task-management-for-small-teams"]),
+        json!([
+            "https://shop.example/home/garden/chairs",
+            "https://a.example/task-management-for-small-teams"
+        ]),
         json!([
             "https://a.example/v1/EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v",
             "https://a.example/v1/0x833589fCD6eDb6E08f4c7C32D4f71b54bdA02913",
@@ -101,7 +122,11 @@ fn our_own_keys_are_found_in_any_usual_encoding_without_holding_them() {
     let payer = Keypair::new();
     let mut deployment = Deployment::vet402();
     deployment.observers.push(observer.address().into());
-    deployment.rpc = Some(format!("https://rpc.example/?api-key={FILLER}").parse().unwrap());
+    deployment.rpc = Some(
+        format!("https://rpc.example/?api-key={FILLER}")
+            .parse()
+            .unwrap(),
+    );
     let keys = OwnKeys::new(&deployment, None, &[wallet.pubkey()]);
     let refusal = |value: &Value| {
         let payer = payer.pubkey().to_string();
@@ -137,7 +162,12 @@ fn a_request_is_found_when_a_seller_echoes_it() {
     let record = sample();
     let query = format!("q=private%20words&n=1&network={}", record.payment.network);
     let request = PrivateRequest::new(&query, r#"{"patient": "Doe"}"#, &record);
-    for echo in ["You asked for Private+Words", "for doe", "/x?n=1", "private words"] {
+    for echo in [
+        "You asked for Private+Words",
+        "for doe",
+        "/x?n=1",
+        "private words",
+    ] {
         for disguised in disguises(&format!("seller says: {echo}")) {
             let found = in_offer(&json!({"note": disguised}), &request);
             assert_eq!(found, Some(Unfit::HoldsRequest), "{disguised}");
@@ -152,7 +182,9 @@ fn a_signed_record_is_refused_for_our_text_and_only_flagged_for_a_sellers() {
     let check = |change: fn(&mut Record)| {
         let mut record = sample();
         change(&mut record);
-        nobodys_keys().check_signed(&record).map_err(|error| error.to_string())
+        nobodys_keys()
+            .check_signed(&record)
+            .map_err(|error| error.to_string())
     };
     assert_eq!(check(|_| ()), Ok(None));
     assert_eq!(
@@ -161,8 +193,14 @@ fn a_signed_record_is_refused_for_our_text_and_only_flagged_for_a_sellers() {
     );
     type Change = fn(&mut Record);
     let faults: [(Change, &str); 3] = [
-        (|record| record.contact = format!("Bearer {FILLER}"), "a bearer token"),
-        (|record| record.resource_url = "https://u:p@a.example/".to_owned(), "credentials"),
+        (
+            |record| record.contact = format!("Bearer {FILLER}"),
+            "a bearer token",
+        ),
+        (
+            |record| record.resource_url = "https://u:p@a.example/".to_owned(),
+            "credentials",
+        ),
         (
             |record| {
                 record.request.params_hash = Some(record.request.url_hash);

@@ -186,9 +186,7 @@ fn is_bare(name: &str) -> bool {
 
 /// The `.json` files of a folder of documents, by name.
 pub(crate) fn documents_in(folder: &Path) -> Result<Vec<String>> {
-    super::sorted_names(folder, |name| {
-        is_document(name).then(|| name.to_owned())
-    })
+    super::sorted_names(folder, |name| is_document(name).then(|| name.to_owned()))
 }
 
 /// The visible entries of a folder of documents that are not documents, by name.
@@ -234,7 +232,10 @@ fn hash_purchases(path: &Path, day: Day) -> Result<String> {
     let mut purchases = Vec::new();
     json::each_element(ledger.purchases.get().as_bytes(), |text| {
         let entry = json::parse(text.as_bytes())?;
-        if entry["key"].as_str().is_some_and(|key| key.starts_with(&prefix)) {
+        if entry["key"]
+            .as_str()
+            .is_some_and(|key| key.starts_with(&prefix))
+        {
             purchases.push(entry);
         }
         Ok(())

@@ -74,11 +74,18 @@ impl Document {
             Some(id) => self.full_id(method) == id,
             None => method.address() == Some(address),
         }) else {
-            fail!(Input, "the document of {} does not list this record's key", self.id)
+            fail!(
+                Input,
+                "the document of {} does not list this record's key",
+                self.id
+            )
         };
         let id = self.full_id(method);
         let Some(listed) = method.address() else {
-            fail!(Input, "the DID document gives {id} no secp256k1 key or address that can be read")
+            fail!(
+                Input,
+                "the DID document gives {id} no secp256k1 key or address that can be read"
+            )
         };
         ensure!(
             listed == address,
@@ -86,18 +93,29 @@ impl Document {
             "the DID document gives {id} another key than {address}"
         );
         // A key that is withdrawn under one id does not live on under another.
-        for same_key in self.methods().filter(|other| other.address() == Some(address)) {
-            require_after(day, &self.full_id(same_key), "was revoked", same_key.revoked.as_ref())?;
+        for same_key in self
+            .methods()
+            .filter(|other| other.address() == Some(address))
+        {
+            require_after(
+                day,
+                &self.full_id(same_key),
+                "was revoked",
+                same_key.revoked.as_ref(),
+            )?;
         }
         require_after(day, &id, "expired", method.expires.as_ref())?;
         Ok(id)
     }
 
     fn methods(&self) -> impl Iterator<Item = &Method> {
-        let embedded = self.assertion_method.iter().filter_map(|entry| match entry {
-            Relationship::Embedded(method) => Some(&**method),
-            Relationship::Reference(_) => None,
-        });
+        let embedded = self
+            .assertion_method
+            .iter()
+            .filter_map(|entry| match entry {
+                Relationship::Embedded(method) => Some(&**method),
+                Relationship::Reference(_) => None,
+            });
         self.verification_method.iter().chain(embedded)
     }
 
@@ -121,26 +139,40 @@ impl Method {
         }
         match &self.ethereum_address {
             Some(address) => address.parse().ok(),
-            None => Some(EthAddress::of(&PublicKey::from_slice(&self.key_bytes()?).ok()?)),
+            None => Some(EthAddress::of(
+                &PublicKey::from_slice(&self.key_bytes()?).ok()?,
+            )),
         }
     }
 
     /// The public key in SEC 1 form.
     fn key_bytes(&self) -> Option<Vec<u8>> {
-        if let Some(jwk) = self.public_key_jwk.as_ref().filter(|jwk| jwk.crv == "secp256k1") {
-            let decode = |text: &str| BASE64_URL_SAFE_NO_PAD.decode(text.trim_end_matches('=')).ok();
+        if let Some(jwk) = self
+            .public_key_jwk
+            .as_ref()
+            .filter(|jwk| jwk.crv == "secp256k1")
+        {
+            let decode = |text: &str| {
+                BASE64_URL_SAFE_NO_PAD
+                    .decode(text.trim_end_matches('='))
+                    .ok()
+            };
             return Some([vec![UNCOMPRESSED_TAG], decode(&jwk.x)?, decode(&jwk.y)?].concat());
         }
         if let Some(multibase) = &self.public_key_multibase {
             let bytes = bs58::decode(multibase.strip_prefix('z')?).into_vec().ok()?;
-            return Some(bytes.strip_prefix(&SECP256K1_PREFIX).unwrap_or(&bytes).to_vec());
+            return Some(
+                bytes
+                    .strip_prefix(&SECP256K1_PREFIX)
+                    .unwrap_or(&bytes)
+                    .to_vec(),
+            );
         }
         match &self.public_key_base58 {
             Some(base58) => bs58::decode(base58).into_vec().ok(),
             None => alloy_primitives::hex::decode(self.public_key_hex.as_ref()?).ok(),
         }
     }
-
 }
 
 /// A day's records are signed once it is over, so a key must outlast the day.
@@ -148,8 +180,14 @@ fn require_after(day: Day, id: &str, event: &str, stated: Option<&Value>) -> Res
     let Some(stated) = stated.filter(|stated| **stated != false) else {
         return Ok(());
     };
-    let Some(time) = stated.as_str().and_then(|text| text.parse::<Timestamp>().ok()) else {
-        fail!(Input, "the DID document says that {id} {event}, and gives no time that can be read")
+    let Some(time) = stated
+        .as_str()
+        .and_then(|text| text.parse::<Timestamp>().ok())
+    else {
+        fail!(
+            Input,
+            "the DID document says that {id} {event}, and gives no time that can be read"
+        )
     };
     ensure!(
         time.as_second() > day.end(),
@@ -164,8 +202,14 @@ mod tests {
     #[test]
     fn a_did_web_names_an_https_url() {
         for (did, url) in [
-            ("did:web:a.example", "https://a.example/.well-known/did.json"),
-            ("did:web:a.example%3A8443:user:b", "https://a.example:8443/user/b/did.json"),
+            (
+                "did:web:a.example",
+                "https://a.example/.well-known/did.json",
+            ),
+            (
+                "did:web:a.example%3A8443:user:b",
+                "https://a.example:8443/user/b/did.json",
+            ),
         ] {
             assert_eq!(super::resolve(did).unwrap().to_string(), url);
         }

@@ -1,7 +1,7 @@
 use std::{io::Read, time::Duration};
 
 use crate::{
-    Digest, Error, Kind, Location, Result,
+    Digest, Error, Kind, Location, RecordId, Result,
     document::{PROOF_SUFFIX, PROOF_TYPE},
     entry::Entry,
     error::AtPath,
@@ -40,7 +40,7 @@ impl Subject {
             Input,
             "expected a document's proof, and found a record"
         );
-        let digest = Digest::bare(document).map_or_else(|| Digest::of_document(document), Ok)?;
+        let digest = Digest::bare(document).map_or_else(|| Digest::of_exact_document(document), Ok)?;
         Ok(Self {
             entry: Ok(entry),
             document: Some(digest),
@@ -67,7 +67,31 @@ impl Subject {
 
     /// From a file or a URL. Of `NAME.json` and `NAME.proof.json`, either finds the other, unless
     /// `proof` says where that is. With `proof`, the location may also be a bare digest.
+    ///
+    /// Where the name holds an id, a record with another id is refused.
     pub fn load(location: &Location, proof: Option<&Location>, deadline: Duration) -> Result<Self> {
+        let subject = Self::fetch(location, proof, deadline)?;
+        let Ok(entry) = &subject.entry else {
+            return Ok(subject);
+        };
+        let named = proof.unwrap_or(location);
+        // A log of documents can hold a record, under that record's own name.
+        let asked_for = RecordId::last_in(&named.request())
+            .filter(|id| id.kind == Kind::Documents || subject.document.is_none());
+        if let Some(asked_for) = asked_for.filter(|&id| id != entry.id()) {
+            fail!(Input, "{named}: {asked_for} was asked for, and this is {}", entry.id());
+        }
+        if subject.document.is_some_and(|digest| digest != entry.digest()) {
+            ensure!(
+                !location.host_answers_any_name(deadline),
+                Unavailable,
+                "{location}: the host answers for any name, so what it gave may not be the document"
+            );
+        }
+        Ok(subject)
+    }
+
+    fn fetch(location: &Location, proof: Option<&Location>, deadline: Duration) -> Result<Self> {
         let name = location.name();
         let require = |location: &Location| location.require(json::MAX_BYTES, deadline);
         let beside = |name: String| {
@@ -91,7 +115,7 @@ impl Subject {
             // A log of documents can hold anything, even a record.
             let is_named_a_document = stem
                 .parse()
-                .is_ok_and(|id: crate::RecordId| id.kind == Kind::Documents);
+                .is_ok_and(|id: RecordId| id.kind == Kind::Documents);
             let stated = json::parse(&bytes)?
                 .get("type")
                 .cloned()

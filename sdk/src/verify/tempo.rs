@@ -6,7 +6,7 @@ use alloy_primitives::{U256, hex};
 
 use super::{Conclusion, Verifier, evm::Transfer, passed, payment::PaymentChain, pending, skipped};
 use crate::{
-    EthAddress, Hash32, Location, Result, Summary,
+    Error, EthAddress, Hash32, Location, Result, Summary,
     entry::Entry,
     index::{INDEX, Index, MAX_INDEX_BYTES, TempoAnchor},
 };
@@ -28,16 +28,23 @@ impl Verifier {
         let Some(listed) = index.day(ours.day) else {
             return skipped("the index lacks the day");
         };
-        ensure!(
-            listed.summary() == ours,
-            Conflict,
-            "the index has `{}`, and the record has `{ours}`",
-            listed.summary()
-        );
-        match &listed.tempo_anchor {
-            Some(named) => self.check_tempo(named, &ours),
-            None => skipped("the index names none for the day"),
+        if listed.summary() != ours {
+            let differs = format!("the index has `{}`, and the record has `{ours}`", listed.summary());
+            // Nobody vouches for an index, so it cannot prove a record wrong.
+            return match self.options.index {
+                Some(_) => Err(Error::Unavailable(differs)),
+                None => skipped(format_args!("{differs}, so it is not this record's index")),
+            };
         }
+        let Some(named) = &listed.tempo_anchor else {
+            return skipped("the index names none for the day");
+        };
+        self.check_tempo(named, &ours).map_err(|error| match error {
+            Error::Invalid(cause) => Error::Unavailable(format!(
+                "the index names a wrong anchor, which says nothing about the record: {cause}"
+            )),
+            other => other,
+        })
     }
 
     pub(crate) fn check_tempo(&self, named: &TempoAnchor, ours: &Summary) -> Conclusion {

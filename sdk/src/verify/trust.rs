@@ -2,7 +2,10 @@
 
 use std::{sync::OnceLock, time::Duration};
 
-use super::{VerifyOptions, did::{Document, resolve}};
+use super::{
+    VerifyOptions,
+    did::{Document, resolve},
+};
 use crate::{Day, Deployment, Error, EthAddress, Location, Result, json};
 
 pub(crate) enum Trust {
@@ -106,4 +109,3 @@ impl Did {
             .map_err(|cause| Error::Unavailable(cause.clone()))
     }
 }
-

@@ -80,7 +80,11 @@ impl Plan<'_> {
         let kind = manifest.summary.kind();
         let privates = self.policy.sellers.privates_of(folder)?;
         let mut skipped = self.sequences_in(listed, listed.chunks().iter())?;
-        let withheld = self.policy.withheld.iter().filter(|id| id.day == folder.day);
+        let withheld = self
+            .policy
+            .withheld
+            .iter()
+            .filter(|id| id.day == folder.day);
         skipped.extend(withheld.map(|id| id.sequence));
         let (public, mut added) = (&mut listed.packed.get_or_insert_default().chunks, 0);
         for source in &manifest.chunks {
@@ -92,7 +96,9 @@ impl Plan<'_> {
             let (all, sequence) = (contents.each(), |line: usize| first + line as u64);
             let examine = |line: usize| {
                 let item = Item::from_line(kind, all[line])?;
-                let admission = self.policy.admit(&item, privates.get(&sequence(line)), &path)?;
+                let admission = self
+                    .policy
+                    .admit(&item, privates.get(&sequence(line)), &path)?;
                 Ok((line, item.entry.id(), admission))
             };
             let candidates = (0..all.len())

@@ -11,8 +11,7 @@ use std::{
 
 use self::chunks::{Excerpt, Settled};
 use super::{
-    PublishOptions,
-    line_ends,
+    PublishOptions, line_ends,
     policy::{Admission, POLICY, Policy},
 };
 use crate::{
@@ -75,7 +74,8 @@ impl<'a> Plan<'a> {
             }
         }
         let policy = self.policy.fingerprint();
-        days.iter().try_for_each(|(folder, memo)| self.add_day(folder, *memo, policy))
+        days.iter()
+            .try_for_each(|(folder, memo)| self.add_day(folder, *memo, policy))
     }
 
     fn may_gain_records(&self, folder: &DayFolder, policy: Hash32) -> Result<bool> {
@@ -121,7 +121,8 @@ impl<'a> Plan<'a> {
                     .push((list, DigestList::new(&contents.summary, contents.digests)));
             }
             if manifest.is_some() {
-                self.settled.push((folder.clone(), Settled::new(policy, &listed)));
+                self.settled
+                    .push((folder.clone(), Settled::new(policy, &listed)));
             }
         }
         self.index.days.retain(|other| other.day != listed.day);
@@ -144,7 +145,9 @@ impl<'a> Plan<'a> {
         let mut added = 0;
         for id in folder.ids()?.into_iter().filter(|id| !skipped.contains(id)) {
             let (item, path) = (folder.item(id)?, folder.record_path(id));
-            let admission = self.policy.admit(&item, privates.get(&id.sequence), &path)?;
+            let admission = self
+                .policy
+                .admit(&item, privates.get(&id.sequence), &path)?;
             self.note(id, &admission);
             let Admission::Public(seller) = admission else {
                 continue;
@@ -181,12 +184,17 @@ impl<'a> Plan<'a> {
             .iter()
             .map(|(reason, ids)| match ids.len() - 1 {
                 0 => format!("{} is withheld, because {reason}", ids[0]),
-                others => format!("{} is withheld, because {reason}; so are {others} more", ids[0]),
+                others => format!(
+                    "{} is withheld, because {reason}; so are {others} more",
+                    ids[0]
+                ),
             })
             .collect();
         for id in &self.options.withhold {
             if self.is_public(*id)? {
-                warnings.push(format!("{id} is public already, and withholding does not take it back"));
+                warnings.push(format!(
+                    "{id} is public already, and withholding does not take it back"
+                ));
             }
         }
         Ok(warnings)
@@ -200,8 +208,16 @@ impl<'a> Plan<'a> {
             return Ok(false);
         };
         // A chunk of this run is not written yet, and holds no withheld record.
-        let is_written = |chunk: &&Chunk| self.excerpts.iter().all(|new| new.file != chunk.file(id.day));
-        let chunks = day.chunks().iter().filter(|chunk| chunk.covers(id.sequence)).filter(is_written);
+        let is_written = |chunk: &&Chunk| {
+            self.excerpts
+                .iter()
+                .all(|new| new.file != chunk.file(id.day))
+        };
+        let chunks = day
+            .chunks()
+            .iter()
+            .filter(|chunk| chunk.covers(id.sequence))
+            .filter(is_written);
         Ok(self.sequences_in(day, chunks)?.contains(&id.sequence))
     }
 
