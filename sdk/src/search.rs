@@ -1,7 +1,9 @@
 //! Looks for transactions in a node's history, and says how far the answer can be relied on.
 
+use std::collections::HashSet;
+
 use crate::{
-    Client, Pubkey, Result, Signature, Summary,
+    Client, Day, Pubkey, Result, Signature, Summary,
     chain::{HISTORY_PAGE, HistoryEntry, Landed},
     memo,
     target::Posted,
@@ -19,9 +21,31 @@ pub(crate) struct MemoSearch {
     pub saw_unfetched: bool,
     /// Whatever the gap, no memo after this time was missed.
     pub complete_after: i64,
+    /// Every transaction that the node lists with the memo of any day.
+    listed: HashSet<Signature>,
 }
 
 impl MemoSearch {
+    /// A search that the node gave no answer to.
+    pub fn failed(error: &crate::Error) -> Self {
+        Self {
+            gap: Some(error.to_string()),
+            complete_after: i64::MAX,
+            ..Self::default()
+        }
+    }
+
+    /// Why `day` may have a memo that was not seen. A node that leaves out the `known` one may
+    /// leave out others, whatever it says of its history.
+    ///
+    /// Unless the day's account settles which root counts, that leaves the day unknown, to
+    /// `verify` and to `audit` alike.
+    pub fn doubt_about(&self, day: Day, known: Option<Signature>) -> Option<String> {
+        let gap = self.gap.clone().filter(|_| day.start() <= self.complete_after);
+        let unlisted = known.filter(|memo| !self.listed.contains(memo));
+        gap.or(unlisted.map(|memo| format!("the node does not list the memo in {memo}")))
+    }
+
     pub fn signed(&self) -> Vec<(Summary, Signature)> {
         self.memos
             .iter()
@@ -60,11 +84,15 @@ impl Client {
                 let oldest = entries.last().and_then(|entry| entry.time);
                 search.complete_after = search.complete_after.max(oldest.unwrap_or(i64::MAX));
             }
-            let is_hinted = |field: &str| memo::hints(&target, field).iter().any(&wanted);
-            let hinted = entries
-                .into_iter()
-                .filter(|entry| entry.succeeded && entry.memo.as_deref().is_some_and(is_hinted));
-            candidates.extend(hinted.map(|entry| (entry.slot, entry.signature)));
+            for entry in entries.iter().filter(|entry| entry.succeeded) {
+                let hints = memo::hints(&target, entry.memo.as_deref().unwrap_or_default());
+                if !hints.is_empty() {
+                    search.listed.insert(entry.signature);
+                }
+                if hints.iter().any(&wanted) {
+                    candidates.push((entry.slot, entry.signature));
+                }
+            }
         }
         // Oldest first: a lookalike is usually a copy of the genuine memo, and so comes later.
         candidates.sort_unstable();
@@ -72,8 +100,10 @@ impl Client {
         // Strangers can fill a history with lookalikes, so each is ruled out only once.
         candidates.retain(|(_, signature)| !self.lookalikes().contains(signature));
         for (_, signature) in candidates {
-            let Ok(Some(landed)) = chain.transaction(&signature) else {
-                search.gap = Some(format!("the node lists {signature} but does not return it"));
+            let fetched = chain.transaction(&signature);
+            let Ok(Some(landed)) = fetched else {
+                let cause = fetched.err().map(|error| format!(": {error}")).unwrap_or_default();
+                search.gap = Some(format!("the node lists {signature} but does not return it{cause}"));
                 (search.saw_unfetched, search.complete_after) = (true, i64::MAX);
                 break;
             };

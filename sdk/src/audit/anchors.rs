@@ -1,7 +1,7 @@
 //! A day's root in the index, against its account, its memo and its copy on Tempo.
 
 use super::{Issue, day::DayAudit};
-use crate::{CheckName, Outcome, target::Posted};
+use crate::{CheckName, Client, Outcome, target::Posted};
 
 impl DayAudit<'_> {
     fn account(&self) -> Option<&Posted> {
@@ -33,50 +33,30 @@ impl DayAudit<'_> {
                 ),
             );
         }
-        if account.is_none()
-            && verifier.deployment.log.is_some()
-            && let Some((later, _)) = survey.accounts.range(day..).next()
-        {
+        if let Some(later) = survey.day_that_passed(day, &verifier.deployment) {
             self.findings.add(
                 Issue::DayPassed,
                 day,
                 format_args!("the log has gone on to {later} without this day"),
             );
         }
-        if let Some(named) = listed
-            .program_root
-            .as_ref()
-            .filter(|_| auditor.asks(CheckName::Program))
-        {
-            let address = verifier.deployment.target().day_address(day);
-            if named.account != address.to_string()
-                || account.is_none_or(|posted| posted.slot != named.slot)
-            {
-                self.findings.add(
-                    Issue::IndexInvalid,
-                    day,
-                    "its programRoot names an account or a slot that the chain does not have",
-                );
-            }
-        }
-
-        let found = survey
-            .memos
-            .iter()
-            .find(|(stated, _)| *stated == ours)
-            .map(|(_, signature)| signature.to_string());
+        let found = survey.memo_stating(&ours).map(|signature| signature.to_string());
         let memo = listed
             .anchor
             .tx
             .clone()
             .or(found)
             .filter(|_| auditor.asks(CheckName::Memo));
-        if let Some(memo) = &memo {
-            let landed = verifier.agreed(|node| node.check_named_memo(memo, &ours), Clone::clone);
-            self.checked.memo_time = self
-                .findings
-                .check(Issue::MemoInvalid, day, landed)
-                .map(|(_, time)| time.as_second());
+        let landed = memo.as_ref().and_then(|memo| {
+            let fetch = |node: &Client| {
+                let landed = node.named_memo(memo)?;
+                node.require_memo(&landed, &ours).map(|(_, time)| (landed, time))
+            };
+            self.findings.check(Issue::MemoInvalid, day, verifier.agreed(fetch, |(_, time)| *time))
+        });
+        self.checked.memo_time = landed.as_ref().map(|(_, time)| time.as_second());
+        if let Some(named) = &listed.program_root && auditor.asks(CheckName::Program) {
+            self.check_program_root(named, account, landed.as_ref().map(|(landed, _)| landed));
         }
         let (asks_program, asks_memo) = (
             auditor.asks(CheckName::Program),

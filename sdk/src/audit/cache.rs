@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::{Auditor, day::Checked, listing::Listed};
 use crate::{
-    Hash32, Result, Root,
+    Hash32, Location, Result, Root,
     error::AtPath,
     index::MAX_INDEX_BYTES,
     json,
@@ -15,18 +15,40 @@ use crate::{
     version::Version,
 };
 
+/// Raised whenever an audit comes to check more, so that no older result is taken for a pass.
+const RULES: u32 = 2;
+
 pub(super) struct Cache {
     file: PathBuf,
     root: Root,
+    account: String,
     fingerprint: Hash32,
+}
+
+/// What an earlier audit found sound.
+pub(super) enum Remembered {
+    /// Everything that it rested on is the same.
+    Unchanged(Checked),
+    SameRoot(Checked),
+    OtherRoot(Root),
 }
 
 #[derive(Serialize, Deserialize)]
 struct Stored {
     version: Version<1>,
     root: Root,
+    /// The cluster and the address of the day's account, which say whose day this is.
+    account: Option<String>,
     fingerprint: Hash32,
     checked: Checked,
+    /// Of all the above, so that a damaged entry is not believed.
+    checksum: Option<Hash32>,
+}
+
+impl Stored {
+    fn due_checksum(&self) -> Hash32 {
+        Hash32::sha256(json!([self.root, self.account, self.fingerprint, self.checked]).to_string())
+    }
 }
 
 impl Cache {
@@ -60,14 +82,18 @@ impl Cache {
             })
             .collect();
         let account = auditor.survey.as_ref().map(|survey| {
-            survey
-                .accounts
-                .get(&day)
-                .map(|posted| (posted.summary, posted.slot))
+            json!([
+                survey.accounts.get(&day).map(|posted| (posted.summary, posted.slot)),
+                survey.day_that_passed(day, &verifier.deployment),
+                survey.memo_stating(&listed.day.summary()).map(|memo| memo.to_string()),
+            ])
         });
         let (trust, scope) = (&verifier.options, auditor.options);
         let basis = json!([
             env!("CARGO_PKG_VERSION"),
+            RULES,
+            verifier.trust.fingerprint(),
+            [&auditor.folder, &auditor.digests_file(listed)].map(web_address),
             verifier.deployment,
             [
                 json!(trust.nodes),
@@ -82,36 +108,50 @@ impl Cache {
             Vec::from_iter(listed.records.values()),
             hashes,
             account,
-            account.is_some(),
         ]);
         fs::create_dir_all(folder).at(folder)?;
         Ok(Some(Self {
             file: folder.join(format!("{day}.json")),
             root: listed.day.root,
+            account: format!("{} {}", verifier.deployment.network(), verifier.deployment.target().day_address(day)),
             fingerprint: Hash32::sha256(basis.to_string()),
         }))
     }
 
-    /// The last sound result under this root. `is_cached` says whether it still stands.
-    pub fn load(&self) -> Result<Option<Checked>> {
-        let stored = json::load_if_present::<Stored>(&self.file, MAX_INDEX_BYTES)?
-            .filter(|stored| stored.root == self.root);
-        Ok(stored.map(|stored| Checked {
-            is_cached: stored.fingerprint == self.fingerprint,
-            ..stored.checked
-        }))
+    /// An entry that cannot be read is as good as none, since the day can be checked again.
+    pub fn load(&self) -> Option<Remembered> {
+        let stored: Stored = json::load(&self.file, MAX_INDEX_BYTES).ok()?;
+        if stored.checksum.is_some_and(|checksum| checksum != stored.due_checksum()) {
+            return None;
+        }
+        if stored.root != self.root {
+            let is_same_publisher = stored.account.as_ref() == Some(&self.account);
+            is_same_publisher.then_some(Remembered::OtherRoot(stored.root))
+        } else if stored.fingerprint == self.fingerprint && stored.checksum.is_some() {
+            Some(Remembered::Unchanged(stored.checked))
+        } else {
+            Some(Remembered::SameRoot(stored.checked))
+        }
     }
 
     pub fn save(&self, checked: Checked) -> Result<Checked> {
-        let stored = Stored {
+        let mut stored = Stored {
             version: Version,
             root: self.root,
+            account: Some(self.account.clone()),
             fingerprint: self.fingerprint,
             checked,
+            checksum: None,
         };
+        stored.checksum = Some(stored.due_checksum());
         durable::write(&self.file, &json::published(&stored))?;
         Ok(stored.checked)
     }
+}
+
+/// Files on disk are known by their hashes, so a folder can be moved.
+fn web_address(location: &Location) -> Option<String> {
+    location.path().is_none().then(|| location.to_string())
 }
 
 /// Borsh in base64, since a JSON object for each of a million records would not fit in memory.

@@ -5,11 +5,13 @@ use rayon::prelude::*;
 use super::{
     Issue,
     day::DayAudit,
+    files::Fetched,
     records::{Held, Sample},
 };
 use crate::{
     RecordId, Result,
-    packed::{Chunk, Item},
+    mishap::Mishap,
+    packed::{Chunk, Item, Lines, MAX_CHUNK_BYTES},
 };
 
 /// Hashing a chunk takes one core, and can be a tenth of the work.
@@ -27,30 +29,30 @@ impl DayAudit<'_> {
             self.draw_sample(self.listed.count().min(day.in_root as usize)),
             0,
         );
-        let (folder, deadline) = (
-            self.auditor.folder.clone(),
-            self.auditor.verifier.options.deadline,
-        );
-        let read = |chunk: &Chunk| chunk.read(&folder.child(&chunk.file(day.day)), deadline);
         for batch in day.chunks().chunks(CHUNKS_AT_ONCE) {
-            let files: Vec<_> = batch.par_iter().map(read).collect();
+            let files: Vec<_> = batch.par_iter().map(|chunk| self.read_chunk(chunk)).collect();
             for (chunk, file) in batch.iter().zip(files) {
-                match self
-                    .findings
-                    .check_file(Issue::RecordAltered, day.day, file)
-                {
-                    Some(Some(lines)) => self.check_lines(chunk, &lines.each(), place, &mut sample),
-                    Some(None) => self.findings.add(
-                        Issue::RecordMissing,
-                        day.day,
-                        format_args!("{} is listed and is not there", chunk.file(day.day)),
-                    ),
-                    None => {}
+                if let Some(lines) = self.take(day.day, file) {
+                    self.check_lines(chunk, &lines.each(), place, &mut sample);
                 }
                 place += chunk.count as usize;
             }
         }
         self.check_keys(sample);
+    }
+
+    pub fn read_chunk(&self, chunk: &Chunk) -> Result<Fetched<Lines>> {
+        let name = chunk.file(self.summary.day);
+        let file = self.auditor.folder.child(&name);
+        let Some(bytes) = self.auditor.files.read(&file, MAX_CHUNK_BYTES)? else {
+            return Ok(Err((name, Mishap::Absent)));
+        };
+        match chunk.check(&bytes) {
+            Ok(()) => Ok(Ok(Lines::of(bytes))),
+            Err(altered) => Mishap::of_chunk(chunk, &self.summary, &bytes)
+                .map(|mishap| Err((name, mishap)))
+                .ok_or(altered.within(&file)),
+        }
     }
 
     fn check_lines(
@@ -75,6 +77,16 @@ impl DayAudit<'_> {
             ))
         };
         let results: Vec<Result<(RecordId, _)>> = lines.par_iter().enumerate().map(read).collect();
+        let sequence = |end: Option<&Result<(RecordId, _)>>| Some(end?.as_ref().ok()?.0.sequence);
+        if let Some((first, last)) = sequence(results.first()).zip(sequence(results.last()))
+            && [first, last] != chunk.sequence_range
+        {
+            self.findings.add(
+                Issue::IndexInvalid,
+                summary.day,
+                format_args!("{} runs from {first} to {last}, which is not its listed range", chunk.file_name()),
+            );
+        }
         for (place, result) in (first_place..).zip(results) {
             let Some((id, held)) =
                 self.findings
@@ -112,6 +124,10 @@ impl DayAudit<'_> {
         {
             *item.entry.anchor_mut() = Some(self.listed.day.anchor_block().at(tree, position));
         }
-        Ok(Held::new(item.entry, digest, is_wanted))
+        let mut held = Held::new(item.entry, digest, is_wanted);
+        if let Some(document) = &item.document {
+            held.check_numbers(document.as_bytes());
+        }
+        Ok(held)
     }
 }

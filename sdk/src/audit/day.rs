@@ -4,9 +4,14 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Auditor, Finding, Issue, Severity, cache::Cache, findings::Findings, listing::Listed};
+use super::{
+    Auditor, Finding, Issue,
+    cache::{Cache, Remembered},
+    findings::Findings,
+    listing::Listed,
+};
 use crate::{
-    Digest, Error, Result, Summary, Tree, VerdictCode,
+    Digest, Error, Location, Result, Root, Summary, Tree, VerdictCode,
     index::{DigestList, MAX_INDEX_BYTES},
 };
 
@@ -40,26 +45,30 @@ pub(super) struct DayAudit<'a> {
     pub digests: Option<(Vec<Digest>, Tree)>,
     /// By position, whether a packed day's chunks hold the record.
     pub in_chunks: Vec<bool>,
+    /// Whether the program and the payment chains are asked about its records.
+    pub asks_chains: bool,
+    pub knows_host_is_down: bool,
     pub findings: Findings,
     pub checked: Checked,
 }
 
 impl Auditor<'_> {
-    pub(super) fn check_day(&self, listed: &Listed) -> Result<Checked> {
+    /// `is_oldest` says that no earlier day was taken from the cache.
+    pub(super) fn check_day(&self, listed: &Listed, is_oldest: bool) -> Result<Checked> {
         let cache = Cache::open(self, listed)?;
-        let earlier = match cache.as_ref().map(Cache::load).transpose()?.flatten() {
-            Some(unchanged) if unchanged.is_cached => return Ok(unchanged),
-            earlier => earlier,
+        let mut audit = DayAudit::new(self, listed);
+        let earlier = match cache.as_ref().and_then(Cache::load) {
+            Some(Remembered::Unchanged(checked)) if self.passes_spot_check(listed, is_oldest) => {
+                return Ok(Checked { is_cached: true, ..checked });
+            }
+            Some(Remembered::Unchanged(checked) | Remembered::SameRoot(checked)) => Some(checked),
+            Some(Remembered::OtherRoot(root)) => {
+                audit.check_replacement_of(root);
+                None
+            }
+            None => None,
         };
-        let mut audit = DayAudit {
-            auditor: self,
-            listed,
-            summary: listed.day.summary(),
-            digests: None,
-            in_chunks: Vec::new(),
-            findings: Findings::default(),
-            checked: Checked::default(),
-        };
+        audit.check_claims();
         audit.read_digests();
         match listed.day.packed {
             Some(_) => audit.check_chunks(),
@@ -67,22 +76,18 @@ impl Auditor<'_> {
         }
         audit.check_count(earlier.as_ref());
         audit.check_anchors();
+        let is_settled = audit.findings.are_only_notes() && (self.survey.is_some() || self.verifier.options.offline);
         let checked = Checked {
             findings: audit.findings.into_vec(),
             ..audit.checked
         };
-        let is_settled = checked
-            .findings
-            .iter()
-            .all(|finding| finding.severity == Severity::Note)
-            && (self.survey.is_some() || self.verifier.options.offline);
-        if let Some(cache) = cache.filter(|_| is_settled) {
-            return cache.save(checked);
+        match cache.filter(|_| is_settled) {
+            Some(cache) => cache.save(checked),
+            None => Ok(checked),
         }
-        Ok(checked)
     }
 
-    pub(super) fn digests_file(&self, listed: &Listed) -> crate::Location {
+    pub(super) fn digests_file(&self, listed: &Listed) -> Location {
         self.options
             .digests
             .as_ref()
@@ -92,38 +97,65 @@ impl Auditor<'_> {
     }
 }
 
-impl DayAudit<'_> {
-    fn read_digests(&mut self) {
-        let (summary, file) = (
-            self.listed.day.summary(),
-            self.auditor.digests_file(self.listed),
-        );
-        let read = || {
-            let Some(bytes) = file.read(MAX_INDEX_BYTES, self.auditor.verifier.options.deadline)?
-            else {
-                return Ok(None);
-            };
-            let list = DigestList::parse(&bytes)?;
-            drop(bytes);
-            list.tree(&summary).map(|tree| Some((list.digests, tree)))
-        };
-        let read = read().map_err(|error: Error| error.within(&file));
-        match self
-            .findings
-            .check_file(Issue::DigestsInvalid, summary.day, read)
-        {
+impl<'a> DayAudit<'a> {
+    pub fn new(auditor: &'a Auditor, listed: &'a Listed) -> Self {
+        Self {
+            auditor,
+            listed,
+            summary: listed.day.summary(),
+            digests: None,
+            in_chunks: Vec::new(),
+            asks_chains: true,
+            knows_host_is_down: false,
+            findings: Findings::default(),
+            checked: Checked::default(),
+        }
+    }
+
+    /// A publisher that has shown two roots for a day is at fault, unless the chain has this one.
+    fn check_replacement_of(&mut self, earlier: Root) {
+        if !self.has_matching_account() {
+            self.findings.add(
+                Issue::RootMismatch,
+                self.summary.day,
+                format_args!("its root is {}, and was {earlier} at an earlier audit", self.summary.root),
+            );
+        }
+    }
+
+    pub fn read_digests(&mut self) {
+        let day = self.summary.day;
+        let file = self.auditor.digests_file(self.listed);
+        let read = self.read_digest_list(&file).map_err(|error| error.within(&file));
+        if let Err(down @ Error::Unavailable(_)) = read {
+            self.take::<()>(day, Err(down));
+            return;
+        }
+        match self.findings.check_file(Issue::DigestsInvalid, day, read) {
             Some(None) if self.listed.day.packed.is_some() => self.findings.add(
                 Issue::DigestsInvalid,
-                summary.day,
+                day,
                 "it is not there, and a packed day has no proofs without it",
             ),
-            Some(None) => self.findings.add(
-                Issue::NoDigestList,
-                summary.day,
-                "without it the root cannot be rebuilt",
-            ),
+            Some(None) => self.findings.add(Issue::NoDigestList, day, "without it the root cannot be rebuilt"),
             read => self.digests = read.flatten(),
         }
+    }
+
+    fn read_digest_list(&self, file: &Location) -> Result<Option<(Vec<Digest>, Tree)>> {
+        let Some(bytes) = self.auditor.files.read(file, MAX_INDEX_BYTES)? else {
+            return Ok(None);
+        };
+        let list = DigestList::parse(&bytes);
+        drop(bytes);
+        let is_this_days = list.as_ref().is_ok_and(|list| list.day == self.summary.day);
+        ensure!(
+            is_this_days || file.path().is_some(),
+            Unavailable,
+            "{file}: the host gave something other than the day's list of digests"
+        );
+        let list = list?;
+        list.tree(&self.summary).map(|tree| Some((list.digests, tree)))
     }
 
     /// A record that leaves the index together with its count looks withheld, except to someone

@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use super::{Finding, Issue};
+use super::{Finding, Issue, Severity};
 use crate::{Day, Error, RecordId, Result, Status};
 
 /// A day of a million bad records must not make a million findings.
@@ -85,6 +85,10 @@ impl Findings {
             other => other,
         });
         self.check(issue, about, result)
+    }
+
+    pub fn are_only_notes(&self) -> bool {
+        self.kept.iter().all(|finding| finding.severity == Severity::Note)
     }
 
     pub fn into_vec(mut self) -> Vec<Finding> {

@@ -70,20 +70,15 @@ impl Auditor<'_> {
                 findings.push(finding);
             }
         }
-        let Some((gap, complete_after)) = &survey.gap else {
-            return;
-        };
-        let detail = format!("the search for second memos is incomplete: {gap}");
-        findings.add(Issue::SearchIncomplete, About(None, None), &detail);
-        // An account is unique, and so settles its day.
-        for day in days
-            .keys()
-            .filter(|day| day.start() <= *complete_after && !survey.accounts.contains_key(day))
-        {
+        let incomplete = "the search for second memos is incomplete";
+        if let Some(gap) = &survey.gap {
+            findings.add(Issue::SearchIncomplete, About(None, None), format_args!("{incomplete}: {gap}"));
+        }
+        for (day, doubt) in &survey.unsettled {
             findings.add(
                 Issue::Unchecked,
                 *day,
-                format_args!("no account was read for the day, and {detail}"),
+                format_args!("no account was read for the day, and {incomplete}: {doubt}"),
             );
         }
     }

@@ -3,21 +3,24 @@
 mod anchors;
 mod cache;
 mod chunks;
+mod claims;
 mod day;
+mod files;
 mod findings;
 mod history;
 mod listing;
 mod records;
 mod report;
+mod spot_check;
 mod survey;
 
-use std::{cmp::Reverse, collections::BTreeMap, path::PathBuf};
+use std::{cmp::Reverse, collections::{BTreeMap, BTreeSet}, path::PathBuf};
 
 pub use self::report::*;
-use self::{day::Checked, findings::Findings, listing::Listing, survey::Survey};
+use self::{day::Checked, files::Files, findings::Findings, listing::Listing, survey::Survey};
 use crate::{
     CheckName, Day, Location, Result, Status, Summary, Verifier,
-    index::{INDEX, Index, MAX_INDEX_BYTES},
+    index::{Index, MAX_INDEX_BYTES},
 };
 
 #[derive(Clone, Debug)]
@@ -49,6 +52,8 @@ struct Auditor<'a> {
     verifier: &'a Verifier,
     options: &'a AuditOptions,
     folder: Location,
+    files: Files,
+    days_to_spot_check: BTreeSet<Day>,
     listing: Listing<'a>,
     /// `None` offline, or if the accounts could not be read.
     survey: Option<Survey>,
@@ -65,10 +70,7 @@ impl Verifier {
         ] {
             ensure!(self.runs(name), Input, "an audit cannot skip `{name}`");
         }
-        let (folder, index_file) = match source.name().ends_with(".json") {
-            true => (source.parent(), source.clone()),
-            false => (source.clone(), source.child(INDEX)),
-        };
+        let (folder, index_file) = Index::locate(source);
         let index = Index::parse(&index_file.require(MAX_INDEX_BYTES, self.options.deadline)?)
             .map_err(|error| error.within(&index_file))?;
 
@@ -85,19 +87,23 @@ impl Verifier {
             verifier: self,
             options,
             folder,
+            files: Files::new(self.options.deadline),
+            days_to_spot_check: spot_check::draw_days(&listing),
             listing,
             survey,
         };
         auditor.find_unlisted(&mut findings)?;
 
         let (mut checked, mut of_days) = (BTreeMap::new(), Vec::new());
+        let mut has_used_cache = false;
         for (number, listed) in (1..).zip(auditor.listing.days.values()) {
             (self.progress)(&format!(
                 "{}: day {number} of {}",
                 listed.day.day,
                 auditor.listing.days.len()
             ));
-            let mut day = auditor.check_day(listed)?;
+            let mut day = auditor.check_day(listed, !has_used_cache)?;
+            has_used_cache |= day.is_cached;
             of_days.append(&mut day.findings);
             checked.insert(listed.day.day, day);
         }
@@ -138,6 +144,7 @@ impl Auditor<'_> {
         } else {
             DayState::Sound
         };
+        let caveats = self.caveats(checked.values().any(|day| day.is_cached));
         let day = |summary: &Summary| {
             let checked = checked.remove(&summary.day).unwrap_or_default();
             AuditedDay {
@@ -165,7 +172,7 @@ impl Auditor<'_> {
             },
             source: source.to_string(),
             deployment: self.verifier.deployment.name.clone(),
-            caveats: self.caveats(),
+            caveats,
             days: summaries.iter().map(day).collect(),
             findings,
         }
@@ -187,7 +194,32 @@ impl Auditor<'_> {
         self.verifier.day_links(day, memo)
     }
 
-    fn caveats(&self) -> Vec<String> {
+    /// Names the fields of the index that neither a record nor a chain was held to.
+    fn unchecked_fields(&self) -> String {
+        let days = || self.listing.days.values();
+        let checks_tempo = self.asks(CheckName::Tempo) && self.verifier.deployment.tempo_sender.is_some();
+        let names_service = days()
+            .flat_map(|listed| listed.records.values())
+            .any(|record| record.seller.as_ref().is_some_and(|seller| seller.contains('#')));
+        let fields = [
+            ("policy", true),
+            ("notifiedSellers", true),
+            ("a seller's #service", names_service),
+            ("anchoredAt", days().any(|listed| listed.day.packed.is_some())),
+            ("anchor.tx", !self.asks(CheckName::Memo)),
+            ("programRoot's tx and slot", !self.asks(CheckName::Program)),
+            ("tempoAnchor", !checks_tempo && days().any(|listed| listed.day.tempo_anchor.is_some())),
+        ];
+        let unchecked: Vec<_> = fields.iter().filter(|(_, applies)| *applies).map(|(name, _)| *name).collect();
+        format!("These fields of the index are unchecked: {}.", unchecked.join(", "))
+    }
+
+    fn caveats(&self, has_used_cache: bool) -> Vec<String> {
+        let spot_checked = format!(
+            "Of each cached day, up to {} days, only one record or chunk was fetched again.",
+            spot_check::MAX_DAYS
+        );
+        let unchecked_fields = self.unchecked_fields();
         let (options, is_signed) = (
             &self.verifier.options,
             self.verifier.deployment.kind.is_signed(),
@@ -209,6 +241,8 @@ impl Auditor<'_> {
                 options.did.is_some() || !options.signers.is_empty(),
                 "The keys that you named were trusted instead of the deployment's observers.",
             ),
+            (has_used_cache && self.folder.path().is_none(), &spot_checked),
+            (true, &unchecked_fields),
             (true, "No root shows a record that was never made."),
         ];
         let skipped = options

@@ -7,10 +7,12 @@ use rayon::prelude::*;
 use super::{
     Issue,
     day::{DayAudit, Sound},
+    files::Fetched,
 };
 use crate::{
     CheckName, Digest, Outcome, RecordId, Result, VerdictCode, entry::Entry, index::ListedRecord,
     json,
+    mishap::Mishap,
 };
 
 /// How many records are in memory at once.
@@ -24,6 +26,8 @@ pub(super) struct Held {
     observer_id: Option<String>,
     /// Kept only if a chain is to be asked about it.
     entry: Option<Entry>,
+    /// What is amiss beside the record itself.
+    pub remarks: Vec<(Issue, String)>,
 }
 
 impl Held {
@@ -35,6 +39,15 @@ impl Held {
             payment: record.map(|record| record.payment.id()).unwrap_or_default(),
             observer_id: record.map(|record| record.observer.id.clone()),
             entry: is_wanted.then_some(entry),
+            remarks: Vec::new(),
+        }
+    }
+
+    /// A document with a number that its digest rounds may not be the one that was anchored.
+    pub fn check_numbers(&mut self, document: &[u8]) {
+        let exact = json::text(document, json::MAX_BYTES).and_then(|text| json::require_exact_numbers(&text));
+        if let Err(error) = exact {
+            self.remarks.push((Issue::Unchecked, error.to_string()));
         }
     }
 }
@@ -69,17 +82,8 @@ impl DayAudit<'_> {
             };
             let results: Vec<_> = batch.par_iter().map(read).collect();
             for (&(place, listed), result) in batch.iter().zip(results) {
-                match self
-                    .findings
-                    .check_file(Issue::RecordAltered, listed.id, result)
-                {
-                    Some(Ok(held)) => self.accept(listed.id, held, place, &mut sample),
-                    Some(Err(file)) => self.findings.add(
-                        Issue::RecordMissing,
-                        listed.id,
-                        format_args!("{file} is listed and is not there"),
-                    ),
-                    None => {}
+                if let Some(held) = self.take(listed.id, result) {
+                    self.accept(listed.id, held, place, &mut sample);
                 }
             }
         }
@@ -88,7 +92,7 @@ impl DayAudit<'_> {
 
     /// At random, so that a publisher cannot know which records will be looked at.
     pub fn draw_sample(&self, published: usize) -> Sample {
-        let size = if self.has_matching_account() {
+        let size = if self.asks_chains && self.has_matching_account() {
             self.auditor.options.simulate
         } else {
             0
@@ -99,39 +103,56 @@ impl DayAudit<'_> {
                     .into_iter()
                     .collect()
             }),
-            payments: self.auditor.asks(CheckName::Payment),
+            payments: self.asks_chains && self.auditor.asks(CheckName::Payment),
             key_ids: BTreeSet::new(),
         }
     }
 
-    /// The record, or else the file that is not there.
-    fn read_record(&self, listed: &ListedRecord, is_wanted: bool) -> Result<Result<Held, String>> {
-        let read = |file: &str| {
-            self.auditor
-                .folder
-                .child(file)
-                .read(json::MAX_BYTES, self.auditor.verifier.options.deadline)
+    fn read_record(&self, listed: &ListedRecord, is_wanted: bool) -> Result<Fetched<Held>> {
+        let name = listed.id.public_file();
+        let Some(bytes) = self.auditor.files.read(&self.auditor.folder.child(&name), json::MAX_BYTES)? else {
+            return Ok(Err((name, Mishap::Absent)));
         };
-        let (file, document) = (listed.id.public_file(), listed.id.document_file());
-        let Some(bytes) = read(&file)? else {
-            return Ok(Err(file));
+        let (entry, digest) = match listed.check(&bytes, self.listed.day) {
+            Ok(checked) => checked,
+            Err(altered) => return Mishap::of_record(listed, &bytes).map(|mishap| Err((name, mishap))).ok_or(altered),
         };
-        let (entry, digest) = listed.check(&bytes, self.listed.day)?;
         self.auditor.verifier.deployment.require_target_of(&entry)?;
-        if listed.document.is_some() {
-            let Some(bytes) = read(&document)? else {
-                return Ok(Err(document));
-            };
-            ensure!(
-                Digest::of_document(&bytes)? == digest,
-                Invalid,
-                "{document} is not the document that its proof names"
-            );
+        let misdescribed = listed.check_description(&entry).err();
+        let has_document = listed.document.is_some() && entry.record().is_none();
+        let mut held = Held::new(entry, digest, is_wanted);
+        held.remarks.extend(misdescribed.map(|error| (Issue::IndexInvalid, error.to_string())));
+        if has_document {
+            match self.read_document(listed.id, digest)? {
+                Ok(document) => held.check_numbers(&document),
+                Err(befallen) => return Ok(Err(befallen)),
+            }
         }
-        Ok(Ok(Held::new(entry, digest, is_wanted)))
+        Ok(Ok(held))
+    }
+
+    fn read_document(&self, id: RecordId, digest: Digest) -> Result<Fetched<Vec<u8>>> {
+        let name = id.document_file();
+        let file = self.auditor.folder.child(&name);
+        let Some(bytes) = self.auditor.files.read(&file, json::MAX_BYTES)? else {
+            return Ok(Err((name, Mishap::Absent)));
+        };
+        let foreign = match Digest::of_document(&bytes) {
+            Ok(found) if found == digest => return Ok(Ok(bytes)),
+            // Any JSON can be a document, so only the host's habits show that this one is not.
+            Ok(_) if file.host_answers_any_name(self.auditor.verifier.options.deadline) => {
+                "what the host gives for any name".to_owned()
+            }
+            Ok(_) => fail!(Invalid, "{name} is not the document that its proof names"),
+            Err(not_json) => not_json.to_string(),
+        };
+        Ok(Err((name, Mishap::Foreign(foreign))))
     }
 
     pub fn accept(&mut self, id: RecordId, held: Held, place: usize, sample: &mut Sample) {
+        for (issue, detail) in &held.remarks {
+            self.findings.add(*issue, id, detail);
+        }
         let is_in_list = |position: &u32| {
             self.digests
                 .as_ref()

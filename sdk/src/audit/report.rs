@@ -53,6 +53,7 @@ pub enum Issue {
     NotYetPublished,
     PaymentNotChecked,
     NotFinal,
+    CreatorNotChecked,
 }
 
 impl Issue {
@@ -63,7 +64,7 @@ impl Issue {
             NotAnchored | NotFinal => Severity::Pending,
             EmptyDay | MemoWithoutAccount | AccountWithoutMemo | PostedLate | OutOfOrder
             | NoTempoAnchor | Withheld | NoDigestList | NewObserver | SearchIncomplete
-            | NotYetPublished | PaymentNotChecked => Severity::Note,
+            | NotYetPublished | PaymentNotChecked | CreatorNotChecked => Severity::Note,
             _ => Severity::Fault,
         }
     }

@@ -7,7 +7,7 @@ use super::{
     findings::{About, Findings},
     listing::Listing,
 };
-use crate::{CheckName, Day, Signature, Summary, Verifier, target::Posted};
+use crate::{CheckName, Day, Deployment, Signature, Summary, Verifier, search::MemoSearch, target::Posted};
 
 /// How far before the index's first day the chain is searched for accounts.
 const LOOKBACK_DAYS: i32 = 400;
@@ -17,8 +17,23 @@ pub(super) struct Survey {
     pub accounts: BTreeMap<Day, Posted>,
     /// Genuine memos that the index does not account for, oldest first.
     pub memos: Vec<(Summary, Signature)>,
-    /// Why there may be more, and the time after which there are not.
-    pub gap: Option<(String, i64)>,
+    /// Why the search for those is incomplete, if it is.
+    pub gap: Option<String>,
+    /// The days that may have a second memo and that no account settles, with the reason.
+    pub unsettled: BTreeMap<Day, String>,
+}
+
+impl Survey {
+    /// The later day with which a log has gone on, if it has without `day`.
+    pub fn day_that_passed(&self, day: Day, deployment: &Deployment) -> Option<Day> {
+        let (&next, _) = self.accounts.range(day..).next()?;
+        (deployment.log.is_some() && next != day).then_some(next)
+    }
+
+    pub fn memo_stating(&self, summary: &Summary) -> Option<Signature> {
+        let (_, signature) = self.memos.iter().find(|(stated, _)| stated == summary)?;
+        Some(*signature)
+    }
 }
 
 impl Verifier {
@@ -66,14 +81,34 @@ impl Verifier {
                 |node| node.search_memos(since.start(), 0, is_news),
                 |search| search.signed(),
             );
-            match search {
-                Ok(search) => {
-                    survey.memos = search.signed();
-                    survey.gap = search.gap.map(|gap| (gap, search.complete_after));
-                }
-                Err(error) => survey.gap = Some((error.to_string(), i64::MAX)),
-            }
+            let search = search.unwrap_or_else(|error| MemoSearch::failed(&error));
+            survey.memos = search.signed();
+            survey.unsettled = self.unsettled_days(listing, &survey, &search);
+            survey.gap = search.gap;
         }
         Some(survey)
+    }
+
+    fn unsettled_days(&self, listing: &Listing, survey: &Survey, search: &MemoSearch) -> BTreeMap<Day, String> {
+        let found = survey.memos.iter().map(|(stated, _)| (stated.day, None));
+        let listed = listing.days.iter().map(|(&day, listed)| {
+            (day, listed.day.anchor.tx.as_ref().and_then(|memo| memo.parse().ok()))
+        });
+        let mut unsettled: BTreeMap<_, _> = found
+            .chain(listed)
+            .filter(|(day, _)| !survey.accounts.contains_key(day))
+            .filter_map(|(day, memo)| Some((day, search.doubt_about(day, memo)?)))
+            .collect();
+        // The accounts are read even if the `program` check is skipped, as they settle the doubt.
+        if !self.runs(CheckName::Program) && !unsettled.is_empty() {
+            let days = Vec::from_iter(unsettled.keys().copied());
+            let accounts = self.agreed(|node| node.posted_among(&days, 0), Vec::clone);
+            for Posted { summary, .. } in accounts.unwrap_or_default() {
+                if listing.days.get(&summary.day).is_some_and(|listed| listed.day.summary() == summary) {
+                    unsettled.remove(&summary.day);
+                }
+            }
+        }
+        unsettled
     }
 }

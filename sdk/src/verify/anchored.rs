@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::{Check, CheckName, Conclusion, Outcome, Verifier, passed, pending, skipped};
 use crate::{
     Client, Digest, Error, Result, Signature, Status, Summary, chain::Landed, day::iso_time,
-    entry::Entry, memo, record::Anchor,
+    entry::Entry, memo, record::Anchor, search::MemoSearch,
 };
 
 impl Verifier {
@@ -84,7 +84,7 @@ impl Client {
         let mut found = anchor
             .tx
             .as_deref()
-            .map(|named| self.check_named_memo(named, &ours))
+            .map(|named| self.require_memo(&self.named_memo(named)?, &ours))
             .transpose()?;
         if found.is_none()
             && has_account
@@ -97,15 +97,23 @@ impl Client {
         if found.is_none() || !has_account {
             let is_news =
                 |stated: &Summary| stated.day == ours.day && (found.is_none() || *stated != ours);
-            match self.search_memos(ours.day.start(), 0, is_news) {
-                Ok(search) => {
-                    for (_, landed) in &search.memos {
-                        found.get_or_insert(self.require_memo(landed, &ours)?);
-                    }
-                    gap = search.gap;
-                }
-                Err(error) => gap = Some(error.to_string()),
+            let search = self
+                .search_memos(ours.day.start(), 0, is_news)
+                .unwrap_or_else(|error| MemoSearch::failed(&error));
+            for (_, landed) in &search.memos {
+                found.get_or_insert(self.require_memo(landed, &ours)?);
             }
+            gap = search.doubt_about(ours.day, found.map(|(signature, _)| signature));
+        }
+        if let (Some((signature, _)), Some(gap)) = (found, &gap) {
+            // The account is read even if the `program` check is skipped, as it settles the doubt.
+            let is_settled = has_account || self.posted(ours.day, 0).is_ok_and(|posted| posted.is_some_and(|posted| posted.summary == ours));
+            ensure!(
+                is_settled,
+                Unavailable,
+                "{signature} states the root, but no account of the day was read and a second memo \
+                 could not be ruled out: {gap}"
+            );
         }
         match (found, gap) {
             (Some((signature, time)), gap) => {
@@ -136,17 +144,13 @@ impl Client {
         }
     }
 
-    /// Fetches the transaction that a record or an index names, and holds it to `ours`.
-    pub(crate) fn check_named_memo(
-        &self,
-        named: &str,
-        ours: &Summary,
-    ) -> Result<(Signature, Timestamp)> {
+    /// Fetches the transaction that a record or an index names as the memo's.
+    pub(crate) fn named_memo(&self, named: &str) -> Result<Landed> {
         let Ok(signature) = named.parse() else {
             fail!(Invalid, "anchor.tx is not a transaction signature")
         };
         match self.chain()?.transaction(&signature)? {
-            Some(landed) => self.require_memo(&landed, ours),
+            Some(landed) => Ok(landed),
             None => fail!(
                 Unavailable,
                 "the node does not show {signature}; ask one with full history"
@@ -155,7 +159,7 @@ impl Client {
     }
 
     /// Another root is a `Conflict`, and any other fault `Invalid`.
-    fn require_memo(&self, landed: &Landed, ours: &Summary) -> Result<(Signature, Timestamp)> {
+    pub(crate) fn require_memo(&self, landed: &Landed, ours: &Summary) -> Result<(Signature, Timestamp)> {
         let (signature, stated) = (landed.signature(), memo::stated(self.deployment(), landed)?);
         ensure!(
             stated == *ours,

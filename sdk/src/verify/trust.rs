@@ -6,7 +6,7 @@ use super::{
     VerifyOptions,
     did::{Document, resolve},
 };
-use crate::{Day, Deployment, Error, EthAddress, Location, Result, json};
+use crate::{Day, Deployment, Error, EthAddress, Hash32, Location, Result, json};
 
 pub(crate) enum Trust {
     Deployment,
@@ -19,7 +19,7 @@ pub(crate) struct Did {
     name: Option<String>,
     location: Location,
     deadline: Duration,
-    document: OnceLock<Result<Document, String>>,
+    document: OnceLock<Result<(Document, Hash32), String>>,
 }
 
 impl Trust {
@@ -46,6 +46,14 @@ impl Trust {
             }
             (Some(_), _) => fail!(Input, "give signers or a DID, not both"),
         })
+    }
+
+    /// Changes with the DID document, if there is one and it can be read.
+    pub fn fingerprint(&self) -> Option<Hash32> {
+        match self {
+            Self::Did(did) => did.document().ok().map(|(_, hash)| *hash),
+            Self::Deployment | Self::Signers(_) => None,
+        }
     }
 
     /// Says on whose word `address` may sign the records of `day` under the key id `id`.
@@ -76,7 +84,7 @@ impl Trust {
                 Ok(format!("{address} is a signer that you named, {instead}"))
             }
             Self::Did(did) => {
-                let method = did.document()?.method_of(address, id, day)?;
+                let method = did.document()?.0.method_of(address, id, day)?;
                 Ok(format!(
                     "{address} is {method} according to {}, {instead}",
                     did.location
@@ -87,7 +95,8 @@ impl Trust {
 }
 
 impl Did {
-    fn document(&self) -> Result<&Document> {
+    /// The document and the hash of its bytes.
+    fn document(&self) -> Result<&(Document, Hash32)> {
         let load = || {
             let bytes = self.location.require(json::MAX_BYTES, self.deadline)?;
             let document: Document = json::parse(&bytes)
@@ -99,7 +108,7 @@ impl Did {
                 "{} is the document of another DID",
                 self.location
             );
-            Ok(document)
+            Ok((document, Hash32::sha256(bytes)))
         };
         let loaded = self
             .document

@@ -1,0 +1,57 @@
+//! A cached day rests on a host and on nodes that may since have changed. A little of it is asked
+//! for again, and any surprise has the whole day checked.
+
+use std::collections::BTreeSet;
+
+use super::{Auditor, day::DayAudit, listing::{Listed, Listing}};
+use crate::Day;
+
+/// How many cached days are looked at over HTTP in one audit.
+pub(super) const MAX_DAYS: usize = 64;
+/// A list of digests names its root within this many bytes.
+const START_OF_LIST: usize = 1_000;
+
+/// At random, so that a host cannot know which days are safe to drop.
+pub(super) fn draw_days(listing: &Listing) -> BTreeSet<Day> {
+    fastrand::choose_multiple(listing.days.keys().copied(), MAX_DAYS).into_iter().collect()
+}
+
+impl Auditor<'_> {
+    /// Whether a cached day still seems sound. The nodes are asked about the oldest cached day
+    /// alone, which is the first that they would forget.
+    pub(super) fn passes_spot_check(&self, listed: &Listed, is_oldest: bool) -> bool {
+        let is_on_web = self.folder.path().is_none() || self.digests_file(listed).path().is_none();
+        let asks_host = is_on_web && self.days_to_spot_check.contains(&listed.day.day);
+        let asks_chains = is_oldest && self.survey.is_some();
+        if !asks_host && !asks_chains {
+            return true;
+        }
+        let one_record = Listed {
+            day: listed.day,
+            records: fastrand::choice(&listed.records).map(|(&id, &record)| (id, record)).into_iter().collect(),
+        };
+        let mut audit = DayAudit::new(self, &one_record);
+        audit.asks_chains = asks_chains;
+        if listed.day.packed.is_none() {
+            audit.read_digests();
+            audit.check_records();
+        } else if asks_host && !audit.has_its_packed_files() {
+            return false;
+        }
+        if asks_chains {
+            audit.check_anchors();
+        }
+        audit.findings.are_only_notes()
+    }
+}
+
+impl DayAudit<'_> {
+    /// Reads one chunk, and only the start of the list of digests, which can be very large.
+    fn has_its_packed_files(&self) -> bool {
+        let list = self.auditor.files.read(&self.auditor.digests_file(self.listed), START_OF_LIST);
+        let root = self.summary.root.to_string();
+        let has_list = matches!(list, Ok(Some(start)) if memchr::memmem::find(&start, root.as_bytes()).is_some());
+        let chunk = fastrand::choice(self.listed.day.chunks());
+        has_list && chunk.is_none_or(|chunk| matches!(self.read_chunk(chunk), Ok(Ok(_))))
+    }
+}
