@@ -57,7 +57,10 @@ impl Context {
 
     /// For a command that needs none, and checks more with one.
     pub fn deployment_if_named(&self) -> Result<Option<Deployment>> {
-        self.deployment.as_ref().map(|_| self.deployment()).transpose()
+        self.deployment
+            .as_ref()
+            .map(|_| self.deployment())
+            .transpose()
     }
 
     pub fn endpoints(&self, default: Option<&Endpoint>) -> Result<Vec<Endpoint>> {

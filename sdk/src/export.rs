@@ -47,7 +47,12 @@ pub fn export(ids: &[RecordId], from: &Location, out: &Path) -> Result<Vec<PathB
 }
 
 /// As [`export`], with options.
-pub fn export_with(ids: &[RecordId], from: &Location, out: &Path, options: &ExportOptions) -> Result<Vec<PathBuf>> {
+pub fn export_with(
+    ids: &[RecordId],
+    from: &Location,
+    out: &Path,
+    options: &ExportOptions,
+) -> Result<Vec<PathBuf>> {
     let source = Source::open(from, options.deadline)?;
     let ids = Vec::from_iter(BTreeSet::from_iter(ids.iter().copied()));
     let mut written = Vec::new();
@@ -132,7 +137,12 @@ impl Source {
             return Ok(None);
         };
         let entry = Entry::parse(&bytes).map_err(|error| error.within(&file))?;
-        ensure!(entry.id() == id, Input, "{file}: {id} was asked for, and this is {}", entry.id());
+        ensure!(
+            entry.id() == id,
+            Input,
+            "{file}: {id} was asked for, and this is {}",
+            entry.id()
+        );
         let document = match &self.index {
             Some(index) => {
                 let listed = index.records.iter().find(|listed| listed.id == id);
@@ -144,9 +154,13 @@ impl Source {
                     Some(_) => entry.to_bytes(),
                     None => bytes,
                 };
-                listed.check(&as_listed, day).map_err(|error| error.within(&file))?;
+                listed
+                    .check(&as_listed, day)
+                    .map_err(|error| error.within(&file))?;
                 let has_document = listed.document.is_some() && !id.kind.is_signed();
-                has_document.then(|| document_file.require(json::MAX_BYTES, self.deadline)).transpose()?
+                has_document
+                    .then(|| document_file.require(json::MAX_BYTES, self.deadline))
+                    .transpose()?
             }
             None if id.kind.is_signed() => None,
             None => document_file.read(json::MAX_BYTES, self.deadline)?,
@@ -164,7 +178,9 @@ impl Source {
             (None, Some(path)) => {
                 let built = DayFolder::new(path, day);
                 let manifest = built.manifest()?;
-                manifest.map(|manifest| built.claim().map(|anchor| (anchor, manifest.chunks))).transpose()?
+                manifest
+                    .map(|manifest| built.claim().map(|anchor| (anchor, manifest.chunks)))
+                    .transpose()?
             }
             (index, _) => index
                 .as_ref()
@@ -181,7 +197,11 @@ impl Source {
             .map_err(crate::Error::into_input)
             .and_then(|list| list.tree(&anchor.summary()))
             .map_err(|error| error.within(&file))?;
-        Ok(Some(PackedDay { anchor, chunks, tree }))
+        Ok(Some(PackedDay {
+            anchor,
+            chunks,
+            tree,
+        }))
     }
 
     /// A record of a packed day, with its proof.

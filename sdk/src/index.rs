@@ -301,7 +301,11 @@ impl ListedRecord {
     pub fn check_description(&self, entry: &Entry) -> Result<()> {
         let is_document = entry.record().is_none();
         let due = Self {
-            document: self.document.as_ref().filter(|_| is_document).map(|_| self.id.document_file()),
+            document: self
+                .document
+                .as_ref()
+                .filter(|_| is_document)
+                .map(|_| self.id.document_file()),
             ..Self::hashed(entry, self.sha256.clone(), self.seller.clone())
         };
         ensure!(due == *self, Invalid, "the index describes it wrongly");

@@ -23,7 +23,9 @@ impl fmt::Display for Mishap {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Absent => f.write_str("is listed and is not there"),
-            Self::Foreign(found) => write!(f, "is listed, and something else is in its place: {found}"),
+            Self::Foreign(found) => {
+                write!(f, "is listed, and something else is in its place: {found}")
+            }
             Self::LineEnds => f.write_str(
                 "has had its line ends changed to CRLF, as git's core.autocrlf does; copy the \
                  folder byte for byte",
@@ -61,7 +63,10 @@ impl Mishap {
         if has_other_line_ends(bytes, &listed.sha256) {
             return Some(Self::LineEnds);
         }
-        let first_line = bytes.split(|&byte| byte == b'\n').next().unwrap_or_default();
+        let first_line = bytes
+            .split(|&byte| byte == b'\n')
+            .next()
+            .unwrap_or_default();
         match Item::from_line(day.kind(), first_line).map(|item| item.entry.id()) {
             Ok(id) if id != day.id(listed.sequence_range[0]) => {
                 Some(Self::Foreign(format!("a chunk that starts with {id}")))

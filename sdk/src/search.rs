@@ -41,7 +41,10 @@ impl MemoSearch {
     /// Unless the day's account settles which root counts, that leaves the day unknown, to
     /// `verify` and to `audit` alike.
     pub fn doubt_about(&self, day: Day, known: Option<Signature>) -> Option<String> {
-        let gap = self.gap.clone().filter(|_| day.start() <= self.complete_after);
+        let gap = self
+            .gap
+            .clone()
+            .filter(|_| day.start() <= self.complete_after);
         let unlisted = known.filter(|memo| !self.listed.contains(memo));
         gap.or(unlisted.map(|memo| format!("the node does not list the memo in {memo}")))
     }
@@ -102,8 +105,13 @@ impl Client {
         for (_, signature) in candidates {
             let fetched = chain.transaction(&signature);
             let Ok(Some(landed)) = fetched else {
-                let cause = fetched.err().map(|error| format!(": {error}")).unwrap_or_default();
-                search.gap = Some(format!("the node lists {signature} but does not return it{cause}"));
+                let cause = fetched
+                    .err()
+                    .map(|error| format!(": {error}"))
+                    .unwrap_or_default();
+                search.gap = Some(format!(
+                    "the node lists {signature} but does not return it{cause}"
+                ));
                 (search.saw_unfetched, search.complete_after) = (true, i64::MAX);
                 break;
             };

@@ -40,7 +40,9 @@ impl DayAudit<'_> {
                 format_args!("the log has gone on to {later} without this day"),
             );
         }
-        let found = survey.memo_stating(&ours).map(|signature| signature.to_string());
+        let found = survey
+            .memo_stating(&ours)
+            .map(|signature| signature.to_string());
         let memo = listed
             .anchor
             .tx
@@ -50,12 +52,19 @@ impl DayAudit<'_> {
         let landed = memo.as_ref().and_then(|memo| {
             let fetch = |node: &Client| {
                 let landed = node.named_memo(memo)?;
-                node.require_memo(&landed, &ours).map(|(_, time)| (landed, time))
+                node.require_memo(&landed, &ours)
+                    .map(|(_, time)| (landed, time))
             };
-            self.findings.check(Issue::MemoInvalid, day, verifier.agreed(fetch, |(_, time)| *time))
+            self.findings.check(
+                Issue::MemoInvalid,
+                day,
+                verifier.agreed(fetch, |(_, time)| *time),
+            )
         });
         self.checked.memo_time = landed.as_ref().map(|(_, time)| time.as_second());
-        if let Some(named) = &listed.program_root && auditor.asks(CheckName::Program) {
+        if let Some(named) = &listed.program_root
+            && auditor.asks(CheckName::Program)
+        {
             self.check_program_root(named, account, landed.as_ref().map(|(landed, _)| landed));
         }
         let (asks_program, asks_memo) = (

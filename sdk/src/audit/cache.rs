@@ -83,9 +83,14 @@ impl Cache {
             .collect();
         let account = auditor.survey.as_ref().map(|survey| {
             json!([
-                survey.accounts.get(&day).map(|posted| (posted.summary, posted.slot)),
+                survey
+                    .accounts
+                    .get(&day)
+                    .map(|posted| (posted.summary, posted.slot)),
                 survey.day_that_passed(day, &verifier.deployment),
-                survey.memo_stating(&listed.day.summary()).map(|memo| memo.to_string()),
+                survey
+                    .memo_stating(&listed.day.summary())
+                    .map(|memo| memo.to_string()),
             ])
         });
         let (trust, scope) = (&verifier.options, auditor.options);
@@ -93,7 +98,8 @@ impl Cache {
             env!("CARGO_PKG_VERSION"),
             RULES,
             verifier.trust.fingerprint(),
-            [&auditor.folder, &auditor.digests_file(listed)].map(web_address),
+            web_address(&auditor.folder),
+            web_address(&auditor.digests_file(listed)),
             verifier.deployment,
             [
                 json!(trust.nodes),
@@ -113,7 +119,11 @@ impl Cache {
         Ok(Some(Self {
             file: folder.join(format!("{day}.json")),
             root: listed.day.root,
-            account: format!("{} {}", verifier.deployment.network(), verifier.deployment.target().day_address(day)),
+            account: format!(
+                "{} {}",
+                verifier.deployment.network(),
+                verifier.deployment.target().day_address(day)
+            ),
             fingerprint: Hash32::sha256(basis.to_string()),
         }))
     }
@@ -121,7 +131,10 @@ impl Cache {
     /// An entry that cannot be read is as good as none, since the day can be checked again.
     pub fn load(&self) -> Option<Remembered> {
         let stored: Stored = json::load(&self.file, MAX_INDEX_BYTES).ok()?;
-        if stored.checksum.is_some_and(|checksum| checksum != stored.due_checksum()) {
+        if stored
+            .checksum
+            .is_some_and(|checksum| checksum != stored.due_checksum())
+        {
             return None;
         }
         if stored.root != self.root {

@@ -30,7 +30,10 @@ impl DayAudit<'_> {
             0,
         );
         for batch in day.chunks().chunks(CHUNKS_AT_ONCE) {
-            let files: Vec<_> = batch.par_iter().map(|chunk| self.read_chunk(chunk)).collect();
+            let files: Vec<_> = batch
+                .par_iter()
+                .map(|chunk| self.read_chunk(chunk))
+                .collect();
             for (chunk, file) in batch.iter().zip(files) {
                 if let Some(lines) = self.take(day.day, file) {
                     self.check_lines(chunk, &lines.each(), place, &mut sample);
@@ -84,7 +87,10 @@ impl DayAudit<'_> {
             self.findings.add(
                 Issue::IndexInvalid,
                 summary.day,
-                format_args!("{} runs from {first} to {last}, which is not its listed range", chunk.file_name()),
+                format_args!(
+                    "{} runs from {first} to {last}, which is not its listed range",
+                    chunk.file_name()
+                ),
             );
         }
         for (place, result) in (first_place..).zip(results) {

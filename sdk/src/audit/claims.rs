@@ -4,10 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Issue, day::DayAudit};
 use crate::{
-    Client, EthAddress, Result, Signature,
-    chain::Landed,
-    index::ProgramRoot,
-    record::AnchorStatus,
+    Client, EthAddress, Result, Signature, chain::Landed, index::ProgramRoot, record::AnchorStatus,
     target::Posted,
 };
 
@@ -39,12 +36,21 @@ impl DayAudit<'_> {
             ("each chunk's sequenceRange", listed.chunks().iter().flat_map(|chunk| chunk.sequence_range).all(|end| (first..=last).contains(&end)), "within the day's"),
         ];
         for (field, _, expected) in rules.into_iter().filter(|(_, holds, _)| !holds) {
-            self.findings.add(Issue::IndexInvalid, listed.day, format_args!("{field} must be {expected}"));
+            self.findings.add(
+                Issue::IndexInvalid,
+                listed.day,
+                format_args!("{field} must be {expected}"),
+            );
         }
     }
 
     /// Checks the slot and the transaction of `named`. `memo` is the day's, if it was fetched.
-    pub fn check_program_root(&mut self, named: &ProgramRoot, account: Option<Posted>, memo: Option<&Landed>) {
+    pub fn check_program_root(
+        &mut self,
+        named: &ProgramRoot,
+        account: Option<Posted>,
+        memo: Option<&Landed>,
+    ) {
         let day = self.summary.day;
         let checked = self.auditor.verifier.agreed(
             |node| match account {
@@ -52,8 +58,15 @@ impl DayAudit<'_> {
                 None => {
                     // A node that is behind the named slot fails here, and so accuses nobody.
                     let posted = node.posted(day, named.slot)?;
-                    ensure!(posted.is_none(), Unavailable, "the day's account arrived during the audit; run it again");
-                    fail!(Invalid, "its programRoot names an account that the chain does not have")
+                    ensure!(
+                        posted.is_none(),
+                        Unavailable,
+                        "the day's account arrived during the audit; run it again"
+                    );
+                    fail!(
+                        Invalid,
+                        "its programRoot names an account that the chain does not have"
+                    )
                 }
             },
             |_| (),
@@ -70,7 +83,12 @@ impl DayAudit<'_> {
 
 impl Client {
     /// `false` if the node has forgotten which transaction made the account.
-    fn check_creator(&self, named: &ProgramRoot, posted: &Posted, memo: Option<&Landed>) -> Result<bool> {
+    fn check_creator(
+        &self,
+        named: &ProgramRoot,
+        posted: &Posted,
+        memo: Option<&Landed>,
+    ) -> Result<bool> {
         ensure!(
             named.slot == posted.slot,
             Invalid,
@@ -93,7 +111,9 @@ impl Client {
             }
             let account = self.target().day_address(posted.summary.day);
             ensure!(
-                landed.succeeded && landed.slot == posted.slot && landed.accounts().contains(&account),
+                landed.succeeded
+                    && landed.slot == posted.slot
+                    && landed.accounts().contains(&account),
                 Invalid,
                 "programRoot.tx did not make the day's account"
             );

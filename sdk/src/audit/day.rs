@@ -59,7 +59,10 @@ impl Auditor<'_> {
         let mut audit = DayAudit::new(self, listed);
         let earlier = match cache.as_ref().and_then(Cache::load) {
             Some(Remembered::Unchanged(checked)) if self.passes_spot_check(listed, is_oldest) => {
-                return Ok(Checked { is_cached: true, ..checked });
+                return Ok(Checked {
+                    is_cached: true,
+                    ..checked
+                });
             }
             Some(Remembered::Unchanged(checked) | Remembered::SameRoot(checked)) => Some(checked),
             Some(Remembered::OtherRoot(root)) => {
@@ -76,7 +79,8 @@ impl Auditor<'_> {
         }
         audit.check_count(earlier.as_ref());
         audit.check_anchors();
-        let is_settled = audit.findings.are_only_notes() && (self.survey.is_some() || self.verifier.options.offline);
+        let is_settled = audit.findings.are_only_notes()
+            && (self.survey.is_some() || self.verifier.options.offline);
         let checked = Checked {
             findings: audit.findings.into_vec(),
             ..audit.checked
@@ -118,7 +122,10 @@ impl<'a> DayAudit<'a> {
             self.findings.add(
                 Issue::RootMismatch,
                 self.summary.day,
-                format_args!("its root is {}, and was {earlier} at an earlier audit", self.summary.root),
+                format_args!(
+                    "its root is {}, and was {earlier} at an earlier audit",
+                    self.summary.root
+                ),
             );
         }
     }
@@ -126,7 +133,9 @@ impl<'a> DayAudit<'a> {
     pub fn read_digests(&mut self) {
         let day = self.summary.day;
         let file = self.auditor.digests_file(self.listed);
-        let read = self.read_digest_list(&file).map_err(|error| error.within(&file));
+        let read = self
+            .read_digest_list(&file)
+            .map_err(|error| error.within(&file));
         if let Err(down @ Error::Unavailable(_)) = read {
             self.take::<()>(day, Err(down));
             return;
@@ -137,7 +146,11 @@ impl<'a> DayAudit<'a> {
                 day,
                 "it is not there, and a packed day has no proofs without it",
             ),
-            Some(None) => self.findings.add(Issue::NoDigestList, day, "without it the root cannot be rebuilt"),
+            Some(None) => self.findings.add(
+                Issue::NoDigestList,
+                day,
+                "without it the root cannot be rebuilt",
+            ),
             read => self.digests = read.flatten(),
         }
     }
@@ -155,7 +168,8 @@ impl<'a> DayAudit<'a> {
             "{file}: the host gave something other than the day's list of digests"
         );
         let list = list?;
-        list.tree(&self.summary).map(|tree| Some((list.digests, tree)))
+        list.tree(&self.summary)
+            .map(|tree| Some((list.digests, tree)))
     }
 
     /// A record that leaves the index together with its count looks withheld, except to someone

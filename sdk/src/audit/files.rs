@@ -2,11 +2,7 @@
 
 use std::{sync::Mutex, time::Duration};
 
-use super::{
-    Issue,
-    day::DayAudit,
-    findings::About,
-};
+use super::{Issue, day::DayAudit, findings::About};
 use crate::{Error, Location, Result, mishap::Mishap};
 
 /// Each failure has had its retries, so a few are enough to tell.
@@ -63,7 +59,10 @@ impl Files {
     pub fn why_given_up(&self) -> Option<String> {
         let failures = self.failures.lock().expect("no panic while it was held");
         let last = failures.last_straw.as_ref()?;
-        Some(format!("the host is not asked again after {} failures, the last being {last}", failures.in_all))
+        Some(format!(
+            "the host is not asked again after {} failures, the last being {last}",
+            failures.in_all
+        ))
     }
 }
 
@@ -72,13 +71,22 @@ impl DayAudit<'_> {
     pub fn take<T>(&mut self, about: impl Into<About>, read: Result<Fetched<T>>) -> Option<T> {
         let about = about.into();
         // One finding a day says that the host is down, however many files that leaves unread.
-        if matches!(read, Err(Error::Unavailable(_))) && let Some(why) = self.auditor.files.why_given_up() {
+        if matches!(read, Err(Error::Unavailable(_)))
+            && let Some(why) = self.auditor.files.why_given_up()
+        {
             if !std::mem::replace(&mut self.knows_host_is_down, true) {
-                self.findings.add(Issue::Unchecked, self.summary.day, format_args!("its files are unread: {why}"));
+                self.findings.add(
+                    Issue::Unchecked,
+                    self.summary.day,
+                    format_args!("its files are unread: {why}"),
+                );
             }
             return None;
         }
-        let (file, mishap) = match self.findings.check_file(Issue::RecordAltered, about, read)? {
+        let (file, mishap) = match self
+            .findings
+            .check_file(Issue::RecordAltered, about, read)?
+        {
             Ok(contents) => return Some(contents),
             Err(befallen) => befallen,
         };
@@ -89,7 +97,8 @@ impl DayAudit<'_> {
             Mishap::Foreign(_) if is_on_disk => Issue::RecordMissing,
             _ => Issue::Unchecked,
         };
-        self.findings.add(issue, about, format_args!("{file} {mishap}"));
+        self.findings
+            .add(issue, about, format_args!("{file} {mishap}"));
         None
     }
 }

@@ -88,7 +88,9 @@ impl Findings {
     }
 
     pub fn are_only_notes(&self) -> bool {
-        self.kept.iter().all(|finding| finding.severity == Severity::Note)
+        self.kept
+            .iter()
+            .all(|finding| finding.severity == Severity::Note)
     }
 
     pub fn into_vec(mut self) -> Vec<Finding> {

@@ -72,7 +72,11 @@ impl Auditor<'_> {
         }
         let incomplete = "the search for second memos is incomplete";
         if let Some(gap) = &survey.gap {
-            findings.add(Issue::SearchIncomplete, About(None, None), format_args!("{incomplete}: {gap}"));
+            findings.add(
+                Issue::SearchIncomplete,
+                About(None, None),
+                format_args!("{incomplete}: {gap}"),
+            );
         }
         for (day, doubt) in &survey.unsettled {
             findings.add(

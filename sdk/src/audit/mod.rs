@@ -14,7 +14,11 @@ mod report;
 mod spot_check;
 mod survey;
 
-use std::{cmp::Reverse, collections::{BTreeMap, BTreeSet}, path::PathBuf};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+    path::PathBuf,
+};
 
 pub use self::report::*;
 use self::{day::Checked, files::Files, findings::Findings, listing::Listing, survey::Survey};
@@ -197,21 +201,40 @@ impl Auditor<'_> {
     /// Names the fields of the index that neither a record nor a chain was held to.
     fn unchecked_fields(&self) -> String {
         let days = || self.listing.days.values();
-        let checks_tempo = self.asks(CheckName::Tempo) && self.verifier.deployment.tempo_sender.is_some();
+        let checks_tempo =
+            self.asks(CheckName::Tempo) && self.verifier.deployment.tempo_sender.is_some();
         let names_service = days()
             .flat_map(|listed| listed.records.values())
-            .any(|record| record.seller.as_ref().is_some_and(|seller| seller.contains('#')));
+            .any(|record| {
+                record
+                    .seller
+                    .as_ref()
+                    .is_some_and(|seller| seller.contains('#'))
+            });
         let fields = [
             ("policy", true),
             ("notifiedSellers", true),
             ("a seller's #service", names_service),
-            ("anchoredAt", days().any(|listed| listed.day.packed.is_some())),
+            (
+                "anchoredAt",
+                days().any(|listed| listed.day.packed.is_some()),
+            ),
             ("anchor.tx", !self.asks(CheckName::Memo)),
             ("programRoot's tx and slot", !self.asks(CheckName::Program)),
-            ("tempoAnchor", !checks_tempo && days().any(|listed| listed.day.tempo_anchor.is_some())),
+            (
+                "tempoAnchor",
+                !checks_tempo && days().any(|listed| listed.day.tempo_anchor.is_some()),
+            ),
         ];
-        let unchecked: Vec<_> = fields.iter().filter(|(_, applies)| *applies).map(|(name, _)| *name).collect();
-        format!("These fields of the index are unchecked: {}.", unchecked.join(", "))
+        let unchecked: Vec<_> = fields
+            .iter()
+            .filter(|(_, applies)| *applies)
+            .map(|(name, _)| *name)
+            .collect();
+        format!(
+            "These fields of the index are unchecked: {}.",
+            unchecked.join(", ")
+        )
     }
 
     fn caveats(&self, has_used_cache: bool) -> Vec<String> {
@@ -241,7 +264,10 @@ impl Auditor<'_> {
                 options.did.is_some() || !options.signers.is_empty(),
                 "The keys that you named were trusted instead of the deployment's observers.",
             ),
-            (has_used_cache && self.folder.path().is_none(), &spot_checked),
+            (
+                has_used_cache && self.folder.path().is_none(),
+                &spot_checked,
+            ),
             (true, &unchecked_fields),
             (true, "No root shows a record that was never made."),
         ];

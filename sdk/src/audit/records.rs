@@ -11,8 +11,7 @@ use super::{
 };
 use crate::{
     CheckName, Digest, Outcome, RecordId, Result, VerdictCode, entry::Entry, index::ListedRecord,
-    json,
-    mishap::Mishap,
+    json, mishap::Mishap,
 };
 
 /// How many records are in memory at once.
@@ -45,7 +44,8 @@ impl Held {
 
     /// A document with a number that its digest rounds may not be the one that was anchored.
     pub fn check_numbers(&mut self, document: &[u8]) {
-        let exact = json::text(document, json::MAX_BYTES).and_then(|text| json::require_exact_numbers(&text));
+        let exact = json::text(document, json::MAX_BYTES)
+            .and_then(|text| json::require_exact_numbers(&text));
         if let Err(error) = exact {
             self.remarks.push((Issue::Unchecked, error.to_string()));
         }
@@ -110,18 +110,27 @@ impl DayAudit<'_> {
 
     fn read_record(&self, listed: &ListedRecord, is_wanted: bool) -> Result<Fetched<Held>> {
         let name = listed.id.public_file();
-        let Some(bytes) = self.auditor.files.read(&self.auditor.folder.child(&name), json::MAX_BYTES)? else {
+        let Some(bytes) = self
+            .auditor
+            .files
+            .read(&self.auditor.folder.child(&name), json::MAX_BYTES)?
+        else {
             return Ok(Err((name, Mishap::Absent)));
         };
         let (entry, digest) = match listed.check(&bytes, self.listed.day) {
             Ok(checked) => checked,
-            Err(altered) => return Mishap::of_record(listed, &bytes).map(|mishap| Err((name, mishap))).ok_or(altered),
+            Err(altered) => {
+                return Mishap::of_record(listed, &bytes)
+                    .map(|mishap| Err((name, mishap)))
+                    .ok_or(altered);
+            }
         };
         self.auditor.verifier.deployment.require_target_of(&entry)?;
         let misdescribed = listed.check_description(&entry).err();
         let has_document = listed.document.is_some() && entry.record().is_none();
         let mut held = Held::new(entry, digest, is_wanted);
-        held.remarks.extend(misdescribed.map(|error| (Issue::IndexInvalid, error.to_string())));
+        held.remarks
+            .extend(misdescribed.map(|error| (Issue::IndexInvalid, error.to_string())));
         if has_document {
             match self.read_document(listed.id, digest)? {
                 Ok(document) => held.check_numbers(&document),

@@ -3,7 +3,11 @@
 
 use std::collections::BTreeSet;
 
-use super::{Auditor, day::DayAudit, listing::{Listed, Listing}};
+use super::{
+    Auditor,
+    day::DayAudit,
+    listing::{Listed, Listing},
+};
 use crate::Day;
 
 /// How many cached days are looked at over HTTP in one audit.
@@ -13,7 +17,9 @@ const START_OF_LIST: usize = 1_000;
 
 /// At random, so that a host cannot know which days are safe to drop.
 pub(super) fn draw_days(listing: &Listing) -> BTreeSet<Day> {
-    fastrand::choose_multiple(listing.days.keys().copied(), MAX_DAYS).into_iter().collect()
+    fastrand::choose_multiple(listing.days.keys().copied(), MAX_DAYS)
+        .into_iter()
+        .collect()
 }
 
 impl Auditor<'_> {
@@ -28,7 +34,10 @@ impl Auditor<'_> {
         }
         let one_record = Listed {
             day: listed.day,
-            records: fastrand::choice(&listed.records).map(|(&id, &record)| (id, record)).into_iter().collect(),
+            records: fastrand::choice(&listed.records)
+                .map(|(&id, &record)| (id, record))
+                .into_iter()
+                .collect(),
         };
         let mut audit = DayAudit::new(self, &one_record);
         audit.asks_chains = asks_chains;
@@ -48,7 +57,10 @@ impl Auditor<'_> {
 impl DayAudit<'_> {
     /// Reads one chunk, and only the start of the list of digests, which can be very large.
     fn has_its_packed_files(&self) -> bool {
-        let list = self.auditor.files.read(&self.auditor.digests_file(self.listed), START_OF_LIST);
+        let list = self
+            .auditor
+            .files
+            .read(&self.auditor.digests_file(self.listed), START_OF_LIST);
         let root = self.summary.root.to_string();
         let has_list = matches!(list, Ok(Some(start)) if memchr::memmem::find(&start, root.as_bytes()).is_some());
         let chunk = fastrand::choice(self.listed.day.chunks());

@@ -7,7 +7,9 @@ use super::{
     findings::{About, Findings},
     listing::Listing,
 };
-use crate::{CheckName, Day, Deployment, Signature, Summary, Verifier, search::MemoSearch, target::Posted};
+use crate::{
+    CheckName, Day, Deployment, Signature, Summary, Verifier, search::MemoSearch, target::Posted,
+};
 
 /// How far before the index's first day the chain is searched for accounts.
 const LOOKBACK_DAYS: i32 = 400;
@@ -89,10 +91,23 @@ impl Verifier {
         Some(survey)
     }
 
-    fn unsettled_days(&self, listing: &Listing, survey: &Survey, search: &MemoSearch) -> BTreeMap<Day, String> {
+    fn unsettled_days(
+        &self,
+        listing: &Listing,
+        survey: &Survey,
+        search: &MemoSearch,
+    ) -> BTreeMap<Day, String> {
         let found = survey.memos.iter().map(|(stated, _)| (stated.day, None));
         let listed = listing.days.iter().map(|(&day, listed)| {
-            (day, listed.day.anchor.tx.as_ref().and_then(|memo| memo.parse().ok()))
+            (
+                day,
+                listed
+                    .day
+                    .anchor
+                    .tx
+                    .as_ref()
+                    .and_then(|memo| memo.parse().ok()),
+            )
         });
         let mut unsettled: BTreeMap<_, _> = found
             .chain(listed)
@@ -104,7 +119,11 @@ impl Verifier {
             let days = Vec::from_iter(unsettled.keys().copied());
             let accounts = self.agreed(|node| node.posted_among(&days, 0), Vec::clone);
             for Posted { summary, .. } in accounts.unwrap_or_default() {
-                if listing.days.get(&summary.day).is_some_and(|listed| listed.day.summary() == summary) {
+                if listing
+                    .days
+                    .get(&summary.day)
+                    .is_some_and(|listed| listed.day.summary() == summary)
+                {
                     unsettled.remove(&summary.day);
                 }
             }

@@ -62,7 +62,9 @@ impl Location {
     /// Whether this file's host also answers for a file that cannot exist, in which case what it
     /// gave for this one may be its page for missing files.
     pub(crate) fn host_answers_any_name(&self, deadline: Duration) -> bool {
-        let nothing = self.parent().child(&format!("{:032x}.json", fastrand::u128(..)));
+        let nothing = self
+            .parent()
+            .child(&format!("{:032x}.json", fastrand::u128(..)));
         self.path().is_none() && nothing.read(0, deadline).is_ok_and(|found| found.is_some())
     }
 

@@ -66,7 +66,11 @@ impl Chunk {
 
     /// Holds the bytes of this chunk's file to the listing.
     pub fn check(&self, bytes: &[u8]) -> Result<()> {
-        ensure!(sha256(bytes) == self.sha256, Invalid, "its SHA-256 is not the one that is listed");
+        ensure!(
+            sha256(bytes) == self.sha256,
+            Invalid,
+            "its SHA-256 is not the one that is listed"
+        );
         let lines = memchr::memchr_iter(b'\n', bytes).count();
         ensure!(
             lines == self.count as usize && self.count <= MAX_CHUNK_LINES && bytes.ends_with(b"\n"),

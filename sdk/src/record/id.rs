@@ -67,7 +67,8 @@ impl RecordId {
     /// The last id that `text` holds, as a file's name or a URL may.
     pub(crate) fn last_in(text: &str) -> Option<Self> {
         static ID: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new("(?:obs|doc)_[0-9]{4}-[0-9]{2}-[0-9]{2}_[0-9]{6,}").expect("the pattern is valid")
+            Regex::new("(?:obs|doc)_[0-9]{4}-[0-9]{2}-[0-9]{2}_[0-9]{6,}")
+                .expect("the pattern is valid")
         });
         ID.find_iter(text).last()?.as_str().parse().ok()
     }

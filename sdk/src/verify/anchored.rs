@@ -107,7 +107,10 @@ impl Client {
         }
         if let (Some((signature, _)), Some(gap)) = (found, &gap) {
             // The account is read even if the `program` check is skipped, as it settles the doubt.
-            let is_settled = has_account || self.posted(ours.day, 0).is_ok_and(|posted| posted.is_some_and(|posted| posted.summary == ours));
+            let is_settled = has_account
+                || self
+                    .posted(ours.day, 0)
+                    .is_ok_and(|posted| posted.is_some_and(|posted| posted.summary == ours));
             ensure!(
                 is_settled,
                 Unavailable,
@@ -159,7 +162,11 @@ impl Client {
     }
 
     /// Another root is a `Conflict`, and any other fault `Invalid`.
-    pub(crate) fn require_memo(&self, landed: &Landed, ours: &Summary) -> Result<(Signature, Timestamp)> {
+    pub(crate) fn require_memo(
+        &self,
+        landed: &Landed,
+        ours: &Summary,
+    ) -> Result<(Signature, Timestamp)> {
         let (signature, stated) = (landed.signature(), memo::stated(self.deployment(), landed)?);
         ensure!(
             stated == *ours,

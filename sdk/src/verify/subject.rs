@@ -40,7 +40,8 @@ impl Subject {
             Input,
             "expected a document's proof, and found a record"
         );
-        let digest = Digest::bare(document).map_or_else(|| Digest::of_exact_document(document), Ok)?;
+        let digest =
+            Digest::bare(document).map_or_else(|| Digest::of_exact_document(document), Ok)?;
         Ok(Self {
             entry: Ok(entry),
             document: Some(digest),
@@ -79,9 +80,16 @@ impl Subject {
         let asked_for = RecordId::last_in(&named.request())
             .filter(|id| id.kind == Kind::Documents || subject.document.is_none());
         if let Some(asked_for) = asked_for.filter(|&id| id != entry.id()) {
-            fail!(Input, "{named}: {asked_for} was asked for, and this is {}", entry.id());
+            fail!(
+                Input,
+                "{named}: {asked_for} was asked for, and this is {}",
+                entry.id()
+            );
         }
-        if subject.document.is_some_and(|digest| digest != entry.digest()) {
+        if subject
+            .document
+            .is_some_and(|digest| digest != entry.digest())
+        {
             ensure!(
                 !location.host_answers_any_name(deadline),
                 Unavailable,

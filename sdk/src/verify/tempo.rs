@@ -29,7 +29,10 @@ impl Verifier {
             return skipped("the index lacks the day");
         };
         if listed.summary() != ours {
-            let differs = format!("the index has `{}`, and the record has `{ours}`", listed.summary());
+            let differs = format!(
+                "the index has `{}`, and the record has `{ours}`",
+                listed.summary()
+            );
             // Nobody vouches for an index, so it cannot prove a record wrong.
             return match self.options.index {
                 Some(_) => Err(Error::Unavailable(differs)),
