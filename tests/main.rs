@@ -7,6 +7,7 @@ mod agave;
 mod anchor_workspace;
 mod cli;
 mod compatibility;
+mod field_cases;
 mod payments;
 mod program;
 mod real_answers;

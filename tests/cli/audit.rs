@@ -250,7 +250,7 @@ fn the_cache_skips_only_what_has_not_changed() {
     );
     plant(&publisher, "--cache seen", |_| publisher.write(&file, "{}"))
         .exits(1)
-        .reports("record-altered", &id);
+        .reports("record-missing", &id);
     let withdraw = |index: &mut Value| {
         fs::remove_file(publisher.path(&file)).unwrap();
         list(index, "records").remove(1);

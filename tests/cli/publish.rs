@@ -211,21 +211,19 @@ fn an_earlier_day_gains_its_account_and_tempo_anchor_and_no_record_changes() {
 #[test]
 fn a_secret_or_a_changed_input_stops_everything() {
     let (publisher, day) = (Publisher::in_sandbox(), days_ago(1));
+    anchor(&publisher, day, &[("a", 200, None), ("b", 200, None)]);
+    // Corrections are not signed, so one can bring a secret in after the build.
     let key = format!("sk_live_{}", "x".repeat(24));
-    anchor(&publisher, day, &[("a", 200, None), (&key, 200, None)]);
-    publish(&publisher, "")
-        .exits(2)
-        .says("an API key")
-        .omits(&key);
-    let (input, withhold) = (
-        format!("input/{day}.jsonl"),
-        format!("--withhold obs_{day}_000002"),
-    );
+    let correction = json!({"at": "", "kind": "recheck", "by": key, "text": "", "ref": null});
+    publisher.edit(&format!("work/{}", record(day, 2)), |record| {
+        record["corrections"] = json!([correction])
+    });
+    publish(&publisher, "").exits(2).says("an API key").omits(&key);
+    let input = format!("input/{day}.jsonl");
+    let withhold = format!("--withhold obs_{day}_000002");
     let rows = publisher.read(&input);
     publisher.write(&input, "");
-    publish(&publisher, &withhold)
-        .exits(1)
-        .says("has changed since");
+    publish(&publisher, &withhold).exits(1).says("has changed since");
     assert_eq!(fs::read_dir(publisher.path("public")).unwrap().count(), 0);
     publisher.write(&input, rows);
     assert_eq!(published(&publisher, &withhold), [1]);

@@ -57,7 +57,8 @@ fn the_tempo_anchor_carries_the_root_from_the_sender_after_the_day() {
             index["days"][0]["tempoAnchor"] =
                 json!({"tx": receipt["transactionHash"], "memo": root, "block": block})
         });
-        verify().finds("tempo", if holds { "passed" } else { "failed" });
+        // A wrong anchor is the index's fault, and says nothing about the record.
+        verify().finds("tempo", if holds { "passed" } else { "unknown" });
         publisher.ask("audit public").exits(i32::from(!holds));
     }
 }

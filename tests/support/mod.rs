@@ -1,4 +1,5 @@
 pub mod anvil;
+pub mod ledger;
 pub mod node;
 pub mod publisher;
 pub mod shell;

@@ -1,6 +1,7 @@
 //! An HTTP server on loopback, for injecting faults and replaying answers.
 
 use std::{
+    path::{Path, PathBuf},
     sync::{Arc, Mutex},
     thread,
     time::Duration,
@@ -12,6 +13,7 @@ use tiny_http::{Header, Response, Server};
 pub struct Call {
     pub path: String,
     pub body: Value,
+    pub user_agent: Option<String>,
 }
 
 impl Call {
@@ -22,7 +24,7 @@ impl Call {
 
 pub struct Reply {
     pub status: u16,
-    pub header: Option<(&'static str, String)>,
+    pub headers: Vec<(&'static str, String)>,
     pub body: Vec<u8>,
 }
 
@@ -30,7 +32,7 @@ impl Reply {
     pub fn body(body: impl Into<Vec<u8>>) -> Self {
         Self {
             status: 200,
-            header: None,
+            headers: Vec::new(),
             body: body.into(),
         }
     }
@@ -53,11 +55,18 @@ impl Reply {
         }
     }
 
-    pub fn with_header(self, name: &'static str, value: impl ToString) -> Self {
-        Self {
-            header: Some((name, value.to_string())),
-            ..self
-        }
+    pub fn with_status(self, status: u16) -> Self {
+        Self { status, ..self }
+    }
+
+    pub fn with_header(mut self, name: &'static str, value: impl ToString) -> Self {
+        self.headers.push((name, value.to_string()));
+        self
+    }
+
+    /// What a web server for `folder` answers.
+    pub fn file(folder: &Path, call: &Call) -> Self {
+        std::fs::read(folder.join(&call.path[1..])).map_or(Self::status(404), Self::body)
     }
 
     /// Holds the connection for longer than any test's deadline.
@@ -91,12 +100,13 @@ impl Node {
                     let call = Call {
                         path: request.url().to_owned(),
                         body,
+                        user_agent: request.headers().iter().find(|header| header.field.equiv("user-agent")).map(|header| header.value.to_string()),
                     };
                     methods.lock().unwrap().push(call.method().to_owned());
                     let reply = answer(&call);
                     let mut response =
                         Response::from_data(reply.body).with_status_code(reply.status);
-                    if let Some((name, value)) = reply.header {
+                    for (name, value) in reply.headers {
                         response.add_header(Header::from_bytes(name, value).unwrap());
                     }
                     request.respond(response).ok();
@@ -107,10 +117,8 @@ impl Node {
     }
 
     /// A web server for a folder.
-    pub fn serving(folder: std::path::PathBuf) -> Self {
-        Self::start(move |call| {
-            std::fs::read(folder.join(&call.path[1..])).map_or(Reply::status(404), Reply::body)
-        })
+    pub fn serving(folder: PathBuf) -> Self {
+        Self::start(move |call| Reply::file(&folder, call))
     }
 
     /// The JSON-RPC methods called so far.

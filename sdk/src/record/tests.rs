@@ -54,10 +54,11 @@ fn the_first_matching_rule_gives_the_verdict() {
     };
     assert_eq!(unchecked.verdict(), Some(NotDelivered));
     for (status, expected) in [
-        (199, Unclear),
+        (199, NotDelivered),
         (200, Delivered),
         (299, Delivered),
-        (300, Unclear),
+        (300, NotDelivered),
+        (400, Unclear),
         (402, NotDelivered),
         (499, Unclear),
         (500, NotDelivered),
