@@ -218,12 +218,17 @@ fn a_secret_or_a_changed_input_stops_everything() {
     publisher.edit(&format!("work/{}", record(day, 2)), |record| {
         record["corrections"] = json!([correction])
     });
-    publish(&publisher, "").exits(2).says("an API key").omits(&key);
+    publish(&publisher, "")
+        .exits(2)
+        .says("an API key")
+        .omits(&key);
     let input = format!("input/{day}.jsonl");
     let withhold = format!("--withhold obs_{day}_000002");
     let rows = publisher.read(&input);
     publisher.write(&input, "");
-    publish(&publisher, &withhold).exits(1).says("has changed since");
+    publish(&publisher, &withhold)
+        .exits(1)
+        .says("has changed since");
     assert_eq!(fs::read_dir(publisher.path("public")).unwrap().count(), 0);
     publisher.write(&input, rows);
     assert_eq!(published(&publisher, &withhold), [1]);

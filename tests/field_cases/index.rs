@@ -26,7 +26,11 @@ fn each_false_field_is_a_fault_of_the_index() {
         ("/days/1/programRoot", "tx", unheard_of.into()),
         ("/days/1/programRoot", "program", "nonsense".into()),
         ("/days/1/programRoot", "network", "nonsense".into()),
-        ("/days/1/programRoot", "account", other_day["account"].clone()),
+        (
+            "/days/1/programRoot",
+            "account",
+            other_day["account"].clone(),
+        ),
         ("/days/1/programRoot", "slot", 0.into()),
         ("/days/1/anchor", "status", "pending".into()),
         ("/days/1", "tempoAnchor", tempo),
@@ -35,34 +39,56 @@ fn each_false_field_is_a_fault_of_the_index() {
         let mut index = genuine.clone();
         index.pointer_mut(place).unwrap()[field] = lie;
         publisher.write("public/index.json", index.to_string());
-        publisher.ask("audit public --json").exits(1).reports("index-invalid", day).omits("record-altered");
+        publisher
+            .ask("audit public --json")
+            .exits(1)
+            .reports("index-invalid", day)
+            .omits("record-altered");
     }
 }
 
 #[test]
 fn the_fields_that_nothing_vouches_for_are_named() {
     let (publisher, _) = published(1);
-    publisher.edit("public/index.json", |index| index["records"][0]["seller"] = "seller-0.example#any".into());
-    publisher.ask("audit public").exits(0).says("unchecked: policy, notifiedSellers, a seller's #service.");
-    publisher.ask("audit public --offline").exits(0).says("anchor.tx, programRoot's tx and slot.");
+    publisher.edit("public/index.json", |index| {
+        index["records"][0]["seller"] = "seller-0.example#any".into()
+    });
+    publisher
+        .ask("audit public")
+        .exits(0)
+        .says("unchecked: policy, notifiedSellers, a seller's #service.");
+    publisher
+        .ask("audit public --offline")
+        .exits(0)
+        .says("anchor.tx, programRoot's tx and slot.");
 }
 
 #[test]
 fn somebody_elses_index_decides_nothing_about_a_record() {
     let (publisher, day) = published(1);
     let (stranger, _) = published(2);
-    publisher.edit("deployment.json", |file| file["tempoSender"] = publisher.observer.clone().into());
+    publisher.edit("deployment.json", |file| {
+        file["tempoSender"] = publisher.observer.clone().into()
+    });
     publisher.write("downloads/index.json", stranger.read("public/index.json"));
-    publisher.write("downloads/saved/record.json", publisher.read(&format!("public/{}", record(day, 1))));
-    let verify = |more: &str| publisher.ask(&format!("verify downloads/saved/record.json --json {more}"));
+    publisher.write(
+        "downloads/saved/record.json",
+        publisher.read(&format!("public/{}", record(day, 1))),
+    );
+    let verify =
+        |more: &str| publisher.ask(&format!("verify downloads/saved/record.json --json {more}"));
     verify("").exits(0).finds("tempo", "skipped");
-    verify("--index downloads/index.json").exits(4).finds("tempo", "unknown");
+    verify("--index downloads/index.json")
+        .exits(4)
+        .finds("tempo", "unknown");
 }
 
 #[test]
 fn export_takes_the_index_as_well_as_its_folder() {
     let (publisher, day) = published(1);
-    publisher.run(&format!("export {} --dir public/index.json", id(day, 1))).exits(0);
+    publisher
+        .run(&format!("export {} --dir public/index.json", id(day, 1)))
+        .exits(0);
     assert_eq!(
         publisher.read(&format!("{}.json", id(day, 1))),
         publisher.read(&format!("public/{}", record(day, 1)))

@@ -50,7 +50,9 @@ fn all_text(folder: &Path) -> String {
 fn public_sequences(publisher: &Publisher) -> Vec<u64> {
     let index = publisher.json("public/index.json");
     let listed = index["records"].as_array().unwrap().iter();
-    listed.map(|record| record["sequence"].as_u64().unwrap()).collect()
+    listed
+        .map(|record| record["sequence"].as_u64().unwrap())
+        .collect()
 }
 
 fn notify(publisher: &Publisher, seller: &str) {

@@ -10,18 +10,26 @@ use crate::support::{
 };
 
 fn ask(publisher: &Publisher, node: &Node, command: &str) -> Ran {
-    publisher.run(&format!("{command} --deployment deployment.json -u {}/s3cr3t-key", node.url))
+    publisher.run(&format!(
+        "{command} --deployment deployment.json -u {}/s3cr3t-key",
+        node.url
+    ))
 }
 
 fn verify_and_audit(publisher: &Publisher, node: &Node, more: &str) -> [Ran; 2] {
-    [format!("verify public/{}", record(days_ago(1), 1)), "audit public".to_owned()]
-        .map(|command| ask(publisher, node, &format!("{command} {more}")))
+    [
+        format!("verify public/{}", record(days_ago(1), 1)),
+        "audit public".to_owned(),
+    ]
+    .map(|command| ask(publisher, node, &format!("{command} {more}")))
 }
 
 fn with_memo_alone() -> Publisher {
     let publisher = Publisher::in_sandbox();
     publisher.build(days_ago(1), 1);
-    publisher.act("anchor --dir work --memo-only --send").exits(0);
+    publisher
+        .act("anchor --dir work --memo-only --send")
+        .exits(0);
     publisher.ask("publish --dir work --out public").exits(0);
     publisher
 }
@@ -30,7 +38,9 @@ fn with_memo_alone() -> Publisher {
 fn an_unfinished_memo_search_is_unknown_unless_an_account_settles_the_day() {
     type Fault = fn(&Call) -> Option<Reply>;
     let faults: [Fault; 3] = [
-        |call| (call.method() == "getSignaturesForAddress").then(|| Reply::error(-32601, "no history")),
+        |call| {
+            (call.method() == "getSignaturesForAddress").then(|| Reply::error(-32601, "no history"))
+        },
         |call| (call.method() == "getSignaturesForAddress").then(|| Reply::result(json!([]))),
         |call| match call.method() {
             "getFirstAvailableBlock" => Some(Reply::result(json!(5))),
@@ -42,7 +52,7 @@ fn an_unfinished_memo_search_is_unknown_unless_an_account_settles_the_day() {
         for fault in faults {
             let node = publisher.node(move |call, _| fault(call));
             for more in ["", "--skip program"] {
-                verify_and_audit(&publisher, &node, more).map(|ran| ran.exits(code));
+                for ran in verify_and_audit(&publisher, &node, more) { ran.exits(code); }
             }
         }
     }
@@ -57,8 +67,16 @@ fn a_block_without_a_time_leaves_the_start_of_history_unknown() {
             "getBlockTime" => Some(Reply::error(code, "no such block")),
             _ => None,
         });
-        ask(&publisher, &node, "audit public").exits(4).says("does not go back far enough");
-        assert_eq!(node.methods().iter().filter(|method| *method == "getBlockTime").count(), 1);
+        ask(&publisher, &node, "audit public")
+            .exits(4)
+            .says("does not go back far enough");
+        assert_eq!(
+            node.methods()
+                .iter()
+                .filter(|method| *method == "getBlockTime")
+                .count(),
+            1
+        );
     }
 }
 
@@ -70,12 +88,15 @@ fn a_second_memo_is_found_without_its_length() {
         (call.method() == "getSignaturesForAddress").then(|| {
             let mut listed = ledger.answer(call);
             for entry in listed.as_array_mut().unwrap() {
-                entry["memo"] = entry["memo"].as_str().and_then(|memo| Some(memo.split_once("] ")?.1)).into();
+                entry["memo"] = entry["memo"]
+                    .as_str()
+                    .and_then(|memo| Some(memo.split_once("] ")?.1))
+                    .into();
             }
             Reply::result(listed)
         })
     });
-    verify_and_audit(&publisher, &node, "").map(|ran| ran.exits(1).says(&second));
+    for ran in verify_and_audit(&publisher, &node, "") { ran.exits(1).says(&second); }
 }
 
 #[test]
@@ -88,7 +109,11 @@ fn accounts_are_read_in_groups_that_the_node_takes() {
         });
         ask(&publisher, &node, "audit public").exits(0);
         // The audit reads some 400 days, and the size is found once.
-        assert!(node.methods().len() < 400 / limit + 20, "{}", node.methods().len());
+        assert!(
+            node.methods().len() < 400 / limit + 20,
+            "{}",
+            node.methods().len()
+        );
     }
 }
 
@@ -96,11 +121,24 @@ fn accounts_are_read_in_groups_that_the_node_takes() {
 fn a_refusal_is_shown_in_the_nodes_own_words_and_not_repeated() {
     let (publisher, _) = published(1);
     let refusals: [(fn() -> Reply, &str); 4] = [
-        (|| Reply::error(-32052, "s3cr3t-key has expired").with_status(401), "*** has expired"),
-        (|| Reply::body("blocked: s3cr3t-key").with_status(403), "blocked: ***"),
-        (|| Reply::body(format!("upgrade {}", "!".repeat(1 << 20))).with_status(402), "upgrade !!!"),
         (
-            || Reply::error(429, "no").with_status(429).with_header("x-ratelimit-method-limit", 0),
+            || Reply::error(-32052, "s3cr3t-key has expired").with_status(401),
+            "*** has expired",
+        ),
+        (
+            || Reply::body("blocked: s3cr3t-key").with_status(403),
+            "blocked: ***",
+        ),
+        (
+            || Reply::body(format!("upgrade {}", "!".repeat(1 << 20))).with_status(402),
+            "upgrade !!!",
+        ),
+        (
+            || {
+                Reply::error(429, "no")
+                    .with_status(429)
+                    .with_header("x-ratelimit-method-limit", 0)
+            },
             "turned this method off",
         ),
     ];
@@ -108,9 +146,14 @@ fn a_refusal_is_shown_in_the_nodes_own_words_and_not_repeated() {
         let node = Node::start(move |_| refusal());
         let post = format!(
             "post-root -k payer.json --day {} --root 0x{} --count 1 --seq 1-1 --observer {} --send --timeout 4",
-            days_ago(9), "5".repeat(64), publisher.observer
+            days_ago(9),
+            "5".repeat(64),
+            publisher.observer
         );
-        let ran = ask(&publisher, &node, &post).exits(4).says(reason).omits("s3cr3t");
+        let ran = ask(&publisher, &node, &post)
+            .exits(4)
+            .says(reason)
+            .omits("s3cr3t");
         assert!(ran.stderr.len() < 1_000);
         assert_eq!(node.methods().len(), 1, "{reason}");
     }
@@ -142,7 +185,11 @@ fn a_node_that_is_behind_the_index_accuses_nobody() {
     let (publisher, _) = published(1);
     let node = publisher.node(|call, _| {
         let asked = call.body["params"][0].as_array()?;
-        Some(Reply::result(json!({"context": {"slot": 0}, "value": vec![Value::Null; asked.len()]})))
+        Some(Reply::result(
+            json!({"context": {"slot": 0}, "value": vec![Value::Null; asked.len()]}),
+        ))
     });
-    ask(&publisher, &node, "audit public").exits(4).says("behind");
+    ask(&publisher, &node, "audit public")
+        .exits(4)
+        .says("behind");
 }

@@ -18,7 +18,8 @@ fn eip712(payload: Value) -> Value {
 }
 
 fn jws(payload: Value) -> Value {
-    let [header, payload] = [json!({"alg": "EdDSA"}), payload].map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string()));
+    let [header, payload] = [json!({"alg": "EdDSA"}), payload]
+        .map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string()));
     json!({"format": "jws", "signature": format!("{header}.{payload}.c2lnbmF0dXJl")})
 }
 
@@ -39,7 +40,10 @@ fn public_record(publisher: &Publisher, sequence: u64) -> Value {
 fn an_offer_or_a_receipt_with_a_query_is_sealed_and_its_original_kept() {
     let (publisher, day) = (Publisher::in_sandbox(), days_ago(1));
     let url = "https://seller-0.example/data?search=private-words";
-    let originals = [eip712(json!({"resourceUrl": url})), jws(json!({"resourceUrl": url}))];
+    let originals = [
+        eip712(json!({"resourceUrl": url})),
+        jws(json!({"resourceUrl": url})),
+    ];
     let rows = [0, 1].map(|n| {
         row(day, n, |row| {
             row["url"] = url.into();
@@ -54,12 +58,18 @@ fn an_offer_or_a_receipt_with_a_query_is_sealed_and_its_original_kept() {
 
     let private = publisher.read(&format!("work/{day}/private.jsonl"));
     for (n, line) in private.lines().enumerate() {
-        for (field, original) in [("offer", &originals[n]), ("sellerReceipt", &originals[1 - n])] {
+        for (field, original) in [
+            ("offer", &originals[n]),
+            ("sellerReceipt", &originals[1 - n]),
+        ] {
             let kept = &serde_json::from_str::<Value>(line).unwrap()["sealed"][field];
             assert_eq!(kept["original"], *original);
             let salt = hex::decode(&kept["salt"].as_str().unwrap()[2..]).unwrap();
-            let hash = Sha256::digest([salt, canonicalize(original.to_string().as_bytes()).unwrap()].concat());
-            let seal = json!({"alg": "sha256", "hash": format!("0x{}", hex::encode(hash)), "version": 1});
+            let hash = Sha256::digest(
+                [salt, canonicalize(original.to_string().as_bytes()).unwrap()].concat(),
+            );
+            let seal =
+                json!({"alg": "sha256", "hash": format!("0x{}", hex::encode(hash)), "version": 1});
             assert_eq!(
                 public_record(&publisher, n as u64 + 1)[field],
                 json!({"format": original["format"], "sealed": seal, "signature": ""})
@@ -80,10 +90,16 @@ fn a_secret_in_a_sellers_text_is_sealed_and_the_day_goes_out() {
         json!({"refresh_token": KEY}),
     ];
     let offers = [payloads.clone().map(eip712), payloads.map(jws)].concat();
-    run_with_offers(&publisher, &offers).exits(0).says("so it is sealed").omits(KEY);
+    run_with_offers(&publisher, &offers)
+        .exits(0)
+        .says("so it is sealed")
+        .omits(KEY);
     for sequence in 1..=offers.len() as u64 {
         let offer = &public_record(&publisher, sequence)["offer"];
-        assert!(offer["sealed"].is_object() && offer["payload"].is_null(), "{offer}");
+        assert!(
+            offer["sealed"].is_object() && offer["payload"].is_null(),
+            "{offer}"
+        );
     }
 }
 
@@ -99,7 +115,10 @@ fn the_jobs_own_keys_stop_the_build_in_any_usual_encoding() {
             BASE64_STANDARD.encode(bytes),
             json!(bytes).to_string(),
         ] {
-            run_with_offers(&publisher, &[eip712(json!({"debug": text}))]).exits(2).says("line 1: its offer holds the").omits(&text);
+            run_with_offers(&publisher, &[eip712(json!({"debug": text}))])
+                .exits(2)
+                .says("line 1: its offer holds the")
+                .omits(&text);
             assert!(!publisher.path(format!("work/{}", days_ago(1))).exists());
         }
     }
@@ -111,17 +130,38 @@ fn a_secret_in_our_own_text_stops_the_build() {
     let observer = publisher.read("observer.key").trim().to_owned();
     let source = |text: &str| json!({"dataset": "purchases", "row": text});
     for (field, value, cause) in [
-        ("url", json!(format!("https://rpc.example/v2/{KEY}")), "a key in a URL's path"),
-        ("url", json!(format!("https://a.example/x/sk%2Dproj%2D{KEY}")), "an API key"),
-        ("url", json!(format!("https://a.example/{observer}")), "the observer's key"),
+        (
+            "url",
+            json!(format!("https://rpc.example/v2/{KEY}")),
+            "a key in a URL's path",
+        ),
+        (
+            "url",
+            json!(format!("https://a.example/x/sk%2Dproj%2D{KEY}")),
+            "an API key",
+        ),
+        (
+            "url",
+            json!(format!("https://a.example/{observer}")),
+            "the observer's key",
+        ),
         ("source", source("/home/someone/rows.json"), "a home folder"),
-        ("source", source(&format!("GET /data?q={KEY}")), "query or body"),
+        (
+            "source",
+            source(&format!("GET /data?q={KEY}")),
+            "query or body",
+        ),
     ] {
         let row = row(day, 0, |row| {
             row["url"] = format!("https://a.example/data?q={KEY}").into();
             row[field] = value;
         });
-        publisher.build_rows(day, [row]).exits(2).says(cause).omits(KEY).omits(&observer);
+        publisher
+            .build_rows(day, [row])
+            .exits(2)
+            .says(cause)
+            .omits(KEY)
+            .omits(&observer);
     }
 }
 
@@ -130,8 +170,15 @@ fn a_document_with_a_password_is_refused_and_a_review_is_not() {
     let (publisher, day) = (Publisher::in_sandbox().into_log("documents"), days_ago(1));
     let build = || publisher.ask(&format!("build documents --dir work --day {day}"));
     publisher.write("documents/a.json", r#"{"body": "A fine review"}"#);
-    publisher.write("documents/b.json", r#"{"user": "ops", "password": "correct-horse-7"}"#);
-    let refusal = build().exits(2).says("b.json").omits("correct-horse").stderr;
+    publisher.write(
+        "documents/b.json",
+        r#"{"user": "ops", "password": "correct-horse-7"}"#,
+    );
+    let refusal = build()
+        .exits(2)
+        .says("b.json")
+        .omits("correct-horse")
+        .stderr;
 
     // The way on that the message names.
     publisher.write("documents/b.json", refusal.rsplit(' ').next().unwrap());
@@ -152,7 +199,9 @@ fn a_sellers_everyday_words_are_published_as_they_are() {
         json!({"body": {"type": "object"}}),
     ]
     .map(eip712);
-    run_with_offers(&publisher, &offers).exits(0).omits("sealed");
+    run_with_offers(&publisher, &offers)
+        .exits(0)
+        .omits("sealed");
     for (sequence, offer) in (1..).zip(offers) {
         assert_eq!(public_record(&publisher, sequence)["offer"], offer);
     }
@@ -179,12 +228,22 @@ fn a_record_that_was_signed_with_a_private_query_is_withheld_with_a_warning() {
     let (publisher, day) = (Publisher::in_sandbox(), days_ago(1));
     publisher.build(day, 2);
     let key = ObserverKey::read(publisher.path("observer.key")).unwrap();
-    let mut records = [1, 2].map(|sequence| Record::read(publisher.path(format!("work/{}", record(day, sequence)))).unwrap());
-    records[0].offer = eip712(json!({"resourceUrl": "https://a.example/?q=private-words"})).as_object().cloned();
+    let mut records = [1, 2].map(|sequence| {
+        Record::read(publisher.path(format!("work/{}", record(day, sequence)))).unwrap()
+    });
+    records[0].offer = eip712(json!({"resourceUrl": "https://a.example/?q=private-words"}))
+        .as_object()
+        .cloned();
     records[0].sign(&key);
     publisher.write("signed.json", json!(records).to_string());
-    publisher.ask(&format!("build signed.json --dir other --day {day}")).exits(0).says("will be withheld");
+    publisher
+        .ask(&format!("build signed.json --dir other --day {day}"))
+        .exits(0)
+        .says("will be withheld");
     publisher.act("anchor --dir other --send").exits(0);
-    publisher.ask("publish --dir other --out public").exits(0).says(&id(day, 1));
+    publisher
+        .ask("publish --dir other --out public")
+        .exits(0)
+        .says(&id(day, 1));
     assert_eq!(public_sequences(&publisher), [2]);
 }

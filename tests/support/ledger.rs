@@ -16,9 +16,14 @@ pub struct Ledger(PathBuf);
 
 impl Publisher {
     /// A node that gives the sandbox's answers, unless `fault` has another.
-    pub fn node(&self, fault: impl Fn(&Call, &Ledger) -> Option<Reply> + Send + Sync + 'static) -> Node {
+    pub fn node(
+        &self,
+        fault: impl Fn(&Call, &Ledger) -> Option<Reply> + Send + Sync + 'static,
+    ) -> Node {
         let ledger = Ledger(self.path("chain/sandbox.json"));
-        Node::start(move |call| fault(call, &ledger).unwrap_or_else(|| Reply::result(ledger.answer(call))))
+        Node::start(move |call| {
+            fault(call, &ledger).unwrap_or_else(|| Reply::result(ledger.answer(call)))
+        })
     }
 }
 
@@ -26,16 +31,30 @@ impl Ledger {
     pub fn answer(&self, call: &Call) -> Value {
         let ledger = read_json(&self.0);
         let subject = &call.body["params"][0];
-        let in_context = |value: Value| json!({"context": {"slot": ledger["slot"]}, "value": value});
-        let mut newest_first = ledger["transactions"].as_array().unwrap().iter().rev().map(|entry| {
-            let wire = BASE64_STANDARD.decode(entry["wire"].as_str().unwrap()).unwrap();
-            (entry, wincode::deserialize::<VersionedTransaction>(&wire).unwrap())
-        });
+        let in_context =
+            |value: Value| json!({"context": {"slot": ledger["slot"]}, "value": value});
+        let mut newest_first =
+            ledger["transactions"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .rev()
+                .map(|entry| {
+                    let wire = BASE64_STANDARD
+                        .decode(entry["wire"].as_str().unwrap())
+                        .unwrap();
+                    (
+                        entry,
+                        wincode::deserialize::<VersionedTransaction>(&wire).unwrap(),
+                    )
+                });
         match call.method() {
             "getGenesisHash" => ledger["genesisHash"].clone(),
             "getFirstAvailableBlock" => json!(0),
             "getSlotLeaders" => json!([]),
-            "getEpochInfo" => json!({"absoluteSlot": ledger["slot"], "blockHeight": ledger["slot"]}),
+            "getEpochInfo" => {
+                json!({"absoluteSlot": ledger["slot"], "blockHeight": ledger["slot"]})
+            }
             // Nothing is run here, so a verifier has to fall back to reading the account.
             "simulateTransaction" => in_context(json!({"err": "AccountNotFound"})),
             "getMultipleAccounts" => {
@@ -57,7 +76,11 @@ impl Ledger {
                 .into(),
             "getSignaturesForAddress" => newest_first
                 .filter(|(_, transaction)| {
-                    transaction.message.static_account_keys().iter().any(|key| *subject == key.to_string())
+                    transaction
+                        .message
+                        .static_account_keys()
+                        .iter()
+                        .any(|key| *subject == key.to_string())
                 })
                 .map(|(entry, transaction)| {
                     json!({
@@ -75,5 +98,9 @@ fn listed_memo(transaction: &VersionedTransaction) -> Option<String> {
     let keys = transaction.message.static_account_keys();
     let mut instructions = transaction.message.instructions().iter();
     let memo = instructions.find(|found| found.program_id(keys).to_string().starts_with("Memo"))?;
-    Some(format!("[{}] {}", memo.data.len(), String::from_utf8_lossy(&memo.data)))
+    Some(format!(
+        "[{}] {}",
+        memo.data.len(),
+        String::from_utf8_lossy(&memo.data)
+    ))
 }

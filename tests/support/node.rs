@@ -100,7 +100,11 @@ impl Node {
                     let call = Call {
                         path: request.url().to_owned(),
                         body,
-                        user_agent: request.headers().iter().find(|header| header.field.equiv("user-agent")).map(|header| header.value.to_string()),
+                        user_agent: request
+                            .headers()
+                            .iter()
+                            .find(|header| header.field.equiv("user-agent"))
+                            .map(|header| header.value.to_string()),
                     };
                     methods.lock().unwrap().push(call.method().to_owned());
                     let reply = answer(&call);
