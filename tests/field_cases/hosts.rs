@@ -196,7 +196,7 @@ fn a_certificate_authority_of_the_machine_is_trusted() {
     let key = PrivateKeyDer::try_from(certified.signing_key.serialize_der()).unwrap();
     let config = ServerConfig::builder()
         .with_no_client_auth()
-            .with_single_cert(vec![certified.cert.der().clone()], key);
+        .with_single_cert(vec![certified.cert.der().clone()], key);
     let config = Arc::new(config.unwrap());
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!(

@@ -52,7 +52,9 @@ fn an_unfinished_memo_search_is_unknown_unless_an_account_settles_the_day() {
         for fault in faults {
             let node = publisher.node(move |call, _| fault(call));
             for more in ["", "--skip program"] {
-                for ran in verify_and_audit(&publisher, &node, more) { ran.exits(code); }
+                for ran in verify_and_audit(&publisher, &node, more) {
+                    ran.exits(code);
+                }
             }
         }
     }
@@ -96,7 +98,9 @@ fn a_second_memo_is_found_without_its_length() {
             Reply::result(listed)
         })
     });
-    for ran in verify_and_audit(&publisher, &node, "") { ran.exits(1).says(&second); }
+    for ran in verify_and_audit(&publisher, &node, "") {
+        ran.exits(1).says(&second);
+    }
 }
 
 #[test]
