@@ -194,6 +194,7 @@ fn a_certificate_authority_of_the_machine_is_trusted() {
     let certified = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
     publisher.write("authority.pem", certified.cert.pem());
     let key = PrivateKeyDer::try_from(certified.signing_key.serialize_der()).unwrap();
+    #[expect(deprecated, reason = "the client uses the same provider")]
     let config = ServerConfig::builder()
         .with_no_client_auth()
         .with_single_cert(vec![certified.cert.der().clone()], key);

@@ -124,7 +124,8 @@ fn accounts_are_read_in_groups_that_the_node_takes() {
 #[test]
 fn a_refusal_is_shown_in_the_nodes_own_words_and_not_repeated() {
     let (publisher, _) = published(1);
-    let refusals: [(fn() -> Reply, &str); 4] = [
+    type Refusal = fn() -> Reply;
+    let refusals: [(Refusal, &str); 4] = [
         (
             || Reply::error(-32052, "s3cr3t-key has expired").with_status(401),
             "*** has expired",

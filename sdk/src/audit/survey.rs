@@ -114,11 +114,14 @@ impl Verifier {
             .filter(|(day, _)| !survey.accounts.contains_key(day))
             .filter_map(|(day, memo)| Some((day, search.doubt_about(day, memo)?)))
             .collect();
-        // The accounts are read even if the `program` check is skipped, as they settle the doubt.
+        // An account settles the doubt, so it is tried even if the `program` check is skipped.
+        // Whether it must be readable is for that check alone to say.
         if !self.runs(CheckName::Program) && !unsettled.is_empty() {
             let days = Vec::from_iter(unsettled.keys().copied());
-            let accounts = self.agreed(|node| node.posted_among(&days, 0), Vec::clone);
-            for Posted { summary, .. } in accounts.unwrap_or_default() {
+            let Ok(accounts) = self.agreed(|node| node.posted_among(&days, 0), Vec::clone) else {
+                return BTreeMap::new();
+            };
+            for Posted { summary, .. } in accounts {
                 if listing
                     .days
                     .get(&summary.day)

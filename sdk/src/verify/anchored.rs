@@ -25,7 +25,7 @@ impl Verifier {
         });
         let has_account = program.outcome == Outcome::Passed;
         let memo = ask(CheckName::Memo, &|node, anchor| {
-            node.check_memo(anchor, has_account)
+            node.check_memo(anchor, has_account, !self.runs(CheckName::Program))
         });
         if (program.outcome, memo.outcome) == (Outcome::Pending, Outcome::Passed) {
             program = Check::new(
@@ -79,7 +79,7 @@ impl Client {
 
     /// `has_account` says that the day's account is known to hold this root. There is only one
     /// account, so without it a second memo would be a second history.
-    fn check_memo(&self, anchor: &Anchor, has_account: bool) -> Conclusion {
+    fn check_memo(&self, anchor: &Anchor, has_account: bool, skips_program: bool) -> Conclusion {
         let ours = anchor.summary();
         let mut found = anchor
             .tx
@@ -106,11 +106,13 @@ impl Client {
             gap = search.doubt_about(ours.day, found.map(|(signature, _)| signature));
         }
         if let (Some((signature, _)), Some(gap)) = (found, &gap) {
-            // The account is read even if the `program` check is skipped, as it settles the doubt.
+            // The account settles the doubt, so it is tried even if the `program` check is skipped.
+            // Whether it must be readable is for that check alone to say.
             let is_settled = has_account
-                || self
-                    .posted(ours.day, 0)
-                    .is_ok_and(|posted| posted.is_some_and(|posted| posted.summary == ours));
+                || match self.posted(ours.day, 0) {
+                    Ok(posted) => posted.is_some_and(|posted| posted.summary == ours),
+                    Err(_) => skips_program,
+                };
             ensure!(
                 is_settled,
                 Unavailable,
