@@ -194,6 +194,34 @@ fn a_payment_is_claimed_once_in_the_whole_history() {
 }
 
 #[test]
+fn an_evm_transaction_pays_for_several_purchases_only_with_a_transfer_for_each() {
+    let (publisher, day) = (Publisher::in_sandbox(), days_ago(1));
+    let purchase = |n, scheme: &str, payee: &str| {
+        row(day, n, |row| {
+            row["payment"]["transaction"] = "shared".into();
+            on_base(row);
+            row["payment"]["scheme"] = scheme.into();
+            row["payment"]["payTo"] = format!("0x{}", payee.repeat(20)).into();
+        })
+    };
+    let (exact, mpp) = ("x402-exact", "mpp-charge");
+    for (first, second, payee) in [
+        (exact, exact, "ab"),
+        (exact, mpp, "ab"),
+        (mpp, exact, "cd"),
+        (mpp, mpp, "cd"),
+    ] {
+        let rows = [purchase(0, first, "ab"), purchase(1, second, payee)];
+        publisher
+            .build_rows(day, rows)
+            .exits(2)
+            .says("claims the same payment");
+    }
+    publisher.publish_rows(day, [purchase(0, exact, "ab"), purchase(1, exact, "cd")]);
+    publisher.ask("audit public").exits(0);
+}
+
+#[test]
 fn a_file_that_is_no_document_is_named() {
     let (publisher, day) = (Publisher::in_sandbox().into_log("documents"), days_ago(1));
     let build = || publisher.ask(&format!("build documents --dir work --day {day} --json"));

@@ -8,7 +8,10 @@ use super::{
     findings::{About, Findings},
     survey::Survey,
 };
-use crate::{Day, Summary};
+use crate::{
+    Day, Summary,
+    record::claims::{Claims, share_funds},
+};
 
 /// How long a day may be on chain before the index must have it.
 const DAYS_TO_PUBLISH: i32 = 3;
@@ -238,16 +241,18 @@ fn check_payments(
         })
         .collect();
     claims.sort_unstable();
-    let id = |&(_, day, position): &([u8; 16], Day, u32)| {
-        days[&day].id(days[&day].first() + u64::from(position))
-    };
-    for same in claims.chunk_by(|a, b| a.0 == b.0) {
-        for later in &same[1..] {
-            findings.add(
-                Issue::PaymentReused,
-                id(later),
-                format_args!("{} claims the same payment", id(&same[0])),
-            );
+    for related in claims.chunk_by_mut(|a, b| share_funds(&a.0, &b.0)) {
+        related.sort_unstable_by_key(|&(_, day, position)| (day, position));
+        let mut claimed = Claims::default();
+        for &(payment, day, position) in &*related {
+            let id = days[&day].id(days[&day].first() + u64::from(position));
+            if let Some(first) = claimed.claim(payment, id) {
+                findings.add(
+                    Issue::PaymentReused,
+                    id,
+                    format_args!("{first} claims the same payment"),
+                );
+            }
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Finds the earlier record that claims a payment, in the whole history. Each day's payments are
 //! listed once in `private/payments/`, which is only a cache: a list that is unfit is made again.
 
-use std::{collections::HashMap, fs, path::Path};
+use std::{fs, path::Path};
 
 use serde::{Deserialize, Serialize};
 use serde_with::{base64::Base64, serde_as};
@@ -12,7 +12,7 @@ use crate::{
     index::{INDEX, Index, ListedDay, MAX_INDEX_BYTES},
     json,
     packed::Item,
-    record::terms::PaymentId,
+    record::claims::{Claims, PaymentId},
     store::{DayFolder, durable},
     version::Version,
 };
@@ -40,7 +40,7 @@ enum EarlierDay<'a> {
 /// One of `lines` whose payment a built day claims, or a day that is only in `public`, and the
 /// name of the record that claims it.
 pub(super) fn find_claimed(
-    lines: &HashMap<PaymentId, usize>,
+    lines: &Claims<usize>,
     folder: &Path,
     built: &[DayFolder],
     public: Option<&Path>,
@@ -59,8 +59,8 @@ pub(super) fn find_claimed(
     for day in built.iter().map(EarlierDay::Built).chain(published) {
         let payments = day.payments(&folder.join("private/payments"))?;
         let mut ids = payments.as_chunks().0.iter();
-        if let Some((payment, &line)) = ids.find_map(|id| lines.get_key_value(id)) {
-            return Ok(Some((line, day.claimant(*payment)?)));
+        if let Some((payment, line)) = ids.find_map(|&id| Some((id, lines.rival(id)?))) {
+            return Ok(Some((line, day.claimant(payment)?)));
         }
     }
     Ok(None)

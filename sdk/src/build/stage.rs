@@ -1,7 +1,6 @@
 //! Checks every row and parks it on disk, since rows are numbered in order of time, not of input.
 
 use std::{
-    collections::HashMap,
     fs::File,
     io::{BufWriter, Write},
     os::unix::fs::FileExt,
@@ -16,7 +15,10 @@ use crate::{
     Day, EthAddress, Record, Result,
     error::AtPath,
     json,
-    record::{self, terms::PaymentId},
+    record::{
+        self,
+        claims::{Claims, PaymentId},
+    },
     secrets::OwnKeys,
     store::{DayFolder, Private},
 };
@@ -53,7 +55,7 @@ pub(super) struct Stage {
     spool: BufWriter<File>,
     rows: Vec<Parked>,
     /// The line that claims each payment.
-    payments: HashMap<PaymentId, usize>,
+    payments: Claims<usize>,
     /// The first row's observer, and whether that row came signed.
     first: Option<(EthAddress, bool)>,
     pub notes: Notes,
@@ -71,7 +73,7 @@ impl Stage {
             folder: folder.to_owned(),
             spool: BufWriter::new(tempfile::tempfile_in(folder).at(folder)?),
             rows: Vec::new(),
-            payments: HashMap::new(),
+            payments: Claims::default(),
             first: None,
             notes: Notes::default(),
         };
@@ -110,7 +112,7 @@ impl Stage {
             Input,
             "observer.address: a day has one observer, {first_signer}"
         );
-        if let Some(other) = self.payments.insert(payment, line) {
+        if let Some(other) = self.payments.claim(payment, line) {
             fail!(
                 Input,
                 "payment.transaction: line {other} claims the same payment"

@@ -2,6 +2,7 @@
 
 mod anchor;
 pub(crate) mod checks;
+pub(crate) mod claims;
 mod fields;
 mod id;
 mod parse;

@@ -60,9 +60,6 @@ pub(crate) struct Terms<Id, Address, Amount> {
 pub(crate) type SolanaTerms = Terms<Signature, Pubkey, u64>;
 pub(crate) type EvmTerms = Terms<Hash32, EthAddress, U256>;
 
-/// Names a payment that only one record may claim. It is short, since there may be millions.
-pub(crate) type PaymentId = [u8; 16];
-
 impl Payment {
     pub(crate) fn solana_terms(&self) -> Result<SolanaTerms> {
         const ADDRESS: &str = "a Solana address, 32 bytes in base58";
@@ -100,7 +97,7 @@ impl Payment {
         self.asset.eq_ignore_ascii_case(SOL)
     }
 
-    fn allows_splits(&self) -> bool {
+    pub(super) fn allows_splits(&self) -> bool {
         self.scheme == "mpp-charge"
     }
 
@@ -191,22 +188,6 @@ impl Payment {
             Some(Family::Evm) => format!("{} {}", self.network, self.transaction.to_lowercase()),
             _ => format!("{} {}", self.network, self.transaction),
         }
-    }
-
-    /// Elsewhere a transaction settles one purchase. On an EVM chain it may settle several, with
-    /// a transfer for each.
-    pub(crate) fn id(&self) -> PaymentId {
-        let mut key = self.transaction_key();
-        if Family::of(&self.network) == Some(Family::Evm) {
-            key += &format!(" {} {}", self.payer, self.asset).to_lowercase();
-            // Each recipient of a split could be named as the payee of the same money.
-            if !self.allows_splits() {
-                let amount = self.amount.trim_start_matches('0');
-                key += &format!(" {} {amount}", self.pay_to.to_lowercase());
-            }
-        }
-        let hash = Hash32::sha256(key).0;
-        *hash.first_chunk().expect("a hash is longer")
     }
 }
 

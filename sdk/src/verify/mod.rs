@@ -14,7 +14,7 @@ mod tempo;
 mod trust;
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::BTreeMap,
     sync::{Arc, Mutex, OnceLock},
     time::Duration,
 };
@@ -26,7 +26,7 @@ pub use self::{
 use self::{payment::PaymentChain, trust::Trust};
 use crate::{
     Client, Deployment, Endpoint, Error, EthAddress, Location, Result, Status, client,
-    index::Index, net::Limits,
+    index::Index, net::Limits, record::claims::Claims,
 };
 
 /// How long a node that gave no answer is not asked again, so that an outage costs one deadline.
@@ -184,7 +184,7 @@ impl Verifier {
         &self,
         subjects: impl IntoIterator<Item = Result<Subject>>,
     ) -> Vec<Result<Verification>> {
-        let mut claimed = HashMap::new();
+        let mut claimed = Claims::default();
         let verify = |subject: Result<Subject>| {
             let mut found = self.verify(&subject?)?;
             // A forgery must not discredit the record that it copies.
@@ -200,8 +200,8 @@ impl Verifier {
                 && is_signed
                 && !self.options.skip.contains(&CheckName::Payment)
             {
-                let (first, its_digest) = *claimed.entry(payment.id()).or_insert((*id, *digest));
-                if its_digest != *digest {
+                let rival = claimed.claim(payment.id(), (*id, *digest));
+                if let Some((first, _)) = rival.filter(|(_, its_digest)| its_digest != digest) {
                     found.fail(
                         CheckName::Payment,
                         format!("{first} claims the same payment"),
