@@ -110,10 +110,11 @@ impl Purchase<'_> {
         let reached = reached_from(payer, &hops);
         for transfer in self.of_asset() {
             let Transfer { from, to, .. } = *transfer;
-            let is_deposit = from == payer && to != pay_to && self.is_escrow(to);
+            // A collector may stand between the payer and the escrow.
+            let is_deposit = reached.contains(&from) && to != pay_to && self.is_escrow(to);
             if is_deposit && transfer.amount >= amount {
                 return Err(untied(format_args!(
-                    "the payer pays the contract {to}, which may hold it for the payee"
+                    "the payer's money goes to the contract {to}, which may hold it for the payee"
                 )));
             }
         }

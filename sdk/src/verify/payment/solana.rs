@@ -109,7 +109,10 @@ impl Purchase<'_> {
     /// What Token-2022 kept of the payment. Any other loss means that the transfers mislead.
     fn withheld_fee(&self, direct: &[&Transfer], paid: i128) -> Result<i128> {
         let missing = -self.unexplained_gain()?;
-        let may_bear_fee = direct.iter().any(|transfer| transfer.may_bear_fee);
+        let is_burned =
+            |transfer: &&Transfer| self.movements.burned_from.contains(&transfer.destination);
+        let may_bear_fee =
+            direct.iter().any(|transfer| transfer.may_bear_fee) && !direct.iter().any(is_burned);
         if missing > 0 && (!may_bear_fee || missing >= paid) {
             return Err(untied(format_args!(
                 "the payee's balance ends {missing} units lower than the transfers would leave it"
@@ -137,6 +140,19 @@ impl Purchase<'_> {
         };
         if self.transfers(names_token_account).next().is_some() {
             return Err(untied("the record names a token account, not its wallet"));
+        }
+
+        // An address that is off the curve has no key, and so belongs to a program.
+        let deposited = self.total(|transfer| {
+            self.is_payers(transfer)
+                && transfer.is_inner
+                && transfer.to != pay_to
+                && !transfer.to.is_on_curve()
+        });
+        if deposited > 0 && deposited >= amount {
+            return Err(untied(
+                "the payer pays into a program, which may hold the money for the payee",
+            ));
         }
 
         let hops: Vec<_> = movements

@@ -21,13 +21,17 @@ const INITIALIZE_ACCOUNT: u8 = 1;
 const TRANSFER: u8 = 3;
 const SET_AUTHORITY: u8 = 6;
 const ACCOUNT_OWNER: u8 = 2;
+const BURN: u8 = 8;
 const TRANSFER_CHECKED: u8 = 12;
+const BURN_CHECKED: u8 = 15;
 const INITIALIZE_ACCOUNT_2: u8 = 16;
 const INITIALIZE_ACCOUNT_3: u8 = 18;
 const TRANSFER_FEE_EXTENSION: u8 = 26;
 const TRANSFER_CHECKED_WITH_FEE: u8 = 1;
 const CONFIDENTIAL_EXTENSION: u8 = 27;
 const BATCH: u8 = 255;
+const COMPUTE_BUDGET: Pubkey =
+    Pubkey::from_str_const("ComputeBudget111111111111111111111111111111");
 
 pub(super) struct Transfer {
     /// The mint, which is [`WRAPPED_SOL`] for lamports too.
@@ -63,6 +67,8 @@ pub(super) struct Movements<'a> {
     token_accounts: HashMap<Pubkey, TokenAccount>,
     pub transfers: Vec<Transfer>,
     pub programs: Vec<Pubkey>,
+    /// The token accounts that tokens were burned from.
+    pub burned_from: Vec<Pubkey>,
     /// Why there may be transfers that `transfers` lacks.
     pub blind_spot: Option<&'static str>,
 }
@@ -93,6 +99,7 @@ impl<'a> Movements<'a> {
             token_accounts: HashMap::new(),
             transfers: Vec::new(),
             programs: Vec::new(),
+            burned_from: Vec::new(),
             blind_spot: None,
         };
         if movements.walk().is_none() {
@@ -162,6 +169,13 @@ impl<'a> Movements<'a> {
                     self.resolve(call.program_id_index, &call.accounts, &call.data, true)?;
                 }
             }
+        }
+        let makes_no_transfers_inside = |program: &Pubkey| {
+            [system_program::ID, TOKEN, TOKEN_2022, COMPUTE_BUDGET].contains(program)
+                || crate::memo::MEMO_PROGRAMS.contains(program)
+        };
+        if inner.is_none() && !self.programs.iter().all(makes_no_transfers_inside) {
+            self.blind_spot = Some("the node does not show the calls between its programs");
         }
         Some(())
     }
@@ -271,6 +285,7 @@ impl<'a> Movements<'a> {
                     account.owner = leading_address(owner);
                 }
             }
+            ([BURN | BURN_CHECKED, ..], &[account, ..]) => self.burned_from.push(account),
             ([CONFIDENTIAL_EXTENSION, ..], _) => {
                 self.blind_spot = Some("it uses confidential transfers, whose amounts are hidden");
             }
