@@ -71,7 +71,9 @@ impl Mishap {
             Ok(id) if id != day.id(listed.sequence_range[0]) => {
                 Some(Self::Foreign(format!("a chunk that starts with {id}")))
             }
-            Ok(_) if !bytes.ends_with(b"\n") => Some(Self::Foreign("a part of it".to_owned())),
+            Ok(_) if memchr::memchr_iter(b'\n', bytes).count() < listed.count as usize => {
+                Some(Self::Foreign("a part of it".to_owned()))
+            }
             Ok(_) => None,
             Err(_) => Some(Self::Foreign("not a chunk of records".to_owned())),
         }

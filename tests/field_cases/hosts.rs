@@ -48,6 +48,7 @@ fn another_record_than_the_one_asked_for_is_refused() {
     for path in [
         record(day, 3),
         format!("get?id={}", id(day, 3)),
+        format!("{}?previous={}", record(day, 3), id(day, 1)),
         record(day, 3).replace('_', "%5F"),
     ] {
         names_both(publisher.ask(&format!(
@@ -111,8 +112,10 @@ fn a_page_in_place_of_a_file_is_unread_and_never_altered() {
         }
     }
     let chunk = publisher.read(&format!("public/{day}/chunk-00001.jsonl"));
-    let cut_short = host_answering(&publisher, "chunk", chunk[..chunk.len() - 9].to_owned());
-    publisher.ask(&format!("audit {}", cut_short.url)).exits(4);
+    for end in [chunk.len() - 9, chunk.find('\n').unwrap() + 1] {
+        let cut_short = host_answering(&publisher, "chunk", chunk[..end].to_owned());
+        publisher.ask(&format!("audit {}", cut_short.url)).exits(4);
+    }
     let altered = host_answering(&publisher, "chunk", chunk.replace("\"1000\"", "\"1\""));
     publisher
         .ask(&format!("audit {}", altered.url))

@@ -5,7 +5,10 @@ use clap::Args;
 use observation_roots_sdk::{ExportOptions, RecordId, Status, export_with};
 use serde_json::json;
 
-use crate::{context::Context, output::Report};
+use crate::{
+    context::Context,
+    output::{self, Report},
+};
 
 /// Write records as files that verify on their own, cutting their proofs if the day is packed
 #[derive(Args)]
@@ -32,6 +35,9 @@ impl Export {
             .collect();
         let mut report = Report::new(Status::Done, json!({ "files": files }));
         files.iter().for_each(|file| report.line(file));
+        if options.deployment.is_none() {
+            output::progress("note: who signed was not checked; `verify` does that");
+        }
         Ok(report)
     }
 }

@@ -48,6 +48,12 @@ impl Location {
         }
     }
 
+    pub(crate) fn decoded_name(&self) -> String {
+        percent_decode_str(&self.name())
+            .decode_utf8_lossy()
+            .into_owned()
+    }
+
     /// The part that says which file is wanted: a file's name, or a URL's path and query.
     pub(crate) fn request(&self) -> String {
         match &self.0 {

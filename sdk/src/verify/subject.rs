@@ -77,7 +77,8 @@ impl Subject {
         };
         let named = proof.unwrap_or(location);
         // A log of documents can hold a record, under that record's own name.
-        let asked_for = RecordId::last_in(&named.request())
+        let asked_for = RecordId::last_in(&named.decoded_name())
+            .or_else(|| RecordId::last_in(&named.request()))
             .filter(|id| id.kind == Kind::Documents || subject.document.is_none());
         if let Some(asked_for) = asked_for.filter(|&id| id != entry.id()) {
             fail!(
