@@ -55,8 +55,12 @@ fn after_a_days_records_have_left_the_host() {
 }
 
 #[test]
-fn after_a_packed_days_files_have_left_the_host() {
-    for name in ["chunk-00001.jsonl", "digests.json"] {
+fn after_a_packed_days_files_have_left_the_host_or_changed() {
+    for (name, is_deleted) in [
+        ("chunk-00001.jsonl", true),
+        ("digests.json", true),
+        ("digests.json", false),
+    ] {
         let (publisher, day) = (Publisher::in_sandbox(), days_ago(1));
         publisher.write_input(day, [observation(day, 0)]);
         publisher
@@ -65,8 +69,12 @@ fn after_a_packed_days_files_have_left_the_host() {
         publisher.act("anchor --dir work --send").exits(0);
         publisher.ask("publish --dir work --out public").exits(0);
         let host = Node::serving(publisher.path("public"));
-        let delete = || fs::remove_file(publisher.path(format!("public/{day}/{name}"))).unwrap();
-        ends_alike(&publisher, &host.url, delete, 1);
+        let file = format!("public/{day}/{name}");
+        let change = || match is_deleted {
+            true => fs::remove_file(publisher.path(&file)).unwrap(),
+            false => publisher.edit(&file, |list| list["digests"][0] = list["root"].clone()),
+        };
+        ends_alike(&publisher, &host.url, change, 1);
     }
 }
 

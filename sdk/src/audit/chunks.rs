@@ -44,6 +44,26 @@ impl DayAudit<'_> {
         self.check_keys(sample);
     }
 
+    /// Checks one random record of one random chunk.
+    pub fn check_one_line(&mut self) {
+        let Some(chunk) = fastrand::choice(self.listed.day.chunks()) else {
+            return;
+        };
+        let Some(lines) = self.take(self.summary.day, self.read_chunk(chunk)) else {
+            return;
+        };
+        let line = fastrand::choice(lines.each()).unwrap_or_default();
+        let mut sample = self.draw_sample(1);
+        let held = Item::from_line(self.summary.kind(), line)
+            .and_then(|item| Ok((item.entry.id(), self.hold(item, &self.summary, true)?)));
+        if let Some((id, held)) =
+            self.findings
+                .check_file(Issue::RecordAltered, self.summary.day, held)
+        {
+            self.accept(id, held, 0, &mut sample);
+        }
+    }
+
     pub fn read_chunk(&self, chunk: &Chunk) -> Result<Fetched<Lines>> {
         let name = chunk.file(self.summary.day);
         let file = self.auditor.folder.child(&name);

@@ -8,7 +8,7 @@ use super::{
     day::DayAudit,
     listing::{Listed, Listing},
 };
-use crate::Day;
+use crate::{Day, packed::MAX_RECORDS_AS_FILES};
 
 /// How many cached days are looked at over HTTP in one audit.
 pub(super) const MAX_DAYS: usize = 64;
@@ -41,11 +41,15 @@ impl Auditor<'_> {
         };
         let mut audit = DayAudit::new(self, &one_record);
         audit.asks_chains = asks_chains;
+        let is_large = listed.day.in_root as usize > MAX_RECORDS_AS_FILES;
         if listed.day.packed.is_none() {
             audit.read_digests();
             audit.check_records();
-        } else if asks_host && !audit.has_its_packed_files() {
-            return false;
+        } else if is_large && !is_oldest {
+            return audit.has_its_packed_files();
+        } else {
+            audit.read_digests();
+            audit.check_one_line();
         }
         if asks_chains {
             audit.check_anchors();
