@@ -224,6 +224,41 @@ fn no_shape_or_size_of_a_sellers_text_stops_the_job() {
 }
 
 #[test]
+fn an_offer_that_is_unsound_json_is_sealed_as_text() {
+    let (publisher, day) = (Publisher::in_sandbox(), days_ago(1));
+    let payloads = [
+        r#"{"a": 1, "a": 2}"#.to_owned(),
+        r#"{"cut": "\ud83d"}"#.to_owned(),
+        format!(r#"{{"deep": {}{}}}"#, "[".repeat(200), "]".repeat(200)),
+        r#"{"a": 1, "$serde_json::private::RawValue": "x"}"#.to_owned(),
+        r#"{"z": {"$serde_json::private::RawValue": "{}"}}"#.to_owned(),
+    ];
+    let line = |(n, payload): (usize, &String)| {
+        let row = row(day, n, |row| row["offer"] = eip712("PAYLOAD".into()));
+        row.to_string().replace("\"PAYLOAD\"", payload) + "\n"
+    };
+    publisher.write(
+        &format!("input/{day}.jsonl"),
+        payloads.iter().enumerate().map(line).collect::<String>(),
+    );
+    publisher.configure(day, "");
+    publisher
+        .run("run --send")
+        .exits(0)
+        .says("line 1 and 4 more");
+    let private = publisher.read(&format!("work/{day}/private.jsonl"));
+    for (line, payload) in private.lines().zip(payloads) {
+        let kept: Value = serde_json::from_str(line).unwrap();
+        assert!(
+            kept["sealed"]["offer"]["original"]
+                .as_str()
+                .unwrap()
+                .contains(&payload)
+        );
+    }
+}
+
+#[test]
 fn a_record_that_was_signed_with_a_private_query_is_withheld_with_a_warning() {
     let (publisher, day) = (Publisher::in_sandbox(), days_ago(1));
     publisher.build(day, 2);

@@ -1,8 +1,10 @@
 //! Puts a seller's text into a record. Text that cannot be public is sealed: the record keeps a
 //! salted hash of an offer or a receipt, and the working folder keeps the original.
 
+use std::collections::BTreeMap;
+
 use alloy_primitives::hex;
-use serde_json::{Value, json};
+use serde_json::{Value, json, value::RawValue};
 
 use crate::{
     Hash32, ObserverKey, Record, Result, json,
@@ -114,6 +116,39 @@ impl Sealer<'_> {
             None
         })
     }
+}
+
+/// Reads a row. An offer or a receipt that is not sound JSON, such as one with a duplicate key, is
+/// taken as a string of its text, and so comes to be sealed.
+pub(super) fn parse_row(row: &[u8]) -> Result<Value> {
+    let parsed = json::parse_exact(row);
+    if parsed
+        .as_ref()
+        .is_ok_and(|value| !json::has_reserved_key(value))
+    {
+        return parsed;
+    }
+    let text = json::text(row, json::MAX_BYTES)?;
+    let Ok(members) = json::direct::<BTreeMap<String, &RawValue>>(&text) else {
+        return parsed;
+    };
+    let mut quoted = text.to_string();
+    // A record that is signed has a `type`, and must stay as it is.
+    for field in ["offer", "sellerReceipt"]
+        .into_iter()
+        .filter(|_| !members.contains_key("type"))
+    {
+        let Some(given) = members.get(field).map(|given| given.get()) else {
+            continue;
+        };
+        // In brackets, so that it is as deep as in the row.
+        let is_sound = json::parse(format!("[{given}]").as_bytes())
+            .is_ok_and(|value| !json::has_reserved_key(&value));
+        if !is_sound {
+            quoted = quoted.replacen(given, &Value::from(given).to_string(), 1);
+        }
+    }
+    json::parse_exact(quoted.as_bytes())
 }
 
 /// Has the keys that any reader of the format requires, and says nothing else of the original.

@@ -10,7 +10,7 @@ use std::{
 use jiff::Timestamp;
 use rayon::prelude::*;
 
-use super::{Observer, history, notes::Notes, observation::Observation, rows};
+use super::{Observer, history, notes::Notes, observation::Observation, rows, seal};
 use crate::{
     Day, EthAddress, Record, Result,
     error::AtPath,
@@ -196,7 +196,7 @@ impl Row {
             Input,
             "a row must be on one line, unless the rows are in a JSON array"
         );
-        let value = json::parse_exact(row)?;
+        let value = seal::parse_row(row)?;
         let (order, record, private, notes) = if value["type"] == record::TYPE {
             let record = signed_elsewhere(&value, day)?;
             let notes = keys.check_signed(&record)?.map(|(field, unfit)| {

@@ -8,8 +8,11 @@ use serde::{
 };
 use serde_json::value::RawValue;
 
-use super::{parse, typed};
+use super::{MAX_BYTES, parse_within, typed};
 use crate::{Error, Result};
+
+/// A listing repeats its record's URL, its host and its seller.
+const MAX_ELEMENT_BYTES: usize = 4 * MAX_BYTES;
 
 /// Calls `visit` with the text of each element, and stops at its first error.
 pub(crate) fn each_element<'a>(
@@ -30,7 +33,7 @@ pub(crate) fn each_element<'a>(
     }
 }
 
-/// Converts the elements of the array in the field `name`, each of which is at most 1 MB.
+/// Converts the elements of the array in the field `name`.
 pub(crate) fn typed_elements<T: DeserializeOwned>(name: &str, array: &RawValue) -> Result<Vec<T>> {
     ensure!(
         array.get().starts_with('['),
@@ -39,7 +42,8 @@ pub(crate) fn typed_elements<T: DeserializeOwned>(name: &str, array: &RawValue) 
     );
     let mut elements = Vec::new();
     each_element(array.get().as_bytes(), |text| {
-        let element = parse(text.as_bytes()).and_then(|value| typed(&value));
+        let element =
+            parse_within(text.as_bytes(), MAX_ELEMENT_BYTES).and_then(|value| typed(&value));
         let place = elements.len();
         elements.push(element.map_err(|error| error.within(format_args!("{name}[{place}]")))?);
         Ok(())

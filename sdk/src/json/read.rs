@@ -14,7 +14,11 @@ pub(crate) const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
 ///
 /// Numbers are doubles, so `1.0` is `1`. Duplicate keys and lone surrogates are refused.
 pub(crate) fn parse(bytes: &[u8]) -> Result<Value> {
-    let text = text(bytes, MAX_BYTES)?;
+    parse_within(bytes, MAX_BYTES)
+}
+
+pub(super) fn parse_within(bytes: &[u8], limit: usize) -> Result<Value> {
+    let text = text(bytes, limit)?;
     let mut reader = serde_json::Deserializer::from_str(&text);
     Strict { depth: 0 }
         .deserialize(&mut reader)
@@ -78,6 +82,17 @@ pub(crate) fn load<T: DeserializeOwned>(path: &Path, limit: usize) -> Result<T> 
 pub(crate) fn load_if_present<T: DeserializeOwned>(path: &Path, limit: usize) -> Result<Option<T>> {
     let present = path.try_exists().at(path)?;
     present.then(|| load(path, limit)).transpose()
+}
+
+/// Whether any key is one that serde_json takes for an instruction when it reads a `Value`.
+pub(crate) fn has_reserved_key(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(has_reserved_key),
+        Value::Object(members) => members
+            .iter()
+            .any(|(key, member)| key.starts_with("$serde_json::") || has_reserved_key(member)),
+        _ => false,
+    }
 }
 
 /// Converts a value, naming the field that does not fit.

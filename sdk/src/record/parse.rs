@@ -55,7 +55,8 @@ impl Record {
         let is_exact = |artifact: &Artifact| {
             let given = Value::from(artifact.clone());
             // In brackets, so that it is as deep as in the record.
-            json::parse(format!("[{given}]").as_bytes()).is_ok_and(|read| read[0] == given)
+            !json::has_reserved_key(&given)
+                && json::parse(format!("[{given}]").as_bytes()).is_ok_and(|read| read[0] == given)
         };
         (&*self.r#type, self.version) == (TYPE, 0)
             && self.anchor.is_none()
@@ -74,6 +75,11 @@ impl Record {
         if let Some(version @ 1..) = value["version"].as_u64() {
             fail!(Input, "record version {version} is not supported, only 0");
         }
+        ensure!(
+            !json::has_reserved_key(value),
+            Input,
+            "a key that starts with $serde_json:: cannot be read"
+        );
         let record: Self = json::typed(value).map_err(|error| Error::Invalid(error.to_string()))?;
         // We hash what we parsed, so parsing must have lost and added nothing.
         match difference(value, &record.to_value()) {
