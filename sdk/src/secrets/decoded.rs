@@ -16,6 +16,9 @@ use super::pattern;
 const MAX_LAYERS: usize = 4;
 /// A shorter list of bytes is no key.
 const SHORTEST_KEY: usize = 32;
+const MAX_NAME_BYTES: usize = 40;
+
+static HEX_TEXT: LazyLock<Regex> = LazyLock::new(|| pattern("(?:[0-9a-fA-F]{2}){8,}"));
 
 /// Each alphabet has a pattern of its own, since `/` and `-` also separate words.
 pub(super) static BASE64_RUNS: LazyLock<[Regex; 2]> =
@@ -26,7 +29,7 @@ pub(crate) struct Decoded {
     /// Every key and string, and every text that one of them decodes to.
     pub(super) texts: BTreeSet<String>,
     /// Every plain value that has a name.
-    pub(super) fields: Vec<(String, String)>,
+    pub(super) fields: BTreeSet<(String, String)>,
 }
 
 impl Decoded {
@@ -47,15 +50,15 @@ impl Decoded {
     fn add_value(&mut self, name: &str, value: &Value, layer: usize) {
         match value {
             Value::String(text) => {
-                self.fields.push((name.to_owned(), text.clone()));
+                self.add_field(name, text);
                 self.add_text(text, layer);
             }
-            Value::Number(number) => self.fields.push((name.to_owned(), number.to_string())),
+            Value::Number(number) => self.add_field(name, &number.to_string()),
             Value::Array(items) => {
                 self.add_byte_list(items.iter());
                 // Headers are often kept as pairs.
                 if let [Value::String(name), Value::String(text)] = &items[..] {
-                    self.fields.push((name.clone(), text.clone()));
+                    self.add_field(name, text);
                 }
                 for item in items.iter().filter(|item| !item.is_number()) {
                     self.add_value(name, item, layer);
@@ -65,15 +68,21 @@ impl Decoded {
                 // JavaScript writes a `Uint8Array` as an object.
                 self.add_byte_list(members.values());
                 if let Some((name, text)) = value["name"].as_str().zip(value["value"].as_str()) {
-                    self.fields.push((name.to_owned(), text.to_owned()));
+                    self.add_field(name, text);
                 }
                 for (key, member) in members {
                     self.add_text(key, layer);
-                    self.add_value(key, member, layer);
+                    self.add_value(if key == "value" { name } else { key }, member, layer);
                 }
             }
             Value::Null | Value::Bool(_) => {}
         }
+    }
+
+    fn add_field(&mut self, name: &str, value: &str) {
+        // Each item of a list has a copy of the name, whose end is all that tells.
+        let end = &name[name.ceil_char_boundary(name.len().saturating_sub(MAX_NAME_BYTES))..];
+        self.fields.insert((end.to_owned(), value.to_owned()));
     }
 
     fn add_byte_list<'a>(&mut self, items: impl Iterator<Item = &'a Value>) {
@@ -98,10 +107,13 @@ impl Decoded {
         } else if text.contains('\\') {
             self.add_text(&without_escapes(text), below);
         }
-        for run in BASE64_RUNS.iter().flat_map(|runs| runs.find_iter(text)) {
-            if let Some(inner) = from_base64(run.as_str()).and_then(readable) {
-                self.add_text(&inner, below);
-            }
+        let base64_runs = BASE64_RUNS.iter().flat_map(|runs| runs.find_iter(text));
+        let hex_runs = HEX_TEXT.find_iter(text);
+        let encoded = base64_runs
+            .filter_map(|run| from_base64(run.as_str()))
+            .chain(hex_runs.filter_map(|run| alloy_primitives::hex::decode(run.as_str()).ok()));
+        for inner in encoded.filter_map(readable) {
+            self.add_text(&inner, below);
         }
     }
 }
@@ -131,8 +143,13 @@ pub(super) fn from_base64(run: &str) -> Option<Vec<u8>> {
     STANDARD.decode(run).or_else(|_| URL_SAFE.decode(run)).ok()
 }
 
+/// Text with stray bytes in it is still read, as a person would read it.
 pub(super) fn readable(bytes: Vec<u8>) -> Option<String> {
-    String::from_utf8(bytes)
-        .ok()
-        .filter(|text| text.chars().all(|c| !c.is_control() || c.is_whitespace()))
+    let printable = bytes
+        .iter()
+        .filter(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace());
+    let is_text = printable.count() * 4 >= bytes.len() * 3
+        || bytes.starts_with(b"{")
+        || str::from_utf8(&bytes).is_ok();
+    is_text.then(|| String::from_utf8_lossy(&bytes).into_owned())
 }

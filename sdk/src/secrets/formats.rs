@@ -10,6 +10,8 @@ use super::{
     pattern,
 };
 
+pub(super) const KEY_IN_PATH: &str = "a key in a URL's path";
+
 /// Formats that nothing but a secret has.
 const FORMATS: [(&str, &str); 6] = [
     ("a PEM key", r"-----BEGIN [A-Z ]*PRIVATE KEY"),
@@ -57,7 +59,7 @@ static FORMAT_SET: LazyLock<RegexSet> = LazyLock::new(|| {
     RegexSet::new(FORMATS.map(|(_, source)| source)).expect("the patterns are valid")
 });
 
-static SIGNS: LazyLock<[Sign; 5]> = LazyLock::new(|| {
+static SIGNS: LazyLock<[Sign; 6]> = LazyLock::new(|| {
     let sign = |what, source, is_secret| Sign {
         what,
         pattern: pattern(source),
@@ -83,7 +85,9 @@ static SIGNS: LazyLock<[Sign; 5]> = LazyLock::new(|| {
             |encoded| {
                 from_base64(encoded)
                     .and_then(readable)
-                    .is_some_and(|login| login.is_ascii() && login.contains(':'))
+                    .is_some_and(|login| {
+                        login.bytes().all(|byte| matches!(byte, b' '..=b'~')) && login.contains(':')
+                    })
             },
         ),
         sign(
@@ -92,26 +96,32 @@ static SIGNS: LazyLock<[Sign; 5]> = LazyLock::new(|| {
             is_token,
         ),
         sign(
-            "a key in a URL's path",
-            r"://[^ \t\n]*?(?:/v[0-9]+|/(?i-u:(?:api[-_]?)?keys?|secret)|quiknode\.pro|rpcpool\.com|p2pify\.com|getblock\.io|ankr\.com/[a-z_]+)/([A-Za-z0-9_-]{20,})",
+            KEY_IN_PATH,
+            r"://[^ \t\n]*?(?:/(?i-u:(?:api[-_]?)?keys?|secret)|alchemy\.com/v2|infura\.io/v3|quiknode\.pro|rpcpool\.com|p2pify\.com|getblock\.io|ankr\.com/[a-z_]+)/([A-Za-z0-9_-]{20,})",
+            is_opaque,
+        ),
+        // Anywhere else, a shorter segment is more likely the id of something.
+        sign(
+            KEY_IN_PATH,
+            r"://[^ \t\n]*?/v[0-9]+/([A-Za-z0-9_-]{28,})",
             is_opaque,
         ),
     ]
 });
 
-/// Fields whose every real value is a secret, by the end of their name.
+/// Fields whose every real value is a secret, by the last words of their name.
 static SECRET_FIELD: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i-u)(?:pass(?:word|wd|phrase)|mnemonic|seed[-_ ]?phrase|client[-_]?secret|(?:api|private|secret|access)[-_ ]?key|(?:access|refresh|auth|session|api|id)[-_]?token)$",
+        r"(?:^| )(?:pass ?(?:word|wd|phrase)|mnemonic|seed ?phrase|client ?secret|(?:api|private|secret|access) ?key|(?:access|refresh|auth|session|api|id) ?token)s?$",
     )
 });
 /// Fields whose name is also an everyday word.
 static TELLING_FIELD: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i-u)(?:secret|cookie|authorization)$"));
+    LazyLock::new(|| pattern(r"(?:^| )(?:secrets?|cookies?|authorization|pwd)$"));
 /// What documentation puts where a secret would go.
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"^[<{\[$]|^[A-Z]+(?:_[A-Z]+)+$|^[xX*.•…_-]*$|(?i)^(?:your|redacted|placeholder|(?:string|required|optional|none|null|true|false|header|query)$)",
+        r"^(?:<[A-Za-z_ -]+>?|\$?\{+ ?[A-Za-z_. -]+\}*|\[[A-Za-z_ -]+\]?|\$[A-Z_]+|[A-Z]+(?:_[A-Z]+)+|[xX*.•…_-]*|(?i:your[-_ ][a-z_ .-]*|redacted|placeholder|string|required|optional|none|null|true|false|header|query))$",
     )
 });
 static HOME_FOLDER: LazyLock<Regex> = LazyLock::new(|| {
@@ -119,10 +129,10 @@ static HOME_FOLDER: LazyLock<Regex> = LazyLock::new(|| {
         r"(?:^|[^A-Za-z0-9_.-])/(?:Users/[A-Za-z0-9_.-]+|home/[A-Za-z0-9_.-]+/)|[A-Za-z]:\\+Users\\+[A-Za-z0-9]",
     )
 });
-/// Public names that paths often hold: a UUID, an address, a hash, or words with hyphens.
+/// Public names that paths often hold: a UUID, an address, a hash or an IPFS id.
 static PUBLIC_NAME: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"^(?:[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|0x[0-9a-fA-F]+|[0-9a-f]{64}|[1-9A-HJ-NP-Za-km-z]{43,}|[A-Za-z0-9]{1,14}(?:[-_](?:[A-Z]?[a-z]*[0-9]*[a-z]?|[A-Z]+))+)$",
+        r"^(?:[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|0x[0-9a-fA-F]+|[0-9a-f]{64}|[1-9A-HJ-NP-Za-km-z]{43,}|ba[a-z2-7]{50,})$",
     )
 });
 
@@ -165,11 +175,35 @@ fn find_in_text(text: &str) -> Option<&'static str> {
 }
 
 fn is_secret_field(name: &str, value: &str) -> bool {
-    if SECRET_FIELD.is_match(name) {
-        value.len() >= 4 && !is_placeholder(value)
+    let words = words_of(name);
+    if SECRET_FIELD.is_match(&words) {
+        let is_label = value.contains(' ') && value.ends_with(['?', ':', '.']);
+        value.len() >= 4 && !is_label && !is_placeholder(value)
+    } else if words == "token" {
+        // Here a token is as often a currency, named by its symbol or its address.
+        value.len() >= 20 && is_opaque(value)
     } else {
-        TELLING_FIELD.is_match(name) && value.len() >= 8 && is_token(value)
+        let is_prose = value.matches(' ').count() > 1 && !value.contains('=');
+        TELLING_FIELD.is_match(&words) && value.len() >= 8 && !is_prose && is_token(value)
     }
+}
+
+/// A name in lower case, split where its case changes or it has a separator.
+fn words_of(name: &str) -> String {
+    let mut words = String::new();
+    let mut previous = ' ';
+    for letter in name.chars() {
+        if letter.is_ascii_uppercase() && previous.is_ascii_lowercase() {
+            words.push(' ');
+        }
+        words.push(if letter.is_ascii_alphanumeric() {
+            letter.to_ascii_lowercase()
+        } else {
+            ' '
+        });
+        previous = letter;
+    }
+    words
 }
 
 fn is_placeholder(value: &str) -> bool {
@@ -183,9 +217,18 @@ fn is_token(value: &str) -> bool {
     is_no_word && !is_placeholder(value)
 }
 
-fn is_opaque(segment: &str) -> bool {
-    segment.contains(|c: char| c.is_ascii_digit())
-        && segment.contains(|c: char| c.is_ascii_alphabetic())
-        && !PUBLIC_NAME.is_match(segment)
-        && !is_placeholder(segment)
+/// Whether text looks drawn at random. Words run on in one case, and names keep their parts short.
+fn is_opaque(text: &str) -> bool {
+    let class = |byte: u8| (byte.is_ascii_digit(), byte.is_ascii_uppercase());
+    let parts = || text.split(['-', '_']).map(str::as_bytes);
+    let changes = parts()
+        .flat_map(|part| part.windows(2))
+        .filter(|pair| class(pair[0]) != class(pair[1]));
+    let digit_runs = text
+        .split(|c: char| !c.is_ascii_digit())
+        .filter(|run| !run.is_empty());
+    changes.count() * 4 >= text.len()
+        && digit_runs.count() >= 2
+        && parts().any(|part| part.len() >= 14)
+        && !PUBLIC_NAME.is_match(text)
 }

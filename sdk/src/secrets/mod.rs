@@ -9,6 +9,8 @@ mod formats;
 mod keys;
 mod request;
 
+use std::sync::LazyLock;
+
 use regex::Regex;
 use serde_json::Value;
 use url::Url;
@@ -48,8 +50,16 @@ impl OwnKeys {
     /// As `check_item`, for a record.
     pub fn check_signed(&self, record: &Record) -> Result<Option<(&'static str, Unfit)>> {
         let request = PrivateRequest::default();
-        self.check_own_fields(record, &request)?;
+        self.check_fields_beside_url(record, &request)?;
         let mut found = None;
+        if let Err(secret) = self.check_url(record) {
+            // The seller chose the path, and an opaque segment is only a guess at a key.
+            let url = Decoded::of_texts([&*record.resource_url]);
+            if looks_like(&url) != Some(formats::KEY_IN_PATH) {
+                return Err(secret);
+            }
+            found = Some(("resourceUrl", Unfit::LooksLike(formats::KEY_IN_PATH)));
+        }
         for (field, value) in sellers_fields(record) {
             let unfit = self.check_sellers_field(field, &value, &record.payment.payer, &request)?;
             found = found.or(unfit.map(|unfit| (field, unfit)));
@@ -63,6 +73,16 @@ impl OwnKeys {
 
     /// Checks what the publisher wrote in a record.
     pub fn check_own_fields(&self, record: &Record, request: &PrivateRequest) -> Result<()> {
+        self.check_fields_beside_url(record, request)?;
+        self.check_url(record)
+    }
+
+    fn check_url(&self, record: &Record) -> Result<()> {
+        let url = Decoded::of_texts([&*record.resource_url]);
+        self.check_own_text("its URL", &url, &record.payment.payer)
+    }
+
+    fn check_fields_beside_url(&self, record: &Record, request: &PrivateRequest) -> Result<()> {
         let url = Url::parse(&record.resource_url);
         ensure!(
             url.is_ok_and(|url| url.username().is_empty() && url.password().is_none()),
@@ -89,11 +109,6 @@ impl OwnKeys {
                 fail!(Input, "its payment or its response's hash holds {key}");
             }
         }
-        self.check_own_text(
-            "its URL",
-            &Decoded::of_texts([&*record.resource_url]),
-            &payment.payer,
-        )?;
         let source = Decoded::of_texts([&*record.source.dataset, &record.source.row]);
         ensure!(
             !request.is_quoted_in(&source),
@@ -120,13 +135,8 @@ impl OwnKeys {
         if let Some(key) = self.find(&decoded, payer) {
             fail!(Input, "its {field} holds {key}");
         }
-        let has_query = |(name, url): &(String, String)| {
-            name == "resourceUrl"
-                && url
-                    .split_once(['?', '#'])
-                    .is_some_and(|(_, rest)| !rest.is_empty())
-        };
-        if decoded.fields.iter().any(has_query) || request.is_echoed_in(&decoded) {
+        let has_query = has_resource_url_with_query(&decoded);
+        if has_query || request.is_echoed_in(&decoded) {
             return Ok(Some(Unfit::HoldsRequest));
         }
         Ok(looks_like(&decoded).map(Unfit::LooksLike))
@@ -142,6 +152,19 @@ impl OwnKeys {
             None => Ok(()),
         }
     }
+}
+
+fn has_resource_url_with_query(decoded: &Decoded) -> bool {
+    // JSON that cannot be read as such leaves no fields, so its text is searched too.
+    static IN_TEXT: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r##""resourceUrl" *: *"[^"?#]*[?#][^"]"##));
+    let in_field = |(name, url): &(String, String)| {
+        name == "resourceUrl"
+            && url
+                .split_once(['?', '#'])
+                .is_some_and(|(_, rest)| !rest.is_empty())
+    };
+    decoded.fields.iter().any(in_field) || decoded.texts.iter().any(|text| IN_TEXT.is_match(text))
 }
 
 fn looks_like(decoded: &Decoded) -> Option<&'static str> {

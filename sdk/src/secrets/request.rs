@@ -9,6 +9,8 @@ use crate::Record;
 const SHORTEST_WORD: usize = 3;
 /// A longer value does not turn up inside other text by chance.
 const SHORTEST_PHRASE: usize = 8;
+/// Past this many bytes of searching, text is taken to hold the request, which only seals it.
+const MAX_SEARCH_BYTES: usize = 200_000_000;
 /// What any offer or receipt says, whatever was asked.
 const PROTOCOL_WORDS: &str = "format signature payload acceptindex eip712 jws alg kid version \
     resourceurl scheme exact upto network asset payto amount validuntil issuedat payer transaction \
@@ -92,7 +94,8 @@ fn mentions_any(decoded: &Decoded, needles: &[String]) -> bool {
         .map(String::as_str)
         .collect();
     let all = folded(&texts.join("\n"));
-    needles.iter().any(|needle| mentions(&all, needle))
+    needles.len().saturating_mul(all.len()) > MAX_SEARCH_BYTES
+        || needles.iter().any(|needle| mentions(&all, needle))
 }
 
 /// A query may write a space as `+`.

@@ -31,6 +31,10 @@ fn disguises(text: &str) -> Vec<Value> {
         format!("key:\n{text}").into(),
         percent.replace('+', "%20").into(),
         BASE64_STANDARD.encode(text).into(),
+        BASE64_STANDARD
+            .encode([b"{\"title\": \"\x7f\xff\x01\", ", text.as_bytes()].concat())
+            .into(),
+        alloy_primitives::hex::encode_prefixed(text).into(),
         format!(
             "header.{}.signature",
             BASE64_URL_SAFE_NO_PAD.encode(&nested)
@@ -84,6 +88,11 @@ fn a_field_is_judged_by_its_name_and_its_value() {
     for secret in [
         json!({"user": "ops", "password": "correct-horse-7"}),
         json!({"DB_PASSWORD": "horse"}),
+        json!({"password": "$ummer-Horse-7"}),
+        json!({"password": {"value": "YourMom1987!"}}),
+        json!({"passwords": ["correct horse battery"]}),
+        json!({"db": "postgres://ops:$ummer7x@db.example/x"}),
+        json!({"token": "9f86d081884c7d659a2feaa0c55ad015"}),
         json!({"oauth": {"refreshToken": "abcdefgh"}}),
         json!({"headers": {"Authorization": FILLER}}),
         json!({"headers": [["x-api-key", "abcdefgh"]]}),
@@ -95,6 +104,7 @@ fn a_field_is_judged_by_its_name_and_its_value() {
     }
     for harmless in [
         json!({"body": "A fine review"}),
+        json!({"paidToken": "USDC", "forgotPassword": "Forgot it?", "cookie": "12 chocolate chip"}),
         json!({"apiKey": null, "password": {"type": "string"}, "secret": true}),
         json!({"apiKey": "<your key>", "access_token": "${TOKEN}", "password": "********"}),
         json!({"usage": "GET /home/feed?api_key=YOUR_API_KEY, Authorization: Bearer YOUR_ACCESS_TOKEN"}),
@@ -109,6 +119,10 @@ fn a_field_is_judged_by_its_name_and_its_value() {
             "https://a.example/v1/0x833589fCD6eDb6E08f4c7C32D4f71b54bdA02913",
             "https://a.example/v2/123e4567-e89b-12d3-a456-426614174000",
             "https://a.example/v1/llama-3-70b-instruct-2026",
+            "https://a.example/v1/erc20TokenBalancesByWalletAddress",
+            "https://a.example/v1/Qwen3-235B-A22B-Instruct-2507-FP8",
+            "https://a.example/v1/01ARZ3NDEKTSV4RRFFQ69G5FAV",
+            "https://a.example/v1/bafybeigdyrzt5sfp7udm7hu76uh7y26nf3efuylqabf3oclgtqy55fbzdi",
         ]),
     ] {
         assert!(check(harmless.clone()).is_ok(), "{harmless}");
