@@ -20,6 +20,7 @@ const SHOP: &str = "0xccccccccccccccccccccccccccccccccccccccc3";
 const STRANGER: &str = "0xddddddddddddddddddddddddddddddddddddddd4";
 const FACILITATOR: &str = "0xeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeee5";
 const UPTO_PROXY: &str = "0x4020a4f3b7b90cca423b9fabcc0ce57c6c240002";
+const BATCH_ESCROW: &str = "0x4020074e9df2ce1dee5a9c1b5c3f541d02a10003";
 const ROUTER: &str = "TimelockController";
 /// No delay, and the facilitator may both schedule and execute.
 const ROUTER_ARGUMENTS: [&str; 6] = ["0", "80", "80", "0", "1", FACILITATOR];
@@ -170,6 +171,13 @@ fn each_shape_is_judged_by_the_tokens_events() {
     let relayed = [(BUYER, SHOP, 1000), (SHOP, SELLER, 1000)];
     shapes.add("through a go-between", &relayed, Unknown("go-between"));
     shapes.add("a split without MPP", &split, Unknown("the payee gets 900"));
+
+    let collected = [(BUYER, SHOP, 1000), (SHOP, BATCH_ESCROW, 1000)];
+    shapes.add(
+        "into an escrow, through a collector",
+        &collected,
+        Unknown("may hold it"),
+    );
 
     let arguments = ["40", "80", "1", SELLER, "1", "1"];
     let escrow = shapes

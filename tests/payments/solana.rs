@@ -295,6 +295,34 @@ impl Shapes<'_> {
         ];
         self.add("newly minted", &minted, Unknown("no transfer accounts for"));
 
+        let burnable = self.market.new_mint(TOKEN_2022, None, &[buyer, seller]);
+        let burning = token::burn(
+            &TOKEN_2022,
+            &burnable.account_of(seller),
+            &burnable.address,
+            &seller,
+            &[],
+            999,
+        );
+        let burned = [burnable.transfer(buyer, seller, 1000), burning.unwrap()];
+        self.add("burned on arrival", &burned, Unknown("999 units lower"))["asset"] =
+            burnable.address.to_string().into();
+
+        // Opening an account that holds some lamports already tops it up, in an inner call.
+        let (funder, owner) = (self.market.facilitator(), Pubkey::new_unique());
+        self.market.send(&[system_instruction::transfer(
+            &funder,
+            &usd.account_of(owner),
+            1_000_000,
+        )]);
+        let deposit = self.add(
+            "into a program",
+            &[self.market.open(usd, owner)],
+            Unknown("pays into a program"),
+        );
+        deposit["payer"] = funder.to_string().into();
+        deposit["asset"] = "sol".into();
+
         self.add(
             "a token account as payee",
             &[paying(1000)],

@@ -132,7 +132,14 @@ static HOME_FOLDER: LazyLock<Regex> = LazyLock::new(|| {
 /// Public names that paths often hold: a UUID, an address, a hash or an IPFS id.
 static PUBLIC_NAME: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"^(?:[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|0x[0-9a-fA-F]+|[0-9a-f]{64}|[1-9A-HJ-NP-Za-km-z]{43,}|ba[a-z2-7]{50,})$",
+        r"^(?:[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|0x[0-9a-fA-F]+|[0-9a-f]{64}|[1-9A-HJ-NP-Za-km-z]{42,}|ba[a-z2-7]{50,})$",
+    )
+});
+
+/// Words that run together, as in `erc20BalancesByWallet`.
+static WORDS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"^[a-z]{0,16}(?:[0-9]{1,4}(?:[a-z]{3,16})?)?(?:(?:[A-Z][a-z]{2,16}|By|To|Of|Id|In|At|V)[0-9]{0,4})*$",
     )
 });
 
@@ -181,7 +188,7 @@ fn is_secret_field(name: &str, value: &str) -> bool {
         value.len() >= 4 && !is_label && !is_placeholder(value)
     } else if words == "token" {
         // Here a token is as often a currency, named by its symbol or its address.
-        value.len() >= 20 && is_opaque(value)
+        value.len() >= 20 && !value.contains([' ', ':', '/']) && is_opaque(value)
     } else {
         let is_prose = value.matches(' ').count() > 1 && !value.contains('=');
         TELLING_FIELD.is_match(&words) && value.len() >= 8 && !is_prose && is_token(value)
@@ -217,18 +224,12 @@ fn is_token(value: &str) -> bool {
     is_no_word && !is_placeholder(value)
 }
 
-/// Whether text looks drawn at random. Words run on in one case, and names keep their parts short.
+/// Whether text looks drawn at random, as neither words nor a public name do.
 fn is_opaque(text: &str) -> bool {
-    let class = |byte: u8| (byte.is_ascii_digit(), byte.is_ascii_uppercase());
-    let parts = || text.split(['-', '_']).map(str::as_bytes);
-    let changes = parts()
-        .flat_map(|part| part.windows(2))
-        .filter(|pair| class(pair[0]) != class(pair[1]));
-    let digit_runs = text
-        .split(|c: char| !c.is_ascii_digit())
-        .filter(|run| !run.is_empty());
-    changes.count() * 4 >= text.len()
-        && digit_runs.count() >= 2
-        && parts().any(|part| part.len() >= 14)
+    text.contains(|c: char| c.is_ascii_digit())
+        && text.contains(|c: char| c.is_ascii_alphabetic())
+        && text
+            .split(['-', '_'])
+            .any(|part| part.len() >= 10 && !WORDS.is_match(part))
         && !PUBLIC_NAME.is_match(text)
 }
