@@ -230,8 +230,8 @@ fn an_offer_that_is_unsound_json_is_sealed_as_text() {
         r#"{"a": 1, "a": 2}"#.to_owned(),
         r#"{"cut": "\ud83d"}"#.to_owned(),
         format!(r#"{{"deep": {}{}}}"#, "[".repeat(200), "]".repeat(200)),
-        r#"{"a": 1, "$serde_json::private::RawValue": "x"}"#.to_owned(),
-        r#"{"z": {"$serde_json::private::RawValue": "{}"}}"#.to_owned(),
+        r#"{"a":1,"$serde_json::private::RawValue":"x"}"#.to_owned(),
+        r#"{"z":{"$serde_json::private::RawValue":"{}"}}"#.to_owned(),
     ];
     let line = |(n, payload): (usize, &String)| {
         let row = row(day, n, |row| row["offer"] = eip712("PAYLOAD".into()));

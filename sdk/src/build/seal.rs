@@ -13,6 +13,7 @@ use crate::{
     store::{Private, Sealed},
 };
 
+const SIGNED_BY_SELLER: [&str; 2] = ["offer", "sellerReceipt"];
 /// The key that marks a sealed offer or receipt.
 const SEALED: &str = "sealed";
 /// Real ones take under 2 KB. Two of this size fit a record's file, however they are indented.
@@ -121,34 +122,35 @@ impl Sealer<'_> {
 /// Reads a row. An offer or a receipt that is not sound JSON, such as one with a duplicate key, is
 /// taken as a string of its text, and so comes to be sealed.
 pub(super) fn parse_row(row: &[u8]) -> Result<Value> {
-    let parsed = json::parse_exact(row);
-    if parsed
-        .as_ref()
-        .is_ok_and(|value| !json::has_reserved_key(value))
-    {
-        return parsed;
-    }
-    let text = json::text(row, json::MAX_BYTES)?;
-    let Ok(members) = json::direct::<BTreeMap<String, &RawValue>>(&text) else {
-        return parsed;
+    let mut value = match json::parse_exact(row) {
+        Ok(value) => value,
+        Err(unsound) => {
+            json::parse_exact(with_unsound_text_quoted(row).ok_or(unsound)?.as_bytes())?
+        }
     };
-    let mut quoted = text.to_string();
-    // A record that is signed has a `type`, and must stay as it is.
-    for field in ["offer", "sellerReceipt"]
-        .into_iter()
-        .filter(|_| !members.contains_key("type"))
-    {
-        let Some(given) = members.get(field).map(|given| given.get()) else {
-            continue;
-        };
-        // In brackets, so that it is as deep as in the row.
-        let is_sound = json::parse(format!("[{given}]").as_bytes())
-            .is_ok_and(|value| !json::has_reserved_key(&value));
-        if !is_sound {
-            quoted = quoted.replacen(given, &Value::from(given).to_string(), 1);
+    for field in SIGNED_BY_SELLER {
+        if value.get("type").is_none() && json::has_reserved_key(&value[field]) {
+            value[field] = value[field].to_string().into();
         }
     }
-    json::parse_exact(quoted.as_bytes())
+    Ok(value)
+}
+
+/// `None` for a row that is no object, or a record that is signed and so must stay as it is.
+fn with_unsound_text_quoted(row: &[u8]) -> Option<String> {
+    let text = json::text(row, json::MAX_BYTES).ok()?;
+    let members: BTreeMap<String, &RawValue> = json::direct(&text).ok()?;
+    let mut quoted = text.to_string();
+    for given in SIGNED_BY_SELLER
+        .iter()
+        .filter_map(|&field| members.get(field))
+    {
+        // In brackets, so that it is as deep as in the row.
+        if json::parse(format!("[{given}]").as_bytes()).is_err() {
+            quoted = quoted.replacen(given.get(), &Value::from(given.get()).to_string(), 1);
+        }
+    }
+    (!members.contains_key("type")).then_some(quoted)
 }
 
 /// Has the keys that any reader of the format requires, and says nothing else of the original.
