@@ -58,9 +58,8 @@ pub(crate) fn hints(target: &Target, field: &str) -> Vec<Summary> {
 pub(crate) fn stated(deployment: &Deployment, landed: &Landed) -> Result<Summary> {
     let (target, signature, payer) = (deployment.target(), landed.signature(), landed.fee_payer());
     ensure!(landed.succeeded, Invalid, "transaction {signature} failed");
-    let memos: Vec<_> = (landed.instructions())
-        .filter(|(program, _)| MEMO_PROGRAMS.contains(program))
-        .filter_map(|(_, data)| parse(&target, str::from_utf8(data).ok()?))
+    let memos: Vec<_> = texts(landed)
+        .filter_map(|text| parse(&target, text))
         .collect();
     let [summary] = memos[..] else {
         fail!(
@@ -76,6 +75,31 @@ pub(crate) fn stated(deployment: &Deployment, landed: &Landed) -> Result<Summary
         deployment.name
     );
     Ok(summary)
+}
+
+/// Whether a memo signer has stated `summary` for another log than the deployment's.
+pub(crate) fn is_for_another_log(
+    deployment: &Deployment,
+    landed: &Landed,
+    summary: &Summary,
+) -> bool {
+    let ours = deployment.target();
+    let states_it_elsewhere = |text: &str| {
+        let log = text
+            .split(' ')
+            .find_map(|word| word.strip_prefix("log=")?.parse().ok());
+        log != ours.log && parse(&Target { log, ..ours }, text) == Some(*summary)
+    };
+    landed.succeeded
+        && deployment.memo_signers.contains(&landed.fee_payer())
+        && texts(landed).any(states_it_elsewhere)
+}
+
+fn texts(landed: &Landed) -> impl Iterator<Item = &str> {
+    landed
+        .instructions()
+        .filter(|(program, _)| MEMO_PROGRAMS.contains(program))
+        .filter_map(|(_, data)| str::from_utf8(data).ok())
 }
 
 #[cfg(test)]

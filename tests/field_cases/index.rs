@@ -94,3 +94,21 @@ fn export_takes_the_index_as_well_as_its_folder() {
         publisher.read(&format!("public/{}", record(day, 1)))
     );
 }
+
+#[test]
+fn a_record_of_the_publishers_other_log_is_unknown_and_not_invalid() {
+    let (publisher, day) = published(1);
+    publisher.copy("public", "of-roots");
+    let publisher = publisher.into_log("observations");
+    for folder in ["work", "public"] {
+        std::fs::remove_dir_all(publisher.path(folder)).unwrap();
+    }
+    publisher.publish_day(day, 2);
+    for (folder, deployment) in [("public", "roots.json"), ("of-roots", "log.json")] {
+        let verify = format!(
+            "verify {folder}/{} --deployment {deployment}",
+            record(day, 1)
+        );
+        publisher.run(&verify).exits(4).says("another log");
+    }
+}

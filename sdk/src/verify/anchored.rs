@@ -33,7 +33,37 @@ impl Verifier {
                 skipped("the day has its memo and no account, so programs cannot read it"),
             );
         }
+        let has_failed = [&program, &memo]
+            .iter()
+            .any(|check| check.outcome == Outcome::Failed);
+        if has_failed
+            && entry
+                .anchor()
+                .is_some_and(|anchor| self.is_in_another_log(anchor))
+        {
+            let mistake = |_: &Client, _: &Anchor| {
+                fail!(
+                    Input,
+                    "its memo anchors it in another log than that of {}; check --deployment",
+                    self.deployment.name
+                )
+            };
+            return [CheckName::Program, CheckName::Memo].map(|name| ask(name, &mistake));
+        }
         [program, memo]
+    }
+
+    /// A record does not name its log, and one from the publisher's other log is no forgery.
+    fn is_in_another_log(&self, anchor: &Anchor) -> bool {
+        let ask = |node: &Client| {
+            let landed = node.named_memo(anchor.tx.as_deref().unwrap_or_default())?;
+            Ok(memo::is_for_another_log(
+                &self.deployment,
+                &landed,
+                &anchor.summary(),
+            ))
+        };
+        self.agreed(ask, Clone::clone).unwrap_or(false)
     }
 }
 
