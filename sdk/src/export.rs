@@ -64,7 +64,14 @@ pub fn export_with(
                 None => source.copy(id)?,
             };
             let Some(item) = item else {
-                fail!(Input, "{from} does not hold {id}");
+                let day = source.index.as_ref().and_then(|index| index.day(id.day));
+                let is_in_root = day.is_some_and(|day| day.summary().position(id).is_some());
+                let remark = if is_in_root {
+                    ", which is in its day's root and may be withheld"
+                } else {
+                    ""
+                };
+                fail!(Input, "{from} does not hold {id}{remark}");
             };
             check(&item, options.deployment.as_ref()).map_err(|error| error.within(id))?;
             fs::create_dir_all(out).at(out)?;

@@ -31,6 +31,12 @@ pub(super) fn check_published(
         let Some((day, count)) = days.get_mut(&id.day) else {
             fail!(Conflict, "{shown} lists {id} and not its day");
         };
+        ensure!(
+            path.exists(),
+            Input,
+            "{} is in the index and is missing; restore it from a backup, or copy it from the working folder",
+            path.display()
+        );
         let check = || {
             listed
                 .check(&json::read_file(&path, json::MAX_BYTES)?, day)

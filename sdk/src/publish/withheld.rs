@@ -46,7 +46,9 @@ pub(super) fn update(
     }
     for &id in &options.release {
         if options.withhold.contains(&id) {
-            mistake.get_or_insert(format!("{id} is named both to withhold and to release"));
+            mistake.get_or_insert(format!(
+                "{id} is named both to withhold and to release; take it out of one"
+            ));
         } else if !exists(id, folder, index)? {
             mistake.get_or_insert(format!("there is no record {id} to release"));
         }
@@ -55,7 +57,7 @@ pub(super) fn update(
     for id in options.release.iter().filter(|_| mistake.is_none()) {
         if !stored.withheld.remove(id) {
             warnings.push(format!(
-                "{id} is not withheld by name, so it needs no release"
+                "{id} is not withheld by name, so it needs no release any more"
             ));
         }
     }
