@@ -216,6 +216,9 @@ fn one_sandbox_can_be_open_twice_in_a_process() {
     );
     drop(clients);
     publisher
-        .ask(&format!("verify public/{}", record(day, 1)))
+        .ask(&format!(
+            "verify public/{} -u sandbox:./work/../chain",
+            record(day, 1)
+        ))
         .exits(0);
 }
