@@ -94,8 +94,9 @@ fn a_logs_day_passes_for_no_other_target() {
         let ask = |command: &str| publisher.run(&format!("{command} --deployment {other} --json"));
         ask(&format!("simulate verify {file}")).exits(3);
         ask(&format!("verify {file}"))
-            .exits(1)
-            .finds("memo", "failed");
+            .exits(4)
+            .finds("memo", "unknown")
+            .says("in another log");
         ask("audit public")
             .exits(2)
             .says("another program, log or kind");
