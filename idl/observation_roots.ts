@@ -956,23 +956,32 @@ export type ObservationRoots = {
     {
       "name": "config",
       "docs": [
-        "Who may post roots."
+        "Who may post the original roots."
       ],
       "type": {
         "kind": "struct",
         "fields": [
           {
             "name": "authority",
+            "docs": [
+              "The posting key."
+            ],
             "type": "pubkey"
           },
           {
             "name": "pendingAuthority",
+            "docs": [
+              "The key that has been offered that role."
+            ],
             "type": {
               "option": "pubkey"
             }
           },
           {
             "name": "bump",
+            "docs": [
+              "The bump of this account's address."
+            ],
             "type": "u8"
           }
         ]
@@ -989,12 +998,15 @@ export type ObservationRoots = {
           {
             "name": "day",
             "docs": [
-              "`yyyymmdd`."
+              "The day, as `yyyymmdd`."
             ],
             "type": "u32"
           },
           {
             "name": "root",
+            "docs": [
+              "The top of the day's tree."
+            ],
             "type": {
               "array": [
                 "u8",
@@ -1004,16 +1016,22 @@ export type ObservationRoots = {
           },
           {
             "name": "count",
+            "docs": [
+              "How many records the tree holds."
+            ],
             "type": "u32"
           },
           {
             "name": "seqStart",
+            "docs": [
+              "The first record's sequence number."
+            ],
             "type": "u64"
           },
           {
             "name": "seqEnd",
             "docs": [
-              "Inclusive."
+              "The last record's sequence number."
             ],
             "type": "u64"
           },
@@ -1031,14 +1049,23 @@ export type ObservationRoots = {
           },
           {
             "name": "postedSlot",
+            "docs": [
+              "The slot in which the root was posted."
+            ],
             "type": "u64"
           },
           {
             "name": "postedAt",
+            "docs": [
+              "The Unix time at which the root was posted."
+            ],
             "type": "i64"
           },
           {
             "name": "bump",
+            "docs": [
+              "The bump of this account's address."
+            ],
             "type": "u8"
           }
         ]
@@ -1054,14 +1081,23 @@ export type ObservationRoots = {
         "fields": [
           {
             "name": "day",
+            "docs": [
+              "The day whose root holds the document, as `yyyymmdd`."
+            ],
             "type": "u32"
           },
           {
             "name": "sequence",
+            "docs": [
+              "The document's sequence number."
+            ],
             "type": "u64"
           },
           {
             "name": "digest",
+            "docs": [
+              "The document's digest."
+            ],
             "type": {
               "array": [
                 "u8",
@@ -1082,10 +1118,16 @@ export type ObservationRoots = {
         "fields": [
           {
             "name": "creator",
+            "docs": [
+              "The key that opened the log. It keeps no power over it."
+            ],
             "type": "pubkey"
           },
           {
             "name": "kind",
+            "docs": [
+              "What the log holds."
+            ],
             "type": {
               "defined": {
                 "name": "logKind"
@@ -1094,42 +1136,60 @@ export type ObservationRoots = {
           },
           {
             "name": "owner",
+            "docs": [
+              "The key that can offer either role to another."
+            ],
             "type": "pubkey"
           },
           {
             "name": "authority",
+            "docs": [
+              "The posting key."
+            ],
             "type": "pubkey"
           },
           {
             "name": "lastDay",
             "docs": [
-              "0 before the first day."
+              "The newest day, or 0 before the first."
             ],
             "type": "u32"
           },
           {
             "name": "lastSequence",
             "docs": [
-              "0 before the first day."
+              "The newest sequence number, or 0 before the first day."
             ],
             "type": "u64"
           },
           {
             "name": "bump",
+            "docs": [
+              "The bump of this account's address."
+            ],
             "type": "u8"
           },
           {
             "name": "name",
+            "docs": [
+              "A name of at most 32 bytes."
+            ],
             "type": "string"
           },
           {
             "name": "pendingOwner",
+            "docs": [
+              "The key that has been offered ownership."
+            ],
             "type": {
               "option": "pubkey"
             }
           },
           {
             "name": "pendingAuthority",
+            "docs": [
+              "The key that has been offered the posting role."
+            ],
             "type": {
               "option": "pubkey"
             }
@@ -1175,10 +1235,16 @@ export type ObservationRoots = {
         "fields": [
           {
             "name": "log",
+            "docs": [
+              "The log that the day belongs to."
+            ],
             "type": "pubkey"
           },
           {
             "name": "kind",
+            "docs": [
+              "What that log holds."
+            ],
             "type": {
               "defined": {
                 "name": "logKind"
@@ -1195,7 +1261,7 @@ export type ObservationRoots = {
           {
             "name": "dayRoot",
             "docs": [
-              "Its observer is all zero in a log of documents."
+              "The root. Its observer is all zero in a log of documents."
             ],
             "type": {
               "defined": {
@@ -1225,6 +1291,9 @@ export type ObservationRoots = {
     },
     {
       "name": "logRole",
+      "docs": [
+        "One of the two keys of a log."
+      ],
       "type": {
         "kind": "enum",
         "variants": [
@@ -1320,10 +1389,16 @@ export type ObservationRoots = {
         "fields": [
           {
             "name": "version",
+            "docs": [
+              "The version of the record's format."
+            ],
             "type": "u64"
           },
           {
             "name": "id",
+            "docs": [
+              "The record's id."
+            ],
             "type": {
               "defined": {
                 "name": "strField"
@@ -1332,10 +1407,16 @@ export type ObservationRoots = {
           },
           {
             "name": "sequence",
+            "docs": [
+              "The record's number in its observer's sequence."
+            ],
             "type": "u64"
           },
           {
             "name": "verdict",
+            "docs": [
+              "What came back."
+            ],
             "type": {
               "defined": {
                 "name": "verdict"
@@ -1344,6 +1425,9 @@ export type ObservationRoots = {
           },
           {
             "name": "network",
+            "docs": [
+              "The chain that the payment was made on, as a CAIP-2 id."
+            ],
             "type": {
               "defined": {
                 "name": "strField"
@@ -1352,6 +1436,9 @@ export type ObservationRoots = {
           },
           {
             "name": "resourceUrl",
+            "docs": [
+              "The URL that was paid for, without its query."
+            ],
             "type": {
               "defined": {
                 "name": "strField"
@@ -1360,6 +1447,9 @@ export type ObservationRoots = {
           },
           {
             "name": "payer",
+            "docs": [
+              "The buyer's address."
+            ],
             "type": {
               "defined": {
                 "name": "strField"
@@ -1368,6 +1458,9 @@ export type ObservationRoots = {
           },
           {
             "name": "payTo",
+            "docs": [
+              "The seller's address."
+            ],
             "type": {
               "defined": {
                 "name": "strField"
@@ -1376,6 +1469,9 @@ export type ObservationRoots = {
           },
           {
             "name": "asset",
+            "docs": [
+              "The token that was paid."
+            ],
             "type": {
               "defined": {
                 "name": "strField"
@@ -1384,6 +1480,9 @@ export type ObservationRoots = {
           },
           {
             "name": "amount",
+            "docs": [
+              "The amount in the asset's smallest unit, in decimal digits."
+            ],
             "type": {
               "defined": {
                 "name": "strField"
@@ -1392,6 +1491,9 @@ export type ObservationRoots = {
           },
           {
             "name": "transaction",
+            "docs": [
+              "The payment's transaction."
+            ],
             "type": {
               "defined": {
                 "name": "strField"
@@ -1400,10 +1502,16 @@ export type ObservationRoots = {
           },
           {
             "name": "httpStatus",
+            "docs": [
+              "The answer's status, or 0 if none came."
+            ],
             "type": "u64"
           },
           {
             "name": "responseHash",
+            "docs": [
+              "The hash of the answer's body, or empty."
+            ],
             "type": {
               "defined": {
                 "name": "strField"
@@ -1412,6 +1520,9 @@ export type ObservationRoots = {
           },
           {
             "name": "responseHashAlg",
+            "docs": [
+              "The name of that hash, or empty."
+            ],
             "type": {
               "defined": {
                 "name": "strField"
@@ -1420,6 +1531,9 @@ export type ObservationRoots = {
           },
           {
             "name": "responseHashEncoding",
+            "docs": [
+              "The form in which the body was hashed, or empty."
+            ],
             "type": {
               "defined": {
                 "name": "strField"
@@ -1428,10 +1542,16 @@ export type ObservationRoots = {
           },
           {
             "name": "issuedAt",
+            "docs": [
+              "The Unix time at which the record was signed."
+            ],
             "type": "u64"
           },
           {
             "name": "contentHash",
+            "docs": [
+              "The hash of all that is signed in the record."
+            ],
             "type": {
               "array": [
                 "u8",
@@ -1444,18 +1564,24 @@ export type ObservationRoots = {
     },
     {
       "name": "postRootArgs",
+      "docs": [
+        "The argument of `post_root` and `post_log_root`."
+      ],
       "type": {
         "kind": "struct",
         "fields": [
           {
             "name": "day",
             "docs": [
-              "`yyyymmdd`."
+              "The day, as `yyyymmdd`."
             ],
             "type": "u32"
           },
           {
             "name": "root",
+            "docs": [
+              "The top of the day's tree."
+            ],
             "type": {
               "array": [
                 "u8",
@@ -1465,21 +1591,30 @@ export type ObservationRoots = {
           },
           {
             "name": "count",
+            "docs": [
+              "How many records the tree holds."
+            ],
             "type": "u32"
           },
           {
             "name": "seqStart",
+            "docs": [
+              "The first record's sequence number."
+            ],
             "type": "u64"
           },
           {
             "name": "seqEnd",
             "docs": [
-              "Inclusive."
+              "The last record's sequence number."
             ],
             "type": "u64"
           },
           {
             "name": "observer",
+            "docs": [
+              "The address of the key that signed the records, or all zero for documents."
+            ],
             "type": {
               "array": [
                 "u8",
@@ -1562,6 +1697,9 @@ export type ObservationRoots = {
     },
     {
       "name": "verdict",
+      "docs": [
+        "What came back for a payment."
+      ],
       "type": {
         "kind": "enum",
         "variants": [
@@ -1590,10 +1728,16 @@ export type ObservationRoots = {
         "fields": [
           {
             "name": "day",
+            "docs": [
+              "The day whose root holds the record, as `yyyymmdd`."
+            ],
             "type": "u32"
           },
           {
             "name": "verdict",
+            "docs": [
+              "What the record says came back."
+            ],
             "type": {
               "defined": {
                 "name": "verdict"
@@ -1602,10 +1746,16 @@ export type ObservationRoots = {
           },
           {
             "name": "sequence",
+            "docs": [
+              "The record's sequence number."
+            ],
             "type": "u64"
           },
           {
             "name": "digest",
+            "docs": [
+              "The record's digest."
+            ],
             "type": {
               "array": [
                 "u8",

@@ -6,13 +6,14 @@ use solana_program::instruction::Instruction;
 
 use super::{
     bench::*,
-    gate::{add_gate, require_delivered},
+    gate::{Gate, add_gates},
     log::*,
 };
 use crate::{real_data, support::SAMPLE};
 
 const VERIFY_UNITS: u64 = 4_500;
 const GATE_UNITS: u64 = 10_000;
+const PINOCCHIO_GATE_UNITS: u64 = 7_000;
 const TRANSACTION_BYTES: usize = 1_232;
 
 /// The sample, with strings as long as the longest of a real purchase on Solana.
@@ -46,10 +47,10 @@ fn purchase(record: &Record) -> [&str; 3] {
     [&payment.network, &payment.pay_to, &payment.transaction]
 }
 
-/// The units of `verify`, `verify_in_log` and the gate, for a leaf that has this proof.
-fn units(record: &Record, proof: &[[u8; 32]]) -> [u64; 3] {
+/// The units of `verify`, `verify_in_log` and the two gates, for a leaf that has this proof.
+fn units(record: &Record, proof: &[[u8; 32]]) -> [u64; 4] {
     let mut bench = Bench::initialized();
-    add_gate(&mut bench);
+    add_gates(&mut bench);
     let fields = ObservationFields {
         verdict: Verdict::Delivered,
         ..record.fields(Encoding::Readable)
@@ -79,15 +80,19 @@ fn units(record: &Record, proof: &[[u8; 32]]) -> [u64; 3] {
     [
         verify(DAY, &fields, proof),
         verify_in_log(log, DAY, &fields, proof),
-        require_delivered(purchase(record), &fields, proof),
+        Gate::Anchor.require_delivered(purchase(record), &fields, proof),
+        Gate::Pinocchio.require_delivered(purchase(record), &fields, proof),
     ]
     .map(|instruction| bench.pass(instruction).compute_units_consumed)
 }
 
 #[track_caller]
-fn assert_cheap([direct, in_log, gate]: [u64; 3]) {
-    println!("verify {direct}, verify_in_log {in_log}, delivery-gate {gate}");
+fn assert_cheap([direct, in_log, gate, pinocchio]: [u64; 4]) {
+    println!(
+        "verify {direct}, verify_in_log {in_log}, delivery-gate {gate}, pinocchio-gate {pinocchio}"
+    );
     assert!(direct <= VERIFY_UNITS && in_log <= VERIFY_UNITS + 500 && gate <= GATE_UNITS);
+    assert!(pinocchio <= PINOCCHIO_GATE_UNITS);
 }
 
 #[test]
@@ -103,7 +108,7 @@ fn a_record_of_an_ordinary_day_is_cheap() {
 #[test]
 #[ignore = "needs the published data"]
 fn the_worst_real_record_is_cheap() {
-    let mut worst = [0; 3];
+    let mut worst = [0; 4];
     for (path, _) in real_data::records() {
         let record = Record::read(path).unwrap();
         let proof: Vec<_> = record
@@ -124,7 +129,7 @@ fn depths(record: &Record) -> [usize; 3] {
     [
         deepest(|proof| verify(DAY, &fields, proof)),
         deepest(|proof| verify_in_log(POSTER, DAY, &fields, proof)),
-        deepest(|proof| require_delivered(purchase(record), &fields, proof)),
+        deepest(|proof| Gate::Anchor.require_delivered(purchase(record), &fields, proof)),
     ]
 }
 

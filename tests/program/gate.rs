@@ -1,6 +1,6 @@
 use std::cell::RefCell;
 
-use observation_roots::{ObservationFields, Verdict};
+use observation_roots::{ObservationFields, StrField, Verdict};
 use observation_roots_sdk::{PROGRAM_ID, Pubkey};
 use solana_program::instruction::{Instruction, InstructionError};
 use solana_program_runtime::{
@@ -9,56 +9,123 @@ use solana_program_runtime::{
 
 use super::bench::*;
 
-pub const GATE: Pubkey = Pubkey::from_str_const("BTVeASLyz5HvRz1eKChUgBj6hFbn89orEyGuTUW2yrUH");
-const PURCHASE: [&str; 3] = ["demo:made-up", "demo-seller-2", "payment-2026-12-24-2"];
-
-pub fn add_gate(bench: &mut Bench) {
-    let bytes = include_bytes!("../programs/delivery_gate.so");
-    bench.0.add_program(GATE, bytes).unwrap();
+/// The two example gates, which take the same arguments.
+#[derive(Clone, Copy, Debug)]
+pub enum Gate {
+    Anchor,
+    Pinocchio,
 }
 
-pub fn require_delivered(
-    purchase: [&str; 3],
-    fields: &ObservationFields,
-    proof: &[[u8; 32]],
-) -> Instruction {
-    let accounts = vec![readonly(day_root(DAY)), readonly(PROGRAM_ID)];
-    Instruction {
-        program_id: GATE,
-        ..instruction("15f7bb2562d8bdc6", (purchase, DAY, fields, proof), accounts)
+const GATES: [Gate; 2] = [Gate::Anchor, Gate::Pinocchio];
+const PURCHASE: [&str; 3] = ["demo:made-up", "demo-seller-2", "payment-2026-12-24-2"];
+
+impl Gate {
+    fn address(self) -> Pubkey {
+        match self {
+            Self::Anchor => Pubkey::from_str_const("BTVeASLyz5HvRz1eKChUgBj6hFbn89orEyGuTUW2yrUH"),
+            Self::Pinocchio => Pubkey::new_from_array([9; 32]),
+        }
     }
+
+    pub fn require_delivered(
+        self,
+        purchase: [&str; 3],
+        fields: &ObservationFields,
+        proof: &[[u8; 32]],
+    ) -> Instruction {
+        let discriminator = match self {
+            Self::Anchor => "15f7bb2562d8bdc6",
+            Self::Pinocchio => "",
+        };
+        let accounts = vec![readonly(day_root(DAY)), readonly(PROGRAM_ID)];
+        Instruction {
+            program_id: self.address(),
+            ..instruction(discriminator, (purchase, DAY, fields, proof), accounts)
+        }
+    }
+}
+
+pub fn add_gates(bench: &mut Bench) {
+    let with_anchor = include_bytes!("../programs/delivery_gate.so");
+    let with_pinocchio = include_bytes!("../programs/pinocchio_gate.so");
+    bench
+        .0
+        .add_program(Gate::Anchor.address(), with_anchor)
+        .unwrap();
+    bench
+        .0
+        .add_program(Gate::Pinocchio.address(), with_pinocchio)
+        .unwrap();
 }
 
 #[test]
 fn it_passes_only_a_delivered_record_of_that_purchase() {
-    let (mut bench, mut records) = (Bench::initialized(), records(2));
-    add_gate(&mut bench);
+    let mut bench = Bench::initialized();
+    add_gates(&mut bench);
+    let mut records = records(2);
     records[0].verdict = Verdict::Delivered;
     let tree = bench.post(DAY, &records);
-    let (delivered, failed) = (proof(&tree, 0), proof(&tree, 1));
-    bench.pass(require_delivered(PURCHASE, &records[0], &delivered));
+    let forged = ObservationFields {
+        verdict: Verdict::Delivered,
+        ..records[1].clone()
+    };
+    let mut hashed = records[0].clone();
+    hashed.transaction = StrField::Hashed(hashed.transaction.word());
 
-    for index in 0..3 {
-        let mut other = PURCHASE;
-        other[index] = "other";
+    for gate in GATES {
+        let ask = |purchase, fields, index| {
+            gate.require_delivered(purchase, fields, &proof(&tree, index))
+        };
+        for delivered in [&records[0], &hashed] {
+            bench.pass(ask(PURCHASE, delivered, 0));
+            for index in 0..3 {
+                let mut other = PURCHASE;
+                other[index] = "other";
+                assert_eq!(bench.refuse(ask(other, delivered, 0)), 6000, "{gate:?}");
+            }
+        }
         assert_eq!(
-            bench.refuse(require_delivered(other, &records[0], &delivered)),
-            6000
+            bench.refuse(ask(PURCHASE, &records[1], 1)),
+            6001,
+            "{gate:?}"
+        );
+        assert_eq!(bench.refuse(ask(PURCHASE, &forged, 1)), 6009, "{gate:?}");
+        let counterfeit = bench.forge(day_root(DAY), STRANGER);
+        assert_eq!(
+            bench.refuse(ask(PURCHASE, &records[0], 0).with(0, counterfeit)),
+            WRONG_OWNER,
+            "{gate:?}"
         );
     }
+    let other_program = Gate::Anchor.require_delivered(PURCHASE, &records[0], &proof(&tree, 0));
     assert_eq!(
-        bench.refuse(require_delivered(PURCHASE, &records[1], &failed)),
-        6001
-    );
-    records[1].verdict = Verdict::Delivered;
-    assert_eq!(
-        bench.refuse(require_delivered(PURCHASE, &records[1], &failed)),
-        6009
-    );
-    assert_eq!(
-        bench.refuse(require_delivered(PURCHASE, &records[0], &delivered).with(1, GATE)),
+        bench.refuse(other_program.with(1, Gate::Anchor.address())),
         6010
     );
+}
+
+#[test]
+fn without_anchor_it_refuses_data_that_is_cut_short_and_another_program() {
+    let mut bench = Bench::initialized();
+    add_gates(&mut bench);
+    let mut records = records(2);
+    records[0].verdict = Verdict::Delivered;
+    let tree = bench.post(DAY, &records);
+    let sound = Gate::Pinocchio.require_delivered(PURCHASE, &records[0], &proof(&tree, 0));
+    let mut passes = |instruction| {
+        bench
+            .0
+            .send_transaction(bench.transaction(instruction))
+            .is_ok()
+    };
+
+    assert!(passes(sound.clone()));
+    assert!(!passes(sound.clone().with(1, Gate::Anchor.address())));
+    for length in 0..sound.data.len() {
+        let mut cut = sound.clone();
+        cut.data.truncate(length);
+        assert!(!passes(cut), "{length} bytes");
+    }
 }
 
 thread_local! {
@@ -91,7 +158,7 @@ fn faulty_return_data_never_passes_a_caller() {
         .0
         .set_account(PROGRAM_ID, solana_account::Account { owner, ..stand_in })
         .unwrap();
-    add_gate(&mut bench);
+    add_gates(&mut bench);
 
     let whole = borsh::to_vec(&(DAY, 0_u8, 101_u64, [0_u8; 32])).unwrap();
     for (fault, expected) in [
@@ -103,11 +170,9 @@ fn faulty_return_data_never_passes_a_caller() {
         ((PROGRAM_ID, whole.clone(), true), Some(1)),
     ] {
         FAULT.set(fault);
-        assert_eq!(
-            bench
-                .run(require_delivered(PURCHASE, &records(1)[0], &[]))
-                .err(),
-            expected
-        );
+        for gate in GATES {
+            let run = bench.run(gate.require_delivered(PURCHASE, &records(1)[0], &[]));
+            assert_eq!(run.err(), expected, "{gate:?}");
+        }
     }
 }

@@ -3,13 +3,8 @@
 //! Success says only that a record is genuine. The caller must still compare `fields` with the
 //! purchase that it cares about, and look at the verdict.
 
-use anchor_lang::{
-    prelude::*,
-    solana_program::{
-        instruction::Instruction,
-        program::{get_return_data, invoke_unchecked},
-    },
-};
+use anchor_lang::prelude::*;
+use observation_roots_interface::cpi::{answer_of, DayAccount};
 
 use crate::{
     cpi::accounts::{Verify, VerifyInLog},
@@ -68,7 +63,7 @@ pub fn verify_document_cpi<'info>(
     )
 }
 
-/// Not through the generated `cpi` module, which costs more and panics on a bad answer, where
+/// The generated `cpi` module is not used, since it costs more and panics on a bad answer, where
 /// callers are promised an error number.
 fn ask<Which: Discriminator, Answer: AnchorDeserialize>(
     program: Pubkey,
@@ -81,18 +76,6 @@ fn ask<Which: Discriminator, Answer: AnchorDeserialize>(
     data.extend_from_slice(Which::DISCRIMINATOR);
     (claim, proof.len() as u32).serialize(&mut data)?;
     data.extend_from_slice(proof.as_flattened());
-    let accounts = vec![AccountMeta::new_readonly(*day_account.key, false)];
-    // The account is only read, so there is no borrow to check.
-    invoke_unchecked(
-        &Instruction {
-            program_id: ID,
-            accounts,
-            data,
-        },
-        &[day_account],
-    )?;
-    get_return_data()
-        .filter(|(program, _)| *program == ID)
-        .and_then(|(_, data)| Answer::try_from_slice(&data).ok())
-        .ok_or_else(|| error!(RootsError::NoReturnData))
+    day_account.invoke(&ID, &data)?;
+    answer_of(&ID).ok_or_else(|| error!(RootsError::NoReturnData))
 }

@@ -4,43 +4,37 @@
 //! can simulate it without a wallet, and a program can ask it through `verify_cpi`.
 
 use anchor_lang::prelude::*;
+use observation_roots_interface::instruction as discriminator;
 
 #[cfg(feature = "cpi")]
 mod caller;
-mod day;
-mod eip712;
 mod error;
 mod events;
 mod instructions;
-pub mod merkle;
-mod observation;
 mod root;
 mod state;
-mod wire;
 
-#[cfg(feature = "cpi")]
-pub use caller::*;
-#[cfg(feature = "fuzz")]
-#[doc(hidden)]
-pub use wire::{HashedFields, WholeProof};
-pub use {
-    day::Day,
-    error::RootsError,
-    events::*,
-    instructions::*,
-    observation::{ObservationFields, StrField, Verdict},
-    root::PostRootArgs,
-    state::*,
+pub use observation_roots_interface::{
+    instruction::{DocumentResult, PostRootArgs, VerifyResult},
+    merkle, Day, ObservationFields, StrField, Verdict,
 };
 
-// The same bytes either way. The deployed program reads them its own way, and clients, callers
-// and the IDL get the plain types.
-#[cfg(not(all(target_os = "solana", not(feature = "no-entrypoint"))))]
-use observation::ObservationFields as Fields;
+#[cfg(feature = "cpi")]
+pub use crate::caller::*;
+pub use crate::{error::RootsError, events::*, instructions::*, state::*};
+
+// The bytes are the same either way. The deployed program reads them its own way, and clients,
+// callers and the IDL get the plain types.
 #[cfg(all(target_os = "solana", not(feature = "no-entrypoint")))]
-use wire::{HashedFields as Fields, WholeProof as Proof};
+use observation_roots_interface::wire::{HashedFields as Fields, WholeProof as Proof};
+#[cfg(not(all(target_os = "solana", not(feature = "no-entrypoint"))))]
+use observation_roots_interface::ObservationFields as Fields;
 #[cfg(not(all(target_os = "solana", not(feature = "no-entrypoint"))))]
 type Proof = Vec<[u8; 32]>;
+
+#[cfg(feature = "fuzz")]
+#[doc(hidden)]
+pub use observation_roots_interface::wire::{HashedFields, WholeProof};
 
 /// Anchor's `declare_id!`, except that `OBSERVATION_ROOTS_ID` overrides the address at compile
 /// time. It keeps the name because `anchor keys sync` finds the call below by its text.
@@ -74,6 +68,7 @@ pub mod observation_roots {
     // Instructions are tried in this order, so those that callers pay for come first.
 
     /// Succeeds only if the record is a leaf of the day's root.
+    #[instruction(discriminator = discriminator::VERIFY)]
     pub fn verify(
         ctx: Context<Verify>,
         day: u32,
@@ -84,6 +79,7 @@ pub mod observation_roots {
     }
 
     /// Succeeds only if the record is a leaf of that day of that log.
+    #[instruction(discriminator = discriminator::VERIFY_IN_LOG)]
     pub fn verify_in_log(
         ctx: Context<VerifyInLog>,
         log: Pubkey,
@@ -95,6 +91,7 @@ pub mod observation_roots {
     }
 
     /// Succeeds only if a document with that digest has that number in that day of that log.
+    #[instruction(discriminator = discriminator::VERIFY_DOCUMENT)]
     pub fn verify_document(
         ctx: Context<VerifyInLog>,
         log: Pubkey,
@@ -115,26 +112,31 @@ pub mod observation_roots {
     }
 
     /// Names the first posting key. Signed by the program's upgrade authority.
+    #[instruction(discriminator = discriminator::INITIALIZE)]
     pub fn initialize(ctx: Context<Initialize>, authority: Pubkey) -> Result<()> {
         ctx.accounts.handle(authority, ctx.bumps.config)
     }
 
     /// Offers the posting role to another key, replacing any earlier offer.
+    #[instruction(discriminator = discriminator::PROPOSE_AUTHORITY)]
     pub fn propose_authority(ctx: Context<ProposeAuthority>, new_authority: Pubkey) -> Result<()> {
         ctx.accounts.handle(new_authority)
     }
 
     /// Takes up the posting role. Signed by the key that it was offered to.
+    #[instruction(discriminator = discriminator::ACCEPT_AUTHORITY)]
     pub fn accept_authority(ctx: Context<AcceptAuthority>) -> Result<()> {
         ctx.accounts.handle()
     }
 
     /// Stores the root of a UTC day that has ended, once and for good.
+    #[instruction(discriminator = discriminator::POST_ROOT)]
     pub fn post_root(ctx: Context<PostRoot>, args: PostRootArgs) -> Result<()> {
         ctx.accounts.handle(args, ctx.bumps.day_root)
     }
 
     /// Opens a log for its rent alone. The name is a seed, and so at most 32 bytes.
+    #[instruction(discriminator = discriminator::CREATE_LOG)]
     pub fn create_log(
         ctx: Context<CreateLog>,
         name: String,
@@ -147,6 +149,7 @@ pub mod observation_roots {
     }
 
     /// Offers one of a log's roles to a key, or withdraws the offer. Signed by the log's owner.
+    #[instruction(discriminator = discriminator::PROPOSE_LOG_ROLE)]
     pub fn propose_log_role(
         ctx: Context<ChangeLogRole>,
         role: LogRole,
@@ -156,11 +159,13 @@ pub mod observation_roots {
     }
 
     /// Takes up one of a log's roles. Signed by the key that it was offered to.
+    #[instruction(discriminator = discriminator::ACCEPT_LOG_ROLE)]
     pub fn accept_log_role(ctx: Context<ChangeLogRole>, role: LogRole) -> Result<()> {
         ctx.accounts.accept(role)
     }
 
     /// Adds a day to a log: a later one than the last, whose sequence starts where that one ended.
+    #[instruction(discriminator = discriminator::POST_LOG_ROOT)]
     pub fn post_log_root(ctx: Context<PostLogRoot>, args: PostRootArgs) -> Result<()> {
         ctx.accounts.handle(args, ctx.bumps.log_day)
     }

@@ -2,19 +2,7 @@
 
 use anchor_lang::prelude::*;
 
-use crate::{merkle, Day, DayRoot, LogDay, LogKind, RootsError};
-
-#[derive(AnchorSerialize, AnchorDeserialize, Clone, Debug, PartialEq, Eq)]
-pub struct PostRootArgs {
-    /// `yyyymmdd`.
-    pub day: u32,
-    pub root: [u8; 32],
-    pub count: u32,
-    pub seq_start: u64,
-    /// Inclusive.
-    pub seq_end: u64,
-    pub observer: [u8; 20],
-}
+use crate::{merkle, Day, DayRoot, LogDay, LogKind, PostRootArgs, RootsError};
 
 impl DayRoot {
     /// A wrong root is permanent, so everything that can be checked is. The order of the checks

@@ -1,16 +1,7 @@
 use anchor_lang::prelude::*;
+use observation_roots_interface::wire::HashedFields;
 
-use crate::{merkle, wire::HashedFields, DayRoot, Verdict};
-
-/// The return data of `verify` and `verify_in_log`.
-#[derive(AnchorDeserialize, Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(not(target_os = "solana"), derive(AnchorSerialize))]
-pub struct VerifyResult {
-    pub day: u32,
-    pub verdict: Verdict,
-    pub sequence: u64,
-    pub digest: [u8; 32],
-}
+use crate::{merkle, DayRoot, VerifyResult};
 
 #[derive(Accounts)]
 pub struct Verify<'info> {

@@ -1,14 +1,7 @@
 use anchor_lang::prelude::*;
+use observation_roots_interface::wire::HashedFields;
 
-use crate::{merkle, wire::HashedFields, LogDay, LogKind, VerifyResult};
-
-/// The return data of `verify_document`.
-#[derive(AnchorSerialize, AnchorDeserialize, Clone, Copy, Debug, PartialEq, Eq)]
-pub struct DocumentResult {
-    pub day: u32,
-    pub sequence: u64,
-    pub digest: [u8; 32],
-}
+use crate::{merkle, DocumentResult, LogDay, LogKind, VerifyResult};
 
 #[derive(Accounts)]
 pub struct VerifyInLog<'info> {

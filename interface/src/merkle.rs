@@ -1,25 +1,27 @@
 //! The day's tree. Pairs are hashed in sorted order, so a proof needs no direction bits, and a
 //! node left without a partner moves up unchanged.
 
-use solana_program::keccak;
+use solana_keccak_hasher as keccak;
 
 // Distinct tags keep an inner node from passing as a leaf.
 const LEAF_TAG: u8 = 0x00;
 const NODE_TAG: u8 = 0x01;
 const DOCUMENT_TAG: u8 = 0x02;
 
-/// A day holds at most `u32::MAX` records.
+/// The most steps that a proof can have, since a day holds at most `u32::MAX` records.
 pub const MAX_PROOF_LEN: usize = 32;
 
+/// The leaf of a signed record, from its digest.
 pub fn leaf(digest: &[u8; 32]) -> [u8; 32] {
     keccak::hashv(&[&[LEAF_TAG], digest]).to_bytes()
 }
 
-/// A document's digest does not cover its place, so its leaf does.
+/// The leaf of a document. Its digest does not cover its place, so its leaf does.
 pub fn document_leaf(sequence: u64, digest: &[u8; 32]) -> [u8; 32] {
     keccak::hashv(&[&[DOCUMENT_TAG], &sequence.to_be_bytes(), digest]).to_bytes()
 }
 
+/// The parent of two nodes, in either order.
 #[inline(always)]
 pub fn node(a: &[u8; 32], b: &[u8; 32]) -> [u8; 32] {
     // The first byte nearly always decides, and comparing all of them is a syscall.

@@ -1,11 +1,17 @@
 //! The bytes of `verify`, read and written by hand where the derived code would cost more than all
 //! the hashing. They are Borsh all the same, and the IDL describes them.
 
-use std::io::{self, ErrorKind, Read, Write};
+use alloc::{string::String, vec, vec::Vec};
 
-use anchor_lang::prelude::*;
+use borsh::{
+    BorshDeserialize, BorshSerialize,
+    io::{self, ErrorKind, Read, Write},
+};
 
-use crate::{eip712, ObservationFields, StrField, Verdict};
+use crate::{
+    eip712,
+    observation::{ObservationFields, StrField, Verdict},
+};
 
 /// No instruction is longer, even by CPI.
 const MAX_BYTES: usize = 10_240;
@@ -21,7 +27,6 @@ pub struct HashedFields {
 }
 
 /// A `Vec` of steps, read with one copy.
-#[allow(dead_code, reason = "only the deployed program reads one")]
 pub struct WholeProof(Vec<u8>);
 
 impl From<ObservationFields> for HashedFields {
@@ -34,10 +39,11 @@ impl From<ObservationFields> for HashedFields {
     }
 }
 
-impl AnchorDeserialize for HashedFields {
+impl BorshDeserialize for HashedFields {
     #[inline(always)]
     fn deserialize_reader<R: Read>(wire: &mut R) -> io::Result<Self> {
-        let (mut words, room) = ([[0; 32]; 18], &mut [0; SHORT_STRING]);
+        let mut words = [[0; 32]; 18];
+        let room = &mut [0; SHORT_STRING];
         words[0] = eip712::TYPE_HASH;
         read_number(wire, &mut words[1])?; // version
         read_strings(wire, room, &mut words[2..3])?; // id
@@ -57,7 +63,7 @@ impl AnchorDeserialize for HashedFields {
     }
 }
 
-impl AnchorDeserialize for WholeProof {
+impl BorshDeserialize for WholeProof {
     #[inline(always)]
     fn deserialize_reader<R: Read>(wire: &mut R) -> io::Result<Self> {
         let steps = read_length(wire, MAX_BYTES / 32)?;
@@ -65,9 +71,9 @@ impl AnchorDeserialize for WholeProof {
     }
 }
 
-/// For callers, which do want the text.
-impl AnchorDeserialize for ObservationFields {
-    // In a frame of its own: a caller's handler has only 4 KB of stack.
+/// Callers read this form, because they want the text.
+impl BorshDeserialize for ObservationFields {
+    // It gets a frame of its own, because a caller's handler has only 4 KB of stack.
     #[inline(never)]
     fn deserialize_reader<R: Read>(wire: &mut R) -> io::Result<Self> {
         Ok(Self {
@@ -92,7 +98,7 @@ impl AnchorDeserialize for ObservationFields {
     }
 }
 
-impl AnchorDeserialize for StrField {
+impl BorshDeserialize for StrField {
     #[inline(always)]
     fn deserialize_reader<R: Read>(wire: &mut R) -> io::Result<Self> {
         match read(wire)? {
@@ -104,7 +110,7 @@ impl AnchorDeserialize for StrField {
 }
 
 #[cfg(target_os = "solana")]
-impl AnchorSerialize for crate::VerifyResult {
+impl BorshSerialize for crate::instruction::VerifyResult {
     #[inline(always)]
     fn serialize<W: Write>(&self, out: &mut W) -> io::Result<()> {
         let mut bytes = [0; 45];
@@ -116,7 +122,7 @@ impl AnchorSerialize for crate::VerifyResult {
     }
 }
 
-impl std::ops::Deref for WholeProof {
+impl core::ops::Deref for WholeProof {
     type Target = [[u8; 32]];
 
     fn deref(&self) -> &Self::Target {
@@ -125,13 +131,13 @@ impl std::ops::Deref for WholeProof {
 }
 
 // Anchor wants every argument to be writable too, though the program only reads these.
-impl AnchorSerialize for HashedFields {
+impl BorshSerialize for HashedFields {
     fn serialize<W: Write>(&self, _: &mut W) -> io::Result<()> {
-        Err(ErrorKind::Unsupported.into())
+        Err(ErrorKind::Other.into())
     }
 }
 
-impl AnchorSerialize for WholeProof {
+impl BorshSerialize for WholeProof {
     fn serialize<W: Write>(&self, out: &mut W) -> io::Result<()> {
         self[..].serialize(out)
     }
@@ -144,7 +150,7 @@ fn read_number(wire: &mut impl Read, word: &mut [u8; 32]) -> io::Result<u64> {
     Ok(number)
 }
 
-/// Reads a [`StrField`](crate::StrField) for each word.
+/// Reads a [`StrField`] for each word.
 #[inline(always)]
 fn read_strings(wire: &mut impl Read, room: &mut [u8], words: &mut [[u8; 32]]) -> io::Result<()> {
     for word in words {

@@ -5,6 +5,7 @@ const SECONDS_PER_DAY: u64 = 86_400;
 pub struct Day(u32);
 
 impl Day {
+    /// The day with that number, if there is such a date.
     pub fn new(yyyymmdd: u32) -> Option<Self> {
         let (year, month, day) = Self(yyyymmdd).parts();
         let exists = (2000..=2999).contains(&year)
@@ -13,6 +14,7 @@ impl Day {
         exists.then_some(Self(yyyymmdd))
     }
 
+    /// The number that the program takes.
     pub fn yyyymmdd(self) -> u32 {
         self.0
     }

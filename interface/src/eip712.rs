@@ -1,7 +1,7 @@
 //! The EIP-712 digest of an observation, from the 32-byte words that encode its fields.
 
 use keccak_const::Keccak256;
-use solana_program::keccak;
+use solana_keccak_hasher as keccak;
 
 const DOMAIN_SEPARATOR: [u8; 32] = Keccak256::new()
     .update(&constant(
