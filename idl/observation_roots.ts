@@ -423,7 +423,7 @@ export type ObservationRoots = {
         {
           "name": "upgradeAuthority",
           "docs": [
-            "Not the posting key, which may be the very thing that was lost or stolen."
+            "This is not the posting key, which may be the very thing that was lost or stolen."
           ],
           "signer": true
         },
@@ -506,7 +506,7 @@ export type ObservationRoots = {
         {
           "name": "dayRoot",
           "docs": [
-            "At the seeds `root` and the day. Only `post_root` creates a `DayRoot`, so its owner,",
+            "Its seeds are `root` and the day. Only `post_root` creates a `DayRoot`, so its owner,",
             "discriminator and stored day identify it without the cost of deriving that address."
           ]
         }
@@ -561,7 +561,7 @@ export type ObservationRoots = {
         {
           "name": "logDay",
           "docs": [
-            "At the seeds `day`, the log and the day. Only `post_log_root` creates a `LogDay`, so the",
+            "Its seeds are `day`, the log and the day. Only `post_log_root` creates a `LogDay`, so the",
             "log and the day that it stores identify it."
           ]
         }
@@ -625,7 +625,7 @@ export type ObservationRoots = {
         {
           "name": "logDay",
           "docs": [
-            "At the seeds `day`, the log and the day. Only `post_log_root` creates a `LogDay`, so the",
+            "Its seeds are `day`, the log and the day. Only `post_log_root` creates a `LogDay`, so the",
             "log and the day that it stores identify it."
           ]
         }
@@ -918,13 +918,16 @@ export type ObservationRoots = {
   "types": [
     {
       "name": "authorityChanged",
+      "docs": [
+        "The original roots have a new posting key."
+      ],
       "type": {
         "kind": "struct",
         "fields": [
           {
             "name": "previous",
             "docs": [
-              "`None` when the program is initialized."
+              "The old one, or `None` when the program is initialized."
             ],
             "type": {
               "option": "pubkey"
@@ -932,6 +935,9 @@ export type ObservationRoots = {
           },
           {
             "name": "authority",
+            "docs": [
+              "The new one."
+            ],
             "type": "pubkey"
           }
         ]
@@ -939,15 +945,24 @@ export type ObservationRoots = {
     },
     {
       "name": "authorityProposed",
+      "docs": [
+        "The posting role of the original roots has been offered to a key."
+      ],
       "type": {
         "kind": "struct",
         "fields": [
           {
             "name": "authority",
+            "docs": [
+              "The posting key, which stays until the offer is accepted."
+            ],
             "type": "pubkey"
           },
           {
             "name": "proposed",
+            "docs": [
+              "The key that may accept."
+            ],
             "type": "pubkey"
           }
         ]
@@ -1199,15 +1214,24 @@ export type ObservationRoots = {
     },
     {
       "name": "logCreated",
+      "docs": [
+        "A log has been opened."
+      ],
       "type": {
         "kind": "struct",
         "fields": [
           {
             "name": "log",
+            "docs": [
+              "Its address."
+            ],
             "type": "pubkey"
           },
           {
             "name": "kind",
+            "docs": [
+              "What it holds."
+            ],
             "type": {
               "defined": {
                 "name": "logKind"
@@ -1216,10 +1240,16 @@ export type ObservationRoots = {
           },
           {
             "name": "owner",
+            "docs": [
+              "Who can offer its roles to other keys."
+            ],
             "type": "pubkey"
           },
           {
             "name": "authority",
+            "docs": [
+              "Its posting key."
+            ],
             "type": "pubkey"
           }
         ]
@@ -1228,7 +1258,8 @@ export type ObservationRoots = {
     {
       "name": "logDay",
       "docs": [
-        "One day of a log. It is a type of its own, so that it can never pass for an original day."
+        "One day of a log. It is a type of its own, so that it can never pass for an original",
+        "day."
       ],
       "type": {
         "kind": "struct",
@@ -1308,15 +1339,24 @@ export type ObservationRoots = {
     },
     {
       "name": "logRoleChanged",
+      "docs": [
+        "One of a log's roles has changed hands."
+      ],
       "type": {
         "kind": "struct",
         "fields": [
           {
             "name": "log",
+            "docs": [
+              "The log's address."
+            ],
             "type": "pubkey"
           },
           {
             "name": "role",
+            "docs": [
+              "Which role it is."
+            ],
             "type": {
               "defined": {
                 "name": "logRole"
@@ -1325,6 +1365,9 @@ export type ObservationRoots = {
           },
           {
             "name": "holder",
+            "docs": [
+              "Who holds it now."
+            ],
             "type": "pubkey"
           }
         ]
@@ -1332,15 +1375,24 @@ export type ObservationRoots = {
     },
     {
       "name": "logRoleProposed",
+      "docs": [
+        "One of a log's roles has been offered to a key."
+      ],
       "type": {
         "kind": "struct",
         "fields": [
           {
             "name": "log",
+            "docs": [
+              "The log's address."
+            ],
             "type": "pubkey"
           },
           {
             "name": "role",
+            "docs": [
+              "Which role it is."
+            ],
             "type": {
               "defined": {
                 "name": "logRole"
@@ -1350,7 +1402,7 @@ export type ObservationRoots = {
           {
             "name": "proposed",
             "docs": [
-              "`None` when an offer is withdrawn."
+              "The key that may accept, or `None` when an offer is withdrawn."
             ],
             "type": {
               "option": "pubkey"
@@ -1361,15 +1413,24 @@ export type ObservationRoots = {
     },
     {
       "name": "logRootPosted",
+      "docs": [
+        "A day has been added to a log."
+      ],
       "type": {
         "kind": "struct",
         "fields": [
           {
             "name": "log",
+            "docs": [
+              "The log's address."
+            ],
             "type": "pubkey"
           },
           {
             "name": "root",
+            "docs": [
+              "The day, its root and its records' numbers."
+            ],
             "type": {
               "defined": {
                 "name": "postRootArgs"
@@ -1627,15 +1688,24 @@ export type ObservationRoots = {
     },
     {
       "name": "rootPosted",
+      "docs": [
+        "A day has been added to the original roots."
+      ],
       "type": {
         "kind": "struct",
         "fields": [
           {
             "name": "day",
+            "docs": [
+              "The day, as `yyyymmdd`."
+            ],
             "type": "u32"
           },
           {
             "name": "root",
+            "docs": [
+              "The top of the day's tree."
+            ],
             "type": {
               "array": [
                 "u8",
@@ -1645,18 +1715,30 @@ export type ObservationRoots = {
           },
           {
             "name": "count",
+            "docs": [
+              "How many records the tree holds."
+            ],
             "type": "u32"
           },
           {
             "name": "seqStart",
+            "docs": [
+              "The first record's sequence number."
+            ],
             "type": "u64"
           },
           {
             "name": "seqEnd",
+            "docs": [
+              "The last record's sequence number."
+            ],
             "type": "u64"
           },
           {
             "name": "observer",
+            "docs": [
+              "The address of the key that signed the records."
+            ],
             "type": {
               "array": [
                 "u8",

@@ -98,7 +98,8 @@ macro_rules! declare_accounts {
             pub pending_authority: Option<Pubkey>,
         }
 
-        /// One day of a log. It is a type of its own, so that it can never pass for an original day.
+        /// One day of a log. It is a type of its own, so that it can never pass for an original
+        /// day.
         #[$attribute]
         #[derive(Debug)]
         pub struct LogDay {

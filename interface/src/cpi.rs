@@ -1,4 +1,4 @@
-//! For a native or a Pinocchio program that asks about a record.
+//! Lets a native or a Pinocchio program ask about a record.
 //!
 //! Success says only that the record is genuine. The caller must still compare it with the purchase
 //! that it cares about, and look at the verdict:
@@ -19,12 +19,12 @@
 //! ```
 //!
 //! `program` and `trusted_log` say whom the caller trusts. They must come from its own code or
-//! state, never from its user.
+//! state, never from its user. Nothing here allocates, except to call through an `AccountInfo`.
 
-use borsh::BorshDeserialize;
 use solana_address::Address;
 use solana_program_error::{ProgramError, ProgramResult};
 
+pub use crate::answer::Answer;
 use crate::{
     error::RootsError,
     evidence::Evidence,
@@ -33,7 +33,7 @@ use crate::{
 
 /// Room for the deepest proof and any record that fits a transaction, within a 4 KB stack frame.
 const MAX_DATA_BYTES: usize = 2_048;
-/// Longer than any of the program's answers.
+/// This is longer than any of the program's answers.
 const MAX_ANSWER_BYTES: usize = 64;
 
 /// A day's account, as the caller's framework holds it. The features `account-info` and
@@ -89,20 +89,20 @@ pub fn verify_document(
 
 /// What `program` has just returned. It is `None` if the return data is malformed or another
 /// program's, so that stale data can never pass for an answer.
-pub fn answer_of<Answer: BorshDeserialize>(program: &Address) -> Option<Answer> {
+pub fn answer_of<A: Answer>(program: &Address) -> Option<A> {
     let mut data = [0; MAX_ANSWER_BYTES];
     let (setter, length) = return_data(&mut data);
     let answer = data.get(..length).filter(|_| setter == *program)?;
-    Answer::try_from_slice(answer).ok()
+    A::read(answer)
 }
 
 // The buffer gets a stack frame of its own, apart from the caller's.
 #[inline(never)]
-fn call<Answer: BorshDeserialize>(
+fn call<A: Answer>(
     program: &Address,
     account: &impl DayAccount,
     parts: &[&[u8]],
-) -> Result<Answer, ProgramError> {
+) -> Result<A, ProgramError> {
     let mut data = [0; MAX_DATA_BYTES];
     let mut length = 0;
     for part in parts {

@@ -36,7 +36,7 @@ pub fn string(text: &[u8]) -> [u8; 32] {
     }
 }
 
-/// For use at compile time: at run time the syscall is far cheaper.
+/// Hashes at compile time. At run time the syscall is far cheaper.
 pub const fn constant(text: &str) -> [u8; 32] {
     Keccak256::new().update(text.as_bytes()).finalize()
 }

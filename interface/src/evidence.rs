@@ -2,7 +2,7 @@
 
 use solana_program_error::ProgramError;
 
-use crate::eip712;
+use crate::{bytes::take, eip712};
 
 /// The arguments `day`, `fields` and `proof` of `verify`, in Borsh, as a client sends them.
 ///
@@ -82,8 +82,4 @@ impl<'a> Text<'a> {
             _ => None,
         }
     }
-}
-
-fn take<'a, const N: usize>(rest: &mut &'a [u8]) -> Option<&'a [u8; N]> {
-    rest.split_off(..N)?.as_array()
 }

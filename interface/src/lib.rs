@@ -6,6 +6,8 @@ extern crate alloc;
 
 pub mod account;
 pub mod address;
+mod answer;
+mod bytes;
 #[cfg(feature = "client")]
 pub mod client;
 pub mod cpi;

@@ -166,13 +166,17 @@ fn faulty_return_data_never_passes_a_caller() {
         ((PROGRAM_ID, Vec::new(), false), Some(6011)),
         ((PROGRAM_ID, whole[..44].to_vec(), false), Some(6011)),
         ((PROGRAM_ID, [&whole[..], &[0]].concat(), false), Some(6011)),
+        (
+            (PROGRAM_ID, [&whole[..4], &[4], &whole[5..]].concat(), false),
+            Some(6011),
+        ),
         ((STRANGER, whole.clone(), false), Some(6011)),
         ((PROGRAM_ID, whole.clone(), true), Some(1)),
     ] {
-        FAULT.set(fault);
+        FAULT.set(fault.clone());
         for gate in GATES {
             let run = bench.run(gate.require_delivered(PURCHASE, &records(1)[0], &[]));
-            assert_eq!(run.err(), expected, "{gate:?}");
+            assert_eq!(run.err(), expected, "{gate:?} after {fault:?}");
         }
     }
 }

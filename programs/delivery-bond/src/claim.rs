@@ -46,7 +46,8 @@ impl Claim<'_> {
         fields: ObservationFields,
         proof: Vec<[u8; 32]>,
     ) -> Result<()> {
-        let (bond, terms) = (&self.bond, &self.bond.terms);
+        let bond = &self.bond;
+        let terms = &self.bond.terms;
         require!(terms.claims_are_open()?, BondError::ClaimsClosed);
         require!(
             (terms.first_day..=terms.last_day).contains(&day),
@@ -71,7 +72,8 @@ impl Claim<'_> {
             .saturating_sub(self.refund.amount);
         let amount = owed.min(self.vault.amount);
 
-        let (program, account) = (self.roots_program.key(), self.day_account.to_account_info());
+        let program = self.roots_program.key();
+        let account = self.day_account.to_account_info();
         let record = match terms.log {
             Some(log) => verify_in_log_cpi(
                 CpiContext::new(program, VerifyInLog { log_day: account }),

@@ -19,7 +19,8 @@ pub struct Withdraw<'info> {
 impl Withdraw<'_> {
     pub(crate) fn handle(&self) -> Result<()> {
         require!(!self.bond.terms.claims_are_open()?, BondError::ClaimsOpen);
-        let (vault, authority) = (self.vault.to_account_info(), self.bond.to_account_info());
+        let vault = self.vault.to_account_info();
+        let authority = self.bond.to_account_info();
         let rest = Transfer {
             from: vault.clone(),
             to: self.seller_tokens.to_account_info(),

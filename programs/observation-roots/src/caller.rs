@@ -1,10 +1,10 @@
-//! For programs that ask by CPI.
+//! Lets an Anchor program ask by CPI.
 //!
 //! Success says only that a record is genuine. The caller must still compare `fields` with the
 //! purchase that it cares about, and look at the verdict.
 
 use anchor_lang::prelude::*;
-use observation_roots_interface::cpi::{answer_of, DayAccount};
+use observation_roots_interface::cpi::{answer_of, Answer, DayAccount};
 
 use crate::{
     cpi::accounts::{Verify, VerifyInLog},
@@ -46,7 +46,7 @@ pub fn verify_in_log_cpi<'info>(
     )
 }
 
-/// As [`verify_in_log_cpi`], for the digest of a document.
+/// Asks as [`verify_in_log_cpi`] does, about the digest of a document.
 pub fn verify_document_cpi<'info>(
     ctx: CpiContext<'_, '_, '_, 'info, VerifyInLog<'info>>,
     trusted_log: Pubkey,
@@ -65,12 +65,12 @@ pub fn verify_document_cpi<'info>(
 
 /// The generated `cpi` module is not used, since it costs more and panics on a bad answer, where
 /// callers are promised an error number.
-fn ask<Which: Discriminator, Answer: AnchorDeserialize>(
+fn ask<Which: Discriminator, A: Answer>(
     program: Pubkey,
     day_account: AccountInfo,
     claim: impl AnchorSerialize,
     proof: &[[u8; 32]],
-) -> Result<Answer> {
+) -> Result<A> {
     require_keys_eq!(program, ID, RootsError::WrongProgram);
     let mut data = Vec::with_capacity(USUAL_BYTES);
     data.extend_from_slice(Which::DISCRIMINATOR);

@@ -2,16 +2,35 @@
 //!
 //! A root is written once and can be neither changed nor closed. `verify` only reads, so anyone
 //! can simulate it without a wallet, and a program can ask it through `verify_cpi`.
+//!
+//! A client that uses this crate builds its instructions from the generated types:
+//!
+//! ```
+//! use anchor_lang::{prelude::Pubkey, InstructionData, ToAccountMetas};
+//! use observation_roots::{accounts, instruction, CONFIG_SEED, ID};
+//!
+//! let (config, _) = Pubkey::find_program_address(&[CONFIG_SEED], &ID);
+//! let new_authority = Pubkey::new_unique();
+//! let accounts = accounts::AcceptAuthority { config, new_authority }.to_account_metas(None);
+//!
+//! assert!(accounts[1].is_signer);
+//! assert_eq!(instruction::AcceptAuthority.data().len(), 8);
+//! ```
 
 use anchor_lang::prelude::*;
 use observation_roots_interface::instruction as discriminator;
 
+// What Anchor's macros generate has no docs, so the lint goes by module.
 #[cfg(feature = "cpi")]
+#[deny(missing_docs)]
 mod caller;
+#[cfg_attr(not(feature = "idl-build"), deny(missing_docs))]
 mod error;
+#[cfg_attr(not(feature = "idl-build"), deny(missing_docs))]
 mod events;
 mod instructions;
 mod root;
+#[cfg_attr(not(feature = "idl-build"), deny(missing_docs))]
 mod state;
 
 pub use observation_roots_interface::{

@@ -23,7 +23,8 @@ impl ChangeLogRole<'_> {
     }
 
     pub(crate) fn accept(&mut self, role: LogRole) -> Result<()> {
-        let (holder, (held, offered)) = (self.signer.key(), self.log.role(role));
+        let holder = self.signer.key();
+        let (held, offered) = self.log.role(role);
         require!(
             offered.take() == Some(holder),
             RootsError::NotPendingAuthority

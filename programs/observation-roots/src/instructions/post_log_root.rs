@@ -36,7 +36,8 @@ impl PostLogRoot<'_> {
             previous_day: log.last_day,
             day_root,
         });
-        (log.last_day, log.last_sequence) = (args.day, args.seq_end);
+        log.last_day = args.day;
+        log.last_sequence = args.seq_end;
         emit!(LogRootPosted {
             log: log.key(),
             root: args

@@ -7,7 +7,7 @@ use crate::{program::ObservationRoots, AuthorityProposed, Config, CONFIG_SEED};
 pub struct ProposeAuthority<'info> {
     #[account(mut, seeds = [CONFIG_SEED], bump = config.bump)]
     pub config: Account<'info, Config>,
-    /// Not the posting key, which may be the very thing that was lost or stolen.
+    /// This is not the posting key, which may be the very thing that was lost or stolen.
     pub upgrade_authority: Signer<'info>,
     pub program: Program<'info, ObservationRoots>,
     /// CHECK: by `require_upgrade_authority`.

@@ -4,7 +4,7 @@ use crate::{RootsError, ID};
 
 const PROGRAM_DATA_TAG: u32 = 3;
 
-/// Read by hand, because `Account<ProgramData>` links in tens of kilobytes of bincode.
+/// It reads the header by hand, because `Account<ProgramData>` links in tens of kilobytes of bincode.
 pub fn require_upgrade_authority(program_data: &AccountInfo, signer: &Signer) -> Result<()> {
     require!(
         *program_data.key == loader::get_program_data_address(&ID)

@@ -5,7 +5,7 @@ use crate::{merkle, DayRoot, VerifyResult};
 
 #[derive(Accounts)]
 pub struct Verify<'info> {
-    /// At the seeds `root` and the day. Only `post_root` creates a `DayRoot`, so its owner,
+    /// Its seeds are `root` and the day. Only `post_root` creates a `DayRoot`, so its owner,
     /// discriminator and stored day identify it without the cost of deriving that address.
     pub day_root: Account<'info, DayRoot>,
 }

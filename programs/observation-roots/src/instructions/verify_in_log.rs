@@ -5,7 +5,7 @@ use crate::{merkle, DocumentResult, LogDay, LogKind, VerifyResult};
 
 #[derive(Accounts)]
 pub struct VerifyInLog<'info> {
-    /// At the seeds `day`, the log and the day. Only `post_log_root` creates a `LogDay`, so the
+    /// Its seeds are `day`, the log and the day. Only `post_log_root` creates a `LogDay`, so the
     /// log and the day that it stores identify it.
     pub log_day: Account<'info, LogDay>,
 }
