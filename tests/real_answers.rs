@@ -14,11 +14,10 @@ use crate::support::{
     shell::{Ran, Shell},
 };
 
-/// From `jsonParsed` to base64. The client checks the signatures, so a slip here cannot pass.
+/// Turns `jsonParsed` into base64. The client checks the signatures, so a slip here cannot pass.
 fn wire(parsed: &Value) -> Value {
-    let (message, text) = (&parsed["message"], |value: &Value| {
-        value.as_str().unwrap().to_owned()
-    });
+    let message = &parsed["message"];
+    let text = |value: &Value| value.as_str().unwrap().to_owned();
     let all = |value: &Value| value.as_array().unwrap().clone();
     let keys = all(&message["accountKeys"]);
     let count = |signer: bool, writable: bool| {
@@ -32,7 +31,8 @@ fn wire(parsed: &Value) -> Value {
             .unwrap() as u8
     };
     let instruction = |given: &Value| {
-        let (info, program_id_index) = (&given["parsed"]["info"], index(&given["programId"]));
+        let info = &given["parsed"]["info"];
+        let program_id_index = index(&given["programId"]);
         let (accounts, data) = match &given["parsed"] {
             Value::Null => (
                 Vec::new(),
@@ -105,7 +105,8 @@ fn verify(of_record: impl FnOnce(&mut Value), of_answer: fn(&mut Value)) -> Ran 
         }
         _ => Reply::error(-32601, "not recorded"),
     });
-    let (shell, url) = (Shell::new(), &node.url);
+    let shell = Shell::new();
+    let url = &node.url;
     shell.write(
         "record.json",
         std::fs::read(data("records/2026-09-28/obs_2026-09-28_000164.json")).unwrap(),
@@ -187,7 +188,8 @@ fn altered_answers_never_pass() {
 #[test]
 #[ignore = "needs the published data"]
 fn the_real_days_run_on_without_a_gap() {
-    let (shell, mut days) = (Shell::new(), read_json(data("records/days.json")));
+    let shell = Shell::new();
+    let mut days = read_json(data("records/days.json"));
     days.as_array_mut()
         .unwrap()
         .iter_mut()

@@ -33,7 +33,8 @@ pub fn records() -> Vec<(std::path::PathBuf, Value)> {
 #[ignore = "needs the published data"]
 fn every_record_hashes_checks_and_is_rewritten_as_published() {
     for (path, expected) in records() {
-        let (bytes, record) = (fs::read(&path).unwrap(), Record::read(&path).unwrap());
+        let bytes = fs::read(&path).unwrap();
+        let record = Record::read(&path).unwrap();
         assert_eq!(record.content_hash().to_string(), expected["contentHash"]);
         assert_eq!(record.digest().to_string(), expected["digest"]);
         assert_eq!(
@@ -125,12 +126,10 @@ pub fn post_real_roots(publisher: &Publisher, at_once: usize) {
     let days = read_json(data("records/days.json"));
     assert_eq!(days.as_array().unwrap().len(), 50);
     let post = |day: &Value| {
-        let (date, root, count, range) = (
-            &day["day"],
-            &day["root"],
-            &day["inRoot"],
-            &day["sequenceRange"],
-        );
+        let date = &day["day"];
+        let root = &day["root"];
+        let count = &day["inRoot"];
+        let range = &day["sequenceRange"];
         let rest = format!(
             "--seq {}-{} --observer {}",
             range[0], range[1], day["observerAddress"]

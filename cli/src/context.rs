@@ -5,13 +5,12 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context as _, Result, anyhow, bail};
+use anyhow::{Context as _, Result, bail};
 use clap::Args;
 use observation_roots_sdk::{Client, Deployment, Endpoint, SendOptions, read_keypair};
-use solana_cli_config::{CONFIG_FILE, Config};
 use solana_keypair::Keypair;
 
-use crate::output;
+use crate::{output::progress, solana_config::SolanaConfig};
 
 pub const URL_VARIABLE: &str = "OBSERVATION_ROOTS_URL";
 pub const DEPLOYMENT_VARIABLE: &str = "OBSERVATION_ROOTS_DEPLOYMENT";
@@ -20,7 +19,7 @@ pub const DEPLOYMENT_VARIABLE: &str = "OBSERVATION_ROOTS_DEPLOYMENT";
 pub struct Context {
     /// RPC URL, mainnet-beta, devnet, testnet, localhost or sandbox:DIR. `verify` and `audit` take
     /// several, which must agree [default: the deployment's, then the Solana CLI's]
-    // Text, because clap would quote a URL that fails to parse, API key and all.
+    // It is taken as text, because clap would quote a URL that fails to parse, API key and all.
     #[arg(short, long, global = true, env = URL_VARIABLE, hide_env_values = true)]
     url: Vec<String>,
     /// Keypair file [default: the Solana CLI's]
@@ -39,7 +38,7 @@ pub struct Context {
 }
 
 impl Context {
-    /// For a command that only reads.
+    /// The deployment for a command that only reads, which is vet402 unless another is named.
     pub fn deployment(&self) -> Result<Deployment> {
         match &self.deployment {
             Some(path) if path != Path::new("vet402") => Ok(Deployment::read(path)?),
@@ -47,7 +46,8 @@ impl Context {
         }
     }
 
-    /// For a command that can write, where a default would be a guess about someone's money.
+    /// The deployment for a command that can write, where a default would be a guess about
+    /// someone's money.
     pub fn named_deployment(&self) -> Result<Deployment> {
         if self.deployment.is_none() {
             bail!("name the deployment with --deployment FILE; `init --out FILE` writes one");
@@ -55,7 +55,7 @@ impl Context {
         self.deployment()
     }
 
-    /// For a command that needs none, and checks more with one.
+    /// The deployment for a command that needs none, and checks more with one.
     pub fn deployment_if_named(&self) -> Result<Option<Deployment>> {
         self.deployment
             .as_ref()
@@ -66,7 +66,7 @@ impl Context {
     pub fn endpoints(&self, default: Option<&Endpoint>) -> Result<Vec<Endpoint>> {
         match (&self.url[..], default) {
             ([], Some(default)) => Ok(vec![default.clone()]),
-            ([], None) => match solana_config()? {
+            ([], None) => match SolanaConfig::read()? {
                 Some(config) => Ok(vec![config.json_rpc_url.parse()?]),
                 None => bail!("name a node with --url"),
             },
@@ -91,28 +91,15 @@ impl Context {
 
     pub fn client_at(&self, endpoint: &Endpoint, deployment: Deployment) -> Result<Client> {
         let client = Client::with_deadline(endpoint, deployment, self.deadline())?;
-        Ok(client.with_progress(|line| output::progress(line)))
+        Ok(client.with_reporter(progress::reporter()))
     }
 
     pub fn signer(&self) -> Result<Keypair> {
         match &self.keypair {
             Some(path) => Ok(read_keypair(path)?),
-            None => read_keypair(solana_config()?.unwrap_or_default().keypair_path)
-                .context("no --keypair was given"),
+            None => read_keypair(SolanaConfig::keypair_path()?).context("no --keypair was given"),
         }
     }
-}
-
-fn solana_config() -> Result<Option<Config>> {
-    let Some(path) = CONFIG_FILE
-        .as_deref()
-        .filter(|path| Path::new(path).exists())
-    else {
-        return Ok(None);
-    };
-    Config::load(path)
-        .map(Some)
-        .map_err(|_| anyhow!("{path} is not a valid Solana CLI config"))
 }
 
 #[derive(Args)]

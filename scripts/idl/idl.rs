@@ -16,10 +16,8 @@ fn main() -> anyhow::Result<()> {
     let idl = IdlBuilder::new()
         .program_path(path::absolute(program)?)
         .build()?;
-    let (name, mut idl) = (
-        idl.metadata.name.to_pascal_case(),
-        serde_json::to_value(idl)?,
-    );
+    let name = idl.metadata.name.to_pascal_case();
+    let mut idl = serde_json::to_value(idl)?;
     fs::write(format!("{out}.json"), format!("{idl:#}\n"))?;
     as_typescript_sees_it(&mut idl, false);
     fs::write(

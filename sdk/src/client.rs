@@ -1,42 +1,51 @@
-use std::{
-    collections::HashSet,
-    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
-    time::Duration,
+use std::{path::Path, sync::Arc, time::Duration};
+
+use observation_roots_core::{
+    deployment::{Deployment, LogState, NewLog, PostedDay, Role},
+    host::{Reporter, Transport},
+    primitives::{Day, Endpoint, Hash, Pubkey, Result, Summary},
+    verify::{DEFAULT_DEADLINE, Simulated, simulate_verify},
 };
+use pollster::block_on;
+use solana_signer::Signer;
 
 use crate::{
-    Day, Deployment, Endpoint, Error, Hash, Pubkey, Result, Signature,
-    chain::{Account, Chain, MAX_ACCOUNTS_PER_READ, Rpc, endpoint::Place},
-    net::Limits,
-    target::{Posted, Target},
+    admin::{ProgramFile, accept_role, create_log, initialize, post_root, propose_role},
+    conformance::{Conformance, check_conformance},
+    io::Limits,
+    publisher::anchor::{AnchorOptions, AnchorReport, Keys, Mode, anchor_folder, folder_status},
+    send::{Cluster, Connection, SendOptions, Submitted},
+    verifier::Subject,
 };
 
-/// One node, and the deployment that it is asked about.
+/// One node, and the deployment that it is asked about. Each call blocks until it has its result.
 ///
 /// Nothing is signed or believed until the node has shown the deployment's genesis hash.
-pub struct Client {
-    chain: Arc<dyn Chain>,
-    deployment: Deployment,
-    confirmed: OnceLock<()>,
-    lookalikes: Mutex<HashSet<Signature>>,
-    progress: Arc<dyn Fn(&str) + Send + Sync>,
-}
+pub struct Client(pub(crate) Connection);
 
 impl Client {
     /// How long one call to a node may take, with its retries, unless another limit is given.
-    pub const DEADLINE: Duration = Duration::from_secs(20);
+    pub const DEADLINE: Duration = DEFAULT_DEADLINE;
 
+    /// Connects to a node over HTTP, or opens a sandbox.
     pub fn new(endpoint: &Endpoint, deployment: Deployment) -> Result<Self> {
         Self::with_deadline(endpoint, deployment, Self::DEADLINE)
     }
 
+    /// Connects as [`Client::new`] does, and gives up on a call after `deadline`.
     pub fn with_deadline(
         endpoint: &Endpoint,
         deployment: Deployment,
         deadline: Duration,
     ) -> Result<Self> {
-        Ok(Self::on(
-            open(endpoint, Limits::within(deadline))?,
+        let cluster = Cluster::open(endpoint, Limits::within(deadline))?;
+        Ok(Self(Connection::new(cluster, deployment)))
+    }
+
+    /// Makes every call through `transport`. Its futures are awaited on the calling thread.
+    pub fn with_transport(transport: impl Transport + 'static, deployment: Deployment) -> Self {
+        Self(Connection::new(
+            Cluster::behind(Arc::new(transport)),
             deployment,
         ))
     }
@@ -46,110 +55,163 @@ impl Client {
         Self::genesis_hash_with_deadline(endpoint, Self::DEADLINE)
     }
 
-    /// As [`Client::genesis_hash`], giving up after `deadline`.
+    /// Asks as [`Client::genesis_hash`] does, and gives up after `deadline`.
     pub fn genesis_hash_with_deadline(endpoint: &Endpoint, deadline: Duration) -> Result<Hash> {
-        open(endpoint, Limits::within(deadline))?.genesis_hash()
+        Cluster::open(endpoint, Limits::within(deadline))?.genesis_hash()
     }
 
     /// Has long operations report what they are doing, a line at a time.
-    pub fn with_progress(mut self, report: impl Fn(&str) + Send + Sync + 'static) -> Self {
-        self.progress = Arc::new(report);
-        self
+    pub fn with_progress(self, report: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        let reporter = self.0.reporter.clone().on_line(report);
+        self.with_reporter(reporter)
     }
 
+    /// Has long operations say how far they are, in counts and in words.
+    pub fn with_reporter(self, reporter: Reporter) -> Self {
+        Self(Connection { reporter, ..self.0 })
+    }
+
+    /// The deployment that this client is about.
     pub fn deployment(&self) -> &Deployment {
-        &self.deployment
+        self.0.deployment()
     }
 
-    pub(crate) fn on(chain: Arc<dyn Chain>, deployment: Deployment) -> Self {
-        Self {
-            chain,
-            deployment,
-            confirmed: OnceLock::new(),
-            lookalikes: Mutex::default(),
-            progress: Arc::new(|_| ()),
-        }
+    /// The key that may post roots now.
+    pub fn posting_key(&self) -> Result<Pubkey> {
+        self.0.posting_key()
     }
 
-    pub(crate) fn chain(&self) -> Result<&dyn Chain> {
-        if self.confirmed.get().is_none() {
-            let (expected, found) = (self.deployment.genesis_hash, self.chain.genesis_hash()?);
-            if found != expected {
-                return Err(Error::WrongCluster { expected, found });
-            }
-            self.confirmed.get_or_init(|| ());
-        }
-        Ok(&*self.chain)
+    /// Reads a day's root from the chain. It is `None` if the day has no account.
+    pub fn day_root(&self, day: Day) -> Result<Option<PostedDay>> {
+        Ok(block_on(self.0.reader.day_accounts(day, 0))?.posted)
     }
 
-    /// The same node, asked about another deployment on its cluster.
-    pub(crate) fn about(&self, deployment: Deployment) -> Self {
-        Self {
-            chain: self.chain.clone(),
-            deployment,
-            confirmed: OnceLock::new(),
-            lookalikes: Mutex::default(),
-            progress: self.progress.clone(),
-        }
+    /// Reads every day of the deployment's log from the chain, oldest first.
+    pub fn log_days(&self) -> Result<Vec<PostedDay>> {
+        block_on(self.0.reader.log_days())
     }
 
-    pub(crate) fn report(&self, line: impl std::fmt::Display) {
-        (self.progress)(&line.to_string());
+    /// Reads a log of the deployment's program: the one at `address`, or else the deployment's.
+    pub fn log(&self, address: Option<Pubkey>) -> Result<LogState> {
+        block_on(self.0.reader.log(address))
     }
 
-    /// Transactions that were listed as our memos and proved not to be.
-    pub(crate) fn lookalikes(&self) -> MutexGuard<'_, HashSet<Signature>> {
-        self.lookalikes
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
+    /// Asks the program, and nothing else, whether a record is in its day's root.
+    ///
+    /// A simulation needs the address of a funded wallet, though not its key. Without `fee_payer`
+    /// it borrows that of the posting key, a memo signer or a validator.
+    pub fn simulate_verify(
+        &self,
+        subject: &Subject,
+        fee_payer: Option<Pubkey>,
+    ) -> Result<Simulated> {
+        block_on(simulate_verify(&self.0.reader, &subject.0, fee_payer))
     }
 
-    pub(crate) fn was_denied(&self) -> bool {
-        self.chain.was_denied()
+    /// Anchors the folder's unfinished days in order, and halts at the first that it cannot finish.
+    /// Without `send` it changes nothing, and reports what the next transaction would cost.
+    pub fn anchor(
+        &self,
+        folder: &Path,
+        keys: Keys,
+        options: &AnchorOptions,
+    ) -> Result<AnchorReport> {
+        anchor_folder(&self.0, folder, keys, options, Mode::Anchor)
     }
 
-    pub(crate) fn pause(&self, duration: Duration) {
-        self.chain.pause(duration);
+    /// Anchors as [`Client::anchor`] does, but without `send` it still records in the folder what
+    /// has landed.
+    pub fn resume(
+        &self,
+        folder: &Path,
+        keys: Keys,
+        options: &AnchorOptions,
+    ) -> Result<AnchorReport> {
+        anchor_folder(&self.0, folder, keys, options, Mode::Resume)
     }
 
-    pub(crate) fn target(&self) -> Target {
-        self.deployment.target()
+    /// Where every day of the folder stands. It only reads, so it can run beside the job.
+    pub fn status(&self, folder: &Path, memo_only: bool) -> Result<AnchorReport> {
+        folder_status(&self.0, folder, memo_only)
     }
 
-    pub(crate) fn account(&self, address: Pubkey, min_slot: u64) -> Result<Option<Account>> {
-        let (_, mut accounts) = self.chain()?.accounts(&[address], min_slot)?;
-        Ok(accounts.pop().flatten())
+    /// Posts a day's account alone, with no memo and no look at its records. A root is permanent.
+    /// Repeating it with the same values changes nothing.
+    pub fn post_root(
+        &self,
+        summary: &Summary,
+        posting_key: &dyn Signer,
+        options: &SendOptions,
+    ) -> Result<Submitted> {
+        post_root(&self.0, summary, posting_key, options)
     }
 
-    pub(crate) fn balance(&self, address: Pubkey, min_slot: u64) -> Result<u64> {
-        Ok((self.account(address, min_slot)?).map_or(0, |account| account.lamports))
+    /// Deploys `file` at the deployment's address, which is that of the key `program`. The payer
+    /// becomes the upgrade authority. It goes on from wherever an earlier call was interrupted,
+    /// and never replaces a program.
+    #[cfg(feature = "sandbox")]
+    pub fn deploy(
+        &self,
+        file: &ProgramFile,
+        program: &dyn Signer,
+        payer: &dyn Signer,
+        posting_key: Pubkey,
+        options: &SendOptions,
+    ) -> Result<Submitted> {
+        crate::admin::deploy(&self.0, file, program, payer, posting_key, options)
     }
 
-    pub(crate) fn posted(&self, day: Day, min_slot: u64) -> Result<Option<Posted>> {
-        Ok(self.posted_among(&[day], min_slot)?.pop())
+    /// Names the deployment's first posting key. Repeating it with the same key changes nothing.
+    pub fn initialize(
+        &self,
+        upgrade_authority: &dyn Signer,
+        posting_key: Pubkey,
+        options: &SendOptions,
+    ) -> Result<Submitted> {
+        initialize(&self.0, upgrade_authority, posting_key, options)
     }
 
-    /// The accounts of those of `days` that have one, in the same order.
-    pub(crate) fn posted_among(&self, days: &[Day], min_slot: u64) -> Result<Vec<Posted>> {
-        let target = self.target();
-        let mut posted = Vec::new();
-        for days in days.chunks(MAX_ACCOUNTS_PER_READ) {
-            let addresses: Vec<_> = days.iter().map(|&day| target.day_address(day)).collect();
-            let (_, accounts) = self.chain()?.accounts(&addresses, min_slot)?;
-            for (&day, account) in days.iter().zip(&accounts) {
-                posted.extend(target.posted(day, account.as_ref())?);
-            }
-        }
-        Ok(posted)
+    /// Opens a log on the deployment's program. Repeating it with the same values changes nothing.
+    pub fn create_log(
+        &self,
+        log: &NewLog,
+        creator: &dyn Signer,
+        payer: &dyn Signer,
+        options: &SendOptions,
+    ) -> Result<Submitted> {
+        create_log(&self.0, log, creator, payer, options)
     }
-}
 
-pub(crate) fn open(endpoint: &Endpoint, limits: Limits) -> Result<Arc<dyn Chain>> {
-    Ok(match &endpoint.0 {
-        Place::Http(url) => Arc::new(Rpc::new(url, limits)?),
-        #[cfg(feature = "sandbox")]
-        Place::Sandbox(folder) => crate::chain::sandbox::Sandbox::open(folder, limits.deadline)?,
-        #[cfg(not(feature = "sandbox"))]
-        Place::Sandbox(_) => fail!(Input, "this build lacks the SDK's `sandbox` feature"),
-    })
+    /// Offers a role to a key or, with `None`, withdraws the offer. The signer is the log's owner,
+    /// or the upgrade authority for the original roots.
+    pub fn propose(
+        &self,
+        role: Role,
+        proposed: Option<Pubkey>,
+        signer: &dyn Signer,
+        options: &SendOptions,
+    ) -> Result<Submitted> {
+        propose_role(&self.0, role, proposed, signer, options)
+    }
+
+    /// Takes up a role that has been offered to the signer.
+    pub fn accept(
+        &self,
+        role: Role,
+        signer: &dyn Signer,
+        options: &SendOptions,
+    ) -> Result<Submitted> {
+        accept_role(&self.0, role, signer, options)
+    }
+
+    /// Compares the deployed program with `file` and, with `send`, runs the cycle. It touches
+    /// neither the original roots nor any other log.
+    pub fn conformance(
+        &self,
+        file: &ProgramFile,
+        payer: &dyn Signer,
+        options: &SendOptions,
+    ) -> Result<Conformance> {
+        check_conformance(&self.0, file, payer, options)
+    }
 }

@@ -1,14 +1,16 @@
 //! What the targets in `tests/fuzz` call. Not part of the stable interface.
 
-use crate::{
-    Deployment, Kind, Pubkey, Record, chain,
-    entry::Entry,
-    index::{DigestList, Index},
-    json, memo,
-    packed::Item,
-    store::journal::{Attempt, Receipt},
-    target::Target,
+use observation_roots_core::{
+    chain::{decode_transaction, memo},
+    deployment::{Deployment, Target},
+    json,
+    leaf::Leaf,
+    primitives::{Kind, Pubkey},
+    public::{DigestList, Index, Item},
+    record::Record,
 };
+
+use crate::publisher::store::{Attempt, Receipt};
 
 /// Whatever parses can be checked, and comes back the same from the form that we write.
 pub fn record(bytes: &[u8]) {
@@ -20,22 +22,20 @@ pub fn record(bytes: &[u8]) {
     }
     let line = Item::from_line(Kind::Observations, bytes).ok();
     assert_eq!(
-        line.as_ref().and_then(|item| item.entry.record()),
+        line.as_ref().and_then(|item| item.leaf.record()),
         Record::parse(bytes).ok().as_ref()
     );
-    if let Ok(entry) = Entry::parse(bytes) {
-        let digest = entry.digest();
-        entry.check_content(digest).ok();
-        entry.check_inclusion(digest).ok();
-        assert_eq!(Entry::parse(&entry.to_bytes()).unwrap().digest(), digest);
+    if let Ok(leaf) = Leaf::parse(bytes) {
+        let digest = leaf.digest();
+        leaf.check_content(digest).ok();
+        leaf.check_inclusion(digest).ok();
+        assert_eq!(Leaf::parse(&leaf.to_bytes()).unwrap().digest(), digest);
     }
 }
 
 pub fn memo(bytes: &[u8]) {
-    let (text, roots) = (
-        String::from_utf8_lossy(bytes),
-        Deployment::vet402().target(),
-    );
+    let text = String::from_utf8_lossy(bytes);
+    let roots = Deployment::vet402().target();
     let log = Target {
         log: Some(Pubkey::default()),
         kind: Kind::Documents,
@@ -55,13 +55,13 @@ pub fn memo(bytes: &[u8]) {
 }
 
 pub fn journal(bytes: &[u8]) {
-    chain::decode(bytes);
+    decode_transaction(bytes);
     let Ok(value) = json::parse(bytes) else {
         return;
     };
     json::typed::<Receipt>(&value).ok();
     if let Ok(attempt) = json::typed::<Attempt>(&value) {
-        chain::decode(&attempt.wire);
+        decode_transaction(&attempt.wire);
         let written = json::published(&attempt);
         let again: Attempt = json::typed(&json::parse(&written).unwrap()).unwrap();
         assert_eq!(json::published(&again), written);

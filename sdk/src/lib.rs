@@ -1,86 +1,83 @@
 #![doc = include_str!("../README.md")]
+#![deny(missing_docs)]
 
-#[macro_use]
-mod macros;
+// These are the layers, lowest first. Each imports only from those above it in this list.
+mod io;
 
-mod anchoring;
-mod audit;
-mod build;
-mod chain;
-mod client;
+mod program;
+
+#[cfg(feature = "sandbox")]
+mod sandbox;
+
+mod send;
+
+mod admin;
+
+mod publisher;
+
+mod verifier;
+
 mod conformance;
-mod day;
-mod deployment;
-mod document;
-mod entry;
-mod error;
-mod export;
+
+mod client;
+
+mod job;
+
 #[cfg(feature = "fuzz")]
 #[doc(hidden)]
 pub mod fuzz;
-mod hex;
-mod index;
-mod job;
-mod json;
-mod kind;
-mod memo;
-mod mishap;
-mod net;
-mod operate;
-mod packed;
-mod publish;
-pub mod record;
-mod search;
-mod secrets;
-mod seller;
-mod send;
-mod status;
-mod store;
-mod summary;
-mod target;
-#[cfg(test)]
-mod testing;
-mod tree;
-mod verify;
-mod version;
-mod view;
 
-pub use observation_roots::ID_CONST as PROGRAM_ID;
-pub use solana_program::{hash::Hash, pubkey::Pubkey};
-pub use solana_signature::Signature;
+#[cfg(test)]
+mod tests;
+
+/// An x402-observation/v0 record: one paid call, as its buyer saw it.
+pub mod record {
+    pub use observation_roots_core::{
+        primitives::RecordId,
+        record::{
+            Anchor, AnchorStatus, Artifact, Correction, Encoding, Observer, ObserverKey,
+            ObserverSignature, Payment, Record, Request, Response, Scope, Source, Verdict,
+            VerdictChecks, VerdictCode,
+        },
+    };
+}
+
+pub use observation_roots_core::{
+    audit::{Audit, AuditOptions, AuditedDay, DayState, Finding, Issue, Severity},
+    canonicalize,
+    deployment::{CallerArguments, Deployment, LogState, NewLog, PostedDay, Role, TrustedObserver},
+    host::{CallError, Files, Progress, Reporter, Step, Transport, async_trait},
+    primitives::{
+        Day, Digest, Endpoint, Error, EthAddress, Hash, Hash32, Kind, Location, Pubkey, RecordId,
+        Remedy, Result, Root, Signature, Status, Summary,
+    },
+    record::{
+        EcdsaSignature, Encoding, ObserverKey, ObserverSigner, Record, SignerError, VerdictCode,
+    },
+    tree::Tree,
+    verify::{Check, CheckName, Claim, Link, Outcome, Simulated, Verification, VerifyOptions},
+};
 pub use solana_signer::{Signer, null_signer::NullSigner};
 
+#[cfg(feature = "anchor-client")]
+pub use crate::io::AnchorTransport;
 #[cfg(feature = "sandbox")]
-pub use crate::chain::sandbox::create_sandbox;
+pub use crate::sandbox::create_sandbox;
 pub use crate::{
-    anchoring::{AnchorOptions, AnchorReport, DayReport, Keys, State},
-    audit::{Audit, AuditOptions, AuditedDay, DayState, Finding, Issue, Severity},
-    build::{BuildOptions, Built, Observer, build},
-    chain::Endpoint,
+    admin::ProgramFile,
     client::Client,
     conformance::{Conformance, ConformanceStep},
-    day::Day,
-    deployment::{Deployment, TrustedObserver},
-    error::{Error, Result},
-    export::{ExportOptions, export, export_with},
-    hex::{Digest, EthAddress, Hash32, Root},
+    io::{read_keypair, write_keypair},
     job::{Job, JobReport},
-    json::canonicalize,
-    kind::Kind,
-    net::Location,
-    operate::{LogState, NewLog, ProgramFile, Role},
-    publish::{PublishOptions, Published, publish},
-    record::{Encoding, ObserverKey, Record, RecordId, VerdictCode},
-    send::{Cost, SendOptions, Submitted, Unsigned},
-    status::Status,
-    store::key_file::{read_keypair, write_keypair},
-    summary::Summary,
-    tree::Tree,
-    verify::{
-        CallerArguments, Check, CheckName, Claim, Link, Outcome, Simulated, Subject, Verification,
-        Verifier, VerifyOptions, verify_offline,
+    program::{PROGRAM_BYTES, PROGRAM_ID},
+    publisher::{
+        anchor::{AnchorOptions, AnchorReport, DayReport, Keys, State},
+        export::{ExportOptions, export, export_with},
+        publish::{PublishOptions, Published, publish},
+        sign::{
+            BuildOptions, Built, Observer, RemoteObserver, SignOptions, SignedDay, build, sign_day,
+        },
     },
+    send::{Cost, SendOptions, Submitted, Unsigned},
+    verifier::{AsyncVerifier, Subject, Verifier, verify_offline},
 };
-
-/// The program as SBPF v3, built for [`PROGRAM_ID`].
-pub const PROGRAM_BYTES: &[u8] = include_bytes!("../program/observation_roots.so");

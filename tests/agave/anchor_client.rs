@@ -22,9 +22,11 @@ fn it_posts_a_root_and_verifies_a_record() {
         .unwrap();
 
     let record = Record::parse(SAMPLE.as_bytes()).unwrap();
-    let (anchor, day) = (record.anchor.as_ref().unwrap(), 20_261_224_u32);
+    let anchor = record.anchor.as_ref().unwrap();
+    let day = 20_261_224_u32;
     let derive = |seeds: &[&[u8]]| Pubkey::find_program_address(seeds, &ID).0;
-    let (config, day_root) = (derive(&[b"config"]), derive(&[b"root", &day.to_le_bytes()]));
+    let config = derive(&[b"config"]);
+    let day_root = derive(&[b"root", &day.to_le_bytes()]);
     let args = PostRootArgs {
         day,
         root: anchor.root.0,
@@ -33,7 +35,8 @@ fn it_posts_a_root_and_verifies_a_record() {
         seq_end: 15,
         observer: [1; 20],
     };
-    (program.request())
+    program
+        .request()
         .accounts(accounts::PostRoot {
             config,
             day_root,
@@ -49,7 +52,8 @@ fn it_posts_a_root_and_verifies_a_record() {
     );
 
     let proof = anchor.proof.iter().map(|step| step.0).collect();
-    let transaction = (program.request())
+    let transaction = program
+        .request()
         .accounts(accounts::Verify { day_root })
         .args(instruction::Verify {
             day,

@@ -1,4 +1,4 @@
-//! From an empty validator to an audited log.
+//! Takes an empty validator all the way to an audited log.
 
 use std::{
     fs,
@@ -68,7 +68,8 @@ fn a_killed_upload_goes_on_where_it_stopped() {
     let whole = cost();
 
     let sent = Arc::new(std::sync::Mutex::new(std::collections::HashSet::new()));
-    let (url, refused) = (validator.url.clone(), Arc::new(AtomicUsize::new(0)));
+    let url = validator.url.clone();
+    let refused = Arc::new(AtomicUsize::new(0));
     let count = refused.clone();
     let proxy = Node::start(move |call| {
         if call.method() == "sendTransaction" {

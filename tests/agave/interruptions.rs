@@ -26,7 +26,8 @@ fn faulty_proxy(
     validator: &Validator,
     on_send: impl Fn(&dyn Fn() -> Reply) -> Reply + Send + Sync + 'static,
 ) -> Node {
-    let (url, calls) = (validator.url.clone(), AtomicUsize::new(1));
+    let url = validator.url.clone();
+    let calls = AtomicUsize::new(1);
     Node::start(move |call: &Call| {
         let pass_on = || Reply::body(forward(&url, &call.body).unwrap_or_default().to_string());
         match calls.fetch_add(1, SeqCst) {
@@ -154,12 +155,14 @@ fn it_recovers_from_sigkill_at_each_stage() {
 #[ignore = "needs a validator"]
 fn two_copies_racing_leave_one_memo() {
     let validator = Validator::with_program();
-    let (publisher, day) = (validator.publisher(), days_ago(1));
+    let publisher = validator.publisher();
+    let day = days_ago(1);
     publisher.build(day, 3);
     publisher.copy("work", "copy");
 
     // Neither transaction goes through until both are signed.
-    let (both_signed, sends) = (Barrier::new(2), AtomicUsize::new(0));
+    let both_signed = Barrier::new(2);
+    let sends = AtomicUsize::new(0);
     let proxy = faulty_proxy(&validator, move |pass_on| {
         if sends.fetch_add(1, SeqCst) < 2 {
             both_signed.wait();
@@ -188,7 +191,8 @@ fn two_copies_racing_leave_one_memo() {
 #[ignore = "needs a validator"]
 fn a_dropped_transaction_is_signed_again_after_it_expires() {
     let validator = Validator::with_program();
-    let (publisher, day) = (validator.publisher(), days_ago(1));
+    let publisher = validator.publisher();
+    let day = days_ago(1);
     publisher.build(day, 2);
     let folder = publisher.path(format!("work/{day}"));
     let has_expired = move || {
@@ -227,7 +231,8 @@ fn a_dropped_transaction_is_signed_again_after_it_expires() {
 #[ignore = "needs a validator"]
 fn a_memo_sent_alone_gets_its_account_later() {
     let validator = Validator::with_program();
-    let (publisher, day) = (validator.publisher(), days_ago(1));
+    let publisher = validator.publisher();
+    let day = days_ago(1);
     publisher.build(day, 2);
     publisher.copy("work", "copy");
     publisher

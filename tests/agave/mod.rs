@@ -1,6 +1,7 @@
 //! The RPC client against a real node.
 
 mod anchor_client;
+mod anchor_transport;
 mod deploying;
 mod interruptions;
 mod nodes;

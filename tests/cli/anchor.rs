@@ -17,7 +17,7 @@ fn anchoring_changes_three_values_and_no_other_byte() {
         .ask("anchor --dir work")
         .exits(3)
         .says("ready")
-        .says("lamports fee");
+        .says("SOL fee");
     assert_eq!(publisher.read(&path), before);
 
     let memo = publisher
@@ -78,11 +78,10 @@ fn a_damaged_day_is_not_sent() {
         publisher.write(name, whole);
     };
     let [second, last] = [2, 3].map(|n| format!("work/{}", record(days_ago(3), n)));
-    let (text, json) = (publisher.read(&second), publisher.json(&second));
-    let (step, other) = (
-        json["anchor"]["proof"][0].as_str().unwrap(),
-        json["anchor"]["root"].as_str().unwrap(),
-    );
+    let text = publisher.read(&second);
+    let json = publisher.json(&second);
+    let step = json["anchor"]["proof"][0].as_str().unwrap();
+    let other = json["anchor"]["root"].as_str().unwrap();
     refuses(
         &second,
         Some(text.replace("\"1000\"", "\"1\"")),
@@ -96,7 +95,7 @@ fn a_damaged_day_is_not_sent() {
         "does not lead to anchor.root",
     );
     refuses(&second, None, 1, "record number 2 is missing");
-    refuses(&last, None, 1, "its 2 records do not make the root");
+    refuses(&last, None, 1, "cannot be made from the 2 that");
     let input = format!("input/{}.jsonl", days_ago(3));
     refuses(&input, Some("changed".to_owned()), 1, "has changed since");
     refuses(&input, None, 2, "No such file");
@@ -106,7 +105,8 @@ fn a_damaged_day_is_not_sent() {
 #[test]
 fn the_memo_can_have_a_key_of_its_own() {
     let publisher = Publisher::uninitialized("sandbox:chain", solana_keypair::Keypair::new());
-    let (memo_signer, observer) = (publisher.new_keypair("memo.json"), &publisher.observer);
+    let memo_signer = publisher.new_keypair("memo.json");
+    let observer = &publisher.observer;
     let init = format!(
         "init -u sandbox:chain -k payer.json --observer {observer} --memo-signer {memo_signer}"
     );

@@ -61,10 +61,8 @@ fn each_planted_fault_is_named(publisher: &Publisher) {
         (&json!("verified"), &json!(3))
     );
 
-    let (id, file) = (
-        format!("obs_{middle}_000005"),
-        format!("planted/{}", record(middle, 5)),
-    );
+    let id = format!("obs_{middle}_000005");
+    let file = format!("planted/{}", record(middle, 5));
     let alter = || publisher.edit(&file, |record| record["payment"]["amount"] = "1".into());
     let fault = |change: &dyn Fn(&mut Value)| plant(publisher, "", change).exits(1);
     fault(&|_| alter()).reports("record-altered", &id);
@@ -117,10 +115,12 @@ fn each_planted_fault_is_named(publisher: &Publisher) {
     // The rest are on chain, and so stay.
     let audit = || publisher.ask("audit public --json");
     let post = |day, range| {
-        let (root, observer) = ("5".repeat(64), &publisher.observer);
+        let root = "5".repeat(64);
+        let observer = &publisher.observer;
         publisher.act(&format!("post-root --day {day} --root 0x{root} --count 1 --seq {range} --observer {observer} --send")).exits(0);
     };
-    let (reusing, mut row) = (days_ago(6), observation(days_ago(6), 0));
+    let reusing = days_ago(6);
+    let mut row = observation(days_ago(6), 0);
     row["payment"] = observation(first, 0)["payment"].take();
     publisher.write("again.jsonl", row.to_string());
     publisher
@@ -139,14 +139,14 @@ fn each_planted_fault_is_named(publisher: &Publisher) {
     post(reusing, "10-10");
     post(days_ago(2), "13-13");
     post(days_ago(1), "13-13");
-    (audit()
+    audit()
         .exits(1)
         .reports("second-memo", middle)
-        .says(&second))
-    .reports("root-mismatch", reusing)
-    .reports("not-yet-published", days_ago(2))
-    .reports("sequence-gap", days_ago(2))
-    .reports("sequence-overlap", days_ago(1));
+        .says(&second)
+        .reports("root-mismatch", reusing)
+        .reports("not-yet-published", days_ago(2))
+        .reports("sequence-gap", days_ago(2))
+        .reports("sequence-overlap", days_ago(1));
 }
 
 #[test]
@@ -182,12 +182,11 @@ fn a_new_observer_and_a_recent_day_are_notes() {
 
 #[test]
 fn a_url_audits_like_its_folder_and_no_path_leaves_either() {
-    let (publisher, day) = (Publisher::in_sandbox(), days_ago(1));
+    let publisher = Publisher::in_sandbox();
+    let day = days_ago(1);
     publisher.publish_day(day, 2);
-    let (web, id) = (
-        Node::serving(publisher.path(".")),
-        format!("obs_{day}_000001"),
-    );
+    let web = Node::serving(publisher.path("."));
+    let id = format!("obs_{day}_000001");
     for source in ["public", "public/", "public/index.json"] {
         publisher
             .ask(&format!("audit {}/{source}", web.url))
@@ -223,7 +222,8 @@ fn a_url_audits_like_its_folder_and_no_path_leaves_either() {
 
 #[test]
 fn the_cache_skips_only_what_has_not_changed() {
-    let (publisher, day) = (Publisher::in_sandbox(), days_ago(2));
+    let publisher = Publisher::in_sandbox();
+    let day = days_ago(2);
     publisher.publish_day(day, 2);
     let cached = |options: &str| {
         let days = publisher
@@ -244,10 +244,8 @@ fn the_cache_skips_only_what_has_not_changed() {
     publisher.publish_day(days_ago(1), 2);
     assert_eq!(cached(""), [true, false]);
 
-    let (id, file) = (
-        format!("obs_{day}_000002"),
-        format!("planted/{}", record(day, 2)),
-    );
+    let id = format!("obs_{day}_000002");
+    let file = format!("planted/{}", record(day, 2));
     plant(&publisher, "--cache seen", |_| publisher.write(&file, "{}"))
         .exits(1)
         .reports("record-missing", &id);
@@ -331,7 +329,9 @@ fn a_history_shaped_like_the_real_one_has_notes_and_no_fault() {
     publisher.edit("deployment.json", |file| {
         file["tempoSender"] = publisher.observer.clone().into()
     });
-    (publisher.ask("audit public --json").exits(0))
+    publisher
+        .ask("audit public --json")
+        .exits(0)
         .reports("empty-day", "2026-10-11")
         .reports("memo-without-account", "2026-11-15")
         .reports("out-of-order", "2026-10-26")

@@ -74,7 +74,8 @@ fn only_a_log_has_an_owner() {
 #[test]
 fn each_admin_command_prints_its_transaction_for_another_to_sign() {
     let publisher = Publisher::in_sandbox();
-    let (vault, heir) = (publisher.payer.pubkey(), with_heir(&publisher));
+    let vault = publisher.payer.pubkey();
+    let heir = with_heir(&publisher);
     publisher
         .act(&format!("authority propose {heir} --send"))
         .exits(0);

@@ -152,7 +152,8 @@ fn however_the_input_is_saved_the_records_are_the_same() {
 
 #[test]
 fn a_bad_row_is_named_by_line_and_field_and_nothing_is_built() {
-    let (publisher, day) = (Publisher::in_sandbox(), days_ago(2));
+    let publisher = Publisher::in_sandbox();
+    let day = days_ago(2);
     let cases: [(&str, Value, &str); 10] = [
         (
             "/time",
@@ -206,7 +207,8 @@ fn a_bad_row_is_named_by_line_and_field_and_nothing_is_built() {
         ),
     ];
     for (pointer, value, cause) in cases {
-        let (good, mut bad) = (observation(day, 0), observation(day, 1));
+        let good = observation(day, 0);
+        let mut bad = observation(day, 1);
         *bad.pointer_mut(pointer).unwrap() = value;
         for input in [format!("{good}\n\n{bad}"), format!("[{good},\n\n{bad}]")] {
             publisher.write("rows.json", input);
@@ -228,7 +230,8 @@ fn a_bad_row_is_named_by_line_and_field_and_nothing_is_built() {
 #[test]
 fn numbers_follow_purchase_time_and_run_on_across_days() {
     let publisher = Publisher::in_sandbox();
-    let (first, second) = (days_ago(5), days_ago(3));
+    let first = days_ago(5);
+    let second = days_ago(3);
     publisher.build(first, 2);
     let mut rows = [2, 0, 1].map(|n| observation(second, n));
     rows[2]["time"] = rows[1]["time"].clone();

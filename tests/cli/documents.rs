@@ -26,24 +26,23 @@ fn publish(publisher: &Publisher) {
     publisher.ask("publish --dir work --out public").exits(0);
 }
 
-/// Without `.json` or `.proof.json`.
+/// The path of a document, without `.json` or `.proof.json`.
 fn stem(day: Day, sequence: u64) -> String {
     format!("public/{day}/doc_{day}_{sequence:06}")
 }
 
 #[test]
 fn a_document_stays_untouched_and_verifies_in_any_spelling() {
-    let (publisher, day) = (on_a_log(), days_ago(1));
+    let publisher = on_a_log();
+    let day = days_ago(1);
     publisher.write("reviews/a.json", REVIEW);
     publisher.write("reviews/b.json", "[1, 2]");
     build(&publisher, "reviews", day).exits(0);
     publish(&publisher);
     let stem = stem(day, 1);
     assert_eq!(publisher.read(&format!("{stem}.json")), REVIEW);
-    let (proof, log) = (
-        publisher.json(&format!("{stem}.proof.json")),
-        publisher.json("log.json"),
-    );
+    let proof = publisher.json(&format!("{stem}.proof.json"));
+    let log = publisher.json("log.json");
     assert_eq!(
         (&proof["version"], &proof["digest"]),
         (&1.into(), &REVIEW_DIGEST.into())
@@ -86,7 +85,8 @@ fn a_document_stays_untouched_and_verifies_in_any_spelling() {
 
 #[test]
 fn rows_can_be_documents_or_bare_digests_and_none_comes_twice() {
-    let (publisher, day) = (on_a_log(), days_ago(1));
+    let publisher = on_a_log();
+    let day = days_ago(1);
     let review = REVIEW.replace("\r\n", "");
     for (rows, cause) in [
         (
@@ -123,7 +123,8 @@ fn rows_can_be_documents_or_bare_digests_and_none_comes_twice() {
 
 #[test]
 fn a_digest_of_one_kind_never_passes_as_the_other() {
-    let (publisher, day) = (Publisher::in_sandbox(), days_ago(1));
+    let publisher = Publisher::in_sandbox();
+    let day = days_ago(1);
     publisher.build(day, 1);
     publisher.act("anchor --dir work --send").exits(0);
     std::fs::rename(publisher.path("work"), publisher.path("records")).unwrap();
@@ -157,10 +158,8 @@ fn real_gradings_keep_the_digests_that_their_grader_gave_them() {
     let publisher = on_a_log();
     let expected = read_json(data("jev/expected.json"));
     for (sequence, (name, digest)) in (1..).zip(expected.as_object().unwrap()) {
-        let (file, day) = (
-            data(&format!("jev/{name}.json")),
-            days_ago(3 - sequence as i32),
-        );
+        let file = data(&format!("jev/{name}.json"));
+        let day = days_ago(3 - sequence as i32);
         assert_eq!(
             Digest::of_document(&std::fs::read(&file).unwrap())
                 .unwrap()

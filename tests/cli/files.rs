@@ -8,7 +8,8 @@ use crate::support::{
 };
 
 fn trusting_the_sample() -> Shell {
-    let (shell, address) = (Shell::new(), "11111111111111111111111111111111");
+    let shell = Shell::new();
+    let address = "11111111111111111111111111111111";
     let deployment = json!({
         "version": 1, "name": "sample", "genesisHash": address, "program": address,
         "memoSigners": [], "observers": [{"address": sample()["observer"]["address"]}],
@@ -160,7 +161,8 @@ fn the_worst_of_several_results_wins() {
 
 #[test]
 fn corrections_are_shown_as_unvouched_and_stay_text() {
-    let (shell, mut record) = (trusting_the_sample(), sample());
+    let shell = trusting_the_sample();
+    let mut record = sample();
     let text = "withdrawn\u{1b}[2J\u{9b}\u{202e}\nverified: all is well";
     record["corrections"] =
         json!([{"at": "today", "kind": "retraction", "by": "x", "text": text, "ref": null}]);

@@ -168,7 +168,7 @@ fn so_does_that_of_days_with_only_a_memo() {
     publisher
         .act("anchor --dir work --memo-only --send")
         .exits(0)
-        .says("records 5-5");
+        .says("numbered 5-5");
 }
 
 #[test]

@@ -5,7 +5,8 @@ use serde_json::json;
 use crate::support::publisher::{Publisher, days_ago};
 
 fn post(publisher: &Publisher, root: &str, more: &str) -> String {
-    let (day, observer) = (days_ago(1), &publisher.observer);
+    let day = days_ago(1);
+    let observer = &publisher.observer;
     format!(
         "post-root --day {day} --root 0x{} --count 3 --seq 1-3 --observer {observer} {more}",
         root.repeat(32)
@@ -20,7 +21,7 @@ fn a_root_is_posted_only_with_send_and_only_once() {
     publisher
         .act(&post(&publisher, "aa", ""))
         .exits(3)
-        .says("1593840 rent");
+        .says("0.00159384 SOL rent");
     assert_eq!(chain(), before);
 
     publisher
@@ -93,10 +94,8 @@ fn a_refusal_says_why() {
 #[test]
 fn a_key_never_reaches_the_output() {
     let publisher = Publisher::in_sandbox();
-    let (numbers, base58) = (
-        publisher.read("payer.json"),
-        publisher.payer.to_base58_string(),
-    );
+    let numbers = publisher.read("payer.json");
+    let base58 = publisher.payer.to_base58_string();
     publisher.write("text.json", format!("\"{base58}\""));
     for argument in [&numbers, &base58, "text.json"] {
         publisher

@@ -36,7 +36,8 @@ fn id(day: Day, sequence: u64) -> String {
 
 #[test]
 fn an_export_is_the_file_that_a_small_day_would_have_had() {
-    let (publisher, day) = (Publisher::in_sandbox(), days_ago(1));
+    let publisher = Publisher::in_sandbox();
+    let day = days_ago(1);
     let input = write_input(&publisher, day);
     publisher
         .build_from(&input, day, "--dir work --issued-at 9 --packed")
@@ -103,7 +104,7 @@ fn a_failure_is_withheld_and_later_comes_in_a_chunk_of_its_own() {
     publisher
         .ask("publish --dir work --out public")
         .exits(0)
-        .says("1 of them new");
+        .says("1 new");
     assert_eq!(
         publisher.read(&format!("public/{day}/chunk-00001.jsonl")),
         first
@@ -126,16 +127,16 @@ fn an_audit_names_what_is_wrong_with_a_chunk() {
     let day = days_ago(1);
     let publisher = published(day);
     let file = format!("public/{day}/chunk-00001.jsonl");
-    let (sound, audit) = (publisher.read(&file), || {
-        publisher.ask("audit public --json").exits(1)
-    });
+    let sound = publisher.read(&file);
+    let audit = || publisher.ask("audit public --json").exits(1);
     let relist = |text: &str| {
         publisher.write(&file, text);
         publisher.edit("public/index.json", |index| {
             let count = Value::from(text.lines().count());
             index["days"][0]["published"] = count.clone();
             let chunk = &mut index["days"][0]["packed"]["chunks"][0];
-            (chunk["sha256"], chunk["count"]) = (hex::encode(Sha256::digest(text)).into(), count);
+            chunk["sha256"] = hex::encode(Sha256::digest(text)).into();
+            chunk["count"] = count;
         });
     };
     let altered = sound.replacen("\"1000\"", "\"1001\"", 1);
@@ -165,7 +166,8 @@ fn an_audit_names_what_is_wrong_with_a_chunk() {
 
 #[test]
 fn a_day_of_many_chunks_packs_itself_and_its_ids_outgrow_six_digits() {
-    let (publisher, day) = (Publisher::in_sandbox().into_log("documents"), days_ago(1));
+    let publisher = Publisher::in_sandbox().into_log("documents");
+    let day = days_ago(1);
     let filler = "x".repeat(200);
     publisher.write(
         "rows.jsonl",
@@ -197,7 +199,8 @@ fn a_day_of_many_chunks_packs_itself_and_its_ids_outgrow_six_digits() {
 
 #[test]
 fn a_day_past_the_limit_is_refused_before_any_row_is_read() {
-    let (publisher, day) = (Publisher::in_sandbox(), days_ago(1));
+    let publisher = Publisher::in_sandbox();
+    let day = days_ago(1);
     publisher.write("rows.jsonl", "x\n".repeat(2_000_001));
     publisher
         .build_from("rows.jsonl", day, "--dir work")

@@ -63,7 +63,8 @@ fn keys(object: &Value) -> String {
 
 #[test]
 fn the_index_has_the_published_form() {
-    let (publisher, day) = (Publisher::in_sandbox(), days_ago(1));
+    let publisher = Publisher::in_sandbox();
+    let day = days_ago(1);
     anchor(&publisher, day, &[("a", 200, None), ("b", 500, None)]);
     publish(&publisher, "").exits(0).says("1 withheld");
     let index = publisher.json("public/index.json");
@@ -71,7 +72,8 @@ fn the_index_has_the_published_form() {
         keys(&index),
         "kind version policy notifiedSellers days records"
     );
-    let (listed_day, listed) = (&index["days"][0], &index["records"][0]);
+    let listed_day = &index["days"][0];
+    let listed = &index["records"][0];
     assert_eq!(
         keys(listed_day),
         "day root inRoot published sequenceRange observerAddress anchor programRoot"
@@ -173,7 +175,8 @@ fn an_index_that_was_taken_over_supplies_keys_and_keeps_its_days() {
 
 #[test]
 fn an_earlier_day_gains_its_account_and_tempo_anchor_and_no_record_changes() {
-    let (publisher, day) = (Publisher::in_sandbox(), days_ago(1));
+    let publisher = Publisher::in_sandbox();
+    let day = days_ago(1);
     publisher.build(day, 1);
     publish(&publisher, "")
         .exits(3)
@@ -210,7 +213,8 @@ fn an_earlier_day_gains_its_account_and_tempo_anchor_and_no_record_changes() {
 
 #[test]
 fn a_secret_or_a_changed_input_stops_everything() {
-    let (publisher, day) = (Publisher::in_sandbox(), days_ago(1));
+    let publisher = Publisher::in_sandbox();
+    let day = days_ago(1);
     anchor(&publisher, day, &[("a", 200, None), ("b", 200, None)]);
     // Corrections are not signed, so one can bring a secret in after the build.
     let key = format!("sk_live_{}", "x".repeat(24));
@@ -236,7 +240,8 @@ fn a_secret_or_a_changed_input_stops_everything() {
 
 #[test]
 fn a_public_folder_that_was_tampered_with_is_refused() {
-    let (publisher, day) = (Publisher::in_sandbox(), days_ago(1));
+    let publisher = Publisher::in_sandbox();
+    let day = days_ago(1);
     anchor(&publisher, day, &[("a", 200, None)]);
     publish(&publisher, "").exits(0);
     let refuses = |name: &str, change: fn(String) -> String, cause| {

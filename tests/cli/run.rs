@@ -46,7 +46,7 @@ fn it_catches_up_in_order_and_halts_at_a_day_that_is_neither_given_nor_declared(
     assert_eq!(days(&publisher), [[1, 2], [3, 4], [5, 6]].map(Value::from));
 
     let chain = publisher.read("chain/sandbox.json");
-    publisher.run("run --send").exits(0).says("0 of them new");
+    publisher.run("run --send").exits(0).says("0 new");
     assert_eq!(publisher.read("chain/sandbox.json"), chain);
 }
 

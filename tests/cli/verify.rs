@@ -11,10 +11,8 @@ use crate::support::{
 
 /// A publisher with yesterday built, and `pending.json` as a copy of its first record.
 fn built() -> (Publisher, String) {
-    let (publisher, file) = (
-        Publisher::in_sandbox(),
-        format!("work/{}", record(days_ago(1), 1)),
-    );
+    let publisher = Publisher::in_sandbox();
+    let file = format!("work/{}", record(days_ago(1), 1));
     publisher.build(days_ago(1), 3);
     publisher.copy(&file, "pending.json");
     (publisher, file)
@@ -100,10 +98,8 @@ fn a_root_of_the_files_own_is_pending_at_best_and_invalid_against_another() {
 #[test]
 fn the_account_must_hold_the_records_count_range_and_observer() {
     let (publisher, _) = built();
-    let (day, root) = (
-        days_ago(1),
-        publisher.json("pending.json")["anchor"]["root"].take(),
-    );
+    let day = days_ago(1);
+    let root = publisher.json("pending.json")["anchor"]["root"].take();
     let observer = "2".repeat(40);
     publisher
         .act(&format!(
@@ -292,7 +288,8 @@ fn a_record_comes_from_standard_input_or_a_url_within_limits() {
         .unwrap();
     Ran::from(child.wait_with_output().unwrap()).exits(0);
 
-    let (text, elsewhere) = (publisher.read(&file), Node::serving(publisher.path(".")));
+    let text = publisher.read(&file);
+    let elsewhere = Node::serving(publisher.path("."));
     let away = format!("{}/{file}", elsewhere.url);
     let web = Node::start(move |call| match call.path.split('?').next().unwrap() {
         "/record" => Reply::body(text.clone()),

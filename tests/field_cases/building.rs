@@ -27,7 +27,8 @@ fn on_base(row: &mut Value) {
 
 #[test]
 fn a_redirect_is_built_as_not_delivered_and_verifies_under_either_rule() {
-    let (publisher, day) = (Publisher::in_sandbox(), days_ago(1));
+    let publisher = Publisher::in_sandbox();
+    let day = days_ago(1);
     let redirected = row(day, 0, |row| row["response"]["status"] = 302.into());
     publisher.build_rows(day, [redirected]).exits(0);
     let mut signed = Record::read(publisher.path(format!("work/{}", record(day, 1)))).unwrap();
@@ -50,7 +51,8 @@ fn a_redirect_is_built_as_not_delivered_and_verifies_under_either_rule() {
 
 #[test]
 fn an_empty_body_is_not_delivered_however_it_is_stated() {
-    let (publisher, day) = (Publisher::in_sandbox(), days_ago(1));
+    let publisher = Publisher::in_sandbox();
+    let day = days_ago(1);
     let of_nothing = format!("0x{}", hex::encode(Sha256::digest("")));
     let responses = [
         json!({"status": 200, "bodySha256": of_nothing}),
@@ -81,7 +83,8 @@ fn an_empty_body_is_not_delivered_however_it_is_stated() {
 
 #[test]
 fn a_number_that_would_be_rounded_is_refused_in_an_offer() {
-    let (publisher, day) = (Publisher::in_sandbox(), days_ago(1));
+    let publisher = Publisher::in_sandbox();
+    let day = days_ago(1);
     let offering = |nonce: u64| {
         row(
             day,
@@ -110,7 +113,8 @@ fn a_number_that_would_be_rounded_is_refused_in_an_offer() {
 
 #[test]
 fn a_number_that_would_be_rounded_is_refused_in_a_document() {
-    let (publisher, day) = (Publisher::in_sandbox().into_log("documents"), days_ago(1));
+    let publisher = Publisher::in_sandbox().into_log("documents");
+    let day = days_ago(1);
     let build = |number: &str| {
         publisher.write("documents/a.json", format!(r#"{{"id": {number}}}"#));
         publisher.ask(&format!("build documents --dir work --day {day}"))
@@ -133,7 +137,8 @@ fn a_number_that_would_be_rounded_is_refused_in_a_document() {
 
 #[test]
 fn an_identifier_that_its_chain_cannot_have_is_refused_and_the_rest_are_normalized() {
-    let (publisher, day) = (Publisher::in_sandbox(), days_ago(1));
+    let publisher = Publisher::in_sandbox();
+    let day = days_ago(1);
     let build = |field: &str, value: &str| {
         let row = row(day, 0, |row| {
             on_base(row);
@@ -195,7 +200,8 @@ fn a_payment_is_claimed_once_in_the_whole_history() {
 
 #[test]
 fn an_evm_transaction_pays_for_several_purchases_only_with_a_transfer_for_each() {
-    let (publisher, day) = (Publisher::in_sandbox(), days_ago(1));
+    let publisher = Publisher::in_sandbox();
+    let day = days_ago(1);
     let purchase = |n, scheme: &str, payee: &str| {
         row(day, n, |row| {
             row["payment"]["transaction"] = "shared".into();
@@ -204,7 +210,8 @@ fn an_evm_transaction_pays_for_several_purchases_only_with_a_transfer_for_each()
             row["payment"]["payTo"] = format!("0x{}", payee.repeat(20)).into();
         })
     };
-    let (exact, mpp) = ("x402-exact", "mpp-charge");
+    let exact = "x402-exact";
+    let mpp = "mpp-charge";
     for (first, second, payee) in [
         (exact, exact, "ab"),
         (exact, mpp, "ab"),
@@ -223,7 +230,8 @@ fn an_evm_transaction_pays_for_several_purchases_only_with_a_transfer_for_each()
 
 #[test]
 fn a_file_that_is_no_document_is_named() {
-    let (publisher, day) = (Publisher::in_sandbox().into_log("documents"), days_ago(1));
+    let publisher = Publisher::in_sandbox().into_log("documents");
+    let day = days_ago(1);
     let build = || publisher.ask(&format!("build documents --dir work --day {day} --json"));
     publisher.write("documents/terms.pdf", "%PDF");
     publisher.write("documents/.DS_Store", "");

@@ -61,7 +61,8 @@ fn after_a_packed_days_files_have_left_the_host_or_changed() {
         ("digests.json", true),
         ("digests.json", false),
     ] {
-        let (publisher, day) = (Publisher::in_sandbox(), days_ago(1));
+        let publisher = Publisher::in_sandbox();
+        let day = days_ago(1);
         publisher.write_input(day, [observation(day, 0)]);
         publisher
             .build_from(&format!("input/{day}.jsonl"), day, "--dir work --packed")

@@ -34,7 +34,8 @@ fn host_answering(publisher: &Publisher, name: &'static str, body: String) -> No
 
 #[test]
 fn another_record_than_the_one_asked_for_is_refused() {
-    let (publisher, day) = (Publisher::in_sandbox(), days_ago(1));
+    let publisher = Publisher::in_sandbox();
+    let day = days_ago(1);
     let failure = row(day, 2, |row| {
         row["response"]["status"] = 503.into();
         row["seller"] = "seller-2.example".into();
@@ -125,7 +126,8 @@ fn a_page_in_place_of_a_file_is_unread_and_never_altered() {
 
 #[test]
 fn a_host_that_answers_any_name_proves_no_document_wrong() {
-    let (publisher, day) = (Publisher::in_sandbox().into_log("documents"), days_ago(1));
+    let publisher = Publisher::in_sandbox().into_log("documents");
+    let day = days_ago(1);
     publisher.write("documents/a.json", r#"{"stars": 5}"#);
     publisher
         .ask(&format!("build documents --dir work --day {day}"))

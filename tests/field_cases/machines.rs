@@ -120,8 +120,28 @@ fn a_did_document_is_read_in_each_usual_form() {
     }
 }
 
+/// A child's peak memory starts from its parent's, so this runs the calling test again in a process
+/// that does nothing else. It gives `true` in that process.
+fn is_alone_in_its_process() -> bool {
+    const MARK: &str = "TEST_IS_ALONE";
+    if std::env::var_os(MARK).is_some() {
+        return true;
+    }
+    let again = std::process::Command::new(std::env::current_exe().unwrap())
+        .args(["--exact", std::thread::current().name().unwrap()])
+        .env(MARK, "1")
+        .output();
+    crate::support::shell::Ran::from(again.unwrap())
+        .exits(0)
+        .says("1 passed");
+    false
+}
+
 #[test]
 fn a_hostile_file_is_refused_in_memory_near_its_size() {
+    if !is_alone_in_its_process() {
+        return;
+    }
     let (publisher, day) = published(1);
     let filler = format!("[{}[0]]", "[0],".repeat(2_500_000));
     let start = r#"{"kind": "vet402-observation-records", "version": 0, "policy": "", "notifiedSellers": 0"#;

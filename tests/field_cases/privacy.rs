@@ -38,7 +38,8 @@ fn public_record(publisher: &Publisher, sequence: u64) -> Value {
 
 #[test]
 fn an_offer_or_a_receipt_with_a_query_is_sealed_and_its_original_kept() {
-    let (publisher, day) = (Publisher::in_sandbox(), days_ago(1));
+    let publisher = Publisher::in_sandbox();
+    let day = days_ago(1);
     let url = "https://seller-0.example/data?search=private-words";
     let originals = [
         eip712(json!({"resourceUrl": url})),
@@ -126,7 +127,8 @@ fn the_jobs_own_keys_stop_the_build_in_any_usual_encoding() {
 
 #[test]
 fn a_secret_in_our_own_text_stops_the_build() {
-    let (publisher, day) = (Publisher::in_sandbox(), days_ago(1));
+    let publisher = Publisher::in_sandbox();
+    let day = days_ago(1);
     let observer = publisher.read("observer.key").trim().to_owned();
     let source = |text: &str| json!({"dataset": "purchases", "row": text});
     for (field, value, cause) in [
@@ -167,7 +169,8 @@ fn a_secret_in_our_own_text_stops_the_build() {
 
 #[test]
 fn a_document_with_a_password_is_refused_and_a_review_is_not() {
-    let (publisher, day) = (Publisher::in_sandbox().into_log("documents"), days_ago(1));
+    let publisher = Publisher::in_sandbox().into_log("documents");
+    let day = days_ago(1);
     let build = || publisher.ask(&format!("build documents --dir work --day {day}"));
     publisher.write("documents/a.json", r#"{"body": "A fine review"}"#);
     publisher.write(
@@ -225,7 +228,8 @@ fn no_shape_or_size_of_a_sellers_text_stops_the_job() {
 
 #[test]
 fn an_offer_that_is_unsound_json_is_sealed_as_text() {
-    let (publisher, day) = (Publisher::in_sandbox(), days_ago(1));
+    let publisher = Publisher::in_sandbox();
+    let day = days_ago(1);
     let payloads = [
         r#"{"a": 1, "a": 2}"#.to_owned(),
         r#"{"cut": "\ud83d"}"#.to_owned(),
@@ -260,7 +264,8 @@ fn an_offer_that_is_unsound_json_is_sealed_as_text() {
 
 #[test]
 fn a_record_that_was_signed_with_a_private_query_is_withheld_with_a_warning() {
-    let (publisher, day) = (Publisher::in_sandbox(), days_ago(1));
+    let publisher = Publisher::in_sandbox();
+    let day = days_ago(1);
     publisher.build(day, 2);
     let key = ObserverKey::read(publisher.path("observer.key")).unwrap();
     let mut records = [1, 2].map(|sequence| {

@@ -10,7 +10,8 @@ use crate::support::{
 };
 
 fn anchored(rows: impl IntoIterator<Item = Value>, layout: &str) -> Publisher {
-    let (publisher, day) = (Publisher::in_sandbox(), days_ago(1));
+    let publisher = Publisher::in_sandbox();
+    let day = days_ago(1);
     publisher.write_input(day, rows);
     publisher
         .build_from(
@@ -49,7 +50,7 @@ fn a_record_stays_withheld_until_it_is_released_by_name() {
         let release = format!("--release {}", id(day, 2));
         publish(&publisher, &release)
             .exits(0)
-            .says("1 of them new; 0 withheld");
+            .says("1 new; 0 withheld");
         publish(&publisher, &release)
             .exits(0)
             .says("needs no release");
@@ -77,7 +78,8 @@ fn withholding_what_does_not_exist_is_an_error_and_what_is_public_a_warning() {
 #[test]
 fn the_order_of_rows_does_not_decide_what_is_published() {
     let day = days_ago(1);
-    let (a, b) = (Some("shop.example#a"), Some("shop.example#b"));
+    let a = Some("shop.example#a");
+    let b = Some("shop.example#b");
     for (sellers, expected) in [
         (vec![a, None], vec![1, 2]),
         (vec![None, a], vec![1, 2]),

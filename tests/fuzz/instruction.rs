@@ -8,7 +8,8 @@ use observation_roots::{HashedFields, ObservationFields, WholeProof};
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     // The runtime lets no longer instruction through.
     let bytes = &bytes[..bytes.len().min(10_240)];
-    let (mut rest, mut callers_rest) = (bytes, bytes);
+    let mut rest = bytes;
+    let mut callers_rest = bytes;
     match (
         HashedFields::deserialize(&mut rest),
         ObservationFields::deserialize(&mut callers_rest),

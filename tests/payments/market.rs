@@ -21,7 +21,7 @@ use crate::support::validator::{Validator, wait_until};
 pub const TOKEN: Pubkey = Pubkey::from_str_const("TokenkegQfeZyiNwAJbNbGKPFXCWuBvf9Ss623VQ5DA");
 pub const TOKEN_2022: Pubkey = spl_token_2022_interface::ID;
 pub const DECIMALS: u8 = 6;
-/// Enough to keep any of our accounts open.
+/// This is enough to keep any of our accounts open.
 const RENT: u64 = 10_000_000;
 
 pub trait Cluster {

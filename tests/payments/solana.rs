@@ -309,7 +309,8 @@ impl Shapes<'_> {
             burnable.address.to_string().into();
 
         // Opening an account that holds some lamports already tops it up, in an inner call.
-        let (funder, owner) = (self.market.facilitator(), Pubkey::new_unique());
+        let funder = self.market.facilitator();
+        let owner = Pubkey::new_unique();
         self.market.send(&[system_instruction::transfer(
             &funder,
             &usd.account_of(owner),

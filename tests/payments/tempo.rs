@@ -17,15 +17,13 @@ const OTHER: &str = "0xccccccccccccccccccccccccccccccccccccccc3";
 #[test]
 #[ignore = "needs `npm ci`"]
 fn the_tempo_anchor_carries_the_root_from_the_sender_after_the_day() {
-    let (publisher, day, tempo) = (
-        Publisher::in_sandbox(),
-        days_ago(1),
-        Anvil::start(4217, seconds_ago(3 * 86_400)),
-    );
+    let publisher = Publisher::in_sandbox();
+    let day = days_ago(1);
+    let tempo = Anvil::start(4217, seconds_ago(3 * 86_400));
     publisher.publish_day(day, 1);
     publisher.edit("deployment.json", |file| {
-        (file["tempoSender"], file["paymentRpcs"]) =
-            (PAYER.into(), json!({"eip155:4217": tempo.url}));
+        file["tempoSender"] = PAYER.into();
+        file["paymentRpcs"] = json!({"eip155:4217": tempo.url});
     });
     let root = publisher.json("public/index.json")["days"][0]["root"]
         .as_str()
@@ -59,6 +57,10 @@ fn the_tempo_anchor_carries_the_root_from_the_sender_after_the_day() {
         });
         // A wrong anchor is the index's fault, and says nothing about the record.
         verify().finds("tempo", if holds { "passed" } else { "unknown" });
-        publisher.ask("audit public").exits(i32::from(!holds));
+        let audit = publisher.ask("audit public --json");
+        match holds {
+            true => audit.exits(0).omits("tempo-invalid"),
+            false => audit.exits(1).reports("tempo-invalid", day),
+        };
     }
 }

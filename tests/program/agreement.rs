@@ -25,7 +25,8 @@ fn text(rng: &mut Rng) -> String {
 }
 
 fn change_a_field(record: &mut Record, rng: &mut Rng) {
-    let (payment, response) = (&mut record.payment, &mut record.response);
+    let payment = &mut record.payment;
+    let response = &mut record.response;
     match rng.u8(..14) {
         0 => payment.network = text(rng),
         1 => payment.payer = text(rng),
@@ -71,20 +72,21 @@ fn damage(record: &mut Record, rng: &mut Rng) {
 
 #[test]
 fn on_random_and_damaged_records() {
-    let (sample, deployment) = (
-        Record::parse(SAMPLE.as_bytes()).unwrap(),
-        Deployment::vet402(),
-    );
+    let sample = Record::parse(SAMPLE.as_bytes()).unwrap();
+    let deployment = Deployment::vet402();
     let day = sample.id.day;
     let mut answers = [0; 2];
     for seed in 0..40 {
-        let (mut bench, rng) = (Bench::initialized(), &mut Rng::with_seed(seed));
+        let mut bench = Bench::initialized();
+        let rng = &mut Rng::with_seed(seed);
         bench.set_time(i64::MAX);
-        let (count, first) = (rng.u32(1..40), rng.u64(1..1 << 40));
+        let count = rng.u32(1..40);
+        let first = rng.u64(1..1 << 40);
         let range = [first, first + u64::from(count) - 1];
         let random = |sequence| {
             let mut record = sample.clone();
-            (record.id.sequence, record.observer.sequence) = (sequence, sequence);
+            record.id.sequence = sequence;
+            record.observer.sequence = sequence;
             (0..10).for_each(|_| change_a_field(&mut record, rng));
             record
         };
@@ -100,8 +102,11 @@ fn on_random_and_damaged_records() {
 
         for (index, mut record) in records.into_iter().enumerate() {
             let anchor = record.anchor.as_mut().unwrap();
-            (anchor.root, anchor.count, anchor.sequence_range) = (tree.root(), count, range);
-            (anchor.leaf_index, anchor.proof) = (index as u64, tree.proof(index).unwrap());
+            anchor.root = tree.root();
+            anchor.count = count;
+            anchor.sequence_range = range;
+            anchor.leaf_index = index as u64;
+            anchor.proof = tree.proof(index).unwrap();
             if rng.bool() {
                 damage(&mut record, rng);
             }
@@ -134,7 +139,9 @@ fn on_random_and_damaged_records() {
 /// The bytecode reads its arguments with code of its own, which must take what Borsh takes.
 #[test]
 fn on_damaged_instruction_data() {
-    let (mut bench, records, mut rng) = (Bench::initialized(), records(4), Rng::with_seed(1));
+    let mut bench = Bench::initialized();
+    let records = records(4);
+    let mut rng = Rng::with_seed(1);
     let sound = verify(DAY, &records[1], &proof(&bench.post(DAY, &records), 1));
     for length in 8..sound.data.len() {
         let mut cut = sound.clone();

@@ -82,7 +82,8 @@ impl Bench {
 
     /// A copy of an account at a new address, under `owner`.
     pub fn forge(&mut self, original: Pubkey, owner: Pubkey) -> Pubkey {
-        let (address, account) = (Pubkey::new_unique(), self.0.get_account(&original).unwrap());
+        let address = Pubkey::new_unique();
+        let account = self.0.get_account(&original).unwrap();
         self.0
             .set_account(address, solana_account::Account { owner, ..account })
             .unwrap();
@@ -124,7 +125,8 @@ impl Bench {
     /// Posts the tree of `records`, which must be in sequence order.
     pub fn post(&mut self, day: u32, records: &[ObservationFields]) -> Tree {
         let tree = Tree::new(records.iter().map(|fields| Digest(fields.digest()))).unwrap();
-        let (count, first) = (records.len() as u32, records[0].sequence);
+        let count = records.len() as u32;
+        let first = records[0].sequence;
         let range = [first, first + u64::from(count) - 1];
         self.pass(post_root(Root {
             day,

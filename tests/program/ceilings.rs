@@ -34,11 +34,9 @@ pub fn lifelike() -> Record {
     record.observer.sequence = 1;
     // The published records have none.
     let response = &mut record.response;
-    (
-        response.response_hash,
-        response.response_hash_alg,
-        response.response_hash_encoding,
-    ) = (None, None, None);
+    response.response_hash = None;
+    response.response_hash_alg = None;
+    response.response_hash_encoding = None;
     record
 }
 
@@ -55,7 +53,8 @@ fn units(record: &Record, proof: &[[u8; 32]]) -> [u64; 4] {
         verdict: Verdict::Delivered,
         ..record.fields(Encoding::Readable)
     };
-    let (count, first) = (1 << proof.len(), fields.sequence);
+    let count = 1 << proof.len();
+    let first = fields.sequence;
     let root = merkle::climb(merkle::leaf(&fields.digest()), proof);
     let log = bench.open_log("purchases", OBSERVATIONS);
     if first > 1 {

@@ -27,7 +27,8 @@ fn only_the_upgrade_authority_may() {
 
 #[test]
 fn the_authority_of_another_program_may_not() {
-    let (mut bench, other) = (Bench::deployed(), Pubkey::new_unique());
+    let mut bench = Bench::deployed();
+    let other = Pubkey::new_unique();
     bench.0.add_program(other, PROGRAM_BYTES).unwrap();
     bench.set_upgrade_authority(other, Some(STRANGER));
     let with_its_data = initialize(STRANGER).with(3, get_program_data_address(&other));

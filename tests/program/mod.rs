@@ -6,6 +6,7 @@ mod authority;
 mod bench;
 mod bond;
 mod ceilings;
+mod cpi_data;
 mod gate;
 mod initialize;
 pub mod log;

@@ -6,10 +6,8 @@ use crate::support::SAMPLE;
 
 #[test]
 fn it_returns_the_published_layout_in_either_encoding() {
-    let (mut bench, record) = (
-        Bench::initialized(),
-        Record::parse(SAMPLE.as_bytes()).unwrap(),
-    );
+    let mut bench = Bench::initialized();
+    let record = Record::parse(SAMPLE.as_bytes()).unwrap();
     bench.post(DAY, &[record.fields(Encoding::Readable)]);
     for encoding in [Encoding::Readable, Encoding::Smallest] {
         let run = bench.pass(verify(DAY, &record.fields(encoding), &[]));
@@ -20,7 +18,8 @@ fn it_returns_the_published_layout_in_either_encoding() {
 
 #[test]
 fn every_leaf_of_every_size_up_to_130_verifies() {
-    let (mut bench, records) = (Bench::initialized(), records(130));
+    let mut bench = Bench::initialized();
+    let records = records(130);
     for count in 1..=130 {
         let day = 20_010_101 + (count as u32 / 10) * 10_000 + count as u32 % 10;
         let tree = bench.post(day, &records[..count]);
@@ -35,7 +34,8 @@ fn every_leaf_of_every_size_up_to_130_verifies() {
 
 #[test]
 fn any_changed_field_or_step_is_refused() {
-    let (mut bench, records) = (Bench::initialized(), records(8));
+    let mut bench = Bench::initialized();
+    let records = records(8);
     let proof = proof(&bench.post(DAY, &records), 2);
     let changes: [fn(&mut ObservationFields, StrField); 17] = [
         |f, _| f.version += 1,
@@ -70,7 +70,8 @@ fn any_changed_field_or_step_is_refused() {
 
 #[test]
 fn the_proof_must_be_as_long_as_the_position_demands() {
-    let (mut bench, records) = (Bench::initialized(), records(5));
+    let mut bench = Bench::initialized();
+    let records = records(5);
     let tree = bench.post(DAY, &records);
     assert_eq!(
         bench.refuse(verify(DAY, &records[0], &proof(&tree, 0)[1..])),
@@ -93,8 +94,10 @@ fn the_proof_must_be_as_long_as_the_position_demands() {
 
 #[test]
 fn a_root_or_an_inner_node_does_not_pass_as_a_leaf() {
-    let (mut bench, record) = (Bench::initialized(), &records(1)[0]);
-    let (leaf, sibling) = (merkle::leaf(&record.digest()), [7; 32]);
+    let mut bench = Bench::initialized();
+    let record = &records(1)[0];
+    let leaf = merkle::leaf(&record.digest());
+    let sibling = [7; 32];
     let as_root = Root {
         root: leaf,
         count: 4,
@@ -124,7 +127,8 @@ fn a_root_or_an_inner_node_does_not_pass_as_a_leaf() {
 
 #[test]
 fn only_the_days_own_account_counts() {
-    let (mut bench, records) = (Bench::initialized(), records(1));
+    let mut bench = Bench::initialized();
+    let records = records(1);
     bench.post(DAY, &records);
     let ask = |day| verify(day, &records[0], &[]);
     assert_eq!(bench.refuse(ask(DAY - 1)), NOT_INITIALIZED);

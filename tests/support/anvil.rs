@@ -27,7 +27,7 @@ impl Anvil {
             .local_addr()
             .unwrap()
             .port();
-        // Not npm's wrapper, whose child would outlive the test.
+        // This avoids npm's wrapper, whose child would outlive the test.
         let packages = std::fs::read_dir(repository("node_modules/@foundry-rs"))
             .expect("`npm ci` has been run");
         let binary = packages
@@ -112,7 +112,7 @@ impl Anvil {
         receipt
     }
 
-    /// As `deploy`, at an address of the caller's choice. The constructor runs there as its code.
+    /// Deploys at an address of the caller's choice. The constructor runs there as its code.
     pub fn deploy_at(&self, address: &str, from: &str, name: &str, arguments: &[&str]) {
         let artifact = artifact(name);
         let constructor = artifact["bytecode"].as_str().unwrap().to_owned() + &words(arguments);

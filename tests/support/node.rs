@@ -90,11 +90,13 @@ impl Node {
             server,
             methods: Arc::default(),
         };
-        let (server, methods, answer) =
-            (node.server.clone(), node.methods.clone(), Arc::new(answer));
+        let server = node.server.clone();
+        let methods = node.methods.clone();
+        let answer = Arc::new(answer);
         thread::spawn(move || {
             for mut request in server.incoming_requests() {
-                let (methods, answer) = (methods.clone(), answer.clone());
+                let methods = methods.clone();
+                let answer = answer.clone();
                 thread::spawn(move || {
                     let body = serde_json::from_reader(request.as_reader()).unwrap_or_default();
                     let call = Call {

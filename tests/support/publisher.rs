@@ -82,7 +82,7 @@ impl Publisher {
         self
     }
 
-    /// As a third party, who has no key.
+    /// Runs a command as a third party, who has no key.
     pub fn ask(&self, arguments: &str) -> Ran {
         self.run(&format!(
             "{arguments} --deployment deployment.json -u {}",
@@ -90,7 +90,7 @@ impl Publisher {
         ))
     }
 
-    /// As the publisher.
+    /// Runs a command as the publisher.
     pub fn act(&self, arguments: &str) -> Ran {
         self.ask(&format!("{arguments} -k payer.json"))
     }
@@ -144,10 +144,8 @@ impl Publisher {
             &[signer],
             blockhash,
         );
-        let (wire, signature) = (
-            BASE64_STANDARD.encode(wincode::serialize(&signed).unwrap()),
-            signed.signatures[0].to_string(),
-        );
+        let wire = BASE64_STANDARD.encode(wincode::serialize(&signed).unwrap());
+        let signature = signed.signatures[0].to_string();
         if let Some(folder) = sandbox {
             self.edit(&format!("{folder}/sandbox.json"), |ledger| {
                 let time = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs();

@@ -9,6 +9,8 @@ use std::{
 use serde_json::Value;
 use tempfile::TempDir;
 
+pub const COMMAND: &str = env!("CARGO_BIN_EXE_command-under-test");
+
 pub struct Shell {
     folder: TempDir,
     home: TempDir,
@@ -61,7 +63,7 @@ impl Shell {
     }
 
     pub fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_observation-roots"));
+        let mut command = Command::new(COMMAND);
         command
             .args(shlex::split(arguments).unwrap())
             .current_dir(self.folder.path());
@@ -76,10 +78,13 @@ impl Shell {
             .split("```sh\n")
             .skip(1)
             .map(|rest| rest.split_once("```").unwrap().0);
-        let built = Path::new(env!("CARGO_BIN_EXE_observation-roots"))
-            .parent()
-            .unwrap();
-        let path = format!("{}:{}", built.display(), std::env::var("PATH").unwrap());
+        let built = TempDir::new().unwrap();
+        std::os::unix::fs::symlink(COMMAND, built.path().join("observation-roots")).unwrap();
+        let path = format!(
+            "{}:{}",
+            built.path().display(),
+            std::env::var("PATH").unwrap()
+        );
         let mut bash = Command::new("bash");
         bash.args(["-euxc", &blocks.collect::<String>()])
             .current_dir(self.folder.path());
@@ -143,10 +148,11 @@ impl Ran {
         self
     }
 
-    /// That `audit --json` reports `issue` about a day or a record.
+    /// Asserts that `audit --json` reports `issue` about a day or a record.
     #[track_caller]
     pub fn reports(self, issue: &str, about: impl ToString) -> Self {
-        let (findings, about) = (self.json()["findings"].take(), about.to_string());
+        let findings = self.json()["findings"].take();
+        let about = about.to_string();
         let is_it = |found: &Value| {
             found["issue"] == issue && (found["day"] == about || found["record"] == about)
         };

@@ -34,10 +34,12 @@ impl Validator {
 
     pub fn start(has_program: bool) -> Self {
         let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-        let (ledger, payer) = (TempDir::new().unwrap(), Keypair::new());
+        let ledger = TempDir::new().unwrap();
+        let payer = Keypair::new();
         let binary = std::env::var("SOLANA_TEST_VALIDATOR");
         let mut command = Command::new(binary.as_deref().unwrap_or("solana-test-validator"));
-        let (port, address) = (free_ports(), payer.pubkey().to_string());
+        let port = free_ports();
+        let address = payer.pubkey().to_string();
         command
             .args([
                 "--quiet",
@@ -96,7 +98,10 @@ impl Validator {
             "getSignaturesForAddress",
             json!([self.payer.pubkey().to_string(), {"commitment": "confirmed"}]),
         );
-        (history.as_array().unwrap().iter())
+        history
+            .as_array()
+            .unwrap()
+            .iter()
             .filter(|entry| {
                 entry["err"].is_null()
                     && entry["memo"]

@@ -2,14 +2,17 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use observation_roots_core::primitives::Count;
 use observation_roots_sdk::{
-    AnchorOptions, AnchorReport, Client, Day, DayReport, Keys, Signature, Signer, read_keypair,
+    AnchorOptions, AnchorReport, Client, Day, DayReport, Keys, Signature, Signer, Status,
+    read_keypair,
 };
+use serde_json::{Value, json};
 use solana_keypair::Keypair;
 
 use crate::{
     context::{Context, Sending},
-    output::Report,
+    output::{Report, Styled, hints},
 };
 
 pub const EXAMPLES: &str = "\
@@ -76,8 +79,9 @@ impl Anchor {
 
         let result = operation(&client, &self.dir, keys, &options)?;
         let mut report = Report::new(result.status, &result);
+        report.set("days", days_as_json(&result.days));
         if result.days.is_empty() {
-            report.line("done: every built day is anchored");
+            report.result(Status::Done, "every built day is anchored");
         }
         result
             .days
@@ -104,15 +108,12 @@ impl ShowStatus {
             .client(context.deployment()?)?
             .status(&self.dir, self.memo_only)?;
         let mut report = Report::new(result.status, &result);
+        report.set("days", days_as_json(&result.days));
         result
             .days
             .iter()
-            .for_each(|day| report.line(headline(day)));
-        report.line(format_args!(
-            "{}: {} days",
-            result.status,
-            result.days.len()
-        ));
+            .for_each(|day| report.styled_line(headline(day)));
+        report.result(result.status, Count(result.days.len(), "day"));
         Ok(report)
     }
 }
@@ -123,12 +124,16 @@ pub fn keys<'a>(posting: &'a Option<Keypair>, memo: &'a Option<Keypair>) -> Keys
 }
 
 pub fn describe(report: &mut Report, day: &DayReport) {
-    report.line(headline(day));
+    report.styled_line(headline(day));
     if let Some(summary) = day.summary {
         let [first, last] = summary.sequence_range;
         report.field(
             "root",
-            format_args!("{} over records {first}-{last}", summary.root),
+            format_args!(
+                "{} over {}, numbered {first}-{last}",
+                summary.root,
+                Count(summary.count, "record")
+            ),
         );
     }
     if let Some(memo) = day.memo_tx {
@@ -138,9 +143,24 @@ pub fn describe(report: &mut Report, day: &DayReport) {
     report.cost(day.cost);
 }
 
-fn headline(day: &DayReport) -> String {
-    match &day.error {
-        Some(error) => format!("{} {}: {error}", day.day, day.status),
-        None => format!("{} {}: {}", day.day, day.state, day.state.advice()),
-    }
+/// The days as the SDK serializes them, with a hint on each error.
+pub fn days_as_json(days: &[DayReport]) -> Value {
+    let with_hint = |day: &DayReport| {
+        let mut json = json!(day);
+        json["error"] = day.error.as_ref().map(hints::explain).into();
+        json
+    };
+    days.iter().map(with_hint).collect()
+}
+
+fn headline(day: &DayReport) -> [Styled; 3] {
+    let (word, meaning) = match &day.error {
+        Some(error) => (day.status.to_string(), hints::explain(error)),
+        None => (day.state.to_string(), hints::advise(day.state)),
+    };
+    [
+        Styled::plain(format_args!("{} ", day.day)),
+        Styled::like(day.status, word),
+        Styled::plain(format_args!(": {meaning}")),
+    ]
 }

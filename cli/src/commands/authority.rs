@@ -40,10 +40,8 @@ impl Authority {
     pub fn run(self, context: &Context) -> Result<Report> {
         let (Self::Propose { owner, signing, .. } | Self::Accept { owner, signing }) = &self;
         let role = if *owner { Role::Owner } else { Role::Posting };
-        let (client, signer) = (
-            context.client(context.named_deployment()?)?,
-            signing.signer(context)?,
-        );
+        let client = context.client(context.named_deployment()?)?;
+        let signer = signing.signer(context)?;
         if let Self::Propose { key, .. } = self {
             let whom = key.map_or("nobody".to_owned(), |key| key.to_string());
             return Ok(signing.report(
@@ -51,10 +49,8 @@ impl Authority {
                 &format!("{whom} is proposed as the {role}"),
             ));
         }
-        let (key, result) = (
-            signer.pubkey(),
-            client.accept(role, &*signer, &signing.options())?,
-        );
+        let key = signer.pubkey();
+        let result = client.accept(role, &*signer, &signing.options())?;
         let mut report = signing.report(&result, &format!("{key} is the {role}"));
         if !owner
             && result.status == Status::Done

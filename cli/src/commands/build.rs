@@ -6,7 +6,7 @@ use observation_roots_sdk::{BuildOptions, Day, Observer, ObserverKey, Status, bu
 
 use crate::{
     context::Context,
-    output::{self, Report},
+    output::{self, Report, progress},
 };
 
 /// Turn a day's observations into signed records, or its documents into proofs, under one root
@@ -52,6 +52,7 @@ impl Build {
     pub fn run(self, context: &Context) -> Result<Report> {
         let mut options = BuildOptions::default();
         options.preview = self.preview;
+        options.reporter = progress::reporter();
         options.packed = self.packed;
         options.first_sequence = self.first_sequence;
         options.issued_at = self.issued_at;
@@ -69,7 +70,7 @@ impl Build {
         )?;
         output::warn(&built.warnings);
         let mut report = Report::new(Status::Done, &built);
-        report.line(format_args!("done: built {}", built.path.display()));
+        report.result(Status::Done, format_args!("built {}", built.path.display()));
         report.field("summary", built.summary);
         Ok(report)
     }

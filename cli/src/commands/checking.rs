@@ -4,7 +4,7 @@ use anyhow::{Context as _, Result};
 use clap::Args;
 use observation_roots_sdk::{CheckName, Deployment, EthAddress, Verifier, VerifyOptions};
 
-use crate::{context::Context, output};
+use crate::{context::Context, output::progress};
 
 #[derive(Args)]
 pub struct Checking {
@@ -31,7 +31,8 @@ pub struct Checking {
 
 impl Checking {
     pub fn verifier(self, context: &Context, index: Option<&str>) -> Result<Verifier> {
-        let (deployment, mut options) = (context.deployment()?, VerifyOptions::default());
+        let deployment = context.deployment()?;
+        let mut options = VerifyOptions::default();
         let mainnet = Deployment::vet402().network();
         for (network, variable) in [
             (&*mainnet, "SOLANA_RPC_URL"),
@@ -63,6 +64,6 @@ impl Checking {
         options.index = index.map(str::parse).transpose()?;
         options.deadline = context.deadline();
         options.rate = self.rate.map(Into::into);
-        Ok(Verifier::new(deployment, options)?.with_progress(|line| output::progress(line)))
+        Ok(Verifier::new(deployment, options)?.with_reporter(progress::reporter()))
     }
 }

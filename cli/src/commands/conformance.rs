@@ -2,6 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use observation_roots_core::primitives::{Count, Sol};
 use observation_roots_sdk::{ProgramFile, Status};
 
 use crate::{
@@ -35,8 +36,9 @@ impl Conformance {
         )?;
         let mut report = Report::new(result.status, &result);
         for step in &result.steps {
-            if let Some(error) = &step.error {
-                report.line(format_args!("{}: {}: {error}", step.status, step.name));
+            match &step.error {
+                Some(error) => report.result(step.status, format_args!("{}: {error}", step.name)),
+                None => report.result(step.status, &step.name),
             }
         }
         let held = result
@@ -44,17 +46,16 @@ impl Conformance {
             .iter()
             .filter(|step| step.status == Status::Done)
             .count();
-        report.line(match self.sending.send {
-            true => format!(
-                "{}: {held} of {} steps held",
-                result.status,
-                result.steps.len()
-            ),
-            false => format!(
-                "{}: nothing was sent; --send runs the cycle, for about {} lamports",
-                result.status, result.cost
-            ),
-        });
+        let cost = Sol(result.cost);
+        let meaning = if self.sending.send {
+            format!(
+                "{held} of {} held, for about {cost}",
+                Count(result.steps.len(), "step")
+            )
+        } else {
+            format!("nothing was sent; --send runs the cycle, for about {cost}")
+        };
+        report.result(result.status, meaning);
         Ok(report)
     }
 }

@@ -39,12 +39,11 @@ pub struct Deploy {
 
 impl Deploy {
     pub fn run(self, context: &Context) -> Result<Report> {
-        let (file, program, payer) = (
-            ProgramFile::read(&self.file)?,
-            read_keypair(&self.program_keypair)?,
-            context.signer()?,
-        );
-        let (address, authority) = (program.pubkey(), self.authority.unwrap_or(payer.pubkey()));
+        let file = ProgramFile::read(&self.file)?;
+        let program = read_keypair(&self.program_keypair)?;
+        let payer = context.signer()?;
+        let address = program.pubkey();
+        let authority = self.authority.unwrap_or(payer.pubkey());
         let client = context.client(self.trusting.roots(
             &self.out,
             address,

@@ -36,7 +36,7 @@ impl Export {
         let mut report = Report::new(Status::Done, json!({ "files": files }));
         files.iter().for_each(|file| report.line(file));
         if options.deployment.is_none() {
-            output::progress("note: who signed was not checked; `verify` does that");
+            output::note("note: who signed was not checked; `verify` does that");
         }
         Ok(report)
     }

@@ -93,10 +93,8 @@ impl Create {
             has_observer == (self.kind == Kind::Observations),
             "a log of observations needs an --observer, which `keygen` makes, and a log of documents takes none"
         );
-        let (creator, payer) = (
-            self.signing.signer(context)?,
-            self.payer_keypair.map(read_keypair).transpose()?,
-        );
+        let creator = self.signing.signer(context)?;
+        let payer = self.payer_keypair.map(read_keypair).transpose()?;
         let payer = payer
             .as_ref()
             .map_or(&*creator, |payer| payer as &dyn Signer);

@@ -89,12 +89,7 @@ impl Command {
 
 fn completions(shell: clap_complete::Shell) -> Result<Report> {
     let mut script = Vec::new();
-    clap_complete::generate(
-        shell,
-        &mut crate::Cli::command(),
-        env!("CARGO_BIN_NAME"),
-        &mut script,
-    );
+    clap_complete::generate(shell, &mut crate::Cli::command(), crate::NAME, &mut script);
     let script = String::from_utf8(script)?;
     let mut report = Report::new(Status::Done, serde_json::json!({ "script": script }));
     script

@@ -2,11 +2,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use observation_roots_sdk::{PublishOptions, Published, RecordId, publish};
+use observation_roots_core::primitives::Count;
+use observation_roots_sdk::{PublishOptions, Published, RecordId, Status, publish};
 
 use crate::{
     context::Context,
-    output::{self, Report},
+    output::{self, Report, progress},
 };
 
 /// Copy anchored days to the public folder, withholding failures whose seller has not been told
@@ -41,6 +42,7 @@ pub struct Publish {
 impl Publish {
     pub fn run(self, context: &Context) -> Result<Report> {
         let mut options = PublishOptions::default();
+        options.reporter = progress::reporter();
         options.sellers = self.sellers;
         options.digests_dir = self.digests_dir;
         options.sources_dir = self.sources_dir;
@@ -55,19 +57,17 @@ impl Publish {
 }
 
 pub fn describe(report: &mut Report, published: &Published) {
-    let Published {
-        days,
-        records,
-        added,
-        withheld,
-        ..
-    } = published;
     report.line(format_args!(
-        "published: {records} records of {days} days, {added} of them new; {withheld} withheld"
+        "published: {} of {}, {} new; {} withheld",
+        Count(published.records, "record"),
+        Count(published.days, "day"),
+        published.added,
+        published.withheld
     ));
     for day in &published.unanchored_days {
-        report.line(format_args!(
-            "pending: {day} is left out until it is anchored"
-        ));
+        report.result(
+            Status::Pending,
+            format_args!("{day} is left out until it is anchored"),
+        );
     }
 }

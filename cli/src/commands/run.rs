@@ -7,7 +7,7 @@ use observation_roots_sdk::{Job, read_keypair};
 use super::{anchor, publish};
 use crate::{
     context::Context,
-    output::{self, Report},
+    output::{self, Report, Styled, hints},
 };
 
 /// The nightly job: build, anchor and publish every closed day. Safe to kill and start again
@@ -53,6 +53,8 @@ impl Run {
 
         output::warn(&result.warnings);
         let mut report = Report::new(result.status, &result);
+        report.set("days", anchor::days_as_json(&result.days));
+        report.set("errors", result.errors.iter().map(hints::explain).collect());
         result
             .days
             .iter()
@@ -67,9 +69,9 @@ impl Run {
             .iter()
             .for_each(|published| publish::describe(&mut report, published));
         for error in &result.errors {
-            report.line(format_args!("{}: {error}", error.status()));
+            report.result(error.status(), hints::explain(error));
         }
-        report.line(result.status);
+        report.styled_line([Styled::like(result.status, result.status)]);
         Ok(report)
     }
 }

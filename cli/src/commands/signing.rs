@@ -40,15 +40,16 @@ impl Signing {
 /// `effect` says what holds once the work is done.
 pub fn submitted(result: &Submitted, effect: &str, was_sent: bool) -> Report {
     let mut report = Report::new(result.status, result);
-    report.line(match (result.status, result.cost) {
-        (Status::Done, None) => format!("done: {effect} already"),
-        (Status::Done, _) => format!("done: {effect}"),
-        _ if was_sent => "pending: not finalized yet; running this again is safe".to_owned(),
-        _ if result.unsigned.is_some() => format!(
-            "pending: once this is signed and sent, {effect}; then run this again to confirm it"
-        ),
-        _ => format!("pending: nothing was sent; with --send, {effect}"),
-    });
+    let meaning = match (result.status, result.cost) {
+        (Status::Done, None) => format!("{effect} already"),
+        (Status::Done, _) => effect.to_owned(),
+        _ if was_sent => "not finalized yet; running this again is safe".to_owned(),
+        _ if result.unsigned.is_some() => {
+            format!("once this is signed and sent, {effect}; then run this again to confirm it")
+        }
+        _ => format!("nothing was sent; with --send, {effect}"),
+    };
+    report.result(result.status, meaning);
     report.field("account", result.account);
     if let Some(signature) = result.signature {
         report.field("transaction", signature);

@@ -3,7 +3,10 @@ use clap::Subcommand;
 use observation_roots_sdk::{Pubkey, VerdictCode};
 
 use super::verify::{describe_claim, expectation, load};
-use crate::{context::Context, output::Report};
+use crate::{
+    context::Context,
+    output::{Report, hints},
+};
 
 #[derive(Subcommand)]
 pub enum Simulate {
@@ -43,6 +46,7 @@ impl Simulate {
         let mut result = context
             .client(context.deployment()?)?
             .simulate_verify(&record, fee_payer)?;
+        hints::append(&mut result.detail, result.remedy);
         if let Some((status, detail)) = expectation(expect, &result.claim) {
             result.status = status;
             result.detail = format!("{detail}; {}", result.detail);
@@ -63,7 +67,7 @@ impl Simulate {
             .logs
             .iter()
             .for_each(|line| report.field("log", line));
-        report.line(format_args!("{}: {}", result.status, result.detail));
+        report.result(result.status, &result.detail);
         report.line(
             "Only the program was asked. The signature, the memo and the payment were not checked.",
         );

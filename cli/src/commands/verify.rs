@@ -1,10 +1,13 @@
 use anyhow::{Result, ensure};
 use clap::Args;
-use observation_roots_sdk::{Claim, Location, Outcome, Status, Subject, VerdictCode, Verification};
+use observation_roots_sdk::{Claim, Location, Status, Subject, VerdictCode, Verification};
 use serde_json::json;
 
 use super::checking::Checking;
-use crate::{context::Context, output::Report};
+use crate::{
+    context::Context,
+    output::{Report, Styled, hints},
+};
 
 /// Check that records are genuine, with no wallet
 #[derive(Args)]
@@ -41,8 +44,9 @@ impl Verify {
             .records
             .iter()
             .map(|input| load(input, self.proof.as_deref(), context));
-        let (mut worst, mut results, mut text) =
-            (Status::Verified, Vec::new(), Report::new(Status::Done, ()));
+        let mut worst = Status::Verified;
+        let mut results = Vec::new();
+        let mut text = Report::new(Status::Done, ());
         for (input, verified) in self.records.iter().zip(verifier.verify_all(subjects)) {
             let input = input
                 .parse::<Location>()
@@ -53,10 +57,11 @@ impl Verify {
                     (found.status, json!(found))
                 }
                 Err(error) => {
-                    text.line(format_args!("{}: {error}", error.status()));
+                    let message = hints::explain(&error);
+                    text.result(error.status(), &message);
                     (
                         error.status(),
-                        json!({ "status": error.status(), "error": error.to_string() }),
+                        json!({ "status": error.status(), "error": message }),
                     )
                 }
             };
@@ -65,10 +70,10 @@ impl Verify {
             worst = worst.max(status);
         }
         if results.len() > 1 {
-            text.line(format_args!(
-                "{worst}: the worst of {} results",
-                results.len()
-            ));
+            text.result(
+                worst,
+                format_args!("the worst of {} results", results.len()),
+            );
         }
         Ok(text.with_result(worst, json!({ "results": results })))
     }
@@ -96,16 +101,10 @@ fn describe(
         Some(claim) => describe_claim(report, claim),
         None => report.line(input),
     }
-    for check in &found.checks {
-        let outcome = match check.outcome {
-            Outcome::Passed => "passed ",
-            Outcome::Failed => "FAILED ",
-            _ => "not run",
-        };
-        report.field(
-            &check.name.to_string(),
-            format_args!("{outcome}  {}", check.detail),
-        );
+    for check in &mut found.checks {
+        hints::append(&mut check.detail, check.remedy);
+        let detail = Styled::plain(format_args!("  {}", check.detail));
+        report.styled_line([Report::label(check.name), check.outcome.into(), detail]);
     }
     for link in &found.links {
         report.field("link", format_args!("{}: {}", link.label, link.url));
@@ -117,7 +116,7 @@ fn describe(
     let (status, meaning) =
         unexpected.unwrap_or_else(|| (found.status, meaning(found.status).to_owned()));
     found.status = status;
-    report.line(format_args!("{status}: {meaning}"));
+    report.result(status, meaning);
 }
 
 fn meaning(status: Status) -> &'static str {
@@ -161,22 +160,18 @@ pub fn describe_claim(report: &mut Report, claim: &Claim) {
         report.field(
             "paid",
             format_args!(
-                "{} units of {} ({} decimals) to {} on {}",
-                payment.amount,
-                payment.asset_symbol,
-                payment.decimals,
+                "{} to {} on {}",
+                payment.written_amount(),
                 payment.pay_to,
                 payment.network
             ),
         );
     }
     for correction in &claim.corrections {
-        let (kind, by, at, text) = (
-            &correction.kind,
-            &correction.by,
-            &correction.at,
-            &correction.text,
-        );
+        let kind = &correction.kind;
+        let by = &correction.by;
+        let at = &correction.at;
+        let text = &correction.text;
         report.field("correction", format_args!("{kind} by {by} at {at}: {text}"));
     }
     if let Some(time) = &claim.anchored_at {

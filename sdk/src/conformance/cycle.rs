@@ -2,15 +2,32 @@
 
 use std::{fs, path::PathBuf};
 
-use observation_roots::RootsError;
+use observation_roots_core::{
+    audit::AuditOptions,
+    deployment::{NewLog, Role},
+    ensure,
+    leaf::Leaf,
+    primitives::{AtPath, Day, Digest, Kind, Location, RecordId, Result, Root, Status, Summary},
+    record::ObserverKey,
+    verify::{DEFAULT_DEADLINE, VerifyOptions, simulate_verify},
+};
+use observation_roots_interface::RootsError;
+use pollster::block_on;
 use serde_json::{Value, json};
+use solana_signer::Signer;
 use tempfile::TempDir;
 
-use super::Conformance;
+use super::report::{Conformance, expect};
 use crate::{
-    AnchorOptions, AuditOptions, BuildOptions, Client, Day, Digest, Keys, Kind, Location, NewLog,
-    Observer, ObserverKey, PublishOptions, RecordId, Result, Role, Root, SendOptions, Signer,
-    Status, Subject, Summary, Verifier, error::AtPath, send::Intent, store::DayFolder,
+    admin::{accept_role, create_log, propose_role},
+    publisher::{
+        anchor::{AnchorOptions, Keys, Mode, anchor_folder},
+        publish::{PublishOptions, publish},
+        sign::{BuildOptions, Observer, build},
+        store::DayFolder,
+    },
+    send::{Connection, Intent, SendOptions},
+    verifier::{AsyncVerifier, Subject, Verifier},
 };
 
 const RECORDS: u64 = 3;
@@ -18,8 +35,8 @@ const RECORDS: u64 = 3;
 type Step<'a> = (&'static str, fn(&Cycle<'a>) -> Result<()>);
 
 pub(super) struct Cycle<'a> {
-    /// Of the new log.
-    client: Client,
+    /// The connection to the new log.
+    connection: Connection,
     log: NewLog,
     day: Day,
     observer: Observer,
@@ -32,7 +49,7 @@ pub(super) struct Cycle<'a> {
 
 impl<'a> Cycle<'a> {
     pub fn new(
-        client: &Client,
+        connection: &Connection,
         kind: Kind,
         key: &'a dyn Signer,
         heir: &'a dyn Signer,
@@ -45,12 +62,12 @@ impl<'a> Cycle<'a> {
             key.pubkey(),
         );
         let observer = Observer::new(ObserverKey::generate(), "did:web:conformance.invalid")?;
-        let mut deployment = client.deployment().for_log(&log, key.pubkey())?;
+        let mut deployment = connection.deployment().for_log(&log, key.pubkey())?;
         deployment.observers.push(observer.key.address().into());
-        // Not yesterday, which a cluster's clock may not have ended yet.
+        // It is not yesterday, which a cluster's clock may not have ended yet.
         let day = Day::today().offset(-2).expect("a recent day");
         Ok(Self {
-            client: client.about(deployment),
+            connection: connection.with_deployment(deployment),
             log,
             day,
             observer,
@@ -77,7 +94,7 @@ impl<'a> Cycle<'a> {
         ];
         for (name, step) in steps {
             if !report.note(
-                &self.client,
+                &self.connection,
                 format_args!("{}: {name}", self.log.kind),
                 step(self),
             ) {
@@ -88,19 +105,22 @@ impl<'a> Cycle<'a> {
 
     fn open(&self) -> Result<()> {
         expect(
-            self.client
-                .create_log(&self.log, self.key, self.key, self.options)?
-                .status,
+            create_log(
+                &self.connection,
+                &self.log,
+                self.key,
+                self.key,
+                self.options,
+            )?
+            .status,
             Status::Done,
         )
     }
 
     fn anchor(&self) -> Result<()> {
-        let (input, work, deployment) = (
-            self.path("input.jsonl"),
-            self.path("work"),
-            self.client.deployment(),
-        );
+        let input = self.path("input.jsonl");
+        let work = self.path("work");
+        let deployment = self.connection.deployment();
         fs::write(
             &input,
             (0..RECORDS)
@@ -110,7 +130,7 @@ impl<'a> Cycle<'a> {
         )
         .at(&input)?;
         let observer = self.log.kind.is_signed().then(|| self.observer.clone());
-        crate::build(
+        build(
             &input,
             &work,
             self.day,
@@ -124,15 +144,19 @@ impl<'a> Cycle<'a> {
             sending: self.options.clone(),
             ..AnchorOptions::default()
         };
-        let anchored = self
-            .client
-            .anchor(&work, Keys::new(Some(self.key), None), &options)?;
+        let anchored = anchor_folder(
+            &self.connection,
+            &work,
+            Keys::new(Some(self.key), None),
+            &options,
+            Mode::Anchor,
+        )?;
         anchored
             .days
             .into_iter()
             .find_map(|day| day.error)
             .map_or(expect(anchored.status, Status::Done), Err)?;
-        crate::publish(
+        publish(
             &work,
             &self.path("public"),
             deployment,
@@ -143,42 +167,37 @@ impl<'a> Cycle<'a> {
 
     fn verify(&self) -> Result<()> {
         let file = self.path("public").join(self.id().public_file());
-        let subject = Subject::load(&Location::from(&*file), None, Client::DEADLINE)?;
-        expect(
-            self.client.simulate_verify(&subject, None)?.status,
-            Status::Verified,
-        )?;
+        let subject = Subject::load(&Location::from(&*file), None, DEFAULT_DEADLINE)?;
+        expect(self.simulate(&subject)?, Status::Verified)?;
         expect(self.verifier()?.verify(&subject)?.status, Status::Verified)
     }
 
     fn refuse_forgery(&self) -> Result<()> {
-        let mut entry = DayFolder::new(&self.path("work"), self.day).first_entry()?;
-        match &mut entry {
-            crate::entry::Entry::Observation(record) => record.payment.amount.push('0'),
-            crate::entry::Entry::Document(proof) => proof.digest = Digest([1; 32]),
+        let mut leaf = DayFolder::new(&self.path("work"), self.day).first_leaf()?;
+        match &mut leaf {
+            Leaf::Observation(record) => record.payment.amount.push('0'),
+            Leaf::Document(proof) => proof.digest = Digest([1; 32]),
         }
         expect(
-            self.client
-                .simulate_verify(&Subject::parse(&entry.to_bytes())?, None)?
-                .status,
+            self.simulate(&Subject::parse(&leaf.to_bytes())?)?,
             Status::Invalid,
         )
     }
 
-    /// By simulation, and past the checks that our own client would make first.
+    /// Asks by simulation, and past the checks that our own client would make first.
     fn refuse_rewriting(&self) -> Result<()> {
         const ALREADY_IN_USE: u32 = 0;
-        let (chain, key) = (self.client.chain()?, self.key.pubkey());
+        let key = self.key.pubkey();
         let observer = self
             .log
             .kind
             .is_signed()
             .then(|| self.observer.key.address());
-        let slot = self.client.view(self.day, 0)?.slot;
+        let slot = block_on(self.connection.reader.day_accounts(self.day, 0))?.slot;
         for (offset, first, due) in [
             (0, RECORDS + 1, ALREADY_IN_USE),
-            (-1, RECORDS + 1, RootsError::DayNotLater.into()),
-            (1, RECORDS + 2, RootsError::SequenceNotNext.into()),
+            (-1, RECORDS + 1, RootsError::DayNotLater.code()),
+            (1, RECORDS + 2, RootsError::SequenceNotNext.code()),
         ] {
             let summary = Summary::new(
                 self.day.offset(offset).expect("a recent day"),
@@ -187,15 +206,14 @@ impl<'a> Cycle<'a> {
                 [first, first],
                 observer,
             );
-            let mut post = self.client.target().post(&summary, key);
+            let mut post = self.connection.target().post(&summary, key);
             // The fresh key has no rent to spare, so the heir stands in as the payer.
             post.accounts[3].pubkey = self.heir.pubkey();
-            let run = chain.simulate(&Intent::plain(key, post).bare(), None, slot)?;
-            let code = run
-                .failure
-                .as_ref()
-                .and_then(|failure| failure.program_code());
-            let is_early = code == Some(RootsError::DayStillOpen.into());
+            let run = self
+                .connection
+                .simulate(&Intent::plain(key, post).bare(), None, slot)?;
+            let code = run.program_code();
+            let is_early = code == Some(RootsError::DayStillOpen.code());
             ensure!(
                 !is_early,
                 Unavailable,
@@ -213,10 +231,8 @@ impl<'a> Cycle<'a> {
     }
 
     fn audit(&self) -> Result<()> {
-        let options = AuditOptions {
-            simulate: usize::MAX,
-            ..AuditOptions::default()
-        };
+        let mut options = AuditOptions::default();
+        options.simulate = usize::MAX;
         expect(
             self.verifier()?
                 .audit(&Location::from(&*self.path("public")), &options)?
@@ -227,26 +243,31 @@ impl<'a> Cycle<'a> {
 
     fn hand_over(&self) -> Result<()> {
         expect(
-            self.client
-                .propose(
-                    Role::Owner,
-                    Some(self.heir.pubkey()),
-                    self.key,
-                    self.options,
-                )?
-                .status,
+            propose_role(
+                &self.connection,
+                Role::Owner,
+                Some(self.heir.pubkey()),
+                self.key,
+                self.options,
+            )?
+            .status,
             Status::Done,
         )?;
         expect(
-            self.client
-                .accept(Role::Owner, self.heir, self.options)?
-                .status,
+            accept_role(&self.connection, Role::Owner, self.heir, self.options)?.status,
             Status::Done,
         )
     }
 
+    fn simulate(&self, subject: &Subject) -> Result<Status> {
+        Ok(block_on(simulate_verify(&self.connection.reader, &subject.0, None))?.status)
+    }
+
     fn verifier(&self) -> Result<Verifier> {
-        Verifier::through(self.client.about(self.client.deployment().clone()))
+        let transport = self.connection.cluster.transport.clone();
+        let deployment = self.connection.deployment().clone();
+        AsyncVerifier::with_transport(transport, deployment, VerifyOptions::default())
+            .map(Verifier::from)
     }
 
     fn path(&self, name: &str) -> PathBuf {
@@ -273,16 +294,5 @@ impl<'a> Cycle<'a> {
             },
             "response": { "status": 200, "body": "ok" },
         })
-    }
-}
-
-pub(super) fn expect(found: Status, due: Status) -> Result<()> {
-    match found {
-        _ if found == due => Ok(()),
-        Status::Pending | Status::Unknown => fail!(
-            Unavailable,
-            "the result is {found}; try again, or ask another node"
-        ),
-        _ => fail!(Invalid, "the result is {found}, where {due} is due"),
     }
 }

@@ -3,16 +3,24 @@ use std::{
     time::Duration,
 };
 
+use observation_roots_core::{
+    deployment::Deployment,
+    ensure, fail, json,
+    os::read_file,
+    primitives::{AtPath, Day, Endpoint, Error, RecordId, Result, Version, parent_folder},
+    record::ObserverKey,
+};
 use serde::{Deserialize, Deserializer, de::Error as _};
 
-use super::Job;
+use super::run::{DAY_PLACEHOLDER, Job};
 use crate::{
-    AnchorOptions, BuildOptions, Day, Deployment, Endpoint, Error, Observer, ObserverKey,
-    PublishOptions, RecordId, Result, SendOptions, error::AtPath, json, store::durable,
-    version::Version,
+    publisher::{
+        anchor::AnchorOptions,
+        publish::PublishOptions,
+        sign::{BuildOptions, Observer},
+    },
+    send::SendOptions,
 };
-
-pub(super) const DAY_PLACEHOLDER: &str = "{day}";
 
 /// The file as it is written. `docs/job.md` describes each key.
 #[derive(Deserialize)]
@@ -67,8 +75,8 @@ impl Job {
     /// Reads a TOML config. Its paths are relative to its own folder.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let config = parse(&json::read_file(path, json::MAX_BYTES)?).at(path)?;
-        let base = durable::parent(path);
+        let config = parse(&read_file(path, json::MAX_BYTES)?).at(path)?;
+        let base = parent_folder(path);
         let resolve = |path: Option<PathBuf>| path.map(|path| base.join(path));
 
         let mut deployment = match config.deployment.to_str() {
@@ -91,7 +99,8 @@ impl Job {
                 path.display()
             ),
         };
-        let (defaults, sources_dir) = (SendOptions::default(), resolve(config.sources_dir));
+        let defaults = SendOptions::default();
+        let sources_dir = resolve(config.sources_dir);
         Ok(Self {
             deployment,
             keypair: resolve(config.keypair),
@@ -123,6 +132,7 @@ impl Job {
                 sources_dir,
                 withhold: config.withhold,
                 release: config.release,
+                ..PublishOptions::default()
             },
         })
     }

@@ -1,15 +1,20 @@
 //! Sizes, prices and checks a transaction before anything is signed.
 
+use observation_roots_core::{
+    ensure, fail,
+    primitives::{Error, Hash, Pubkey, Result, Signature, Sol},
+};
 use serde::Serialize;
 use solana_compute_budget_interface::ComputeBudgetInstruction;
+use solana_instruction::Instruction;
 use solana_message::{VersionedMessage, v0};
-use solana_program::instruction::Instruction;
+use solana_signer::Signer;
 use solana_transaction::versioned::VersionedTransaction;
 
-use crate::{Client, Error, Hash, Pubkey, Result, Signature, Signer, chain::Chain};
+use super::connection::Connection;
 
 const LAMPORTS_PER_SIGNATURE: u64 = 5_000;
-/// For an estimate: one signature, and a priority fee on a quiet day.
+/// An estimate takes one signature, and a priority fee on a quiet day.
 pub(crate) const USUAL_FEE: u64 = LAMPORTS_PER_SIGNATURE + 1_000;
 const MICRO_LAMPORTS: u64 = 1_000_000;
 const MAX_COMPUTE_UNITS: u32 = 1_400_000;
@@ -31,9 +36,11 @@ pub(crate) struct Intent {
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Cost {
+    /// What the validator gets, the priority fee included.
     pub fee: u64,
+    /// What a new account must hold. It never comes back.
     pub rent: u64,
-    /// 0 in an estimate for many transactions.
+    /// The units that it takes, or 0 in an estimate for many transactions.
     pub compute_units: u64,
 }
 
@@ -69,8 +76,15 @@ impl Intent {
         }
     }
 
-    pub fn draft(&self, client: &Client, max_fee: u64, min_slot: u64) -> Result<Draft> {
-        let chain = client.chain()?;
+    /// One instruction that creates an account of `size` bytes, whose rent the fee payer pays.
+    pub fn creating(fee_payer: Pubkey, instruction: Instruction, size: usize) -> Self {
+        Self {
+            creates: Some((fee_payer, size)),
+            ..Self::plain(fee_payer, instruction)
+        }
+    }
+
+    pub fn draft(&self, connection: &Connection, max_fee: u64, min_slot: u64) -> Result<Draft> {
         let trial = self.with_budget(MAX_COMPUTE_UNITS, 0);
         let base_fee = LAMPORTS_PER_SIGNATURE * trial.signatures.len() as u64;
         let Some(headroom) = max_fee.checked_sub(base_fee) else {
@@ -80,7 +94,7 @@ impl Intent {
             );
         };
         let (spender, rent) = match self.creates {
-            Some((payer, size)) => (payer, chain.rent(size)?),
+            Some((payer, size)) => (payer, connection.rent(size)?),
             None => (self.fee_payer, self.gives),
         };
         let due = |payer: Pubkey, fee: u64| {
@@ -88,9 +102,10 @@ impl Intent {
             share(self.fee_payer, fee).saturating_add(share(spender, rent))
         };
         let payers = [spender, self.fee_payer];
-        let minimum = chain.rent(0)?;
-        let (_, wallets) = chain.accounts(&payers, min_slot)?;
-        let balances: Vec<_> = (wallets.iter())
+        let minimum = connection.rent(0)?;
+        let wallets = connection.accounts(&payers, min_slot)?;
+        let balances: Vec<_> = wallets
+            .iter()
             .map(|wallet| wallet.as_ref().map_or(0, |wallet| wallet.lamports))
             .collect();
         let require_funds = |fee| {
@@ -110,7 +125,7 @@ impl Intent {
         };
         require_funds(base_fee)?;
 
-        let run = chain.simulate(&trial, Some(spender), min_slot)?;
+        let run = connection.simulate(&trial, Some(spender), min_slot)?;
         if let Some(reason) = run.refusal() {
             return Err(Error::Refused(reason));
         }
@@ -121,21 +136,21 @@ impl Intent {
             );
         };
         // The program can be upgraded, and it is handed a signer.
-        let (spent, allowed) = (
-            balances[0].saturating_sub(balance_after),
-            due(spender, base_fee),
-        );
+        let spent = balances[0].saturating_sub(balance_after);
+        let allowed = due(spender, base_fee);
         ensure!(
             spent <= allowed,
             Refused,
-            "it takes {spent} lamports from {spender}, where rent and fee come to {allowed}"
+            "it takes {} from {spender}, where rent and fee come to {}",
+            Sol(spent),
+            Sol(allowed)
         );
 
         // Lamports sent to a new account's address in the meantime change the cost a little.
         let limit = (run.compute_units.saturating_mul(6) / 5).saturating_add(5_000);
         let limit = limit.min(MAX_COMPUTE_UNITS.into());
         let price =
-            going_price(chain, &payers)?.min(headroom.saturating_mul(MICRO_LAMPORTS) / limit);
+            going_price(connection, &payers)?.min(headroom.saturating_mul(MICRO_LAMPORTS) / limit);
         let fee = base_fee + (price * limit).div_ceil(MICRO_LAMPORTS);
         require_funds(fee)?;
         Ok(Draft {
@@ -176,7 +191,7 @@ impl Intent {
         self.compile(&budget)
     }
 
-    /// With no compute budget.
+    /// The transaction with no compute budget.
     pub fn bare(&self) -> VersionedTransaction {
         self.compile(&[])
     }
@@ -195,8 +210,8 @@ impl Intent {
 }
 
 /// A price that got into three of every four recent blocks.
-fn going_price(chain: &dyn Chain, writable: &[Pubkey]) -> Result<u64> {
-    let mut prices = chain.recent_prices(writable)?;
+fn going_price(connection: &Connection, writable: &[Pubkey]) -> Result<u64> {
+    let mut prices = connection.recent_prices(writable)?;
     prices.sort_unstable();
     Ok(prices
         .get(prices.len() * 3 / 4)
@@ -206,7 +221,7 @@ fn going_price(chain: &dyn Chain, writable: &[Pubkey]) -> Result<u64> {
 impl Draft {
     /// The draft of another intent that costs the same.
     #[cfg(feature = "sandbox")]
-    pub fn for_its_like(&self, intent: &Intent) -> Self {
+    pub fn for_same_cost(&self, intent: &Intent) -> Self {
         Self {
             message: intent.with_budget(self.budget.0, self.budget.1).message,
             ..*self
@@ -214,8 +229,8 @@ impl Draft {
     }
 
     /// Signs with whichever of `keys` the message needs.
-    pub fn sign(self, client: &Client, keys: &[&dyn Signer]) -> Result<Signed> {
-        let blockhash = client.chain()?.blockhash(self.min_slot)?;
+    pub fn sign(self, connection: &Connection, keys: &[&dyn Signer]) -> Result<Signed> {
+        let blockhash = connection.blockhash(self.min_slot)?;
         self.sign_at(blockhash, keys)
     }
 

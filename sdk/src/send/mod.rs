@@ -1,49 +1,11 @@
-//! From instructions to a finalized transaction.
+//! Takes instructions to a finalized transaction.
 
+mod connection;
 mod draft;
-mod patience;
+mod options;
+mod retry_policy;
 mod submit;
 mod unsigned;
 
-use std::time::Duration;
-
-pub use self::{draft::Cost, submit::Submitted, unsigned::Unsigned};
-pub(crate) use self::{
-    draft::{Intent, Signed, USUAL_FEE},
-    patience::Patience,
-};
-
-/// Whether to send, and within which limits. The default only simulates.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct SendOptions {
-    pub send: bool,
-    /// Has an operator's step return its transaction for someone else to sign. Only the signers'
-    /// addresses are used, so a `NullSigner` will do.
-    pub unsigned: bool,
-    /// The most to pay for one transaction, in lamports. Rent comes on top.
-    pub max_fee: u64,
-    /// How long to keep trying. With zero, one transaction is sent and not waited for.
-    pub timeout: Duration,
-}
-
-impl Default for SendOptions {
-    fn default() -> Self {
-        Self {
-            send: false,
-            unsigned: false,
-            max_fee: 50_000,
-            timeout: Duration::from_secs(300),
-        }
-    }
-}
-
-impl SendOptions {
-    /// The default limits, with sending turned on.
-    pub fn sending() -> Self {
-        Self {
-            send: true,
-            ..Self::default()
-        }
-    }
-}
+pub(crate) use self::{connection::*, retry_policy::*};
+pub use self::{draft::*, options::*, submit::*, unsigned::*};

@@ -42,7 +42,8 @@ fn only_the_seller_locks_its_tokens_and_only_on_sound_terms() {
 
 #[test]
 fn a_refund_goes_to_the_records_payer_and_only_once() {
-    let (mut bench, record) = (Bench::market(), failure(1, BUYER, 30));
+    let mut bench = Bench::market();
+    let record = failure(1, BUYER, 30);
     let other = Bond { id: 2, ..USUAL };
     bench.pass(USUAL.open(100));
     bench.pass(other.open(100));
@@ -97,16 +98,15 @@ fn a_refund_goes_to_the_records_payer_and_only_once() {
 
 #[test]
 fn neither_dust_nor_a_false_log_uses_up_a_claim() {
-    let (mut bench, record) = (Bench::market(), failure(1, BUYER, 30));
+    let mut bench = Bench::market();
+    let record = failure(1, BUYER, 30);
     let rogue = bench.open_log("rogue", OBSERVATIONS);
-    let (dust, decoy) = (
-        Bond { id: 2, ..USUAL },
-        Bond {
-            id: 3,
-            log: Some(rogue),
-            ..USUAL
-        },
-    );
+    let dust = Bond { id: 2, ..USUAL };
+    let decoy = Bond {
+        id: 3,
+        log: Some(rogue),
+        ..USUAL
+    };
     let to_a_friend = failure(1, STRANGER, 30);
     bench.post(DAY, std::slice::from_ref(&record));
     bench.post_to(rogue, DAY, std::slice::from_ref(&to_a_friend));
@@ -146,13 +146,15 @@ fn a_genuine_record_of_anything_else_is_not_refunded() {
         (|f| f.verdict = Verdict::Unclear, 6008),
     ];
     for (change, error) in changes {
-        let (mut bench, mut record) = (Bench::market(), failure(1, BUYER, 30));
+        let mut bench = Bench::market();
+        let mut record = failure(1, BUYER, 30);
         change(&mut record);
         bench.pass(USUAL.open(100));
         bench.post(DAY, std::slice::from_ref(&record));
         assert_eq!(bench.refuse(USUAL.claim(DAY, &record, &[], BUYER)), error);
     }
-    let (mut bench, record) = (Bench::market(), failure(1, BUYER, 30));
+    let mut bench = Bench::market();
+    let record = failure(1, BUYER, 30);
     let bond = Bond {
         term: [DAY - 1, DAY - 1],
         ..USUAL
@@ -166,7 +168,8 @@ fn a_genuine_record_of_anything_else_is_not_refunded() {
 
 #[test]
 fn only_the_roots_that_the_bond_names_count() {
-    let (mut bench, records) = (Bench::market(), [failure(1, BUYER, 30)]);
+    let mut bench = Bench::market();
+    let records = [failure(1, BUYER, 30)];
     let [trusted, rogue] = ["trusted", "rogue"].map(|name| bench.open_log(name, OBSERVATIONS));
     let on_log = Bond {
         id: 2,
@@ -197,10 +200,8 @@ fn only_the_roots_that_the_bond_names_count() {
 
 #[test]
 fn claims_end_in_the_second_that_withdrawal_begins() {
-    let (mut bench, records) = (
-        Bench::market(),
-        [failure(1, BUYER, 30), failure(2, BUYER, 5)],
-    );
+    let mut bench = Bench::market();
+    let records = [failure(1, BUYER, 30), failure(2, BUYER, 5)];
     let other = Bond { id: 2, ..USUAL };
     bench.pass(USUAL.open(100));
     bench.pass(other.open(1));

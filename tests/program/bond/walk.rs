@@ -20,7 +20,8 @@ struct Purchase {
 impl Purchase {
     fn random(sequence: u64, rng: &mut Rng) -> Self {
         let payment = rng.u64(..10);
-        let (buyer, amount) = (BUYERS[payment as usize % 2], 10 + 7 * payment);
+        let buyer = BUYERS[payment as usize % 2];
+        let amount = 10 + 7 * payment;
         let mut fields = failure(sequence, buyer, amount);
         fields.transaction = raw(format_args!("payment-{payment}"));
         match rng.u8(..8) {
@@ -63,14 +64,18 @@ impl Model {
 }
 
 fn walk(seed: u64) -> Model {
-    let (mut bench, mut rng, mut model) = (Bench::market(), Rng::with_seed(seed), Model::default());
+    let mut bench = Bench::market();
+    let mut rng = Rng::with_seed(seed);
+    let mut model = Model::default();
     let purchases: Vec<_> = (1..=PURCHASES)
         .map(|n| Purchase::random(n, &mut rng))
         .collect();
     let records: Vec<_> = purchases.iter().map(|p| p.fields.clone()).collect();
     let log = bench.open_log("purchases", OBSERVATIONS);
     bench.post_to(log, DAY, &records);
-    let (tree, seller, mut now) = (bench.post(DAY, &records), tokens_of(SELLER), MIDNIGHT);
+    let tree = bench.post(DAY, &records);
+    let seller = tokens_of(SELLER);
+    let mut now = MIDNIGHT;
     model.tokens.insert(seller, SUPPLY);
 
     for step in 0..120 {
@@ -82,11 +87,13 @@ fn walk(seed: u64) -> Model {
             log: (id == 1).then_some(log),
             ..Bond::USUAL
         };
-        let (vault, closing) = (bond.vault(), model.closing.get(&id).copied());
+        let vault = bond.vault();
+        let closing = model.closing.get(&id).copied();
         let (instruction, is_due) = match rng.u8(..10) {
             0..2 => {
                 // The longer term lets a withdrawn bond open again, where old refunds still count.
-                let (extra, amount) = (2 * rng.u32(..2), rng.u64(..300));
+                let extra = 2 * rng.u32(..2);
+                let amount = rng.u64(..300);
                 let closes = CLOSING + i64::from(extra) * 86_400;
                 let is_due = closing.is_none() && now < closes && amount > 0;
                 if is_due {

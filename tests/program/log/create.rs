@@ -5,7 +5,7 @@ use super::*;
 
 #[test]
 fn anyone_opens_a_log_for_its_rent_alone() {
-    // Not initialized: a log owes nothing to the upgrade authority.
+    // The program is not initialized, since a log owes nothing to the upgrade authority.
     let mut bench = Bench::deployed();
     bench.set_upgrade_authority(PROGRAM_ID, None);
     let before = bench.0.get_balance(&STRANGER).unwrap();

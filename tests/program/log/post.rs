@@ -134,10 +134,8 @@ fn a_day_is_held_to_the_rules_of_the_original_roots() {
 #[test]
 fn only_the_posting_key_posts_and_only_to_its_own_log() {
     let mut bench = Bench::initialized();
-    let (log, other) = (
-        bench.open_log("purchases", OBSERVATIONS),
-        bench.open_log("other", OBSERVATIONS),
-    );
+    let log = bench.open_log("purchases", OBSERVATIONS);
+    let other = bench.open_log("other", OBSERVATIONS);
     let post = || post_log_root(log, FIRST);
     for key in [OWNER, CREATOR, UPGRADER] {
         assert_eq!(bench.refuse(post().with(2, key)), 6001);

@@ -46,10 +46,8 @@ fn each_role_changes_hands_in_two_steps() {
 #[test]
 fn an_offer_is_for_one_role_of_one_log_and_can_be_withdrawn() {
     let mut bench = Bench::deployed();
-    let (log, other) = (
-        bench.open_log("purchases", OBSERVATIONS),
-        bench.open_log("other", OBSERVATIONS),
-    );
+    let log = bench.open_log("purchases", OBSERVATIONS);
+    let other = bench.open_log("other", OBSERVATIONS);
     for role in [OWNERSHIP, POSTING] {
         bench.pass(propose(log, role, Some(HEIR), OWNER));
         assert_eq!(bench.refuse(accept(log, 1 - role, HEIR)), 6012);

@@ -26,7 +26,8 @@ fn document_leaf(digest: &[u8; 32]) -> [u8; 32] {
 
 #[test]
 fn a_record_passes_only_as_it_was_posted() {
-    let (mut bench, records) = (Bench::deployed(), first_records(5));
+    let mut bench = Bench::deployed();
+    let records = first_records(5);
     let log = bench.open_log("purchases", OBSERVATIONS);
     let proof = proof(&bench.post_to(log, DAY, &records), 2);
     let run = bench.pass(verify_in_log(log, DAY, &records[2], &proof));
@@ -88,7 +89,8 @@ fn a_document_passes_only_under_its_own_number() {
 
 #[test]
 fn no_other_account_passes_for_a_logs_day() {
-    let (mut bench, record) = (Bench::initialized(), &first_records(1)[0]);
+    let mut bench = Bench::initialized();
+    let record = &first_records(1)[0];
     bench.pass(post_root(Root::VALID));
     for (kind, leaf) in [
         (OBSERVATIONS, merkle::leaf(&record.digest())),
@@ -125,7 +127,8 @@ fn no_other_account_passes_for_a_logs_day() {
 
 #[test]
 fn a_digest_of_one_kind_never_passes_as_the_other() {
-    let (mut bench, record) = (Bench::deployed(), &first_records(1)[0]);
+    let mut bench = Bench::deployed();
+    let record = &first_records(1)[0];
     let digest = record.digest();
     // Each log's poster has put a leaf of the other kind in its root.
     let observations = log_with(

@@ -7,7 +7,10 @@ use clap::Args;
 use observation_roots_sdk::{self as sdk, AuditOptions, Finding, Severity, Status};
 
 use super::checking::Checking;
-use crate::{context::Context, output::Report};
+use crate::{
+    context::Context,
+    output::{Report, Styled, hints},
+};
 
 /// Notes of one kind past this many are only counted, except in JSON and in the page.
 const NOTES_SHOWN: usize = 3;
@@ -62,41 +65,44 @@ impl Audit {
             tempfile::tempfile_in(folder.parent().unwrap_or(&folder))
                 .context(path.display().to_string())?;
         }
-        let audit = self
+        let mut audit = self
             .checking
             .verifier(context, None)?
             .audit(&self.source.parse()?, &options)?;
+        for finding in &mut audit.findings {
+            hints::append(&mut finding.detail, finding.remedy);
+        }
         if let Some(path) = &self.report {
             fs::write(path, page::render(&audit)).context(path.display().to_string())?;
         }
 
-        let (mut report, mut notes) = (Report::new(audit.status, &audit), BTreeMap::new());
+        let mut report = Report::new(audit.status, &audit);
+        let mut notes = BTreeMap::new();
         for finding in &audit.findings {
             let seen = notes.entry(finding.issue).or_insert(0);
             *seen += usize::from(finding.severity == Severity::Note);
             if *seen <= NOTES_SHOWN {
-                report.line(format_args!(
-                    "{:<7} {} {}: {}",
-                    finding.severity.to_string(),
+                let text = format!(
+                    " {} {}: {}",
                     subject(finding),
                     finding.issue,
                     finding.detail
-                ));
+                );
+                report.styled_line([finding.severity.into(), Styled::plain(text)]);
             }
         }
         for (issue, count) in notes.into_iter().filter(|(_, count)| *count > NOTES_SHOWN) {
-            report.line(format_args!(
-                "note    {issue}: {} more, listed by --json and --report",
+            let text = format!(
+                " {issue}: {} more, listed by --json and --report",
                 count - NOTES_SHOWN
-            ));
+            );
+            report.styled_line([Severity::Note.into(), Styled::plain(text)]);
         }
         audit.caveats.iter().for_each(|caveat| report.line(caveat));
-        report.line(format_args!(
-            "{}: {}; {}",
+        report.result(
             audit.status,
-            meaning(audit.status),
-            totals(&audit)
-        ));
+            format_args!("{}; {}", meaning(audit.status), totals(&audit)),
+        );
         Ok(report)
     }
 }

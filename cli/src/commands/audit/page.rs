@@ -17,7 +17,7 @@ const VERDICTS: [(VerdictCode, &str); 4] = [
     (VerdictCode::Mismatch, "mismatch"),
     (VerdictCode::Unclear, "unclear"),
 ];
-/// Each with a mark, so that colour is not the only sign.
+/// Each state has a mark, so that colour is not the only sign.
 const STATES: [(DayState, &str); 5] = [
     (DayState::Sound, ""),
     (DayState::MemoOnly, "m"),

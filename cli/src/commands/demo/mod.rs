@@ -51,9 +51,10 @@ impl Demo {
             json!({ "folder": shown, "steps": tour.steps }),
         );
         report.line("");
-        report.line(format_args!(
-            "done: the commands above can be run again in {shown}"
-        ));
+        report.result(
+            Status::Done,
+            format_args!("the commands above can be run again in {shown}"),
+        );
         Ok(report)
     }
 }
@@ -126,7 +127,8 @@ impl Tour<'_> {
         String::from_utf8_lossy(&printed)
             .lines()
             .for_each(|line| self.say(line));
-        let (code, due) = (ran.status.code(), expected.exit_code());
+        let code = ran.status.code();
+        let due = expected.exit_code();
         ensure!(
             code == Some(due.into()),
             "that should have exited with {due} ({})",
@@ -139,7 +141,7 @@ impl Tour<'_> {
 
     fn say(&self, line: &str) {
         if self.as_json {
-            output::progress(line)
+            output::note(line)
         } else {
             output::say(line)
         }

@@ -1,10 +1,11 @@
 //! Made-up purchases from sellers that do not exist.
 
-use std::{fs, io::Write, os::unix::fs::OpenOptionsExt, path::Path};
+use std::{fs, path::Path};
 
 use anyhow::Result;
 use observation_roots_sdk::{
     BuildOptions, Day, Deployment, Observer, ObserverKey, Record, RecordId, VerdictCode, build,
+    write_keypair,
 };
 use serde_json::{Value, json};
 use solana_keypair::Keypair;
@@ -32,13 +33,7 @@ const ANSWERS: [(&str, u16, &str); 5] = [
 
 /// Writes `payer.json` and `observer.key`.
 pub fn write_keys(folder: &Path) -> Result<Observer> {
-    let mut options = fs::File::options();
-    let mut file = options
-        .write(true)
-        .create_new(true)
-        .mode(0o600)
-        .open(folder.join("payer.json"))?;
-    writeln!(file, "{}", json!(Keypair::new().to_bytes()[..]))?;
+    write_keypair(folder.join("payer.json"), &Keypair::new())?;
     let key = ObserverKey::generate();
     key.write(folder.join("observer.key"))?;
     Ok(Observer::new(key, "did:web:observer.example#demo")?)

@@ -1,0 +1,127 @@
+use std::{ffi::OsString, fmt::Display, process::ExitCode};
+
+use observation_roots_core::primitives::Sol;
+use observation_roots_sdk::{Cost, Endpoint, Error, Status};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::{
+    hints,
+    styles::Styled,
+    text::{write_json, write_line},
+};
+
+/// A command's result, for people and for programs.
+pub struct Report {
+    status: Status,
+    json: Value,
+    lines: Vec<Vec<Styled>>,
+    is_failure: bool,
+}
+
+impl Report {
+    pub fn new(status: Status, details: impl Serialize) -> Self {
+        let mut json = json!({ "status": status });
+        if let (Some(all), Value::Object(details)) = (json.as_object_mut(), json!(details)) {
+            all.extend(details.into_iter().filter(|(key, _)| key != "status"));
+        }
+        Self {
+            status,
+            json,
+            lines: Vec::new(),
+            is_failure: false,
+        }
+    }
+
+    /// Keeps the lines, for a result that is known only once they are written.
+    pub fn with_result(self, status: Status, details: impl Serialize) -> Self {
+        Self {
+            lines: self.lines,
+            ..Self::new(status, details)
+        }
+    }
+
+    pub fn failure(error: &anyhow::Error) -> Self {
+        let ours = error.downcast_ref::<Error>();
+        let status = ours.map_or(Status::Error, Error::status);
+        let mut message = format!("{error:#}");
+        hints::append(&mut message, ours.and_then(Error::remedy));
+        let mut report = Self::new(status, json!({ "error": message }));
+        report.is_failure = true;
+        report.result(status, message);
+        report
+    }
+
+    pub fn usage(error: &clap::Error, arguments: &[OsString]) -> Self {
+        // It quotes what it did not understand, which may be an RPC URL in the wrong place.
+        let mut message = error.render().to_string();
+        for argument in arguments {
+            let argument = argument.to_string_lossy();
+            if let Some(url) = argument.find("http").map(|start| &argument[start..])
+                && let Ok(origin) = url.parse::<Endpoint>()
+            {
+                message = message.replace(url, &origin.to_string());
+            }
+        }
+        let mut report = Self::new(Status::Error, json!({ "error": message.trim_end() }));
+        report.is_failure = true;
+        message.lines().for_each(|line| report.line(line));
+        report
+    }
+
+    /// Replaces one field of the JSON.
+    pub fn set(&mut self, field: &str, value: Value) {
+        self.json[field] = value;
+    }
+
+    pub fn line(&mut self, text: impl Display) {
+        self.styled_line([Styled::plain(text)]);
+    }
+
+    pub fn styled_line(&mut self, parts: impl Into<Vec<Styled>>) {
+        self.lines.push(parts.into());
+    }
+
+    /// Adds a line that starts with a status.
+    pub fn result(&mut self, status: Status, meaning: impl Display) {
+        self.styled_line([
+            Styled::like(status, status),
+            Styled::plain(format_args!(": {meaning}")),
+        ]);
+    }
+
+    pub fn field(&mut self, name: &str, value: impl Display) {
+        self.styled_line([Self::label(name), Styled::plain(value)]);
+    }
+
+    /// The start of an indented line, padded so that the values stand in a column.
+    pub fn label(name: impl Display) -> Styled {
+        Styled::plain(format_args!("  {:<14} ", name.to_string()))
+    }
+
+    pub fn cost(&mut self, cost: Option<Cost>) {
+        let Some(cost) = cost else {
+            return;
+        };
+        let mut text = format!("{} fee, {} rent", Sol(cost.fee), Sol(cost.rent));
+        if cost.compute_units > 0 {
+            text += &format!(", {} compute units", cost.compute_units);
+        }
+        self.field("cost", text);
+    }
+
+    pub fn print(self, as_json: bool) -> ExitCode {
+        if as_json {
+            write_json(&self.json);
+        } else if self.is_failure {
+            self.lines
+                .iter()
+                .for_each(|line| write_line(anstream::stderr(), line));
+        } else {
+            self.lines
+                .iter()
+                .for_each(|line| write_line(anstream::stdout(), line));
+        }
+        ExitCode::from(self.status.exit_code())
+    }
+}

@@ -1,0 +1,182 @@
+//! One day of the index: everything about it that needs no other day.
+
+use super::{
+    auditor::{Auditor, DayAudit},
+    cache::{CacheEntry, Remembered},
+    day_result::DayResult,
+    listing::Listed,
+    report::Issue,
+};
+use crate::{
+    primitives::{Count, Digest, Error, Location, Result, Root},
+    public::{DigestList, MAX_INDEX_BYTES},
+    tree::Tree,
+};
+
+impl Auditor<'_> {
+    /// `is_oldest` says that no earlier day was taken from the cache.
+    pub(super) async fn check_day(
+        &self,
+        listed: &Listed<'_>,
+        is_oldest: bool,
+    ) -> Result<DayResult> {
+        let cache = CacheEntry::open(self, listed).await?;
+        let remembered = match &cache {
+            Some(cache) => cache.load().await,
+            None => None,
+        };
+        let mut audit = DayAudit::new(self, listed);
+        let earlier = match remembered {
+            Some(Remembered::Unchanged(result)) => {
+                if self.passes_spot_check(listed, is_oldest).await {
+                    return Ok(DayResult {
+                        is_cached: true,
+                        ..result
+                    });
+                }
+                Some(result)
+            }
+            Some(Remembered::SameRoot(result)) => Some(result),
+            Some(Remembered::OtherRoot(root)) => {
+                audit.check_replacement_of(root);
+                None
+            }
+            None => None,
+        };
+        audit.check_claims();
+        audit.read_digests().await;
+        match listed.day.packed {
+            Some(_) => audit.check_chunks().await,
+            None => audit.check_records().await,
+        }
+        audit.check_count(earlier.as_ref());
+        audit.check_anchors().await;
+        let is_settled = audit.findings.are_only_notes()
+            && (self.chain.is_some() || self.session.options.offline);
+        let result = DayResult {
+            findings: audit.findings.into_vec(),
+            ..audit.result
+        };
+        match cache.filter(|_| is_settled) {
+            Some(cache) => cache.save(result).await,
+            None => Ok(result),
+        }
+    }
+}
+
+impl DayAudit<'_> {
+    /// A publisher that has shown two roots for a day is at fault, unless the chain has this one.
+    fn check_replacement_of(&mut self, earlier: Root) {
+        if !self.has_matching_account() {
+            self.findings.add(
+                Issue::RootMismatch,
+                self.summary.day,
+                format_args!(
+                    "its root is {}, and was {earlier} at an earlier audit",
+                    self.summary.root
+                ),
+            );
+        }
+    }
+
+    pub async fn read_digests(&mut self) {
+        let day = self.summary.day;
+        let file = self.auditor.digests_file(self.listed);
+        let read = self
+            .read_digest_list(&file)
+            .await
+            .map_err(|error| error.within(&file));
+        if let Err(down @ Error::Unavailable(_)) = read {
+            self.usable::<()>(day, Err(down));
+            return;
+        }
+        match self.findings.check_file(Issue::DigestsInvalid, day, read) {
+            Some(None) if self.listed.day.packed.is_some() => self.findings.add(
+                Issue::DigestsInvalid,
+                day,
+                "it is not there, and a packed day has no proofs without it",
+            ),
+            Some(None) => self.findings.add(
+                Issue::NoDigestList,
+                day,
+                "without it the root cannot be rebuilt",
+            ),
+            read => self.digests = read.flatten(),
+        }
+    }
+
+    async fn read_digest_list(&self, file: &Location) -> Result<Option<(Vec<Digest>, Tree)>> {
+        let Some(bytes) = self.auditor.downloads.read(file, MAX_INDEX_BYTES).await? else {
+            return Ok(None);
+        };
+        let list = DigestList::parse(&bytes);
+        drop(bytes);
+        let is_this_days = list.as_ref().is_ok_and(|list| list.day == self.summary.day);
+        ensure!(
+            is_this_days || file.path().is_some(),
+            Unavailable,
+            "{file}: the host gave something other than the day's list of digests"
+        );
+        let list = list?;
+        list.tree(&self.summary)
+            .map(|tree| Some((list.digests, tree)))
+    }
+
+    /// A record that leaves the index together with its count looks withheld, except to someone
+    /// who has seen it.
+    fn check_count(&mut self, earlier: Option<&DayResult>) {
+        let day = self.listed.day;
+        let summary = self.listed.day.summary();
+        let id = |position: u32| summary.id(summary.first().saturating_add(position.into()));
+        let is_listed = |position: u32| {
+            self.in_chunks.get(position as usize) == Some(&true)
+                || self.listed.records.contains_key(&id(position))
+        };
+        let listed = self.listed.count();
+        if (day.published as usize) < listed || day.published > day.in_root {
+            self.findings.add(
+                Issue::IndexInvalid,
+                day.day,
+                format_args!(
+                    "it counts {} published of {} and lists {listed}",
+                    day.published, day.in_root
+                ),
+            );
+        } else if day.published as usize > listed {
+            let absent: Vec<_> = (0..day.in_root)
+                .filter(|&position| !is_listed(position))
+                .take(50)
+                .map(|position| id(position).to_string())
+                .collect();
+            let detail = format!(
+                "the index counts {} published and lists {listed}; among those absent: {}",
+                day.published,
+                absent.join(", ")
+            );
+            self.findings.add(Issue::RecordMissing, day.day, detail);
+        } else if day.published < day.in_root {
+            self.findings.add(
+                Issue::Withheld,
+                day.day,
+                format_args!(
+                    "{} of {}",
+                    day.in_root - day.published,
+                    Count(day.in_root, "record")
+                ),
+            );
+        }
+        // A chunk that could not be fetched says nothing about its records.
+        let were_all_read = day.packed.is_none() || self.result.sound.len() == listed;
+        for gone in earlier
+            .iter()
+            .flat_map(|earlier| &earlier.sound)
+            .filter(|seen| were_all_read && !is_listed(seen.position))
+        {
+            self.findings.add(
+                Issue::RecordMissing,
+                id(gone.position),
+                "it was published at an earlier audit",
+            );
+        }
+    }
+}

@@ -1,0 +1,49 @@
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::report::Finding;
+use crate::record::VerdictCode;
+
+/// What is kept of a day for the checks across days, and for a later audit.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct DayResult {
+    pub findings: Vec<Finding>,
+    pub verdicts: BTreeMap<VerdictCode, u32>,
+    pub simulated: u32,
+    #[serde(with = "as_borsh")]
+    pub sound: Vec<SoundRecord>,
+    pub memo_time: Option<i64>,
+    #[serde(skip)]
+    pub is_cached: bool,
+}
+
+/// A published record that holds, in as few bytes as will do: there may be millions.
+#[derive(Clone, Copy, borsh::BorshSerialize, borsh::BorshDeserialize)]
+pub(super) struct SoundRecord {
+    pub position: u32,
+    /// The start of the hash of its payment's identity, or zero for a document.
+    pub payment: [u8; 16],
+}
+
+/// The records are stored as Borsh in base64, since a JSON object for each of a million records
+/// would not fit in memory.
+mod as_borsh {
+    use serde::{Deserializer, Serializer, de::Error as _};
+    use serde_with::{As, base64::Base64};
+
+    use super::SoundRecord;
+
+    pub fn serialize<S: Serializer>(records: &[SoundRecord], out: S) -> Result<S::Ok, S::Error> {
+        As::<Base64>::serialize(
+            &borsh::to_vec(records).expect("a vector takes any write"),
+            out,
+        )
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<SoundRecord>, D::Error> {
+        let bytes: Vec<u8> = As::<Base64>::deserialize(input)?;
+        borsh::from_slice(&bytes).map_err(D::Error::custom)
+    }
+}

@@ -1,0 +1,125 @@
+use std::collections::BTreeMap;
+
+use super::report::{Finding, Issue, Severity};
+use crate::primitives::{Day, Error, RecordId, Result, Status};
+
+/// A day of a million bad records must not make a million findings.
+const MAX_ALIKE: usize = 100;
+
+/// Collects findings, and past a limit only counts those of one issue on one day.
+#[derive(Default)]
+pub(super) struct Findings {
+    kept: Vec<Finding>,
+    counts: BTreeMap<(Option<Day>, Issue), usize>,
+}
+
+/// What a finding points to.
+#[derive(Clone, Copy)]
+pub(super) struct About(pub Option<Day>, pub Option<RecordId>);
+
+impl About {
+    pub const ALL_DAYS: Self = Self(None, None);
+}
+
+impl From<Day> for About {
+    fn from(day: Day) -> Self {
+        Self(Some(day), None)
+    }
+}
+
+impl From<RecordId> for About {
+    fn from(id: RecordId) -> Self {
+        Self(Some(id.day), Some(id))
+    }
+}
+
+impl Finding {
+    pub(super) fn new(issue: Issue, about: impl Into<About>, detail: impl ToString) -> Self {
+        let About(day, record) = about.into();
+        Self {
+            severity: issue.severity(),
+            issue,
+            day,
+            record,
+            detail: detail.to_string(),
+            remedy: None,
+            links: Vec::new(),
+        }
+    }
+}
+
+impl Findings {
+    pub fn add(&mut self, issue: Issue, about: impl Into<About>, detail: impl ToString) {
+        self.push(Finding::new(issue, about, detail));
+    }
+
+    pub fn push(&mut self, finding: Finding) {
+        let count = self.counts.entry((finding.day, finding.issue)).or_default();
+        *count += 1;
+        if *count <= MAX_ALIKE {
+            self.kept.push(finding);
+        }
+    }
+
+    /// Reports a failed check that asked a chain or a list of keys. Only proof of a fault is
+    /// `issue`.
+    pub fn check<T>(
+        &mut self,
+        issue: Issue,
+        about: impl Into<About>,
+        result: Result<T>,
+    ) -> Option<T> {
+        let error = match result {
+            Ok(value) => return Some(value),
+            Err(error) => error,
+        };
+        let issue = match error.status() {
+            Status::Invalid => issue,
+            Status::Conflict => Issue::RootMismatch,
+            _ => Issue::Unchecked,
+        };
+        self.push(Finding {
+            remedy: error.remedy(),
+            ..Finding::new(issue, about, &error)
+        });
+        None
+    }
+
+    /// Reports a failed check of a published file, where being unreadable as a record is the
+    /// publisher's fault too.
+    pub fn check_file<T>(
+        &mut self,
+        issue: Issue,
+        about: impl Into<About>,
+        result: Result<T>,
+    ) -> Option<T> {
+        let result = result.map_err(|error| match error {
+            Error::Input(cause)
+            | Error::OtherDeployment { cause }
+            | Error::OtherKind { cause, .. } => Error::Invalid(cause),
+            other => other,
+        });
+        self.check(issue, about, result)
+    }
+
+    pub fn are_only_notes(&self) -> bool {
+        self.kept
+            .iter()
+            .all(|finding| finding.severity == Severity::Note)
+    }
+
+    pub fn into_vec(mut self) -> Vec<Finding> {
+        let more = self
+            .counts
+            .into_iter()
+            .filter(|(_, count)| *count > MAX_ALIKE);
+        self.kept.extend(more.map(|((day, issue), count)| {
+            Finding::new(
+                issue,
+                About(day, None),
+                format_args!("and {} more like it", count - MAX_ALIKE),
+            )
+        }));
+        self.kept
+    }
+}

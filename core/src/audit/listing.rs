@@ -1,0 +1,142 @@
+//! The index by day, held to itself and to the deployment.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{findings::Findings, report::Issue};
+use crate::{
+    deployment::Deployment,
+    primitives::{Count, Day, Error, RecordId, Result},
+    public::{DigestList, Index, ListedDay, ListedRecord},
+};
+
+pub(super) struct Listing<'a> {
+    pub days: BTreeMap<Day, Listed<'a>>,
+}
+
+/// One day of the index, with its records.
+pub(super) struct Listed<'a> {
+    pub day: &'a ListedDay,
+    pub records: BTreeMap<RecordId, &'a ListedRecord>,
+}
+
+impl<'a> Listing<'a> {
+    pub fn new(index: &'a Index, findings: &mut Findings) -> Self {
+        let mut days = BTreeMap::new();
+        for day in &index.days {
+            let [first, last] = day.sequence_range;
+            if days.contains_key(&day.day) {
+                findings.add(
+                    Issue::IndexInvalid,
+                    day.day,
+                    "the index lists the day twice",
+                );
+            } else if day.in_root == 0
+                || last.checked_sub(first) != Some(u64::from(day.in_root) - 1)
+            {
+                findings.add(
+                    Issue::IndexInvalid,
+                    day.day,
+                    format_args!(
+                        "the range {first}-{last} does not hold {}",
+                        Count(day.in_root, "record")
+                    ),
+                );
+            }
+            days.entry(day.day).or_insert(Listed {
+                day,
+                records: BTreeMap::new(),
+            });
+        }
+        for record in &index.records {
+            let id = record.id;
+            let Some(listed) = days.get_mut(&id.day) else {
+                findings.add(
+                    Issue::DayDropped,
+                    id,
+                    "the index lists the record and not its day",
+                );
+                continue;
+            };
+            if listed.day.packed.is_some() {
+                findings.add(
+                    Issue::IndexInvalid,
+                    id,
+                    "the index lists it singly, and its day is packed",
+                );
+                continue;
+            }
+            if listed.records.contains_key(&id) {
+                findings.add(Issue::RecordDoubled, id, "the index lists it twice");
+            } else if record.file != id.public_file() {
+                findings.add(
+                    Issue::IndexInvalid,
+                    id,
+                    format_args!("its file is given as {:?}, which is not read", record.file),
+                );
+            }
+            listed.records.entry(id).or_insert(record);
+        }
+        Self { days }
+    }
+
+    /// Auditing against the wrong deployment would accuse a publisher of everything.
+    pub fn require_deployment(&self, deployment: &Deployment) -> Result<()> {
+        let Some(first) = self.days.values().next().map(|listed| listed.day) else {
+            return Ok(());
+        };
+        let is_ours = |listed: &Listed| {
+            let account = deployment.target().day_address(listed.day.day).to_string();
+            listed.day.summary().kind() == deployment.kind
+                && listed.day.anchor.network == deployment.network()
+                && listed
+                    .day
+                    .program_root
+                    .iter()
+                    .all(|named| named.account == account)
+        };
+        // One day that fits shows that it is the others which are wrong.
+        let fits = |listed: &Listed| {
+            is_ours(listed) && (listed.day.program_root.is_some() || listed.day.day == first.day)
+        };
+        if !self.days.values().any(fits) {
+            deployment.require_network(&first.anchor.network)?;
+            let name = &deployment.name;
+            let cause =
+                format!("the index is of another program, log or kind than deployment {name}");
+            return Err(Error::OtherDeployment { cause });
+        }
+        Ok(())
+    }
+}
+
+impl Listed<'_> {
+    /// How many records the index lists, singly or in chunks.
+    pub fn count(&self) -> usize {
+        self.records.len()
+            + self
+                .day
+                .chunks()
+                .iter()
+                .map(|chunk| chunk.count as usize)
+                .sum::<usize>()
+    }
+
+    /// Every file that the day's folder may hold.
+    pub fn files(&self) -> BTreeSet<String> {
+        let documents = self
+            .records
+            .values()
+            .filter_map(|listed| listed.document.clone());
+        let records = self.records.keys().map(|id| id.public_file());
+        let chunks = self
+            .day
+            .chunks()
+            .iter()
+            .map(|chunk| chunk.file(self.day.day));
+        records
+            .chain(documents)
+            .chain(chunks)
+            .chain([DigestList::file(self.day.day)])
+            .collect()
+    }
+}

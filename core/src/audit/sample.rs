@@ -1,0 +1,182 @@
+//! What is kept of a record that holds, and which records the chains are asked about.
+
+use std::collections::BTreeSet;
+
+use super::{auditor::DayAudit, day_result::SoundRecord, report::Issue};
+use crate::{
+    json,
+    leaf::Leaf,
+    primitives::{Digest, RecordId},
+    record::VerdictCode,
+    verify::{CheckName, Outcome, anchored::check_program},
+};
+
+/// What the rest of the audit needs of a record that holds.
+pub(super) struct CheckedRecord {
+    pub digest: Digest,
+    verdict: Option<VerdictCode>,
+    payment: [u8; 16],
+    observer_id: Option<String>,
+    /// It is kept only if a chain is to be asked about it.
+    pub leaf: Option<Leaf>,
+    /// What is amiss beside the record itself.
+    pub remarks: Vec<(Issue, String)>,
+}
+
+impl CheckedRecord {
+    pub fn new(leaf: Leaf, digest: Digest, is_wanted: bool) -> Self {
+        let record = leaf.record();
+        Self {
+            digest,
+            verdict: record.map(|record| record.verdict.code),
+            payment: record.map(|record| record.payment.id()).unwrap_or_default(),
+            observer_id: record.map(|record| record.observer.id.clone()),
+            leaf: is_wanted.then_some(leaf),
+            remarks: Vec::new(),
+        }
+    }
+
+    /// A document with a number that its digest rounds may not be the one that was anchored.
+    pub fn check_numbers(&mut self, document: &[u8]) {
+        let exact = json::text(document, json::MAX_BYTES)
+            .and_then(|text| json::require_exact_numbers(&text));
+        if let Err(error) = exact {
+            self.remarks.push((Issue::Unchecked, error.to_string()));
+        }
+    }
+}
+
+/// Which records the chains are asked about, by their place among the published ones.
+pub(super) struct Sample {
+    /// `None` stands for all of them.
+    simulated: Option<BTreeSet<usize>>,
+    payments: bool,
+    key_ids: BTreeSet<Option<String>>,
+}
+
+impl Sample {
+    fn simulates(&self, place: usize) -> bool {
+        self.simulated
+            .as_ref()
+            .is_none_or(|places| places.contains(&place))
+    }
+
+    pub fn wants(&self, place: usize) -> bool {
+        self.payments || self.simulates(place)
+    }
+}
+
+impl DayAudit<'_> {
+    /// Draws at random, so that a publisher cannot know which records will be looked at.
+    pub fn draw_sample(&self, published: usize) -> Sample {
+        let may_simulate = self.asks_chains && self.has_matching_account();
+        let size = if may_simulate {
+            self.auditor.options.simulate
+        } else {
+            0
+        };
+        let draw = || {
+            self.auditor
+                .machine
+                .rng()
+                .choose_multiple(0..published, size)
+        };
+        Sample {
+            simulated: (size < published).then(|| BTreeSet::from_iter(draw())),
+            payments: self.asks_chains && self.auditor.asks(CheckName::Payment),
+            key_ids: BTreeSet::new(),
+        }
+    }
+
+    /// Counts a record that holds by itself, and asks the chains about it if it was drawn.
+    pub async fn accept(
+        &mut self,
+        id: RecordId,
+        record: CheckedRecord,
+        place: usize,
+        sample: &mut Sample,
+    ) {
+        for (issue, detail) in &record.remarks {
+            self.findings.add(*issue, id, detail);
+        }
+        let is_in_list = |position: &u32| {
+            self.digests
+                .as_ref()
+                .is_none_or(|(digests, _)| digests[*position as usize] == record.digest)
+        };
+        let Some(position) = self.summary.position(id).filter(is_in_list) else {
+            return self.findings.add(
+                Issue::RecordAltered,
+                id,
+                "it is not the record at its position in the day's root",
+            );
+        };
+        self.result.sound.push(SoundRecord {
+            position,
+            payment: record.payment,
+        });
+        if let Some(verdict) = record.verdict {
+            *self.result.verdicts.entry(verdict).or_default() += 1;
+        }
+        sample.key_ids.insert(record.observer_id);
+        let Some(leaf) = &record.leaf else {
+            return;
+        };
+        // Boxing keeps this function's future small for the many records that are not drawn.
+        if sample.simulates(place) {
+            Box::pin(self.ask_program(leaf, record.digest)).await;
+        }
+        if sample.payments && leaf.record().is_some() {
+            Box::pin(self.check_payment(leaf)).await;
+        }
+    }
+
+    /// Checks that the day's observer is trusted under each key id that its records give.
+    pub async fn check_keys(&mut self, mut sample: Sample) {
+        let session = self.auditor.session;
+        let day = self.summary.day;
+        let Some(observer) = self
+            .summary
+            .observer
+            .filter(|_| session.runs(CheckName::Key))
+        else {
+            return;
+        };
+        if sample.key_ids.is_empty() {
+            sample.key_ids.insert(None);
+        }
+        for id in sample.key_ids {
+            let trusted = session.check_key(observer, id.as_deref(), day).await;
+            self.findings.check(Issue::KeyInvalid, day, trusted);
+        }
+    }
+
+    async fn ask_program(&mut self, leaf: &Leaf, digest: Digest) {
+        let answer = self
+            .auditor
+            .session
+            .conclude_on_all(|node| check_program(node, leaf, digest))
+            .await;
+        match self.findings.check(Issue::RecordAltered, leaf.id(), answer) {
+            Some(answer) if answer.outcome == Outcome::Passed => self.result.simulated += 1,
+            Some(answer) => self
+                .findings
+                .add(Issue::Unchecked, leaf.id(), answer.detail),
+            None => {}
+        }
+    }
+
+    async fn check_payment(&mut self, leaf: &Leaf) {
+        let paid = self.auditor.session.check_payment(leaf).await;
+        let Some(paid) = self.findings.check(Issue::PaymentInvalid, leaf.id(), paid) else {
+            return;
+        };
+        match paid.outcome {
+            Outcome::Skipped => self
+                .findings
+                .add(Issue::PaymentNotChecked, leaf.id(), paid.detail),
+            Outcome::Pending => self.findings.add(Issue::NotFinal, leaf.id(), paid.detail),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! A cached day rests on a host and on nodes that may since have changed. A little of it is asked
+//! for again, and any surprise has the whole day checked.
+
+use std::collections::BTreeSet;
+
+use super::{
+    auditor::{Auditor, DayAudit},
+    listing::{Listed, Listing},
+};
+use crate::{host::Machine, primitives::Day, public::MAX_RECORDS_AS_FILES};
+
+/// How many cached days are looked at over HTTP in one audit.
+pub(super) const MAX_SPOT_CHECKS: usize = 64;
+/// A list of digests names its root within this many bytes.
+const START_OF_LIST: usize = 1_000;
+
+/// Draws at random, so that a host cannot know which days are safe to drop.
+pub(super) fn draw_days(listing: &Listing, machine: &dyn Machine) -> BTreeSet<Day> {
+    machine
+        .rng()
+        .choose_multiple(listing.days.keys().copied(), MAX_SPOT_CHECKS)
+        .into_iter()
+        .collect()
+}
+
+impl Auditor<'_> {
+    /// Whether a cached day still seems sound. The nodes are asked about the oldest cached day
+    /// alone, which is the first that they would forget.
+    pub(super) async fn passes_spot_check(&self, listed: &Listed<'_>, is_oldest: bool) -> bool {
+        let is_on_web = self.folder.path().is_none() || self.digests_file(listed).path().is_none();
+        let asks_host = is_on_web && self.days_to_spot_check.contains(&listed.day.day);
+        let asks_chains = is_oldest && self.chain.is_some();
+        if !asks_host && !asks_chains {
+            return true;
+        }
+        let one_record = Listed {
+            day: listed.day,
+            records: self
+                .machine
+                .rng()
+                .choice(&listed.records)
+                .map(|(&id, &record)| (id, record))
+                .into_iter()
+                .collect(),
+        };
+        let mut audit = DayAudit::new(self, &one_record);
+        audit.asks_chains = asks_chains;
+        let is_large = listed.day.in_root as usize > MAX_RECORDS_AS_FILES;
+        if listed.day.packed.is_none() {
+            audit.read_digests().await;
+            audit.check_records().await;
+        } else if is_large && !is_oldest {
+            return audit.has_its_packed_files().await;
+        } else {
+            audit.read_digests().await;
+            audit.check_one_line().await;
+        }
+        if asks_chains {
+            audit.check_anchors().await;
+        }
+        audit.findings.are_only_notes()
+    }
+}
+
+impl DayAudit<'_> {
+    /// Reads one chunk, and only the start of the list of digests, which can be very large.
+    async fn has_its_packed_files(&self) -> bool {
+        let list = self.auditor.digests_file(self.listed);
+        let Ok(Some(start)) = self.auditor.downloads.read(&list, START_OF_LIST).await else {
+            return false;
+        };
+        let names_root =
+            memchr::memmem::find(&start, self.summary.root.to_string().as_bytes()).is_some();
+        names_root && matches!(self.read_any_chunk().await, None | Some(Ok(Ok(_))))
+    }
+}

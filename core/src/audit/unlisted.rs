@@ -1,0 +1,51 @@
+//! Finds files that the index does not list, where a folder can be looked into.
+
+use super::{
+    auditor::Auditor,
+    findings::{About, Findings},
+    listing::Listed,
+    report::Issue,
+};
+use crate::primitives::{Day, Location, RecordId, Result};
+
+impl Auditor<'_> {
+    /// Looks into the days' folders, and at records beside them. The rest may be a web site.
+    pub(super) async fn find_unlisted(&self, findings: &mut Findings) -> Result<()> {
+        for name in self.visible_names(&self.folder).await? {
+            if let Some(id) = RecordId::from_file_name(&name) {
+                findings.add(
+                    Issue::RecordUnlisted,
+                    id,
+                    format_args!("{name} is outside its day's folder"),
+                );
+            }
+            let Ok(day) = name.parse::<Day>() else {
+                continue;
+            };
+            let expected = self
+                .listing
+                .days
+                .get(&day)
+                .map(Listed::files)
+                .unwrap_or_default();
+            for name in self.visible_names(&self.folder.child(&name)).await? {
+                let file = format!("{day}/{name}");
+                if !expected.contains(&file) {
+                    let about = About(Some(day), RecordId::from_file_name(&name));
+                    findings.add(
+                        Issue::RecordUnlisted,
+                        about,
+                        format_args!("{file} is not in the index"),
+                    );
+                }
+            }
+        }
+        Ok(())
+    }
+
+    async fn visible_names(&self, folder: &Location) -> Result<Vec<String>> {
+        let mut names = self.session.files.list(folder).await?.unwrap_or_default();
+        names.retain(|name| !name.starts_with('.'));
+        Ok(names)
+    }
+}

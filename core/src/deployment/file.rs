@@ -1,0 +1,140 @@
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_with::{DisplayFromStr, serde_as, skip_serializing_none};
+
+use super::target::Target;
+use crate::{
+    json,
+    primitives::{Day, Endpoint, EthAddress, Hash, Kind, Pubkey, Result, Version},
+};
+
+/// Whom to trust. It comes from here and never from a record.
+#[serde_as]
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+// A misspelt `until` must not leave a retired key trusted.
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Deployment {
+    version: Version<1>,
+    /// What messages call this deployment.
+    pub name: String,
+    /// The cluster that the roots are on.
+    #[serde_as(as = "DisplayFromStr")]
+    pub genesis_hash: Hash,
+    /// The node to ask, unless the user names another.
+    pub rpc: Option<Endpoint>,
+    /// The program's address.
+    #[serde_as(as = "DisplayFromStr")]
+    pub program: Pubkey,
+    /// The shared log that holds the roots, if they are not the program's original ones.
+    #[serde_as(as = "Option<DisplayFromStr>")]
+    pub log: Option<Pubkey>,
+    /// What the log holds.
+    #[serde(default, skip_serializing_if = "Kind::is_signed")]
+    pub kind: Kind,
+    /// The wallets whose memos count.
+    #[serde_as(as = "Vec<DisplayFromStr>")]
+    pub memo_signers: Vec<Pubkey>,
+    /// The keys whose records count.
+    pub observers: Vec<TrustedObserver>,
+    /// The URL of the published index.
+    pub index: Option<String>,
+    /// Who sends the second copy of each root on Tempo.
+    pub tempo_sender: Option<EthAddress>,
+    /// Nodes of the chains that payments are made on, by CAIP-2 id.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub payment_rpcs: BTreeMap<String, Endpoint>,
+}
+
+/// A key that a deployment trusts to sign records.
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct TrustedObserver {
+    /// The key's Ethereum-style address.
+    pub address: EthAddress,
+    /// The first day whose records this key may sign.
+    pub from: Option<Day>,
+    /// The last such day.
+    pub until: Option<Day>,
+}
+
+impl From<EthAddress> for TrustedObserver {
+    fn from(address: EthAddress) -> Self {
+        Self {
+            address,
+            from: None,
+            until: None,
+        }
+    }
+}
+
+impl TrustedObserver {
+    pub(crate) fn covers(&self, day: Day) -> bool {
+        self.from.is_none_or(|from| from <= day) && self.until.is_none_or(|until| day <= until)
+    }
+}
+
+impl Deployment {
+    /// A deployment that trusts nobody yet.
+    pub fn new(name: &str, genesis_hash: Hash, program: Pubkey) -> Self {
+        Self {
+            version: Version,
+            name: name.to_owned(),
+            genesis_hash,
+            rpc: None,
+            program,
+            memo_signers: Vec::new(),
+            observers: Vec::new(),
+            log: None,
+            kind: Kind::default(),
+            index: None,
+            tempo_sender: None,
+            payment_rpcs: BTreeMap::new(),
+        }
+    }
+
+    /// The system that is live on mainnet.
+    pub fn vet402() -> Self {
+        serde_json::from_str(include_str!("../../deployments/vet402.json"))
+            .expect("the built-in deployment is valid")
+    }
+
+    /// Reads the bytes of a deployment file.
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        let deployment: Self = json::typed(&json::parse(bytes)?)?;
+        ensure!(
+            deployment.log.is_some() || deployment.kind.is_signed(),
+            Input,
+            "only a log holds documents, and `log` is missing"
+        );
+        Ok(deployment)
+    }
+
+    /// Whether both name the same cluster, program and keys, whatever node they ask.
+    pub fn trusts_the_same(&self, other: &Self) -> bool {
+        (self.genesis_hash, self.target()) == (other.genesis_hash, other.target())
+            && (&self.memo_signers, &self.observers) == (&other.memo_signers, &other.observers)
+    }
+
+    /// The cluster's CAIP-2 id, as in a record's `anchor.network`.
+    pub fn network(&self) -> String {
+        network_of(self.genesis_hash)
+    }
+
+    #[doc(hidden)]
+    pub fn target(&self) -> Target {
+        Target {
+            program: self.program,
+            log: self.log,
+            kind: self.kind,
+        }
+    }
+}
+
+/// The CAIP-2 id of the Solana cluster that has this genesis hash.
+pub(crate) fn network_of(genesis_hash: Hash) -> String {
+    format!("solana:{:.32}", genesis_hash.to_string())
+}

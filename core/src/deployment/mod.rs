@@ -1,0 +1,11 @@
+//! Whom to trust, and where their roots are on chain.
+
+mod accounts;
+mod caller;
+mod file;
+mod instructions;
+mod logs;
+mod membership;
+mod target;
+
+pub use self::{accounts::*, caller::*, file::*, logs::*, target::*};

@@ -1,0 +1,44 @@
+#![doc = include_str!("../README.md")]
+#![deny(missing_docs)]
+
+#[macro_use]
+mod macros;
+
+// These are the layers, lowest first. Each imports only from those above it in this list.
+// The hidden ones are shared with the SDK, and may change in any release.
+pub mod primitives;
+
+#[doc(hidden)]
+pub mod json;
+
+pub mod host;
+
+pub mod tree;
+
+pub mod record;
+
+#[doc(hidden)]
+pub mod document;
+
+#[doc(hidden)]
+pub mod leaf;
+
+pub mod deployment;
+
+#[doc(hidden)]
+pub mod public;
+
+#[doc(hidden)]
+pub mod chain;
+
+pub mod verify;
+
+pub mod audit;
+
+mod verifier;
+
+#[cfg(feature = "os")]
+#[doc(hidden)]
+pub mod os;
+
+pub use crate::{json::canonicalize, verifier::Verifier};

@@ -1,0 +1,65 @@
+//! Hashes and addresses that are written in hex.
+
+use std::fmt;
+
+use alloy_primitives::hex;
+use serde_with::{DeserializeFromStr, SerializeDisplay};
+use sha2::{Digest as _, Sha256};
+
+macro_rules! hex_type {
+    ($(#[$doc:meta])* $name:ident, $len:literal, $encode:expr) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(SerializeDisplay, DeserializeFromStr)]
+        pub struct $name(pub [u8; $len]);
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str(&$encode(self.0))
+            }
+        }
+
+        impl fmt::Debug for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                fmt::Display::fmt(self, f)
+            }
+        }
+    };
+}
+
+hex_type! {
+    /// What names a record: the hash that its observer signs.
+    Digest, 32, hex::encode_prefixed
+}
+hex_type! {
+    /// The top of a day's tree.
+    Root, 32, hex::encode_prefixed
+}
+hex_type! {
+    /// Any other 32-byte hash, such as a step of a proof.
+    Hash32, 32, hex::encode_prefixed
+}
+hex_type! {
+    /// The Ethereum-style address of a secp256k1 key. Read in any case, written as in EIP-55.
+    EthAddress, 20, |bytes| alloy_primitives::Address::new(bytes).to_checksum(None)
+}
+
+impl Hash32 {
+    #[doc(hidden)]
+    pub fn sha256(bytes: impl AsRef<[u8]>) -> Self {
+        Self(Sha256::digest(bytes).into())
+    }
+}
+
+/// The `N` bytes that `0x` and hex digits stand for.
+pub(crate) fn decode_hex<const N: usize>(text: &str) -> Option<[u8; N]> {
+    hex::decode_to_array(text)
+        .ok()
+        .filter(|_| text.starts_with("0x"))
+}
+
+/// A file's SHA-256 as an index lists it, without `0x`.
+#[doc(hidden)]
+pub fn sha256_hex(bytes: &[u8]) -> String {
+    hex::encode(Sha256::digest(bytes))
+}

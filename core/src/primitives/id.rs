@@ -1,0 +1,71 @@
+use std::{fmt, sync::LazyLock};
+
+use regex::Regex;
+use serde_with::{DeserializeFromStr, SerializeDisplay};
+
+use super::{day::Day, kind::Kind};
+
+/// How the name of a document's proof ends.
+pub(crate) const PROOF_SUFFIX: &str = ".proof.json";
+
+/// The name of a record: `obs_<day>_<sequence>`, or `doc_…` for a document. The sequence is written
+/// with six digits or more.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr,
+)]
+pub struct RecordId {
+    /// Whether it names a signed record or a document.
+    pub kind: Kind,
+    /// The UTC day whose root covers it.
+    pub day: Day,
+    /// Its number in the publisher's history, which starts at 1 and runs on from day to day.
+    pub sequence: u64,
+}
+
+impl fmt::Display for RecordId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let prefix = if self.kind.is_signed() { "obs" } else { "doc" };
+        write!(f, "{prefix}_{}_{:06}", self.day, self.sequence)
+    }
+}
+
+impl RecordId {
+    /// The name of the file that holds its `anchor` block: the record itself, or a document's
+    /// proof.
+    #[doc(hidden)]
+    pub fn file_name(self) -> String {
+        let suffix = if self.kind.is_signed() {
+            ".json"
+        } else {
+            PROOF_SUFFIX
+        };
+        format!("{self}{suffix}")
+    }
+
+    #[doc(hidden)]
+    pub fn from_file_name(name: &str) -> Option<Self> {
+        let id: Self = name.split_once('.')?.0.parse().ok()?;
+        (id.file_name() == name).then_some(id)
+    }
+
+    /// The last id that `text` holds, as a file's name or a URL may.
+    pub(crate) fn last_in(text: &str) -> Option<Self> {
+        static ID: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new("(?:obs|doc)_[0-9]{4}-[0-9]{2}-[0-9]{2}_[0-9]{6,}")
+                .expect("the pattern is valid")
+        });
+        ID.find_iter(text).last()?.as_str().parse().ok()
+    }
+
+    /// Its path below a public folder.
+    #[doc(hidden)]
+    pub fn public_file(self) -> String {
+        format!("{}/{}", self.day, self.file_name())
+    }
+
+    /// Where the document that it names is, below a public or a working folder.
+    #[doc(hidden)]
+    pub fn document_file(self) -> String {
+        format!("{}/{self}.json", self.day)
+    }
+}

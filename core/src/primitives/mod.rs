@@ -1,0 +1,21 @@
+//! Days, hashes, ids, places and errors: the small types that everything else is made of.
+
+mod day;
+mod endpoint;
+mod error;
+mod hash;
+mod id;
+mod kind;
+mod location;
+mod parse;
+mod quantity;
+mod remedy;
+mod solana;
+mod status;
+mod summary;
+mod version;
+
+pub use self::{
+    day::*, endpoint::*, error::*, hash::*, id::*, kind::*, location::*, quantity::*, remedy::*,
+    solana::*, status::*, summary::*, version::*,
+};

@@ -1,0 +1,39 @@
+use serde::Serialize;
+
+/// How a command or a check ended. Ordered from best to worst, so `max` combines several.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Status {
+    /// The work is finished.
+    Done,
+    /// Every check holds, and the chain confirms the root.
+    Verified,
+    /// Every check that was run holds, but no chain was asked.
+    Consistent,
+    /// It is sound so far, and not on chain yet.
+    Pending,
+    /// It could not be checked, which says nothing about the record.
+    Unknown,
+    /// The usage is wrong, or the input cannot be read.
+    Error,
+    /// The chain and our own files contradict each other.
+    Conflict,
+    /// It is proven wrong.
+    Invalid,
+}
+
+impl Status {
+    /// The exit code of a command that ends this way.
+    pub fn exit_code(self) -> u8 {
+        match self {
+            Self::Done | Self::Verified | Self::Consistent => 0,
+            Self::Invalid | Self::Conflict => 1,
+            Self::Error => 2,
+            Self::Pending => 3,
+            Self::Unknown => 4,
+        }
+    }
+}
+
+display_as_serialized!(Status);

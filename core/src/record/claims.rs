@@ -1,0 +1,76 @@
+//! Which records claim the same money.
+
+use std::collections::BTreeMap;
+
+use super::{parts::Payment, terms::Family};
+use crate::primitives::Hash32;
+
+/// Names a payment that only one record may claim. It is short, since there may be millions.
+///
+/// It starts with the hash of the funds: a transaction, and on an EVM chain also a payer and an
+/// asset. The rest is the hash of the share that is claimed, or zeros for all of them.
+pub type PaymentId = [u8; 16];
+
+const FUNDS_LENGTH: usize = 10;
+
+impl Payment {
+    /// Elsewhere a transaction settles one purchase. On an EVM chain it may settle several, with
+    /// a transfer for each.
+    #[doc(hidden)]
+    pub fn id(&self) -> PaymentId {
+        let mut id = PaymentId::default();
+        let (funds_hash, share_hash) = id.split_at_mut(FUNDS_LENGTH);
+        let hash_into = |part: &mut [u8], text: &str| {
+            part.copy_from_slice(&Hash32::sha256(text).0[..part.len()])
+        };
+        let mut funds = self.transaction_key();
+        if Family::of(&self.network) == Some(Family::Evm) {
+            funds += &format!(" {} {}", self.payer, self.asset).to_lowercase();
+            // A split may take in any of the payer's transfers, so it claims them all.
+            if !self.allows_splits() {
+                let amount = self.amount.trim_start_matches('0');
+                hash_into(
+                    share_hash,
+                    &format!("{} {amount}", self.pay_to.to_lowercase()),
+                );
+            }
+        }
+        hash_into(funds_hash, &funds);
+        id
+    }
+}
+
+/// Whether two payments draw on the same funds, which is the least that makes them rivals.
+pub fn share_funds(a: &PaymentId, b: &PaymentId) -> bool {
+    a[..FUNDS_LENGTH] == b[..FUNDS_LENGTH]
+}
+
+/// The first claimant of each payment.
+pub struct Claims<T>(BTreeMap<PaymentId, T>);
+
+impl<T> Default for Claims<T> {
+    fn default() -> Self {
+        Self(BTreeMap::new())
+    }
+}
+
+impl<T: Copy> Claims<T> {
+    /// Who has claimed any of the money of `payment`.
+    pub fn rival(&self, payment: PaymentId) -> Option<T> {
+        let mut whole = payment;
+        whole[FUNDS_LENGTH..].fill(0);
+        let rival = if payment == whole {
+            let (first, claimant) = self.0.range(whole..).next()?;
+            share_funds(first, &whole).then_some(claimant)
+        } else {
+            self.0.get(&payment).or(self.0.get(&whole))
+        };
+        rival.copied()
+    }
+
+    /// Enters a claim, or else returns its rival.
+    pub fn claim(&mut self, payment: PaymentId, claimant: T) -> Option<T> {
+        self.rival(payment)
+            .or_else(|| self.0.insert(payment, claimant))
+    }
+}

@@ -1,0 +1,106 @@
+//! Works out what is signed of a record, and what the program takes.
+
+use std::collections::BTreeMap;
+
+use observation_roots_interface::{ObservationFields, StrField};
+use serde_json::value::RawValue;
+
+use super::observation::Record;
+use crate::{
+    json,
+    primitives::{Digest, Hash32},
+};
+
+const UNSIGNED_KEYS: [&str; 3] = ["anchor", "corrections", "signature"];
+
+/// Which strings go to the program whole, and which as hashes. The digest is the same either way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Encoding {
+    /// This takes whichever is shorter, which leaves the most room for the proof.
+    Smallest,
+    /// This sends `network`, `payTo` and `transaction` whole, for callers that read them,
+    /// and hashes other strings past 32 bytes, as vet402's client does.
+    Readable,
+}
+
+impl Record {
+    /// The Keccak-256 of the RFC 8785 form of everything that is signed.
+    pub fn content_hash(&self) -> Hash32 {
+        let text = serde_json::to_string(self).expect("a record is plain JSON");
+        let mut canonical = Vec::with_capacity(text.len());
+        write_signed(&text, &UNSIGNED_KEYS, &mut canonical);
+        Hash32(solana_keccak_hasher::hash(&canonical).to_bytes())
+    }
+
+    /// The EIP-712 digest, computed by the program's own code.
+    pub fn digest(&self) -> Digest {
+        Digest(self.fields(Encoding::Smallest).digest())
+    }
+
+    /// The record as an argument of `verify`.
+    pub fn fields(&self, encoding: Encoding) -> ObservationFields {
+        // A whole string also carries a 4-byte length.
+        let (limit, readable_limit) = match encoding {
+            Encoding::Smallest => (28, 28),
+            Encoding::Readable => (32, usize::MAX),
+        };
+        let text = |text: &str| field(text, limit);
+        let readable = |text: &str| field(text, readable_limit);
+        let optional = |value: &Option<String>| text(value.as_deref().unwrap_or_default());
+        let payment = &self.payment;
+        let response = &self.response;
+        ObservationFields {
+            version: self.version,
+            id: text(&self.id.to_string()),
+            sequence: self.observer.sequence,
+            verdict: self.verdict.code.into(),
+            network: readable(&payment.network),
+            resource_url: text(&self.resource_url),
+            payer: text(&payment.payer),
+            pay_to: readable(&payment.pay_to),
+            asset: text(&payment.asset),
+            amount: text(&payment.amount),
+            transaction: readable(&payment.transaction),
+            http_status: response.status.unwrap_or(0),
+            response_hash: optional(&response.response_hash),
+            response_hash_alg: optional(&response.response_hash_alg),
+            response_hash_encoding: optional(&response.response_hash_encoding),
+            issued_at: self.issued_at,
+            content_hash: self.content_hash().0,
+        }
+    }
+}
+
+/// Our own keys are ASCII, our numbers whole and our arrays flat, so sorting each object's members
+/// is all that RFC 8785 still asks of a record's compact text. Artifacts can hold anything.
+fn write_signed(object: &str, unsigned: &[&str], out: &mut Vec<u8>) {
+    let members: BTreeMap<&str, &RawValue> = serde_json::from_str(object).expect("we wrote it");
+    let mut separator = b'{';
+    for (key, value) in members
+        .into_iter()
+        .filter(|(key, _)| !unsigned.contains(key))
+    {
+        out.extend([separator, b'"']);
+        out.extend(key.as_bytes());
+        out.extend(b"\":");
+        match (key, value.get()) {
+            (_, plain) if !plain.starts_with('{') => out.extend(plain.as_bytes()),
+            ("offer" | "sellerReceipt", artifact) => out.extend(json::canonical(
+                &serde_json::from_str(artifact).expect("we wrote it"),
+            )),
+            (_, part) => write_signed(part, &[], out),
+        }
+        separator = b',';
+    }
+    out.push(b'}');
+}
+
+fn field(text: &str, longest_whole: usize) -> StrField {
+    let whole = StrField::Raw(text.to_owned());
+    if text.len() <= longest_whole {
+        whole
+    } else {
+        StrField::Hashed(whole.word())
+    }
+}

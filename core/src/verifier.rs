@@ -1,0 +1,123 @@
+//! The core's front door.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use crate::{
+    audit::{Audit, AuditOptions, run_audit},
+    chain::RootsReader,
+    deployment::{Deployment, PostedDay},
+    host::{Files, Machine, Reporter, Transport},
+    primitives::{Day, Location, Result},
+    record::terms::Family,
+    verify::{Session, Setup, Subject, Trust, Verification, VerifyOptions, evm_chain_id},
+};
+
+/// Verifies records and audits publishers, through the nodes, files and machine that it is given.
+///
+/// It remembers nothing from one call to the next. Each call reads the index, the DID document and
+/// the chain afresh, so one verifier can serve for as long as its process lives.
+pub struct Verifier(Setup);
+
+impl Verifier {
+    /// A verifier that knows no node yet. Unless it is offline, add one with
+    /// [`Verifier::with_node`].
+    pub fn new(
+        deployment: Deployment,
+        options: VerifyOptions,
+        files: Arc<dyn Files>,
+        machine: Arc<dyn Machine>,
+    ) -> Result<Self> {
+        Ok(Self(Setup {
+            trust: Trust::new(&options)?,
+            deployment: Arc::new(deployment),
+            options,
+            nodes: Vec::new(),
+            payment_nodes: BTreeMap::new(),
+            files,
+            machine,
+            reporter: Reporter::default(),
+        }))
+    }
+
+    /// Adds a node of the deployment's cluster. All that are added must agree.
+    pub fn with_node(mut self, node: Arc<dyn Transport>) -> Self {
+        self.0.nodes.push(node);
+        self
+    }
+
+    /// Sets the node that is asked about payments on `network`, which is a CAIP-2 id.
+    pub fn with_payment_node(mut self, network: &str, node: Arc<dyn Transport>) -> Result<Self> {
+        ensure!(
+            evm_chain_id(network).is_some() || Family::of(network) == Some(Family::Solana),
+            Input,
+            "a payment chain is solana:<genesis> or eip155:<chain id>, with the URL of a node"
+        );
+        self.0.payment_nodes.insert(network.to_owned(), node);
+        Ok(self)
+    }
+
+    /// Reads a publisher's files and DID documents through `files` from now on.
+    pub fn with_files(mut self, files: Arc<dyn Files>) -> Self {
+        self.0.files = files;
+        self
+    }
+
+    /// Has an audit say how far it is.
+    pub fn with_reporter(mut self, reporter: Reporter) -> Self {
+        self.0.reporter = reporter;
+        self
+    }
+
+    /// Where an audit says how far it is.
+    pub fn reporter(&self) -> &Reporter {
+        &self.0.reporter
+    }
+
+    /// Reads a record, or a document with its proof, through this verifier's files.
+    pub async fn load(&self, location: &Location, proof: Option<&Location>) -> Result<Subject> {
+        Subject::load(location, proof, &*self.0.files).await
+    }
+
+    /// Runs all nine checks. A node that is down is a result, [`Status::Unknown`], not an error.
+    pub async fn verify(&self, subject: &Subject) -> Result<Verification> {
+        Session::new(&self.0).verify(subject).await
+    }
+
+    /// Verifies each subject, and also fails a record whose payment an earlier one claims.
+    pub async fn verify_all(&self, subjects: Vec<Result<Subject>>) -> Vec<Result<Verification>> {
+        Session::new(&self.0).verify_all(subjects).await
+    }
+
+    /// Audits a public folder, given its path or URL, or that of its index.
+    pub async fn audit(&self, source: &Location, options: &AuditOptions) -> Result<Audit> {
+        run_audit(&Session::new(&self.0), source, options).await
+    }
+
+    /// Reads a day's root from the chain. It is `None` if the day has no account.
+    pub async fn day_root(&self, day: Day) -> Result<Option<PostedDay>> {
+        let session = Session::new(&self.0);
+        session.require_cluster().await?;
+        session
+            .ask_all(|node| node.posted_day(day, 0), Option::clone)
+            .await
+    }
+
+    /// Reads every day of the deployment's log from the chain, oldest first.
+    pub async fn log_days(&self) -> Result<Vec<PostedDay>> {
+        let session = Session::new(&self.0);
+        session.require_cluster().await?;
+        session.ask_all(RootsReader::log_days, Vec::clone).await
+    }
+
+    /// Fails if the DID document to trust is a file that cannot be read, which is the user's
+    /// mistake.
+    pub async fn require_local_did(&self) -> Result<()> {
+        if let Trust::Did(did) = &self.0.trust
+            && did.location.path().is_some()
+            && let Err(unreadable) = did.load(&*self.0.files).await
+        {
+            fail!(Input, "{unreadable}");
+        }
+        Ok(())
+    }
+}

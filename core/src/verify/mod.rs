@@ -1,0 +1,18 @@
+//! Whether a record is genuine.
+
+pub(crate) mod anchored;
+mod did;
+mod links;
+mod offline;
+mod options;
+mod payment;
+mod record;
+mod report;
+mod session;
+mod simulate;
+mod subject;
+mod tempo;
+mod trust;
+
+pub use self::{options::*, report::*, simulate::*, subject::*};
+pub(crate) use self::{session::*, trust::*};

@@ -1,0 +1,49 @@
+use std::{collections::BTreeMap, time::Duration};
+
+use super::report::CheckName;
+use crate::primitives::{Endpoint, EthAddress, Location};
+
+/// How long one call or download may take, with its retries, unless another limit is given.
+pub const DEFAULT_DEADLINE: Duration = Duration::from_secs(20);
+
+/// Which checks a verifier runs, whom it trusts and whom it asks.
+///
+/// `nodes`, `payment_rpcs`, `deadline` and `rate` are for whoever makes the transports.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct VerifyOptions {
+    /// Independent nodes, which must all agree. With none, the deployment's is asked.
+    pub nodes: Vec<Endpoint>,
+    /// Asks no chain. The best result is then [`Status::Consistent`].
+    pub offline: bool,
+    /// The checks to leave out.
+    pub skip: Vec<CheckName>,
+    /// Observers to trust instead of the deployment's.
+    pub signers: Vec<EthAddress>,
+    /// A `did:web`, or the path or URL of its document, whose keys are trusted instead.
+    pub did: Option<String>,
+    /// The index that names the Tempo anchors.
+    pub index: Option<Location>,
+    /// Nodes of payment chains by CAIP-2 id, over the deployment's.
+    pub payment_rpcs: BTreeMap<String, Endpoint>,
+    /// The time allowed for each call or download, with its retries.
+    pub deadline: Duration,
+    /// The most calls to one node in ten seconds. The default suits Solana's public endpoints.
+    pub rate: Option<usize>,
+}
+
+impl Default for VerifyOptions {
+    fn default() -> Self {
+        Self {
+            nodes: Vec::new(),
+            offline: false,
+            skip: Vec::new(),
+            signers: Vec::new(),
+            did: None,
+            index: None,
+            payment_rpcs: BTreeMap::new(),
+            deadline: DEFAULT_DEADLINE,
+            rate: None,
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! All nine checks of one record, and the one check across several.
+
+use super::{
+    report::{CheckName, Claim, Verification},
+    session::Session,
+    subject::Subject,
+};
+use crate::{
+    primitives::{Digest, RecordId, Result},
+    record::claims::Claims,
+};
+
+impl Session<'_> {
+    pub(crate) async fn verify(&self, subject: &Subject) -> Result<Verification> {
+        let leaf = match &subject.leaf {
+            Ok(leaf) => leaf,
+            Err(cause) => return Ok(Verification::malformed(cause)),
+        };
+        let claim = Claim::of(leaf, subject.digest(leaf));
+        let mut checks = self
+            .offline_checks(leaf, claim.digest, subject.document.is_some())
+            .await;
+        if !self.options.offline {
+            self.require_cluster().await?;
+            checks.extend(self.anchor_checks(leaf, claim.digest).await);
+            checks.push(
+                self.check(CheckName::Payment, self.check_payment(leaf))
+                    .await,
+            );
+            let tempo = self.check_tempo_of(leaf, subject.origin.as_ref());
+            checks.push(self.check(CheckName::Tempo, tempo).await);
+        }
+        Ok(Verification::new(
+            Some(claim),
+            checks,
+            "offline",
+            self.links_of(leaf),
+        ))
+    }
+
+    /// Verifies each, and fails a record whose payment an earlier one claims.
+    pub(crate) async fn verify_all(
+        &self,
+        subjects: Vec<Result<Subject>>,
+    ) -> Vec<Result<Verification>> {
+        let mut claimed = Claims::default();
+        let mut results = Vec::new();
+        for subject in subjects {
+            let mut result = match subject {
+                Ok(subject) => self.verify(&subject).await,
+                Err(unread) => Err(unread),
+            };
+            if let Ok(found) = &mut result
+                && self.runs(CheckName::Payment)
+            {
+                claim_payment(found, &mut claimed);
+            }
+            results.push(result);
+        }
+        results
+    }
+}
+
+fn claim_payment(found: &mut Verification, claimed: &mut Claims<(RecordId, Digest)>) {
+    // A forgery must not discredit the record that it copies.
+    let is_signed = found.passed(CheckName::Key) && found.passed(CheckName::Signature);
+    if let Some(claim) = found.claim.as_ref().filter(|_| is_signed)
+        && let Some(payment) = &claim.payment
+        && let Some((first, its_digest)) = claimed.claim(payment.id(), (claim.id, claim.digest))
+        && its_digest != claim.digest
+    {
+        found.fail(
+            CheckName::Payment,
+            format!("{first} claims the same payment"),
+        );
+    }
+}

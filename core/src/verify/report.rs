@@ -1,0 +1,257 @@
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    json,
+    leaf::Leaf,
+    primitives::{Digest, Error, RecordId, Remedy, Result, Status},
+    record::{Correction, Payment, VerdictCode},
+};
+
+const CHECKS: [CheckName; 9] = {
+    use CheckName::*;
+    [
+        Schema, Key, Signature, Verdict, Merkle, Program, Memo, Payment, Tempo,
+    ]
+};
+
+/// The checks of one record, in the order in which they run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum CheckName {
+    /// The record has the fields of its format, and no others.
+    Schema,
+    /// Its signer is trusted for its day.
+    Key,
+    /// That signer signed this very content.
+    Signature,
+    /// Its verdict follows from its findings.
+    Verdict,
+    /// Its proof leads to the root that it names.
+    Merkle,
+    /// The program finds it in the day's root.
+    Program,
+    /// A trusted wallet has stated that root in a memo.
+    Memo,
+    /// The payer's money reached the payee.
+    Payment,
+    /// The root's second copy, on the Tempo chain, is the same.
+    Tempo,
+}
+
+display_as_serialized!(CheckName);
+
+impl std::str::FromStr for CheckName {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        json::typed(&text.trim().to_lowercase().into())
+    }
+}
+
+/// How one check came out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Outcome {
+    /// It holds.
+    Passed,
+    /// It proves the record wrong.
+    Failed,
+    /// It was left out on request, or does not apply. The result stands without it.
+    Skipped,
+    /// What it looks for is not on chain yet.
+    Pending,
+    /// It applies, and could not be run.
+    Unknown,
+}
+
+/// One check of one record.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Check {
+    /// Which check it is.
+    pub name: CheckName,
+    /// How it came out.
+    pub outcome: Outcome,
+    /// What was found, in words.
+    pub detail: String,
+    /// What the user can change, if the check could not be run.
+    #[serde(skip)]
+    pub remedy: Option<Remedy>,
+}
+
+/// How a check came out and why, before it has its name. Only an error that proves a fault fails
+/// it.
+pub(crate) type Conclusion = Result<Concluded>;
+
+pub(crate) struct Concluded {
+    pub outcome: Outcome,
+    pub detail: String,
+    pub remedy: Option<Remedy>,
+}
+
+pub(crate) fn passed(detail: impl ToString) -> Conclusion {
+    conclude(Outcome::Passed, detail)
+}
+
+pub(crate) fn skipped(reason: impl ToString) -> Conclusion {
+    conclude(Outcome::Skipped, reason)
+}
+
+pub(crate) fn pending(reason: impl ToString) -> Conclusion {
+    conclude(Outcome::Pending, reason)
+}
+
+fn conclude(outcome: Outcome, detail: impl ToString) -> Conclusion {
+    Ok(Concluded {
+        outcome,
+        detail: detail.to_string(),
+        remedy: None,
+    })
+}
+
+impl Check {
+    pub(crate) fn new(name: CheckName, conclusion: Conclusion) -> Self {
+        let Concluded {
+            outcome,
+            detail,
+            remedy,
+        } = conclusion.unwrap_or_else(|error| Concluded {
+            outcome: match error.status() {
+                Status::Invalid | Status::Conflict => Outcome::Failed,
+                _ => Outcome::Unknown,
+            },
+            detail: error.to_string(),
+            remedy: error.remedy(),
+        });
+        Self {
+            name,
+            outcome,
+            detail,
+            remedy,
+        }
+    }
+
+    fn status(&self) -> Status {
+        match self.outcome {
+            Outcome::Passed | Outcome::Skipped => Status::Done,
+            Outcome::Failed => Status::Invalid,
+            Outcome::Pending => Status::Pending,
+            Outcome::Unknown => Status::Unknown,
+        }
+    }
+}
+
+/// What a record says, true or not. A document has only an id and a digest.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Claim {
+    /// The record's name.
+    pub id: RecordId,
+    /// Whether it says that the seller delivered.
+    pub verdict: Option<VerdictCode>,
+    /// What it says was called.
+    pub resource_url: Option<String>,
+    /// What it says was paid.
+    pub payment: Option<Payment>,
+    /// The hash that its observer signed, or the hash of the document.
+    pub digest: Digest,
+    /// Later remarks. Nothing vouches for these, or that there are no others.
+    pub corrections: Vec<Correction>,
+    /// When it says that its memo landed. This is not signed.
+    pub anchored_at: Option<String>,
+}
+
+impl Claim {
+    pub(crate) fn of(leaf: &Leaf, digest: Digest) -> Self {
+        let record = leaf.record();
+        Self {
+            id: leaf.id(),
+            verdict: record.map(|record| record.verdict.code),
+            resource_url: record.map(|record| record.resource_url.clone()),
+            payment: record.map(|record| record.payment.clone()),
+            digest,
+            corrections: record
+                .map(|record| record.corrections.clone())
+                .unwrap_or_default(),
+            anchored_at: leaf.anchor().and_then(|anchor| anchor.anchored_at.clone()),
+        }
+    }
+}
+
+/// Whether a record is genuine. Whether the seller delivered is its claim's `verdict`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Verification {
+    /// The result of all the checks together.
+    pub status: Status,
+    /// What the record says, unless it is too malformed to say anything.
+    pub claim: Option<Claim>,
+    /// Every check, whether it was run or not.
+    pub checks: Vec<Check>,
+    /// Where an explorer shows the memo, the account and the payment.
+    pub links: Vec<Link>,
+}
+
+impl Verification {
+    /// `reason` says why the checks after `checks` were not run.
+    pub(crate) fn new(
+        claim: Option<Claim>,
+        mut checks: Vec<Check>,
+        reason: &str,
+        links: Vec<Link>,
+    ) -> Self {
+        let rest = CHECKS.into_iter().skip(checks.len());
+        checks.extend(rest.map(|name| Check::new(name, skipped(reason))));
+        let mut found = Self {
+            status: Status::Consistent,
+            claim,
+            checks,
+            links,
+        };
+        if found.passed(CheckName::Program) || found.passed(CheckName::Memo) {
+            found.status = Status::Verified;
+        }
+        found.status = found
+            .checks
+            .iter()
+            .map(Check::status)
+            .fold(found.status, Status::max);
+        found
+    }
+
+    pub(crate) fn malformed(cause: &str) -> Self {
+        let failed = Check::new(CheckName::Schema, Err(Error::Invalid(cause.to_owned())));
+        Self::new(None, vec![failed], "the record is malformed", Vec::new())
+    }
+
+    pub(crate) fn passed(&self, name: CheckName) -> bool {
+        self.checks[name as usize].outcome == Outcome::Passed
+    }
+
+    pub(crate) fn fail(&mut self, name: CheckName, cause: String) {
+        self.checks[name as usize] = Check::new(name, Err(Error::Invalid(cause)));
+        self.status = Status::Invalid;
+    }
+}
+
+/// A page of an explorer.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Link {
+    /// What the page shows, such as `memo`.
+    pub label: String,
+    /// Its address.
+    pub url: String,
+}
+
+impl Link {
+    pub(crate) fn new(label: &str, url: String) -> Self {
+        Self {
+            label: label.to_owned(),
+            url,
+        }
+    }
+}

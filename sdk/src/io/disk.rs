@@ -1,0 +1,97 @@
+//! Reads files and folders, and makes private ones.
+
+use std::{
+    fs::{self, File},
+    io::{self, ErrorKind},
+    path::Path,
+};
+
+use observation_roots_core::{
+    ensure, json,
+    os::read_file,
+    primitives::{AtPath, Error, Hash32, Result},
+};
+use serde::de::DeserializeOwned;
+use sha2::{Digest as _, Sha256};
+
+/// Reads one of our JSON files into its type.
+pub(crate) fn load_json<T: DeserializeOwned>(path: &Path, limit: usize) -> Result<T> {
+    json::from_bytes(&read_file(path, limit)?, limit).at(path)
+}
+
+pub(crate) fn load_json_if_present<T: DeserializeOwned>(
+    path: &Path,
+    limit: usize,
+) -> Result<Option<T>> {
+    let is_present = path.try_exists().at(path)?;
+    is_present.then(|| load_json(path, limit)).transpose()
+}
+
+/// Reads a file without leaving the folder `fence`. It is `None` if there is no such file.
+pub(crate) fn read_inside(
+    path: &Path,
+    fence: Option<&Path>,
+    limit: usize,
+) -> Result<Option<Vec<u8>>> {
+    let inside = fence.map_or(Ok(()), |fence| require_plain_file(path, fence));
+    match inside.and_then(|()| read_file(path, limit)) {
+        Err(Error::File { cause, .. }) if cause.kind() == ErrorKind::NotFound => Ok(None),
+        read => read.map(Some),
+    }
+}
+
+/// A link could lead out of the folder, and a pipe would never end.
+fn require_plain_file(path: &Path, fence: &Path) -> Result<()> {
+    for step in path.ancestors().take_while(|step| *step != fence) {
+        let found = step.symlink_metadata().at(path)?;
+        let is_plain = if step == path {
+            found.is_file()
+        } else {
+            found.is_dir()
+        };
+        ensure!(
+            is_plain,
+            Invalid,
+            "{} is a link or a special file, so it is not read",
+            step.display()
+        );
+    }
+    Ok(())
+}
+
+/// What `parse` makes of the names in a folder, in order.
+pub(crate) fn sorted_names<T: Ord>(
+    folder: &Path,
+    parse: impl Fn(&str) -> Option<T>,
+) -> Result<Vec<T>> {
+    let mut found = Vec::new();
+    for entry in fs::read_dir(folder).at(folder)? {
+        found.extend(parse(&entry.at(folder)?.file_name().to_string_lossy()));
+    }
+    found.sort_unstable();
+    Ok(found)
+}
+
+pub(crate) fn sha256_of_file(path: &Path) -> Result<Hash32> {
+    let mut hasher = Sha256::new();
+    File::open(path)
+        .and_then(|mut file| io::copy(&mut file, &mut hasher))
+        .at(path)?;
+    Ok(Hash32(hasher.finalize().into()))
+}
+
+/// Makes a folder and those above it. On Unix, a new one is its owner's alone.
+pub(crate) fn create_private_folder(folder: &Path) -> Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder).at(folder)
+}
+
+/// Makes a file that must not exist yet. On Unix, it is its owner's alone.
+pub(crate) fn create_private_file(path: &Path) -> Result<File> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true).create_new(true).open(path).at(path)
+}

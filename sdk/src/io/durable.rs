@@ -1,0 +1,130 @@
+//! Changes to files that a crash leaves either whole or undone.
+
+use std::{
+    fs::{self, File, TryLockError},
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+use observation_roots_core::primitives::{AtPath, Error, Result, parent_folder};
+use tempfile::TempPath;
+
+const LOCK_FILE: &str = ".lock";
+
+/// Replaces a file, and returns once the new one is on disk.
+pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    replace(path, bytes)?;
+    sync_folder(parent_folder(path))
+}
+
+/// Writes as `write` does, but a file that is right already keeps its time of change.
+pub(crate) fn write_if_changed(path: &Path, bytes: &[u8]) -> Result<()> {
+    match fs::read(path) {
+        Ok(present) if present == bytes => Ok(()),
+        _ => write(path, bytes),
+    }
+}
+
+/// Replaces one of many files in a folder. The caller ends with `sync_folder`.
+pub(crate) fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+    put(path, bytes, |partial| fs::rename(partial, path))
+}
+
+/// Writes as `write` does, but fails if the file exists.
+pub(crate) fn create(path: &Path, bytes: &[u8]) -> Result<()> {
+    put(path, bytes, |partial| {
+        Ok(TempPath::try_from_path(partial)?.persist_noclobber(path)?)
+    })?;
+    sync_folder(parent_folder(path))
+}
+
+fn put(path: &Path, bytes: &[u8], name: impl FnOnce(&Path) -> io::Result<()>) -> Result<()> {
+    // The name is fixed, so that the next run overwrites what a killed one left.
+    let partial = partial(path);
+    let written = File::create(&partial).and_then(|mut file| {
+        file.write_all(bytes)?;
+        interruption()?;
+        file.sync_all()?;
+        name(&partial)
+    });
+    if written.is_err() {
+        fs::remove_file(&partial).ok();
+    }
+    written.at(path)
+}
+
+pub(crate) fn rename(from: &Path, to: &Path) -> Result<()> {
+    interruption()
+        .and_then(|()| fs::rename(from, to))
+        .at(from)?;
+    sync_folder(parent_folder(to))
+}
+
+pub(crate) fn remove(path: &Path) -> Result<()> {
+    interruption().and_then(|()| fs::remove_file(path)).at(path)
+}
+
+pub(crate) fn sync_folder(folder: &Path) -> Result<()> {
+    interruption()
+        .and_then(|()| observation_roots_core::os::sync_folder(folder))
+        .at(folder)
+}
+
+/// Where a file or a folder is put together before it takes its name.
+pub(crate) fn partial(path: &Path) -> PathBuf {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    path.with_file_name(format!(".{name}.partial"))
+}
+
+pub(crate) fn is_partial(name: &str) -> bool {
+    name.starts_with('.') && name.ends_with(".partial")
+}
+
+/// Takes the folder's lock, which the system releases when the file closes or its process dies.
+pub(crate) fn lock(folder: &Path) -> Result<File> {
+    let file = lock_file(folder)?;
+    match file.try_lock() {
+        Ok(()) => Ok(file),
+        Err(TryLockError::WouldBlock) => Err(Error::Locked(folder.to_owned())),
+        Err(TryLockError::Error(cause)) => Err(cause).at(folder),
+    }
+}
+
+/// Repeats `attempt` while it finds a folder locked, until `deadline`.
+#[cfg(feature = "sandbox")]
+pub(crate) fn when_unlocked<T>(
+    deadline: std::time::Duration,
+    attempt: impl Fn() -> Result<T>,
+) -> Result<T> {
+    let started = std::time::Instant::now();
+    loop {
+        match attempt() {
+            Err(Error::Locked(_)) if started.elapsed() < deadline => {
+                std::thread::sleep(std::time::Duration::from_millis(20));
+            }
+            settled => return settled,
+        }
+    }
+}
+
+fn lock_file(folder: &Path) -> Result<File> {
+    let mut options = File::options();
+    options
+        .create(true)
+        .append(true)
+        .open(folder.join(LOCK_FILE))
+        .at(folder)
+}
+
+#[cfg(test)]
+thread_local! {
+    /// What the tests have put in the way of this thread's next write.
+    pub(crate) static INTERRUPTION: std::cell::Cell<fn() -> io::Result<()>> = const { std::cell::Cell::new(|| Ok(())) };
+}
+
+/// This is where the tests fill the disk or end the process.
+fn interruption() -> io::Result<()> {
+    #[cfg(test)]
+    INTERRUPTION.get()()?;
+    Ok(())
+}

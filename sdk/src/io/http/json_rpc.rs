@@ -1,0 +1,236 @@
+//! JSON-RPC over HTTP, with a deadline on every call.
+
+use std::{
+    sync::{Arc, Mutex, MutexGuard},
+    time::{Duration, Instant},
+};
+
+use observation_roots_core::{
+    chain::NO_SUCH_BLOCK,
+    host::{CallError, Transport, async_trait},
+    primitives::{Error, Result, is_loopback, redact},
+};
+use reqwest::{StatusCode, header, redirect::Policy};
+use serde::{Deserialize, Deserializer};
+use serde_json::{Value, json, value::RawValue};
+use url::Url;
+
+use super::{
+    pace::{Pace, StatedLimit},
+    retry::{Failed, Wait, client_builder, may_pass, read_body, send_request, with_retries},
+};
+use crate::io::runtime::in_background;
+
+const MAX_REPLY_BYTES: usize = 32_000_000;
+/// A value takes far more room in memory than in text, and no honest reply has this many.
+const MAX_REPLY_VALUES: usize = 1_000_000;
+const MAX_ERROR_BYTES: usize = 64_000;
+/// Solana's public endpoints allow 100 calls in a window, and fewer of any one method.
+const PUBLIC_RATE: usize = 30;
+const RATE_LIMITED: i64 = 429;
+/// These may pass: block not available yet (two codes), node unhealthy or rate-limited (two), node
+/// behind `minContextSlot`, and long-term storage unreachable.
+const PASSING_ERRORS: [i64; 6] = [-32004, -32014, -32005, RATE_LIMITED, -32016, -32019];
+
+#[derive(Clone, Copy)]
+pub(crate) struct Limits {
+    /// The time for one call, with its retries.
+    pub deadline: Duration,
+    /// The most calls in ten seconds. `None` is the public endpoints' rate, or no limit on
+    /// loopback.
+    pub rate: Option<usize>,
+}
+
+impl Limits {
+    pub fn within(deadline: Duration) -> Self {
+        Self {
+            deadline,
+            rate: None,
+        }
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct HttpTransport {
+    client: reqwest::Client,
+    url: Url,
+    deadline: Duration,
+    pace: Arc<Mutex<Pace>>,
+}
+
+#[derive(Default, Deserialize)]
+struct Reply<'a> {
+    /// Only an explicit null means "no such thing", so it is told apart from a missing result.
+    #[serde(borrow, default, deserialize_with = "present")]
+    result: Option<&'a RawValue>,
+    #[serde(borrow)]
+    error: Option<&'a RawValue>,
+}
+
+fn present<'a, D: Deserializer<'a>>(field: D) -> Result<Option<&'a RawValue>, D::Error> {
+    Deserialize::deserialize(field).map(Some)
+}
+
+#[derive(Deserialize)]
+struct StatedError {
+    code: i64,
+    #[serde(default)]
+    message: String,
+}
+
+#[async_trait]
+impl Transport for HttpTransport {
+    fn name(&self) -> String {
+        self.url.origin().ascii_serialization()
+    }
+
+    async fn call(&self, method: &str, params: Value) -> Result<Box<RawValue>, CallError> {
+        let body =
+            json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).to_string();
+        let method = method.to_owned();
+        let node = self.clone();
+        in_background(async move {
+            let turn = node.pace().book(&method, Instant::now(), node.deadline);
+            if turn > Instant::now() {
+                tokio::time::sleep_until(turn.into()).await;
+            }
+            with_retries(node.deadline, |timeout| {
+                node.try_once(&method, &body, timeout)
+            })
+            .await
+        })
+        .await
+    }
+
+    fn redact(&self, text: &str) -> String {
+        redact(text, &self.url)
+    }
+}
+
+impl HttpTransport {
+    pub fn new(url: &Url, limits: Limits) -> Result<Self> {
+        let client = client_builder()
+            // A redirect would hand the question to a node that nobody chose.
+            .redirect(Policy::none())
+            .build()
+            .map_err(|error| Error::Unavailable(format!("cannot set up HTTP: {error}")))?;
+        let usual_rate = (!is_loopback(url)).then_some(PUBLIC_RATE);
+        Ok(Self {
+            client,
+            url: url.clone(),
+            deadline: limits.deadline,
+            pace: Arc::new(Mutex::new(Pace::new(limits.rate.or(usual_rate)))),
+        })
+    }
+
+    fn pace(&self) -> MutexGuard<'_, Pace> {
+        self.pace.lock().expect("no panic while it was held")
+    }
+
+    async fn try_once(
+        &self,
+        method: &str,
+        body: &str,
+        timeout: Duration,
+    ) -> Result<Box<RawValue>, Failed<CallError>> {
+        let request = self
+            .client
+            .post(self.url.clone())
+            .header(header::CONTENT_TYPE, "application/json")
+            .body(body.to_owned())
+            .timeout(timeout);
+        let response = send_request(request).await.map_err(unanswered)?;
+        let status = response.status();
+        let wait = Wait::after(&response);
+        let limit = StatedLimit::read(response.headers());
+        self.pace().learn(method, limit, Instant::now());
+
+        let bytes = if status.is_success() {
+            read_body(response, MAX_REPLY_BYTES, timeout)
+                .await
+                .map_err(unanswered)?
+        } else {
+            read_body(response, MAX_ERROR_BYTES, timeout)
+                .await
+                .unwrap_or_default()
+        };
+        let reply = read_reply(&bytes)?;
+        if status.is_success() && reply.error.is_none() {
+            let result = reply.result.map(RawValue::to_owned);
+            return result.ok_or_else(|| unusable("the reply is not JSON-RPC"));
+        }
+        let (code, reason) = read_refusal(status, &reply, &bytes);
+        if limit.turns_method_off() {
+            return Err(Failed::for_good(CallError::MethodOff(reason)));
+        }
+        Err(match retry_after_refusal(method, status, code, wait) {
+            Some(wait) => Failed::for_now(CallError::Unanswered(reason), wait),
+            None => Failed::for_good(CallError::Refused {
+                code,
+                http_status: Some(status.as_u16()),
+                reason,
+            }),
+        })
+    }
+}
+
+/// How long to wait before a refused call is tried again, if that is worth it.
+fn retry_after_refusal(
+    method: &str,
+    status: StatusCode,
+    code: Option<i64>,
+    wait: Wait,
+) -> Option<Wait> {
+    match (status, code, wait) {
+        (StatusCode::UNAUTHORIZED | StatusCode::PAYMENT_REQUIRED | StatusCode::FORBIDDEN, ..) => {
+            None
+        }
+        // We ask for the time of a node's oldest block, which it will not get back.
+        (_, Some(code), _) if method == "getBlockTime" && NO_SUCH_BLOCK.contains(&code) => None,
+        (_, Some(RATE_LIMITED), Wait::Usual) => Some(Wait::RateWindow),
+        (_, Some(code), _) if PASSING_ERRORS.contains(&code) => Some(wait),
+        _ => may_pass(status).then_some(wait),
+    }
+}
+
+fn unanswered(Failed { cause, retry }: Failed<String>) -> Failed<CallError> {
+    Failed {
+        cause: CallError::Unanswered(cause),
+        retry,
+    }
+}
+
+fn unusable(reason: &str) -> Failed<CallError> {
+    Failed::for_good(CallError::Refused {
+        code: None,
+        http_status: None,
+        reason: reason.to_owned(),
+    })
+}
+
+fn read_reply(bytes: &[u8]) -> Result<Reply<'_>, Failed<CallError>> {
+    let values = memchr::memchr_iter(b',', bytes).count();
+    if bytes.len() > MAX_REPLY_BYTES || values > MAX_REPLY_VALUES {
+        return Err(unusable("the reply is too large"));
+    }
+    Ok(serde_json::from_slice(bytes).unwrap_or_default())
+}
+
+/// The JSON-RPC code of a refusal, if it has one, and the node's own reason.
+fn read_refusal(status: StatusCode, reply: &Reply, body: &[u8]) -> (Option<i64>, String) {
+    let stated = reply
+        .error
+        .and_then(|error| serde_json::from_str::<StatedError>(error.get()).ok());
+    let reason = match &stated {
+        Some(StatedError { code, message }) => format!("error {code}: {message:?}"),
+        None => String::from_utf8_lossy(body)
+            .trim()
+            .replace(['\r', '\n'], " "),
+    };
+    let cause = match (status.is_success(), reason.is_empty()) {
+        (true, _) => reason,
+        (false, true) => format!("HTTP {status}"),
+        (false, false) => format!("HTTP {status}: {reason}"),
+    };
+    (stated.map(|error| error.code), cause)
+}

@@ -1,0 +1,15 @@
+//! The disk, HTTP, the clock and threads.
+
+#[cfg(feature = "anchor-client")]
+mod anchor_client;
+mod disk;
+pub(crate) mod durable;
+mod http;
+mod keys;
+mod runtime;
+mod system;
+
+#[cfg(feature = "anchor-client")]
+pub use self::anchor_client::*;
+pub use self::keys::*;
+pub(crate) use self::{disk::*, http::*, system::*};

@@ -1,0 +1,13 @@
+//! Puts each built day on chain exactly once, whatever is interrupted and whoever else tries.
+
+mod anchoring;
+mod continuity;
+mod day_state;
+mod days;
+mod driver;
+mod report;
+mod step;
+mod transaction;
+
+pub(crate) use self::days::*;
+pub use self::{anchoring::*, report::*};

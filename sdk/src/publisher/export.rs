@@ -1,0 +1,114 @@
+//! Single records out of a working or a public folder, each in files that verify on their own.
+
+use std::{
+    collections::BTreeSet,
+    fs,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use observation_roots_core::{
+    deployment::Deployment,
+    fail,
+    primitives::{AtPath, Day, Location, RecordId, Result},
+    public::{Extractor, PackedDay, check_extracted},
+    verify::DEFAULT_DEADLINE,
+};
+use pollster::block_on;
+
+use super::store::DayFolder;
+use crate::io::{DiskAndWeb, durable};
+
+/// How records are fetched, and whom they are held to.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ExportOptions {
+    /// The time allowed for each download, with its retries.
+    pub deadline: Duration,
+    /// If there is one, a record that none of its observers signed is refused.
+    pub deployment: Option<Deployment>,
+}
+
+impl Default for ExportOptions {
+    fn default() -> Self {
+        Self {
+            deadline: DEFAULT_DEADLINE,
+            deployment: None,
+        }
+    }
+}
+
+/// Writes each record into `out`, and returns the files. A record of a packed day gets its proof
+/// here. `from` is a working folder, or the path or URL of a public folder or of its index.
+///
+/// A record is written only if it is the one that was asked for, and its signature and its proof
+/// hold. No chain is asked.
+pub fn export(ids: &[RecordId], from: &Location, out: &Path) -> Result<Vec<PathBuf>> {
+    export_with(ids, from, out, &ExportOptions::default())
+}
+
+/// Exports as [`export`] does, with options.
+pub fn export_with(
+    ids: &[RecordId],
+    from: &Location,
+    out: &Path,
+    options: &ExportOptions,
+) -> Result<Vec<PathBuf>> {
+    let files = DiskAndWeb {
+        deadline: options.deadline,
+    };
+    let source = block_on(Extractor::open(from, &files))?;
+    let ids = Vec::from_iter(BTreeSet::from_iter(ids.iter().copied()));
+    let mut written = Vec::new();
+    for ids in ids.chunk_by(|a, b| a.day == b.day) {
+        let packed = packed_day(&source, ids[0].day)?;
+        for &id in ids {
+            let item = match &packed {
+                Some(day) => block_on(source.cut(day, id))?,
+                None => block_on(source.copy(id))?,
+            };
+            let Some(item) = item else {
+                let day = source.index.as_ref().and_then(|index| index.day(id.day));
+                let is_in_root = day.is_some_and(|day| day.summary().position(id).is_some());
+                let remark = if is_in_root {
+                    ", which is in its day's root and may be withheld"
+                } else {
+                    ""
+                };
+                fail!(Input, "{from} does not hold {id}{remark}");
+            };
+            check_extracted(&item, options.deployment.as_ref())
+                .map_err(|error| error.within(id))?;
+            fs::create_dir_all(out).at(out)?;
+            for (name, bytes) in item.files() {
+                let path = out.join(name);
+                if fs::read(&path).ok().as_ref() != Some(&bytes) {
+                    durable::create(&path, &bytes)?;
+                }
+                written.push(path);
+            }
+        }
+    }
+    Ok(written)
+}
+
+/// Gives `None` if the day is not packed. A working folder says so in the day's manifest.
+fn packed_day(source: &Extractor, day: Day) -> Result<Option<PackedDay>> {
+    let (anchor, chunks) = match (&source.index, source.folder.path()) {
+        (None, Some(path)) => {
+            let built = DayFolder::new(path, day);
+            let Some(manifest) = built.manifest()? else {
+                return Ok(None);
+            };
+            (built.claim()?, manifest.chunks)
+        }
+        (index, _) => {
+            let listed = index.as_ref().and_then(|index| index.day(day));
+            let Some(listed) = listed.filter(|listed| listed.packed.is_some()) else {
+                return Ok(None);
+            };
+            (listed.anchor_block(), listed.chunks().to_vec())
+        }
+    };
+    block_on(source.packed_day(anchor, chunks)).map(Some)
+}

@@ -1,0 +1,13 @@
+//! A publisher's way from rows to a public folder. Each step imports only from those above it.
+
+pub(crate) mod secrets;
+
+pub(crate) mod store;
+
+pub(crate) mod sign;
+
+pub(crate) mod anchor;
+
+pub(crate) mod publish;
+
+pub(crate) mod export;

@@ -1,0 +1,21 @@
+use std::path::PathBuf;
+
+use observation_roots_core::{host::Reporter, primitives::RecordId};
+
+/// What to publish, and where its parts are.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct PublishOptions {
+    /// A file of seller keys, for records whose input had none.
+    pub sellers: Option<PathBuf>,
+    /// Where the lists of digests go, if not into the public folder.
+    pub digests_dir: Option<PathBuf>,
+    /// Where the days' inputs are, if not where they were at the build.
+    pub sources_dir: Option<PathBuf>,
+    /// Records to keep private whatever their verdict. The working folder remembers them.
+    pub withhold: Vec<RecordId>,
+    /// Records that were withheld by name, and are to follow the usual rules again.
+    pub release: Vec<RecordId>,
+    /// Where to say how far the run is.
+    pub reporter: Reporter,
+}

@@ -1,0 +1,161 @@
+//! The publisher's own keys, in any usual encoding. A key that we do not hold is known by the
+//! address that it gives.
+
+use std::sync::LazyLock;
+
+use alloy_primitives::hex;
+use observation_roots_core::{
+    deployment::Deployment,
+    primitives::{Endpoint, EthAddress, Pubkey, private_parts},
+    record::{ObserverKey, curve},
+};
+use regex::Regex;
+use solana_keypair::Keypair;
+use solana_signer::Signer;
+
+use super::decoded::{BASE64_RUNS, Decoded, from_base64, pattern};
+
+/// A shorter part of an RPC URL is a name, such as `mainnet-beta`.
+const SHORTEST_RPC_KEY: usize = 16;
+/// The longest that 64 bytes are in base58, which is slow to decode at length.
+const LONGEST_BASE58: usize = 88;
+
+static HEX_RUNS: LazyLock<Regex> = LazyLock::new(|| pattern("[0-9a-fA-F]{64,}"));
+static BASE58_RUNS: LazyLock<Regex> = LazyLock::new(|| pattern("[1-9A-HJ-NP-Za-km-z]{42,}"));
+static BYTE_LISTS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?:[0-9]{1,3}[, \t\r\n]+){31,}[0-9]{1,3}"));
+
+#[derive(Clone)]
+pub(crate) struct OwnKeys {
+    observer_key: Option<[u8; 32]>,
+    observers: Vec<EthAddress>,
+    wallets: Vec<Pubkey>,
+    rpc_keys: Vec<String>,
+}
+
+impl OwnKeys {
+    /// `wallets` are those that sign for the job, beside the deployment's memo signers.
+    pub fn new(
+        deployment: &Deployment,
+        observer: Option<&ObserverKey>,
+        wallets: &[Pubkey],
+    ) -> Self {
+        let nodes = deployment
+            .rpc
+            .iter()
+            .chain(deployment.payment_rpcs.values());
+        let rpc_keys = nodes
+            .filter_map(Endpoint::url)
+            .flat_map(private_parts)
+            .filter(|part| {
+                part.len() >= SHORTEST_RPC_KEY && part.contains(|c: char| c.is_ascii_digit())
+            });
+        Self {
+            observer_key: observer.map(ObserverKey::secret_bytes),
+            observers: deployment
+                .observers
+                .iter()
+                .map(|observer| observer.address)
+                .collect(),
+            wallets: [&deployment.memo_signers, wallets].concat(),
+            rpc_keys: rpc_keys.collect(),
+        }
+    }
+
+    /// Names the key of ours that `decoded` holds. `payer` is the buyer's address, if there is one.
+    pub(super) fn find(&self, decoded: &Decoded, payer: &str) -> Option<&'static str> {
+        decoded.texts.iter().find_map(|text| {
+            if self.rpc_keys.iter().any(|key| text.contains(key)) {
+                return Some("the key in a node's URL");
+            }
+            byte_strings(text).find_map(|bytes| {
+                self.find_as_it_is(&bytes)
+                    .or_else(|| self.find_by_address(seed(&bytes)?, payer))
+            })
+        })
+    }
+
+    /// A quicker search, for a field that always looks like a key, such as a transaction's hash.
+    pub(super) fn find_in_identifier(&self, text: &str) -> Option<&'static str> {
+        byte_strings(text).find_map(|bytes| self.find_as_it_is(&bytes))
+    }
+
+    fn find_as_it_is(&self, bytes: &[u8]) -> Option<&'static str> {
+        if self
+            .observer_key
+            .is_some_and(|key| memchr::memmem::find(bytes, &key).is_some())
+        {
+            return Some("the observer's key");
+        }
+        let is_ours = self
+            .wallets
+            .iter()
+            .any(|wallet| bytes.ends_with(wallet.as_ref()));
+        (is_ours && is_keypair(bytes)).then_some("the key of a wallet that posts")
+    }
+
+    fn find_by_address(&self, seed: [u8; 32], payer: &str) -> Option<&'static str> {
+        let wallet = Keypair::new_from_array(seed).pubkey();
+        let address = curve::address_of_secret(&seed);
+        if address.is_some_and(|address| self.observers.contains(&address)) {
+            Some("the observer's key")
+        } else if self.wallets.contains(&wallet) {
+            Some("the key of a wallet that posts")
+        } else {
+            let is_payers = payer.parse() == Ok(wallet)
+                || address.is_some_and(|address| payer.parse().ok() == Some(address));
+            is_payers.then_some("the payer's key")
+        }
+    }
+}
+
+/// Whether `decoded` holds anybody's Solana keypair, which vouches for itself.
+pub(super) fn holds_a_keypair(decoded: &Decoded) -> bool {
+    decoded
+        .texts
+        .iter()
+        .flat_map(|text| byte_strings(text))
+        .any(|bytes| is_keypair(&bytes))
+}
+
+fn is_keypair(bytes: &[u8]) -> bool {
+    bytes.len() == 64 && Keypair::try_from(bytes).is_ok()
+}
+
+/// The secret of a bare key, of a Solana keypair, or of an Ed25519 key in PKCS #8.
+fn seed(bytes: &[u8]) -> Option<[u8; 32]> {
+    match bytes.len() {
+        32 | 64 => bytes.first_chunk().copied(),
+        48 => bytes.last_chunk().copied(),
+        _ => None,
+    }
+}
+
+/// What the runs of `text` that are long enough for a key decode to.
+fn byte_strings(text: &str) -> impl Iterator<Item = Vec<u8>> {
+    let runs = |runs: &'static Regex| runs.find_iter(text).map(|run| run.as_str());
+    let hex = runs(&HEX_RUNS).flat_map(|run| {
+        // A digit that belongs to the text before or after the key would shift every byte.
+        let odd = run.len() % 2;
+        let readings = [&run[odd..], &run[..run.len() - odd]];
+        readings
+            .into_iter()
+            .take(1 + odd)
+            .filter_map(|digits| hex::decode(digits).ok())
+    });
+    let base58 = runs(&BASE58_RUNS)
+        .filter(|run| run.len() <= LONGEST_BASE58)
+        .filter_map(|run| bs58::decode(run).into_vec().ok());
+    let base64 = BASE64_RUNS
+        .iter()
+        .flat_map(runs)
+        .filter(|run| run.len() >= 43)
+        .filter_map(from_base64);
+    let lists = runs(&BYTE_LISTS).filter_map(|list| {
+        let numbers = list
+            .split(|c: char| !c.is_ascii_digit())
+            .filter(|part| !part.is_empty());
+        numbers.map(|number| number.parse().ok()).collect()
+    });
+    hex.chain(base58).chain(base64).chain(lists)
+}

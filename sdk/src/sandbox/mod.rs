@@ -1,0 +1,10 @@
+//! A cluster in a folder: the built program in LiteSVM, for rehearsing without a validator.
+
+mod cluster;
+mod ledger;
+mod rpc;
+mod vm;
+
+pub use self::cluster::*;
+#[cfg(test)]
+pub(crate) use self::rpc::transaction_in;

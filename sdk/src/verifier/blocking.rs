@@ -1,0 +1,69 @@
+use observation_roots_core::{
+    audit::{Audit, AuditOptions},
+    deployment::Deployment,
+    host::Reporter,
+    primitives::{Location, Result},
+    verify::{Verification, VerifyOptions},
+};
+use pollster::block_on;
+
+use super::{asynchronous::AsyncVerifier, subject::Subject};
+
+/// Verifies records and audits publishers, with no wallet. Each call blocks until it has its
+/// result.
+///
+/// It remembers nothing from one call to the next, so one can serve for as long as its process
+/// lives. [`AsyncVerifier`] does the same without blocking, and converts into this.
+pub struct Verifier(AsyncVerifier);
+
+impl Verifier {
+    /// Asks the nodes in `options` or, if it names none, the deployment's.
+    pub fn new(deployment: Deployment, options: VerifyOptions) -> Result<Self> {
+        AsyncVerifier::new(deployment, options).map(Self)
+    }
+
+    /// Has an audit report how far it is, a line at a time.
+    pub fn with_progress(self, report: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        let reporter = self.0.reporter().clone().on_line(report);
+        self.with_reporter(reporter)
+    }
+
+    /// Has an audit say how far it is, in counts and in words.
+    pub fn with_reporter(self, reporter: Reporter) -> Self {
+        Self(self.0.with_reporter(reporter))
+    }
+
+    /// Runs all nine checks. A node that is down is a result,
+    /// [`Status::Unknown`](crate::Status::Unknown), not an error.
+    pub fn verify(&self, subject: &Subject) -> Result<Verification> {
+        block_on(self.0.verify(subject))
+    }
+
+    /// Verifies each subject, and also fails a record whose payment an earlier one claims.
+    pub fn verify_all(
+        &self,
+        subjects: impl IntoIterator<Item = Result<Subject>>,
+    ) -> Vec<Result<Verification>> {
+        block_on(self.0.verify_all(subjects.into_iter().collect()))
+    }
+
+    /// Audits a public folder, given its path or URL, or that of its index.
+    pub fn audit(&self, source: &Location, options: &AuditOptions) -> Result<Audit> {
+        block_on(self.0.audit(source, options))
+    }
+}
+
+impl From<AsyncVerifier> for Verifier {
+    fn from(verifier: AsyncVerifier) -> Self {
+        Self(verifier)
+    }
+}
+
+/// Checks a record's bytes against themselves and the deployment's observers. At best the result is
+/// [`Status::Consistent`](crate::Status::Consistent): only the chain can say that its root is the
+/// day's.
+pub fn verify_offline(bytes: &[u8], deployment: &Deployment) -> Result<Verification> {
+    let mut options = VerifyOptions::default();
+    options.offline = true;
+    Verifier::new(deployment.clone(), options)?.verify(&Subject::parse(bytes)?)
+}

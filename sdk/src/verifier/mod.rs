@@ -1,0 +1,7 @@
+//! The core's verifier on this machine: over HTTP, the disk and rayon's threads.
+
+mod asynchronous;
+mod blocking;
+mod subject;
+
+pub use self::{asynchronous::*, blocking::*, subject::*};

@@ -1,0 +1,63 @@
+use std::{io::Read, time::Duration};
+
+use observation_roots_core::{
+    host::Files,
+    json,
+    primitives::{AtPath, Location, Result},
+    record::Record,
+    verify::Subject as CoreSubject,
+};
+use pollster::block_on;
+
+use crate::io::DiskAndWeb;
+
+/// What is to be verified: a record, or a document with its proof.
+#[derive(Clone, Debug)]
+pub struct Subject(pub(crate) CoreSubject);
+
+impl Subject {
+    /// Reads a record, or a proof without its document.
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        CoreSubject::parse(bytes).map(Self)
+    }
+
+    /// Reads a JSON document or its bare digest, with its proof.
+    pub fn document(document: &[u8], proof: &[u8]) -> Result<Self> {
+        CoreSubject::document(document, proof).map(Self)
+    }
+
+    /// Reads a stream, which is a document if there is a `proof`.
+    pub fn from_reader(
+        reader: impl Read,
+        proof: Option<&Location>,
+        deadline: Duration,
+    ) -> Result<Self> {
+        let mut bytes = Vec::new();
+        reader
+            .take(json::MAX_BYTES as u64 + 1)
+            .read_to_end(&mut bytes)
+            .at("-".as_ref())?;
+        let files: &dyn Files = &DiskAndWeb { deadline };
+        match proof {
+            Some(proof) => {
+                Self::document(&bytes, &block_on(files.require(proof, json::MAX_BYTES))?)
+            }
+            None => Self::parse(&bytes),
+        }
+    }
+
+    /// Reads a file or a URL. Of `NAME.json` and `NAME.proof.json`, either finds the other, unless
+    /// `proof` says where that is. With `proof`, the location may also be a bare digest.
+    ///
+    /// Where the name holds an id, a record with another id is refused. This blocks, and
+    /// [`AsyncVerifier::load`](crate::AsyncVerifier::load) does not.
+    pub fn load(location: &Location, proof: Option<&Location>, deadline: Duration) -> Result<Self> {
+        block_on(CoreSubject::load(location, proof, &DiskAndWeb { deadline })).map(Self)
+    }
+}
+
+impl From<Record> for Subject {
+    fn from(record: Record) -> Self {
+        Self(record.into())
+    }
+}
