@@ -1,5 +1,6 @@
 //! `cargo bench` prints the timed figures of docs/performance.md. `cargo bench -- speed` and
-//! `cargo bench -- scale` each run one half.
+//! `cargo bench -- scale` each run one half. `cargo bench -- against=FILE` instead compares this
+//! build with another build of the command.
 
 mod publisher;
 
@@ -8,7 +9,7 @@ use std::{hint::black_box, process::Command, thread, time::Instant};
 use secp256k1::{Message, SECP256K1, SecretKey};
 use serde::Deserialize;
 
-use self::publisher::{Publisher, STEPS};
+use self::publisher::{COMMAND, Publisher, STEPS};
 
 const SPEED_RECORDS: usize = 20_000;
 const ROUNDS: usize = 5;
@@ -25,6 +26,9 @@ fn main() {
         .skip(1)
         .filter(|word| !word.starts_with('-'))
         .collect();
+    if let Some(other) = named.iter().find_map(|word| word.strip_prefix("against=")) {
+        return against(other);
+    }
     for (name, half) in [("speed", speed as fn()), ("scale", scale)] {
         if named.is_empty() || named.iter().any(|word| word == name) {
             half();
@@ -42,7 +46,8 @@ fn speed() {
         |arguments: &str, cores| SPEED_RECORDS as f64 / publisher.run(arguments, cores).seconds;
     let rounds: Vec<_> = (0..ROUNDS)
         .map(|round| {
-            let (viem, audit) = (viem(&publisher), "audit public --offline");
+            let viem = viem(&publisher);
+            let audit = "audit public --offline";
             let build = STEPS[0].1.replace("work", &format!("work-{round}"));
             [
                 viem.audit,
@@ -86,6 +91,32 @@ fn speed() {
         "| `build --packed`, one core | {build:.0} | {:.1} times viem |\n",
         build / viem_build
     );
+}
+
+/// The two builds take turns on the same files.
+fn against(other: &str) {
+    let publisher = Publisher::new(SPEED_RECORDS);
+    for (_, arguments) in STEPS {
+        publisher.run(arguments, 2);
+    }
+    let mut folders = (0..).map(|number| format!("work-{number}"));
+    println!("| Work | Cores | The other build | This build | Ratio |\n|---|---|---|---|---|");
+    for (name, arguments) in [STEPS[0], ("audit", "audit public --offline")] {
+        for cores in [1, 2] {
+            let mut rate = |command| {
+                let arguments = arguments.replace("work", &folders.next().unwrap());
+                SPEED_RECORDS as f64 / publisher.run_with(command, &arguments, cores).seconds
+            };
+            let (theirs, ours) = (0..2 * ROUNDS + 1)
+                .map(|_| (rate(other), rate(COMMAND)))
+                .unzip();
+            let [theirs, ours] = [theirs, ours].map(median);
+            println!(
+                "| `{name}` | {cores} | {theirs:.0} | {ours:.0} | {:.2} |",
+                ours / theirs
+            );
+        }
+    }
 }
 
 fn scale() {

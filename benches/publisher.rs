@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use wait4::Wait4;
 
+pub const COMMAND: &str = env!("CARGO_BIN_EXE_observation-roots");
 const DAY: &str = "2026-09-28";
 
 pub const STEPS: [(&str, &str); 4] = [
@@ -28,7 +29,7 @@ pub const STEPS: [(&str, &str); 4] = [
 
 pub struct Publisher(TempDir);
 
-/// Of the whole process, from its start to its exit.
+/// What the whole process took, from its start to its exit.
 pub struct Usage {
     pub seconds: f64,
     peak_bytes: u64,
@@ -48,7 +49,8 @@ impl fmt::Display for Usage {
 impl Publisher {
     pub fn new(purchases: usize) -> Self {
         let publisher = Self(TempDir::new().unwrap());
-        let (folder, key) = (publisher.0.path(), ObserverKey::generate());
+        let folder = publisher.0.path();
+        let key = ObserverKey::generate();
         key.write(folder.join("observer.key")).unwrap();
         publisher.run("keygen --solana --out payer.json", 1);
         publisher.run(
@@ -75,8 +77,12 @@ impl Publisher {
     }
 
     pub fn run(&self, arguments: &str, cores: usize) -> Usage {
+        self.run_with(COMMAND, arguments, cores)
+    }
+
+    pub fn run_with(&self, command: &str, arguments: &str, cores: usize) -> Usage {
         let start = Instant::now();
-        let mut child = Command::new(env!("CARGO_BIN_EXE_observation-roots"))
+        let mut child = Command::new(command)
             .args(arguments.split(' '))
             .current_dir(self.0.path())
             .env("OBSERVATION_ROOTS_URL", "sandbox:chain")
@@ -95,9 +101,10 @@ impl Publisher {
     }
 }
 
-/// On Solana, whose strings are the longest, and in no order of time.
+/// Makes a purchase on Solana, whose strings are the longest, at a random time.
 fn purchase(rng: &mut fastrand::Rng) -> Value {
-    let (second, seller) = (rng.u32(..86_400), rng.u32(..500));
+    let second = rng.u32(..86_400);
+    let seller = rng.u32(..500);
     let time = format!(
         "{DAY}T{:02}:{:02}:{:02}Z",
         second / 3_600,
