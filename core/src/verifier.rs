@@ -78,7 +78,7 @@ impl Verifier {
         Subject::load(location, proof, &*self.0.files).await
     }
 
-    /// Runs all nine checks. A node that is down is a result, [`Status::Unknown`], not an error.
+    /// Runs all nine checks. A node that is down is a result, `Status::Unknown`, not an error.
     pub async fn verify(&self, subject: &Subject) -> Result<Verification> {
         Session::new(&self.0).verify(subject).await
     }

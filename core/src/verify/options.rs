@@ -14,7 +14,7 @@ pub const DEFAULT_DEADLINE: Duration = Duration::from_secs(20);
 pub struct VerifyOptions {
     /// Independent nodes, which must all agree. With none, the deployment's is asked.
     pub nodes: Vec<Endpoint>,
-    /// Asks no chain. The best result is then [`Status::Consistent`].
+    /// Asks no chain. The best result is then `Status::Consistent`.
     pub offline: bool,
     /// The checks to leave out.
     pub skip: Vec<CheckName>,
