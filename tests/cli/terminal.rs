@@ -131,3 +131,14 @@ fn amounts_costs_and_counts_read_as_people_write_them() {
     });
     verify().says("1000 units of TEST");
 }
+
+#[test]
+fn a_transaction_in_flight_is_named_in_the_result() {
+    let publisher = Publisher::in_sandbox();
+    publisher.build(days_ago(1), 1);
+    let ran = publisher
+        .act("anchor --dir work --send --timeout 0")
+        .exits(3);
+    let journal = publisher.json(&format!("work/{}/anchor-sent.json", days_ago(1)));
+    ran.says(journal["signature"].as_str().unwrap());
+}

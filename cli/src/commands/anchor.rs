@@ -136,6 +136,13 @@ pub fn describe(report: &mut Report, day: &DayReport) {
             ),
         );
     }
+    for sent in day
+        .sent_txs
+        .iter()
+        .filter(|sent| Some(**sent) != day.memo_tx)
+    {
+        report.field("sent", sent);
+    }
     if let Some(memo) = day.memo_tx {
         report.field("memo", memo);
     }

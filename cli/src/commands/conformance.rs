@@ -41,6 +41,13 @@ impl Conformance {
                 None => report.result(step.status, &step.name),
             }
         }
+        report.field(
+            "loan",
+            format_args!(
+                "{} to a fresh key, which returns what is left",
+                Sol(result.loan)
+            ),
+        );
         let held = result
             .steps
             .iter()

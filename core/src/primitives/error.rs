@@ -187,6 +187,8 @@ pub enum Error {
     MemoInDoubt {
         /// What the node could not show.
         cause: String,
+        /// Whether naming the memo would settle it, as when only the search has failed.
+        can_be_named: bool,
     },
     /// A day that another tool built has had nothing sent for it.
     #[error("nothing to resume: there is no journal and no memo")]
@@ -238,7 +240,9 @@ impl Error {
             Self::NotMemoSigner { .. } => Remedy::NameMemoSigner,
             Self::NotProposed { .. } => Remedy::Propose,
             Self::SequenceBreak { due, .. } => Remedy::Renumber { first: due },
-            Self::MemoInDoubt { .. } => Remedy::NameMemo,
+            Self::MemoInDoubt {
+                can_be_named: true, ..
+            } => Remedy::NameMemo,
             Self::NothingToResume => Remedy::Anchor,
             Self::Unmarked { day } => Remedy::Resume(day),
             Self::Secret { id, .. } => Remedy::Withhold(id),

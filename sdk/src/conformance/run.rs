@@ -54,6 +54,7 @@ pub(crate) fn check_conformance(
             Status::Pending
         },
         cost,
+        loan,
         steps: Vec::new(),
     };
     report.note(

@@ -65,4 +65,5 @@ pub(super) struct Anchoring<'a> {
     /// No node may take us back before this slot.
     pub seen_slot: u64,
     pub cost: Option<Cost>,
+    pub sent: Vec<Signature>,
 }

@@ -143,7 +143,7 @@ impl Anchoring<'_> {
         }
         let found = self.search(slot, rests_on_history, fate.is_some())?;
         if has_account && known.creator.is_none() && matches!(found, Err(Memo::Absent)) {
-            return Ok(Err(Memo::InDoubt("the account holds our root, but the node does not show the transaction that created it".to_owned())));
+            return Ok(Err(Memo::unfound("the account holds our root, but the node does not show the transaction that created it".to_owned())));
         }
         Ok(found)
     }
@@ -173,7 +173,7 @@ impl Anchoring<'_> {
         }
         Ok(match (search.gap, search.memos.into_iter().next()) {
             (_, Some((_, landed))) if !has_attempt => Ok(landed),
-            (Some(gap), _) if must_be_complete || search.saw_unfetched => Err(Memo::InDoubt(
+            (Some(gap), _) if must_be_complete || search.saw_unfetched => Err(Memo::unfound(
                 format!("the search for an earlier memo is incomplete: {gap}"),
             )),
             (_, Some((_, landed))) => Ok(landed),
@@ -231,7 +231,7 @@ impl Anchoring<'_> {
         Ok(
             match landed.time.or(account_time).map(Timestamp::from_second) {
                 Some(Ok(time)) => Memo::Landed(signature, time),
-                _ => Memo::InDoubt(format!("the node gives no block time for {signature}")),
+                _ => Memo::unshown(format!("the node gives no block time for {signature}")),
             },
         )
     }
@@ -249,7 +249,7 @@ impl Anchoring<'_> {
 }
 
 fn not_shown(memo: Signature) -> Memo {
-    Memo::InDoubt(format!("the node does not show memo {memo}"))
+    Memo::unshown(format!("the node does not show memo {memo}"))
 }
 
 fn fate(attempt: &Attempt, landed: Option<&Landed>, tip: Tip) -> Fate {

@@ -171,6 +171,7 @@ fn anchor_day(
         contents,
         seen_slot: *seen_slot,
         cost: None,
+        sent: Vec::new(),
     };
     let outcome = anchoring.drive();
     *seen_slot = anchoring.seen_slot;
@@ -178,6 +179,7 @@ fn anchor_day(
         summary: Some(anchoring.contents.summary),
         memo_tx: anchoring.contents.memo,
         cost: anchoring.cost,
+        sent_txs: anchoring.sent,
         ..report(outcome)
     }
 }

@@ -10,7 +10,7 @@ use super::{
     anchoring::{Anchoring, Mode},
     day_state::ObservedDay,
     report::State,
-    step::{Fate, Parts, Step, next_step},
+    step::{Doubt, Fate, Parts, Step, next_step},
 };
 use crate::{
     publisher::store::{Attempt, Journal, Receipt},
@@ -23,7 +23,7 @@ const MAX_DOUBTS: u32 = 6;
 enum Flow {
     Continue,
     Wait,
-    Doubt(String),
+    Doubt(Doubt),
     End(State),
 }
 
@@ -37,7 +37,15 @@ impl Anchoring<'_> {
                 Ok(Flow::Wait) if retries.wait() => doubts = 0,
                 Ok(Flow::Wait) => return Ok(State::Waiting),
                 Ok(Flow::Doubt(_)) if doubts < MAX_DOUBTS && retries.wait() => doubts += 1,
-                Ok(Flow::Doubt(cause)) => return Err(Error::MemoInDoubt { cause }),
+                Ok(Flow::Doubt(Doubt {
+                    cause,
+                    can_be_named,
+                })) => {
+                    return Err(Error::MemoInDoubt {
+                        cause,
+                        can_be_named,
+                    });
+                }
                 Ok(Flow::End(state)) => return Ok(state),
                 Err(error) => retries.endure(error)?,
             }
@@ -124,7 +132,7 @@ impl Anchoring<'_> {
         self.resend(parts.journal())
     }
 
-    fn resend(&self, journal: Journal) -> Result<Flow> {
+    fn resend(&mut self, journal: Journal) -> Result<Flow> {
         let recognised = self
             .attempt(journal)?
             .and_then(|attempt| self.recognise(&attempt));
@@ -136,6 +144,9 @@ impl Anchoring<'_> {
                 self.folder.file(&journal.file_name()).display()
             );
         };
+        if !self.sent.contains(&transaction.signatures[0]) {
+            self.sent.push(transaction.signatures[0]);
+        }
         self.connection.send(&transaction)?;
         Ok(Flow::Wait)
     }

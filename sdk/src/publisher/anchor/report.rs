@@ -79,6 +79,9 @@ pub struct DayReport {
     /// The confirmed memo.
     #[serde_as(as = "Option<DisplayFromStr>")]
     pub memo_tx: Option<Signature>,
+    /// The transactions that this run sent for the day, in order, whatever became of them.
+    #[serde_as(as = "Vec<DisplayFromStr>")]
+    pub sent_txs: Vec<Signature>,
     /// The cost of the last transaction that was prepared.
     pub cost: Option<Cost>,
 }
@@ -108,6 +111,7 @@ impl DayReport {
             summary: None,
             account,
             memo_tx: None,
+            sent_txs: Vec::new(),
             cost: None,
         }
     }

@@ -42,7 +42,32 @@ pub(super) enum Memo {
     /// None has landed.
     Absent,
     /// One may have landed, for this reason.
-    InDoubt(String),
+    InDoubt(Doubt),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Doubt {
+    pub cause: String,
+    /// Whether it ends once the operator names the memo.
+    pub can_be_named: bool,
+}
+
+impl Memo {
+    /// A search has not found the memo, and may have missed it.
+    pub fn unfound(cause: String) -> Self {
+        Self::InDoubt(Doubt {
+            cause,
+            can_be_named: true,
+        })
+    }
+
+    /// It is known which memo is meant, and the node does not show enough of it.
+    pub fn unshown(cause: String) -> Self {
+        Self::InDoubt(Doubt {
+            cause,
+            can_be_named: false,
+        })
+    }
 }
 
 /// A conflict never gets this far: the read that finds one ends with it.
@@ -63,7 +88,7 @@ pub(super) enum Step {
     Finish,
     /// The account was posted alone. A memo goes alone only on request.
     AskForMemo,
-    Doubt(String),
+    Doubt(Doubt),
 }
 
 pub(super) fn next_step(situation: &Situation, memo_only: bool) -> Step {

@@ -152,6 +152,19 @@ fn sent() {
 }
 
 #[test]
+fn naming_the_memo_is_advised_only_where_it_would_help() {
+    let remedy = |status| {
+        let folder = Existing::new().journal(status);
+        let report = folder
+            .world
+            .resume(Plan::at(0, Fault::PrunedHistory), &AnchorOptions::default());
+        report.error.unwrap().remedy()
+    };
+    assert_eq!(remedy("sending"), Some(crate::Remedy::NameMemo));
+    assert_eq!(remedy("sent"), None);
+}
+
+#[test]
 fn sending_and_its_signature_landed() {
     let folder = Existing::new().journal("sending");
     folder.finalizes_with(folder.world.land(&folder.signed));
