@@ -94,4 +94,9 @@ fn its_errors_keep_the_key_in_the_url_to_themselves() {
         error(|path| Reply::body(path)),
         Error::Unavailable(_)
     ));
+    let no_result = error(|_| Reply::body(r#"{"message": "quota exceeded"}"#));
+    assert!(
+        no_result.to_string().contains("not JSON-RPC"),
+        "{no_result}"
+    );
 }

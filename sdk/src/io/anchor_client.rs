@@ -32,11 +32,14 @@ const METHODS: [&str; 13] = [
     "simulateTransaction",
 ];
 
+const MAY_BE_NULL: [&str; 2] = ["getBlockTime", "getTransaction"];
+
 /// A [`Transport`] over an application's own `anchor-client` connection.
 ///
 /// It takes what `Program::rpc` returns, with or without that crate's `async` feature. The
 /// connection's headers and retries apply. Its commitment does not, since every read here is at
-/// `finalized`.
+/// `finalized`. Solana's client cannot tell a missing result from a null one, so a gateway's own
+/// reply to `getTransaction` looks like a node that does not have the transaction.
 ///
 /// ```no_run
 /// use std::sync::Arc;
@@ -107,10 +110,14 @@ impl Transport for AnchorTransport {
         };
         let Self { client, deadline } = self.clone();
         let called = in_background(async move {
-            let call = client.send(RpcRequest::Custom { method }, params);
+            let call = client.send::<Box<RawValue>>(RpcRequest::Custom { method }, params);
             tokio::time::timeout(deadline, call).await
         });
         match called.await {
+            // Solana's client also gives null for a reply that has no result at all.
+            Ok(Ok(result)) if result.get() == "null" && !MAY_BE_NULL.contains(&method) => Err(
+                CallError::Unanswered("the reply is not JSON-RPC".to_owned()),
+            ),
             Ok(answered) => answered.map_err(explain),
             Err(_) => Err(CallError::Unanswered("no answer in time".to_owned())),
         }

@@ -90,10 +90,7 @@ impl Transport for HttpTransport {
         let method = method.to_owned();
         let node = self.clone();
         in_background(async move {
-            let turn = node.pace().book(&method, Instant::now(), node.deadline);
-            if turn > Instant::now() {
-                tokio::time::sleep_until(turn.into()).await;
-            }
+            node.wait_for_turn(&method).await;
             with_retries(node.deadline, |timeout| {
                 node.try_once(&method, &body, timeout)
             })
@@ -125,6 +122,14 @@ impl HttpTransport {
 
     fn pace(&self) -> MutexGuard<'_, Pace> {
         self.pace.lock().expect("no panic while it was held")
+    }
+
+    async fn wait_for_turn(&self, method: &str) {
+        let latest = Instant::now() + self.deadline;
+        let take_turn = || self.pace().take_turn(method, Instant::now(), latest);
+        while let Err(opens) = take_turn() {
+            tokio::time::sleep_until(opens.into()).await;
+        }
     }
 
     async fn try_once(

@@ -49,17 +49,25 @@ impl Pace {
         }
     }
 
-    /// Books a call, and says when to make it. A node cannot hold a call back past `deadline`.
-    pub fn book(&mut self, method: &str, now: Instant, deadline: Duration) -> Instant {
+    /// Counts a call that may be made `now`, or else says when to ask again. Nothing is booked ahead,
+    /// so a caller that gives up holds nobody back. A node cannot hold a call back past `latest`.
+    pub fn take_turn(
+        &mut self,
+        method: &str,
+        now: Instant,
+        latest: Instant,
+    ) -> Result<(), Instant> {
         let of_method = self.methods.entry(method.to_owned()).or_default();
-        let method_opens = of_method.opens().filter(|&opens| opens < now + deadline);
-        let turn = [method_opens, self.node.opens()]
-            .into_iter()
-            .flatten()
-            .fold(now, Instant::max);
-        of_method.count(turn);
-        self.node.count(turn);
-        turn
+        let method_opens = of_method.opens().filter(|&opens| opens < latest);
+        if let Some(opens) = method_opens
+            .max(self.node.opens())
+            .filter(|&opens| opens > now)
+        {
+            return Err(opens);
+        }
+        of_method.count(now);
+        self.node.count(now);
+        Ok(())
     }
 
     pub fn learn(&mut self, method: &str, stated: StatedLimit, now: Instant) {
@@ -121,18 +129,33 @@ mod tests {
         let mut pace = Pace::new(Some(30));
         pace.learn("getTransaction", stated(10, 9), now);
         for _ in 0..10 {
-            assert_eq!(pace.book("getTransaction", now, DEADLINE), now);
+            assert_eq!(
+                pace.take_turn("getTransaction", now, now + DEADLINE),
+                Ok(())
+            );
         }
-        assert_eq!(pace.book("getSlot", now, DEADLINE), now);
-        assert_eq!(pace.book("getTransaction", now, DEADLINE), now + WINDOW);
+        assert_eq!(pace.take_turn("getSlot", now, now + DEADLINE), Ok(()));
+        assert_eq!(
+            pace.take_turn("getTransaction", now, now + DEADLINE),
+            Err(now + WINDOW)
+        );
     }
 
     #[test]
     fn all_methods_share_the_nodes_rate() {
         let now = Instant::now();
         let mut pace = Pace::new(Some(2));
-        let turns = ["a", "b", "c"].map(|method| pace.book(method, now, DEADLINE));
-        assert_eq!(turns, [now, now, now + WINDOW]);
+        let turns = ["a", "b", "c"].map(|method| pace.take_turn(method, now, now + DEADLINE));
+        assert_eq!(turns, [Ok(()), Ok(()), Err(now + WINDOW)]);
+    }
+
+    #[test]
+    fn calls_that_were_given_up_hold_nobody_back() {
+        let now = Instant::now();
+        let mut pace = Pace::new(Some(2));
+        let made = (0..300).filter(|_| pace.take_turn("a", now, now + DEADLINE).is_ok());
+        assert_eq!(made.count(), 2);
+        assert_eq!(pace.take_turn("a", now + WINDOW, now + DEADLINE), Ok(()));
     }
 
     #[test]
@@ -140,7 +163,10 @@ mod tests {
         let now = Instant::now();
         let mut pace = Pace::new(None);
         pace.learn("a", stated(10, 0), now);
-        assert_eq!(pace.book("a", now, Duration::from_secs(1)), now);
-        assert_eq!(pace.book("a", now, DEADLINE), now + WINDOW);
+        assert_eq!(
+            pace.take_turn("a", now, now + Duration::from_secs(1)),
+            Ok(())
+        );
+        assert_eq!(pace.take_turn("a", now, now + DEADLINE), Err(now + WINDOW));
     }
 }
