@@ -150,7 +150,11 @@ mod anchor_cli {
         let path = workspace.0.path().join("Anchor.toml");
         let config = fs::read_to_string(&path).unwrap();
         // The real script would run this suite again.
-        fs::write(path, config.replace("cargo test", "echo the script ran")).unwrap();
+        fs::write(
+            path,
+            config.replace("cargo test --workspace", "echo the script ran"),
+        )
+        .unwrap();
         workspace
             .anchor("test --skip-build")
             .exits(0)

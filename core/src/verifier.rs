@@ -1,6 +1,6 @@
 //! The core's front door.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, path::Path, sync::Arc};
 
 use crate::{
     audit::{Audit, AuditOptions, run_audit},
@@ -111,9 +111,10 @@ impl Verifier {
 
     /// Fails if the DID document to trust is a file that cannot be read, which is the user's
     /// mistake.
-    pub async fn require_local_did(&self) -> Result<()> {
+    #[doc(hidden)]
+    pub async fn require_local_did(&self, can_be_read_twice: impl Fn(&Path) -> bool) -> Result<()> {
         if let Trust::Did(did) = &self.0.trust
-            && did.location.path().is_some()
+            && did.location.path().is_some_and(can_be_read_twice)
             && let Err(unreadable) = did.load(&*self.0.files).await
         {
             fail!(Input, "{unreadable}");

@@ -1,6 +1,6 @@
 //! An observer whose key the SDK never sees.
 
-use std::sync::atomic::{AtomicU8, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU8, Ordering};
 
 use observation_roots_sdk::{
     Digest, EcdsaSignature, Error, EthAddress, Job, Keys, ObserverSigner, RemoteObserver, Result,
@@ -21,6 +21,7 @@ enum Behaviour {
     Unreachable,
     DrawsSalts,
     HasOneSalt,
+    RotatesKey,
 }
 
 /// It signs as real devices do: with a new nonce each time, and with `s` high half of the time.
@@ -28,6 +29,7 @@ struct Device {
     secret: SecretKey,
     behaviour: Behaviour,
     calls: AtomicU8,
+    has_made_salt: AtomicBool,
 }
 
 impl Device {
@@ -36,14 +38,25 @@ impl Device {
             secret: publisher.read("observer.key").trim()[2..].parse().unwrap(),
             behaviour,
             calls: AtomicU8::new(fastrand::u8(..)),
+            has_made_salt: AtomicBool::new(false),
         };
         RemoteObserver::new(device, OBSERVER_ID).unwrap()
+    }
+
+    fn secret(&self) -> SecretKey {
+        let has_rotated =
+            self.behaviour == Behaviour::RotatesKey && self.has_made_salt.load(Ordering::Relaxed);
+        if has_rotated {
+            self.secret.negate()
+        } else {
+            self.secret
+        }
     }
 }
 
 impl ObserverSigner for Device {
     fn address(&self) -> EthAddress {
-        EthAddress::from_public_key(&self.secret.public_key(SECP256K1).serialize()).unwrap()
+        EthAddress::from_public_key(&self.secret().public_key(SECP256K1).serialize()).unwrap()
     }
 
     fn sign(&self, digest: Digest) -> Result<EcdsaSignature, SignerError> {
@@ -55,7 +68,7 @@ impl ObserverSigner for Device {
         let call = self.calls.fetch_add(1, Ordering::Relaxed);
         let signature = SECP256K1.sign_ecdsa_with_noncedata(
             Message::from_digest(hash),
-            &self.secret,
+            &self.secret(),
             &[call; 32],
         );
         let mut r_and_s = signature.serialize_compact();
@@ -72,6 +85,7 @@ impl ObserverSigner for Device {
     }
 
     fn salt(&self, purpose: &str) -> Result<[u8; 32], SignerError> {
+        self.has_made_salt.store(true, Ordering::Relaxed);
         Ok(match self.behaviour {
             Behaviour::DrawsSalts => [self.calls.fetch_add(1, Ordering::Relaxed); 32],
             Behaviour::HasOneSalt => [7; 32],
@@ -114,6 +128,7 @@ fn a_signer_that_would_spoil_the_day_is_refused() {
     for (behaviour, due) in [
         (Behaviour::HashesAgain, "is not a signature of"),
         (Behaviour::Unreachable, "unreachable"),
+        (Behaviour::RotatesKey, "its address changed"),
         (Behaviour::DrawsSalts, "two salts for one purpose"),
         (Behaviour::HasOneSalt, "one salt for two purposes"),
     ] {

@@ -242,3 +242,16 @@ fn one_sandbox_can_be_open_twice_in_a_process() {
         ))
         .exits(0);
 }
+
+#[test]
+fn a_did_document_may_come_through_a_pipe() {
+    let (publisher, day) = published(1);
+    let key = json!({"id": "#1", "ethereumAddress": publisher.observer});
+    let document = json!({"id": "did:web:observer.example", "verificationMethod": [key]});
+    let (reader, writer) = std::io::pipe().unwrap();
+    serde_json::to_writer(writer, &document).unwrap();
+    let file = record(day, 1);
+    let mut command =
+        publisher.command(&format!("verify public/{file} --offline --did /dev/stdin"));
+    crate::support::shell::Ran::from(command.stdin(reader).output().unwrap()).exits(0);
+}

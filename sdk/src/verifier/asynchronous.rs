@@ -123,7 +123,10 @@ impl AsyncVerifier {
             deadline: options.deadline,
         });
         let mut verifier = CoreVerifier::new(deployment, options, files, Arc::new(ThisMachine))?;
-        block_on(verifier.require_local_did())?;
+        // Looking into a pipe would leave nothing in it for the checks.
+        block_on(
+            verifier.require_local_did(|path| path.is_file() || path.is_dir() || !path.exists()),
+        )?;
         if is_offline {
             return Ok(Self(verifier));
         }
@@ -136,6 +139,11 @@ impl AsyncVerifier {
             verifier = verifier.with_node(Cluster::open(node, limits)?.transport);
         }
         for (network, node) in &payment_nodes {
+            ensure!(
+                node.url().is_some() || !network.starts_with("eip155:"),
+                Input,
+                "{network} needs the URL of a node, since a sandbox is a Solana cluster"
+            );
             verifier =
                 verifier.with_payment_node(network, Cluster::open(node, limits)?.transport)?;
         }

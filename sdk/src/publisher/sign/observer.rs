@@ -138,7 +138,20 @@ impl<'a> Signatory<'a> {
     pub fn sign(&self, record: &mut Record) -> Result<Digest> {
         match self.key {
             SigningKey::Local(key) => Ok(record.sign(key)),
-            SigningKey::Remote(signer) => record.sign_with(signer),
+            SigningKey::Remote(signer) => {
+                let digest = record.sign_with(signer)?;
+                // An alias in a KMS may be pointed at another key while a day is being signed.
+                if record.observer.address != self.address {
+                    let cause = format!(
+                        "its address changed from {} to {}",
+                        self.address, record.observer.address
+                    );
+                    return Err(Error::Signer {
+                        cause: cause.into(),
+                    });
+                }
+                Ok(digest)
+            }
         }
     }
 
