@@ -7,7 +7,9 @@ use std::{
 
 use anyhow::{Context as _, Result, bail};
 use clap::Args;
-use observation_roots_sdk::{Client, Deployment, Endpoint, SendOptions, read_keypair};
+use observation_roots_sdk::{
+    Client, Deployment, Endpoint, Location, SendOptions, load_deployment, read_keypair,
+};
 use solana_keypair::Keypair;
 
 use crate::{output::progress, solana_config::SolanaConfig};
@@ -22,11 +24,11 @@ pub struct Context {
     // It is taken as text, because clap would quote a URL that fails to parse, API key and all.
     #[arg(short, long, global = true, env = URL_VARIABLE, hide_env_values = true)]
     url: Vec<String>,
-    /// Keypair file [default: the Solana CLI's]
+    /// Keypair file, or env:NAME for one in the environment [default: the Solana CLI's]
     #[arg(short, long, global = true, value_name = "FILE")]
     pub keypair: Option<PathBuf>,
-    /// Whom to trust: vet402, or a deployment file [default: vet402, for commands that only read]
-    #[arg(long, global = true, env = DEPLOYMENT_VARIABLE, value_name = "NAME|FILE")]
+    /// Whom to trust: vet402, or the path or https URL of a deployment file [default: vet402, for commands that only read]
+    #[arg(long, global = true, env = DEPLOYMENT_VARIABLE, value_name = "NAME|FILE|URL")]
     deployment: Option<PathBuf>,
     /// Print one JSON object
     #[arg(long, global = true)]
@@ -41,7 +43,13 @@ impl Context {
     /// The deployment for a command that only reads, which is vet402 unless another is named.
     pub fn deployment(&self) -> Result<Deployment> {
         match &self.deployment {
-            Some(path) if path != Path::new("vet402") => Ok(Deployment::read(path)?),
+            Some(path) if path != Path::new("vet402") => {
+                let location = match path.to_str() {
+                    Some(text) => text.parse().context("--deployment")?,
+                    None => Location::from(path.as_path()),
+                };
+                Ok(load_deployment(&location, self.deadline())?)
+            }
             _ => Ok(Deployment::vet402()),
         }
     }

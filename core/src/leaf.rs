@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::{
     document::{PROOF_TYPE, Proof},
     json,
-    primitives::{Digest, Kind, RecordId, Result},
+    primitives::{Digest, Hash32, Kind, RecordId, Result},
     record::{Anchor, Record},
 };
 
@@ -52,6 +52,25 @@ impl Leaf {
         match self {
             Self::Observation(record) => record.digest(),
             Self::Document(proof) => proof.digest,
+        }
+    }
+
+    /// The hash of the file that it is the proof of, unless it is a record or the proof of JSON.
+    pub fn file_sha256(&self) -> Option<Hash32> {
+        match self {
+            Self::Observation(_) => None,
+            Self::Document(proof) => proof.file_sha256,
+        }
+    }
+
+    /// Where a folder keeps what this is the proof of, if it keeps that at all.
+    pub fn document_file(&self) -> Option<String> {
+        match self {
+            Self::Observation(_) => None,
+            Self::Document(proof) if proof.file_sha256.is_some() => {
+                Some(proof.id.attachment_file())
+            }
+            Self::Document(proof) => Some(proof.id.document_file()),
         }
     }
 

@@ -21,6 +21,8 @@ use crate::{
 };
 
 const MAX_KEY_FILE_BYTES: usize = 10_000;
+/// A longer name may be a key that was typed in its place, so it is never shown.
+const LONGEST_SHOWN_VARIABLE: usize = 40;
 
 impl Day {
     /// The UTC day that it is, by the system's clock.
@@ -80,13 +82,14 @@ impl ObserverKey {
     }
 
     /// Reads a key file. Its group may be able to read it, as with a mounted secret, but nobody
-    /// else.
+    /// else. The path `env:NAME` reads that environment variable instead.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let key = read_key_file(path)?.parse::<Self>().at(path)?;
         #[cfg(unix)]
         ensure!(
-            std::os::unix::fs::MetadataExt::mode(&path.metadata().at(path)?) & 0o027 == 0,
+            key_variable(path).is_some()
+                || std::os::unix::fs::MetadataExt::mode(&path.metadata().at(path)?) & 0o027 == 0,
             Input,
             "{}: others can read or change this key; `chmod 600` it",
             path.display()
@@ -116,8 +119,28 @@ pub fn read_file(path: &Path, limit: usize) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// The environment variable that a key's path of the form `env:NAME` stands for.
+pub fn key_variable(path: &Path) -> Option<&str> {
+    path.to_str()?.strip_prefix("env:")
+}
+
 /// Nothing of a key gets into an error, even when it was typed in place of the path.
 pub fn read_key_file(path: &Path) -> Result<String> {
+    if let Some(variable) = key_variable(path) {
+        return match std::env::var(variable) {
+            Ok(key) if !key.trim().is_empty() => Ok(key),
+            _ if variable.len() > LONGEST_SHOWN_VARIABLE => {
+                fail!(
+                    Input,
+                    "expected the name of a variable after env:, not the key itself"
+                )
+            }
+            _ => fail!(
+                Input,
+                "the environment variable {variable} is not set, or is empty"
+            ),
+        };
+    }
     let name = path.to_string_lossy();
     let may_be_a_key =
         name.trim().starts_with('[') || (name.len() >= 64 && !name.contains(['/', '.']));

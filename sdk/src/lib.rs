@@ -79,5 +79,5 @@ pub use crate::{
         },
     },
     send::{Cost, SendOptions, Submitted, Unsigned},
-    verifier::{AsyncVerifier, Subject, Verifier, verify_offline},
+    verifier::{AsyncVerifier, Subject, Verifier, load_deployment, verify_offline},
 };

@@ -100,10 +100,16 @@ impl Auditor<'_> {
                     .as_ref()
                     .is_some_and(|seller| seller.contains('#'))
             });
+        let may_name_service = self.session.deployment.kind.is_signed()
+            && days().any(|listed| listed.day.listing.is_some());
         let fields = [
             ("policy", true),
             ("notifiedSellers", true),
-            ("a seller's #service", names_service),
+            ("a seller's #service", names_service || may_name_service),
+            (
+                "setAside",
+                days().any(|listed| listed.day.set_aside.is_some()),
+            ),
             (
                 "anchoredAt",
                 days().any(|listed| listed.day.packed.is_some()),

@@ -43,13 +43,26 @@ impl Auditor<'_> {
             }
             None => None,
         };
+        let own_listing = audit.read_own_listing().await;
+        let in_full = own_listing
+            .as_ref()
+            .map(|own| Listed::of(own, &mut audit.findings));
+        if let Some(in_full) = &in_full {
+            self.find_unlisted_in(listed.day.day, Some(in_full), &mut audit.findings)
+                .await?;
+            audit.listed = in_full;
+        }
         audit.check_claims();
         audit.read_digests().await;
-        match listed.day.packed {
-            Some(_) => audit.check_chunks().await,
-            None => audit.check_records().await,
+        let are_records_known = audit.listed.day.listing.is_none();
+        if are_records_known {
+            match listed.day.packed {
+                Some(_) => audit.check_chunks().await,
+                None => audit.check_records().await,
+            }
+            audit.check_count(earlier.as_ref());
         }
-        audit.check_count(earlier.as_ref());
+        audit.note_set_aside();
         audit.check_anchors().await;
         let is_settled = audit.findings.are_only_notes()
             && (self.chain.is_some() || self.session.options.offline);
@@ -76,6 +89,16 @@ impl DayAudit<'_> {
                     self.summary.root
                 ),
             );
+        }
+    }
+
+    fn note_set_aside(&mut self) {
+        if let Some(rows) = self.listed.day.set_aside.filter(|&rows| rows > 0) {
+            let detail = format!(
+                "the publisher says that it left {} out",
+                Count(rows, "bad row")
+            );
+            self.findings.add(Issue::SetAside, self.summary.day, detail);
         }
     }
 

@@ -6,7 +6,7 @@ use super::{findings::Findings, report::Issue};
 use crate::{
     deployment::Deployment,
     primitives::{Count, Day, Error, RecordId, Result},
-    public::{DigestList, Index, ListedDay, ListedRecord},
+    public::{DayListing, DigestList, Index, ListedDay, ListedRecord},
 };
 
 pub(super) struct Listing<'a> {
@@ -57,24 +57,7 @@ impl<'a> Listing<'a> {
                 );
                 continue;
             };
-            if listed.day.packed.is_some() {
-                findings.add(
-                    Issue::IndexInvalid,
-                    id,
-                    "the index lists it singly, and its day is packed",
-                );
-                continue;
-            }
-            if listed.records.contains_key(&id) {
-                findings.add(Issue::RecordDoubled, id, "the index lists it twice");
-            } else if record.file != id.public_file() {
-                findings.add(
-                    Issue::IndexInvalid,
-                    id,
-                    format_args!("its file is given as {:?}, which is not read", record.file),
-                );
-            }
-            listed.records.entry(id).or_insert(record);
+            listed.add(record, findings);
         }
         Self { days }
     }
@@ -109,9 +92,43 @@ impl<'a> Listing<'a> {
     }
 }
 
-impl Listed<'_> {
-    /// How many records the index lists, singly or in chunks.
+impl<'a> Listed<'a> {
+    /// A day as its own listing has it.
+    pub fn of(listing: &'a DayListing, findings: &mut Findings) -> Self {
+        let mut listed = Self {
+            day: &listing.day,
+            records: BTreeMap::new(),
+        };
+        for record in &listing.records {
+            listed.add(record, findings);
+        }
+        listed
+    }
+
+    fn add(&mut self, record: &'a ListedRecord, findings: &mut Findings) {
+        let id = record.id;
+        if self.day.packed.is_some() {
+            let detail = "the index lists it singly, and its day is packed";
+            return findings.add(Issue::IndexInvalid, id, detail);
+        }
+        if self.records.contains_key(&id) {
+            findings.add(Issue::RecordDoubled, id, "the index lists it twice");
+        } else if record.file != id.public_file() {
+            findings.add(
+                Issue::IndexInvalid,
+                id,
+                format_args!("its file is given as {:?}, which is not read", record.file),
+            );
+        }
+        self.records.entry(id).or_insert(record);
+    }
+
+    /// How many records the index lists, singly or in chunks, or says that the day's own listing
+    /// does.
     pub fn count(&self) -> usize {
+        if self.day.listing.is_some() {
+            return self.day.published as usize;
+        }
         self.records.len()
             + self
                 .day
@@ -136,7 +153,10 @@ impl Listed<'_> {
         records
             .chain(documents)
             .chain(chunks)
-            .chain([DigestList::file(self.day.day)])
+            .chain([
+                DigestList::file(self.day.day),
+                DayListing::file(self.day.day),
+            ])
             .collect()
     }
 }

@@ -14,6 +14,7 @@ mod findings;
 mod history;
 mod listing;
 mod options;
+mod own_listing;
 mod records;
 mod report;
 mod run;

@@ -8,8 +8,9 @@ use super::{
 };
 use crate::{
     deployment::Deployment,
+    document::MAX_PUBLISHED_FILE_BYTES,
     json,
-    primitives::{Digest, Result},
+    primitives::{Digest, Hash32, Result},
     public::{Accident, ListedDay, ListedRecord},
 };
 
@@ -88,11 +89,22 @@ impl DayAudit<'_> {
             Ok(record) if has_document => record,
             other => return Ok(other),
         };
-        let name = listed.id.document_file();
+        let (name, limit) = match record.is_of_file {
+            true => (listed.id.attachment_file(), MAX_PUBLISHED_FILE_BYTES),
+            false => (listed.id.document_file(), json::MAX_BYTES),
+        };
         let file = self.auditor.folder.child(&name);
-        let Some(bytes) = self.auditor.downloads.read(&file, json::MAX_BYTES).await? else {
+        let Some(bytes) = self.auditor.downloads.read(&file, limit).await? else {
             return Ok(Err((name, Accident::Absent)));
         };
+        if record.is_of_file {
+            if Digest::of_file(Hash32::sha256(&bytes)) == record.digest {
+                return Ok(Ok(record));
+            }
+            // Nothing in a file's bytes tells an alteration from a cut download or an error page.
+            let found = "a file with another hash".to_owned();
+            return Ok(Err((name, Accident::Foreign(found))));
+        }
         let digest = match Digest::of_document(&bytes) {
             Ok(digest) => digest,
             Err(not_json) => return Ok(Err((name, Accident::Foreign(not_json.to_string())))),

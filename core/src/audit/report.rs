@@ -94,6 +94,8 @@ pub enum Issue {
     NotFinal,
     /// The node has forgotten which transaction made a day's account.
     CreatorNotChecked,
+    /// The publisher says that some rows of a day's input were refused, and are in no record.
+    SetAside,
 }
 
 impl Issue {
@@ -105,7 +107,7 @@ impl Issue {
             NotAnchored | NotFinal => Severity::Pending,
             EmptyDay | MemoWithoutAccount | AccountWithoutMemo | PostedLate | OutOfOrder
             | NoTempoAnchor | Withheld | NoDigestList | NewObserver | SearchIncomplete
-            | NotYetPublished | PaymentNotChecked | CreatorNotChecked => Severity::Note,
+            | NotYetPublished | PaymentNotChecked | CreatorNotChecked | SetAside => Severity::Note,
             _ => Severity::Fault,
         }
     }

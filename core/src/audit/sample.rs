@@ -14,6 +14,7 @@ use crate::{
 /// What the rest of the audit needs of a record that holds.
 pub(super) struct CheckedRecord {
     pub digest: Digest,
+    pub is_of_file: bool,
     verdict: Option<VerdictCode>,
     payment: [u8; 16],
     observer_id: Option<String>,
@@ -28,6 +29,7 @@ impl CheckedRecord {
         let record = leaf.record();
         Self {
             digest,
+            is_of_file: leaf.file_sha256().is_some(),
             verdict: record.map(|record| record.verdict.code),
             payment: record.map(|record| record.payment.id()).unwrap_or_default(),
             observer_id: record.map(|record| record.observer.id.clone()),

@@ -33,6 +33,15 @@ impl Auditor<'_> {
         if !asks_host && !asks_chains {
             return true;
         }
+        let mut reading = DayAudit::new(self, listed);
+        let own_listing = reading.read_own_listing().await;
+        let in_full = own_listing
+            .as_ref()
+            .map(|own| Listed::of(own, &mut reading.findings));
+        if !reading.findings.are_only_notes() {
+            return false;
+        }
+        let listed = in_full.as_ref().unwrap_or(listed);
         let one_record = Listed {
             day: listed.day,
             records: self

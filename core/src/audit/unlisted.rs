@@ -22,22 +22,34 @@ impl Auditor<'_> {
             let Ok(day) = name.parse::<Day>() else {
                 continue;
             };
-            let expected = self
-                .listing
-                .days
-                .get(&day)
-                .map(Listed::files)
-                .unwrap_or_default();
-            for name in self.visible_names(&self.folder.child(&name)).await? {
-                let file = format!("{day}/{name}");
-                if !expected.contains(&file) {
-                    let about = About(Some(day), RecordId::from_file_name(&name));
-                    findings.add(
-                        Issue::RecordUnlisted,
-                        about,
-                        format_args!("{file} is not in the index"),
-                    );
-                }
+            match self.listing.days.get(&day) {
+                // Its files are known only once its own listing has been read.
+                Some(listed) if listed.day.listing.is_some() => {}
+                listed => self.find_unlisted_in(day, listed, findings).await?,
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) async fn find_unlisted_in(
+        &self,
+        day: Day,
+        listed: Option<&Listed<'_>>,
+        findings: &mut Findings,
+    ) -> Result<()> {
+        let expected = listed.map(Listed::files).unwrap_or_default();
+        for name in self
+            .visible_names(&self.folder.child(&day.to_string()))
+            .await?
+        {
+            let file = format!("{day}/{name}");
+            if !expected.contains(&file) {
+                let about = About(Some(day), RecordId::from_file_name(&name));
+                findings.add(
+                    Issue::RecordUnlisted,
+                    about,
+                    format_args!("{file} is not in the index"),
+                );
             }
         }
         Ok(())

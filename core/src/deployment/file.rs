@@ -6,7 +6,7 @@ use serde_with::{DisplayFromStr, serde_as, skip_serializing_none};
 use super::target::Target;
 use crate::{
     json,
-    primitives::{Day, Endpoint, EthAddress, Hash, Kind, Pubkey, Result, Version},
+    primitives::{Day, Endpoint, EthAddress, Hash, Kind, Pubkey, Result, Version, is_loopback},
 };
 
 /// Whom to trust. It comes from here and never from a record.
@@ -117,6 +117,20 @@ impl Deployment {
     pub fn trusts_the_same(&self, other: &Self) -> bool {
         (self.genesis_hash, self.target()) == (other.genesis_hash, other.target())
             && (&self.memo_signers, &self.observers) == (&other.memo_signers, &other.observers)
+    }
+
+    /// The same trust, without the nodes that make sense only on one machine or that may hold a
+    /// credential. This is what is published, and all that is believed of a file from the web.
+    #[doc(hidden)]
+    pub fn for_others(mut self) -> Self {
+        let is_shareable = |node: &Endpoint| {
+            node.url().is_some_and(|url| {
+                url.scheme() == "https" && !is_loopback(url) && url.as_str() == format!("{node}/")
+            })
+        };
+        self.rpc = self.rpc.filter(is_shareable);
+        self.payment_rpcs.retain(|_, node| is_shareable(node));
+        self
     }
 
     /// The cluster's CAIP-2 id, as in a record's `anchor.network`.

@@ -20,12 +20,14 @@ pub trait Files: Shared {
         Ok(None)
     }
 
-    /// The SHA-256 of a plain file on disk, by which an audit's cache knows that it is unchanged.
+    /// The SHA-256 of a plain file on disk, which may be too large to read whole. It is `None` if
+    /// the file cannot be hashed.
     async fn sha256(&self, file: &Location) -> Option<Hash32> {
         const LARGEST_FILE: usize = 200_000_000;
         self.read(file, LARGEST_FILE)
             .await
             .ok()?
+            .filter(|bytes| bytes.len() <= LARGEST_FILE)
             .map(Hash32::sha256)
     }
 

@@ -63,7 +63,19 @@ impl RecordId {
         format!("{}/{}", self.day, self.file_name())
     }
 
-    /// Where the document that it names is, below a public or a working folder.
+    /// The name under which the file that it names is published. No web host takes it for a page.
+    #[doc(hidden)]
+    pub fn attachment_name(self) -> String {
+        format!("{self}.bin")
+    }
+
+    /// Where that file is, below a public or a working folder.
+    #[doc(hidden)]
+    pub fn attachment_file(self) -> String {
+        format!("{}/{}", self.day, self.attachment_name())
+    }
+
+    /// Where the JSON document that it names is, below a public or a working folder.
     #[doc(hidden)]
     pub fn document_file(self) -> String {
         format!("{}/{self}.json", self.day)

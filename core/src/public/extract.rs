@@ -3,16 +3,18 @@
 use super::{
     accident::Accident,
     chunk::{Chunk, Lines, MAX_CHUNK_BYTES},
+    day_listing::DayListing,
     digests::DigestList,
     index::{Index, MAX_INDEX_BYTES},
     item::Item,
 };
 use crate::{
     deployment::Deployment,
+    document::MAX_PUBLISHED_FILE_BYTES,
     host::Files,
     json,
     leaf::Leaf,
-    primitives::{Digest, Error, Location, RecordId, Result},
+    primitives::{Day, Digest, Error, Hash32, Location, RecordId, Result},
     record::{Anchor, Record},
     tree::Tree,
 };
@@ -21,8 +23,19 @@ use crate::{
 pub struct Extractor<'a> {
     files: &'a dyn Files,
     pub folder: Location,
-    /// A working folder has no index.
-    pub index: Option<Index>,
+    index_file: Location,
+    /// Only a working folder, which is on disk, may have no index.
+    must_have_index: bool,
+    /// It is read when a day first needs it.
+    index: Option<Option<Index>>,
+}
+
+/// What a folder says of one day.
+pub enum DayInFolder {
+    Listed(Box<DayListing>),
+    Unlisted,
+    /// The folder has no index, so it is a working folder.
+    NoIndex,
 }
 
 /// What it takes to give a record of a packed day its proof.
@@ -34,22 +47,59 @@ pub struct PackedDay {
 
 impl<'a> Extractor<'a> {
     /// `from` is a working folder, or the path or URL of a public folder or of its index.
-    pub async fn open(from: &Location, files: &'a dyn Files) -> Result<Self> {
+    pub fn new(from: &Location, files: &'a dyn Files) -> Self {
         let (folder, index_file) = Index::locate(from);
-        let must_have_index = index_file == *from || folder.path().is_none();
-        let index = match Index::load(&index_file, files).await {
-            Err(Error::NotFound { .. }) if !must_have_index => None,
-            loaded => Some(loaded?),
-        };
-        Ok(Self {
+        Self {
             files,
+            must_have_index: index_file == *from || folder.path().is_none(),
             folder,
-            index,
-        })
+            index_file,
+            index: None,
+        }
     }
 
-    /// Reads a record that has a file of its own.
-    pub async fn copy(&self, id: RecordId) -> Result<Option<Item>> {
+    /// Finds what is published of the day of `wanted`. A day's own listing that has them all
+    /// spares the index, which grows with the history.
+    pub async fn day(&mut self, day: Day, wanted: &[RecordId]) -> Result<DayInFolder> {
+        let file = self.folder.child(&DayListing::file(day));
+        let own = self.files.read(&file, MAX_INDEX_BYTES).await;
+        if let Ok(Some(bytes)) = &own
+            && let Ok(listing) = DayListing::parse(bytes, day)
+            && wanted.iter().all(|&id| may_hold(&listing, id))
+        {
+            return Ok(DayInFolder::Listed(Box::new(listing)));
+        }
+        let Some(index) = self.index().await? else {
+            return Ok(DayInFolder::NoIndex);
+        };
+        let Some(entry) = index.day(day) else {
+            return Ok(DayInFolder::Unlisted);
+        };
+        let listing = if index.is_split {
+            let bytes = own?.ok_or_else(|| Error::NotFound {
+                location: file.to_string(),
+            })?;
+            DayListing::named_by(entry, &bytes)
+                .map_err(|fault| Error::Input(format!("{file} {}", fault.describe())))?
+        } else {
+            let records = index.records.iter().filter(|listed| listed.id.day == day);
+            DayListing::new(entry.clone(), records.cloned().collect())
+        };
+        Ok(DayInFolder::Listed(Box::new(listing)))
+    }
+
+    async fn index(&mut self) -> Result<Option<&Index>> {
+        if self.index.is_none() {
+            self.index = Some(match Index::load(&self.index_file, self.files).await {
+                Err(Error::NotFound { .. }) if !self.must_have_index => None,
+                loaded => Some(loaded?),
+            });
+        }
+        Ok(self.index.iter().flatten().next())
+    }
+
+    /// Reads a record that has a file of its own. A working folder has no `listing`.
+    pub async fn copy(&self, id: RecordId, listing: Option<&DayListing>) -> Result<Option<Item>> {
         let file = self.folder.child(&id.public_file());
         let document_file = self.folder.child(&id.document_file());
         let Some(bytes) = self.files.read(&file, json::MAX_BYTES).await? else {
@@ -62,10 +112,10 @@ impl<'a> Extractor<'a> {
             "{file}: {id} was asked for, and this is {}",
             leaf.id()
         );
-        let document = match &self.index {
-            Some(index) => {
-                let listed = index.records.iter().find(|listed| listed.id == id);
-                let Some((listed, day)) = listed.zip(index.day(id.day)) else {
+        let is_json_document = leaf.document_file() == Some(id.document_file());
+        let document = match listing {
+            Some(DayListing { day, records, .. }) => {
+                let Some(listed) = records.iter().find(|listed| listed.id == id) else {
                     return Ok(None);
                 };
                 // Other line ends or spacing are undone, since the record is written afresh.
@@ -76,13 +126,12 @@ impl<'a> Extractor<'a> {
                 listed
                     .check(&as_listed, day)
                     .map_err(|error| error.within(&file))?;
-                let has_document = listed.document.is_some() && !id.kind.is_signed();
-                match has_document {
+                match listed.document.is_some() && is_json_document {
                     true => Some(self.files.require(&document_file, json::MAX_BYTES).await?),
                     false => None,
                 }
             }
-            None if id.kind.is_signed() => None,
+            None if !is_json_document => None,
             None => self.files.read(&document_file, json::MAX_BYTES).await?,
         };
         let document = document.map(|bytes| json::kept_text(&bytes)).transpose();
@@ -90,6 +139,21 @@ impl<'a> Extractor<'a> {
             leaf,
             document: document.map_err(|error| error.within(&document_file))?,
         }))
+    }
+
+    /// Reads the file that `leaf` is the proof of, if the folder has it.
+    pub async fn attachment(&self, leaf: &Leaf) -> Result<Option<Vec<u8>>> {
+        let Some(due) = leaf.file_sha256() else {
+            return Ok(None);
+        };
+        let file = self.folder.child(&leaf.id().attachment_file());
+        let bytes = self.files.read(&file, MAX_PUBLISHED_FILE_BYTES).await?;
+        ensure!(
+            bytes.iter().all(|bytes| Hash32::sha256(bytes) == due),
+            Input,
+            "{file} is not the file that its proof names"
+        );
+        Ok(bytes)
     }
 
     /// Reads the digests of the packed day that has this `anchor` block and these chunks.
@@ -135,6 +199,12 @@ impl<'a> Extractor<'a> {
         }
         Ok(None)
     }
+}
+
+fn may_hold(listing: &DayListing, id: RecordId) -> bool {
+    let mut chunks = listing.day.chunks().iter();
+    listing.records.iter().any(|listed| listed.id == id)
+        || chunks.any(|chunk| chunk.covers(id.sequence))
 }
 
 /// Checks a record's signature and proof and, if there is a `deployment`, that it trusts the

@@ -24,6 +24,10 @@ pub struct ListedDay {
     pub program_root: Option<ProgramRoot>,
     pub tempo_anchor: Option<TempoAnchor>,
     pub packed: Option<Packed>,
+    /// How many rows of the day's input were refused, and so are in no record.
+    pub set_aside: Option<u32>,
+    /// The SHA-256 of the day's own listing, which then holds its records or chunks.
+    pub listing: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -80,6 +84,11 @@ impl ListedDay {
             );
         }
         block
+    }
+
+    /// How many of its records are in the root and not public.
+    pub fn withheld(&self) -> u32 {
+        self.in_root.saturating_sub(self.published)
     }
 
     pub fn chunks(&self) -> &[Chunk] {
@@ -153,13 +162,8 @@ impl ListedRecord {
 
     /// Checks what this listing says about the leaf that its file holds.
     pub fn check_description(&self, leaf: &Leaf) -> Result<()> {
-        let is_document = leaf.record().is_none();
         let due = Self {
-            document: self
-                .document
-                .as_ref()
-                .filter(|_| is_document)
-                .map(|_| self.id.document_file()),
+            document: self.document.as_ref().and(leaf.document_file()),
             ..Self::hashed(leaf, self.sha256.clone(), self.seller.clone())
         };
         ensure!(due == *self, Invalid, "the index describes it wrongly");

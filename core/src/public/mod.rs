@@ -2,10 +2,13 @@
 
 mod accident;
 mod chunk;
+mod day_listing;
 mod digests;
 mod extract;
 mod index;
 mod item;
 mod listing;
 
-pub use self::{accident::*, chunk::*, digests::*, extract::*, index::*, item::*, listing::*};
+pub use self::{
+    accident::*, chunk::*, day_listing::*, digests::*, extract::*, index::*, item::*, listing::*,
+};

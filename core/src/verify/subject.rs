@@ -1,9 +1,9 @@
 use crate::{
-    document::PROOF_TYPE,
+    document::{MAX_PUBLISHED_FILE_BYTES, PROOF_TYPE},
     host::Files,
     json,
     leaf::Leaf,
-    primitives::{Digest, Error, Kind, Location, PROOF_SUFFIX, RecordId, Result},
+    primitives::{Digest, Error, Hash32, Kind, Location, PROOF_SUFFIX, RecordId, Result},
     record::{RECORD_TYPE, Record},
 };
 
@@ -31,21 +31,38 @@ impl Subject {
         })
     }
 
-    /// Reads a JSON document or its bare digest, with its proof.
+    /// Reads a JSON document, a file or the bare digest of either, with its proof. The proof says
+    /// which of the two it is for.
     pub fn document(document: &[u8], proof: &[u8]) -> Result<Self> {
-        let leaf = Leaf::parse(proof).map_err(|error| error.within("the proof"))?;
-        ensure!(
-            leaf.record().is_none(),
-            Input,
-            "expected a document's proof, and found a record"
-        );
-        let digest =
-            Digest::bare(document).map_or_else(|| Digest::of_exact_document(document), Ok)?;
-        Ok(Self {
-            leaf: Ok(leaf),
+        let proof = parse_proof(proof)?;
+        let digest = match (proof.file_sha256(), Digest::bare(document)) {
+            (None, Some(bare)) => bare,
+            (None, None) => Digest::of_exact_document(document)?,
+            // A file may hold any text, even a digest, so it never stands for another.
+            (Some(_), _) => Digest::of_file(Hash32::sha256(document)),
+        };
+        Ok(Self::proven(proof, digest))
+    }
+
+    /// Reads the proof of a file that `hash` can stream. It is `None` if the proof is of JSON,
+    /// in which case `hash` is not called.
+    pub fn hashed_file(
+        proof: &[u8],
+        hash: impl FnOnce() -> Result<Hash32>,
+    ) -> Result<Option<Self>> {
+        let proof = parse_proof(proof)?;
+        if proof.file_sha256().is_none() {
+            return Ok(None);
+        }
+        Ok(Some(Self::proven(proof, Digest::of_file(hash()?))))
+    }
+
+    fn proven(proof: Leaf, digest: Digest) -> Self {
+        Self {
+            leaf: Ok(proof),
             document: Some(digest),
             origin: None,
-        })
+        }
     }
 
     /// Reads a file or a URL. Of `NAME.json` and `NAME.proof.json`, either finds the other, unless
@@ -91,20 +108,56 @@ impl Subject {
         proof: Option<&Location>,
         files: &dyn Files,
     ) -> Result<Self> {
-        let is_digest = Digest::bare(location.to_string().as_bytes()).is_some();
-        if let Some(proof) = proof.filter(|_| is_digest) {
-            let proof = files.require(proof, json::MAX_BYTES).await?;
-            return Self::document(location.name().as_bytes(), &proof);
-        }
-        let bytes = files.require(location, json::MAX_BYTES).await?;
-        let subject = match proof {
-            Some(proof) => Self::document(&bytes, &files.require(proof, json::MAX_BYTES).await?),
-            None => Self::pair_up(location, &bytes, files).await,
+        let beside = location
+            .name()
+            .strip_suffix(".bin")
+            .map(|stem| location.parent().child(&format!("{stem}{PROOF_SUFFIX}")));
+        let subject = match proof.or(beside.as_ref()) {
+            Some(proof) => {
+                let proof = files.require(proof, json::MAX_BYTES).await?;
+                if let Some(typed) = Digest::bare(location.to_string().as_bytes()) {
+                    return Self::typed_digest(typed, &proof);
+                }
+                Self::fetch_document(location, &proof, files).await
+            }
+            None => {
+                let bytes = files.require(location, json::MAX_BYTES).await?;
+                Self::pair_up(location, &bytes, files).await
+            }
         };
         Ok(Self {
             origin: Some(location.clone()),
             ..subject.map_err(|error| error.within(location))?
         })
+    }
+
+    /// For a file, what `sha256sum` prints will do as well as the digest.
+    fn typed_digest(typed: Digest, proof: &[u8]) -> Result<Self> {
+        let proof = parse_proof(proof)?;
+        let digest = match proof.file_sha256() {
+            Some(sha256) if sha256.0 == typed.0 => Digest::of_file(sha256),
+            _ => typed,
+        };
+        Ok(Self::proven(proof, digest))
+    }
+
+    async fn fetch_document(location: &Location, proof: &[u8], files: &dyn Files) -> Result<Self> {
+        let leaf = parse_proof(proof)?;
+        if leaf.file_sha256().is_none() {
+            return Self::document(&files.require(location, json::MAX_BYTES).await?, proof);
+        }
+        if location.path().is_some()
+            && let Some(sha256) = files.sha256(location).await
+        {
+            return Ok(Self::proven(leaf, Digest::of_file(sha256)));
+        }
+        let bytes = files.require(location, MAX_PUBLISHED_FILE_BYTES).await?;
+        ensure!(
+            bytes.len() <= MAX_PUBLISHED_FILE_BYTES,
+            Input,
+            "it is over 100 MB, so save it as a plain file and verify that"
+        );
+        Self::document(&bytes, proof)
     }
 
     /// Reads `bytes` as a record or, if its partner lies beside it, as a document or a proof.
@@ -121,6 +174,9 @@ impl Subject {
         let stated_type = json::parse(bytes)?.get("type").cloned().unwrap_or_default();
 
         if stated_type == PROOF_TYPE && name.ends_with(PROOF_SUFFIX) {
+            if parse_proof(bytes).is_ok_and(|proof| proof.file_sha256().is_some()) {
+                return Self::parse(bytes);
+            }
             let beside = location.parent().child(&format!("{stem}.json"));
             if let Some(document) = files.read(&beside, json::MAX_BYTES).await? {
                 return Self::document(&document, bytes);
@@ -138,6 +194,16 @@ impl Subject {
     pub(super) fn digest(&self, leaf: &Leaf) -> Digest {
         self.document.unwrap_or_else(|| leaf.digest())
     }
+}
+
+fn parse_proof(bytes: &[u8]) -> Result<Leaf> {
+    let leaf = Leaf::parse(bytes).map_err(|error| error.within("the proof"))?;
+    ensure!(
+        leaf.record().is_none(),
+        Input,
+        "expected a document's proof, and found a record"
+    );
+    Ok(leaf)
 }
 
 impl From<Record> for Subject {

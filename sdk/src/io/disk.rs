@@ -73,10 +73,12 @@ pub(crate) fn sorted_names<T: Ord>(
 }
 
 pub(crate) fn sha256_of_file(path: &Path) -> Result<Hash32> {
+    File::open(path).and_then(sha256_of).at(path)
+}
+
+pub(crate) fn sha256_of(mut stream: impl io::Read) -> io::Result<Hash32> {
     let mut hasher = Sha256::new();
-    File::open(path)
-        .and_then(|mut file| io::copy(&mut file, &mut hasher))
-        .at(path)?;
+    io::copy(&mut stream, &mut hasher)?;
     Ok(Hash32(hasher.finalize().into()))
 }
 

@@ -8,7 +8,7 @@ use observation_roots_core::{
 };
 use solana_keypair::Keypair;
 
-/// Reads a Solana CLI keypair file.
+/// Reads a Solana CLI keypair file. The path `env:NAME` reads that environment variable instead.
 pub fn read_keypair(path: impl AsRef<Path>) -> Result<Keypair> {
     let path = path.as_ref();
     let numbers: Vec<u8> = serde_json::from_str(&read_key_file(path)?).unwrap_or_default();

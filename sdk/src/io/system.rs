@@ -74,8 +74,9 @@ impl Files for DiskAndWeb {
 
     async fn sha256(&self, file: &Location) -> Option<Hash32> {
         let path = file.path()?.to_owned();
+        let is_fenced = file.fence().is_some();
         off_thread(move || {
-            let is_plain = path.symlink_metadata().ok()?.is_file();
+            let is_plain = path.is_file() && !(is_fenced && path.is_symlink());
             is_plain.then(|| sha256_of_file(&path).ok())?
         })
         .await

@@ -11,7 +11,7 @@ use observation_roots_core::{
     deployment::Deployment,
     fail,
     primitives::{AtPath, Day, Location, RecordId, Result},
-    public::{Extractor, PackedDay, check_extracted},
+    public::{DayInFolder, DayListing, Extractor, PackedDay, check_extracted},
     verify::DEFAULT_DEADLINE,
 };
 use pollster::block_on;
@@ -57,30 +57,39 @@ pub fn export_with(
     let files = DiskAndWeb {
         deadline: options.deadline,
     };
-    let source = block_on(Extractor::open(from, &files))?;
+    let mut source = Extractor::new(from, &files);
     let ids = Vec::from_iter(BTreeSet::from_iter(ids.iter().copied()));
     let mut written = Vec::new();
     for ids in ids.chunk_by(|a, b| a.day == b.day) {
-        let packed = packed_day(&source, ids[0].day)?;
+        let listing = match block_on(source.day(ids[0].day, ids))? {
+            DayInFolder::Listed(listing) => Some(*listing),
+            DayInFolder::NoIndex => None,
+            DayInFolder::Unlisted => fail!(Input, "{from} does not hold {}", ids[0]),
+        };
+        let listing = listing.as_ref();
+        let packed = packed_day(&source, ids[0].day, listing)?;
         for &id in ids {
             let item = match &packed {
                 Some(day) => block_on(source.cut(day, id))?,
-                None => block_on(source.copy(id))?,
+                None => block_on(source.copy(id, listing))?,
             };
             let Some(item) = item else {
-                let day = source.index.as_ref().and_then(|index| index.day(id.day));
-                let is_in_root = day.is_some_and(|day| day.summary().position(id).is_some());
-                let remark = if is_in_root {
-                    ", which is in its day's root and may be withheld"
-                } else {
-                    ""
+                let position = listing.and_then(|listing| listing.day.summary().position(id));
+                let remark = match position {
+                    Some(_) => ", which is in its day's root and may be withheld",
+                    None => "",
                 };
                 fail!(Input, "{from} does not hold {id}{remark}");
             };
             check_extracted(&item, options.deployment.as_ref())
                 .map_err(|error| error.within(id))?;
+            let mut files = item.files();
+            if may_have_attachment(listing, id) {
+                let attachment = block_on(source.attachment(&item.leaf))?;
+                files.extend(attachment.map(|bytes| (id.attachment_name(), bytes)));
+            }
             fs::create_dir_all(out).at(out)?;
-            for (name, bytes) in item.files() {
+            for (name, bytes) in files {
                 let path = out.join(name);
                 if fs::read(&path).ok().as_ref() != Some(&bytes) {
                     durable::create(&path, &bytes)?;
@@ -92,9 +101,20 @@ pub fn export_with(
     Ok(written)
 }
 
+fn may_have_attachment(listing: Option<&DayListing>, id: RecordId) -> bool {
+    listing.is_none_or(|listing| {
+        let mut records = listing.records.iter();
+        records.any(|listed| listed.id == id && listed.document.is_some())
+    })
+}
+
 /// Gives `None` if the day is not packed. A working folder says so in the day's manifest.
-fn packed_day(source: &Extractor, day: Day) -> Result<Option<PackedDay>> {
-    let (anchor, chunks) = match (&source.index, source.folder.path()) {
+fn packed_day(
+    source: &Extractor,
+    day: Day,
+    listing: Option<&DayListing>,
+) -> Result<Option<PackedDay>> {
+    let (anchor, chunks) = match (listing, source.folder.path()) {
         (None, Some(path)) => {
             let built = DayFolder::new(path, day);
             let Some(manifest) = built.manifest()? else {
@@ -102,8 +122,8 @@ fn packed_day(source: &Extractor, day: Day) -> Result<Option<PackedDay>> {
             };
             (built.claim()?, manifest.chunks)
         }
-        (index, _) => {
-            let listed = index.as_ref().and_then(|index| index.day(day));
+        _ => {
+            let listed = listing.map(|listing| &listing.day);
             let Some(listed) = listed.filter(|listed| listed.packed.is_some()) else {
                 return Ok(None);
             };

@@ -2,6 +2,7 @@
 
 mod asynchronous;
 mod blocking;
+mod deployment;
 mod subject;
 
-pub use self::{asynchronous::*, blocking::*, subject::*};
+pub use self::{asynchronous::*, blocking::*, deployment::*, subject::*};

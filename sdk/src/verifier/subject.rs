@@ -1,4 +1,4 @@
-use std::{io::Read, time::Duration};
+use std::{io::Read, path::Path, time::Duration};
 
 use observation_roots_core::{
     host::Files,
@@ -9,7 +9,7 @@ use observation_roots_core::{
 };
 use pollster::block_on;
 
-use crate::io::DiskAndWeb;
+use crate::io::{DiskAndWeb, sha256_of};
 
 /// What is to be verified: a record, or a document with its proof.
 #[derive(Clone, Debug)]
@@ -21,27 +21,33 @@ impl Subject {
         CoreSubject::parse(bytes).map(Self)
     }
 
-    /// Reads a JSON document or its bare digest, with its proof.
+    /// Reads a JSON document or its bare digest, or the bytes of any file, with its proof.
     pub fn document(document: &[u8], proof: &[u8]) -> Result<Self> {
         CoreSubject::document(document, proof).map(Self)
     }
 
     /// Reads a stream, which is a document if there is a `proof`.
     pub fn from_reader(
-        reader: impl Read,
+        mut reader: impl Read,
         proof: Option<&Location>,
         deadline: Duration,
     ) -> Result<Self> {
+        let files: &dyn Files = &DiskAndWeb { deadline };
+        let proof = proof.map(|proof| block_on(files.require(proof, json::MAX_BYTES)));
+        let proof = proof.transpose()?;
+        let name = Path::new("-");
+        if let Some(proof) = &proof
+            && let Some(file) = CoreSubject::hashed_file(proof, || sha256_of(&mut reader).at(name))?
+        {
+            return Ok(Self(file));
+        }
         let mut bytes = Vec::new();
         reader
             .take(json::MAX_BYTES as u64 + 1)
             .read_to_end(&mut bytes)
-            .at("-".as_ref())?;
-        let files: &dyn Files = &DiskAndWeb { deadline };
+            .at(name)?;
         match proof {
-            Some(proof) => {
-                Self::document(&bytes, &block_on(files.require(proof, json::MAX_BYTES))?)
-            }
+            Some(proof) => Self::document(&bytes, &proof),
             None => Self::parse(&bytes),
         }
     }

@@ -65,6 +65,8 @@ impl Plan<'_> {
                 .and_then(|before| before.tempo_anchor.clone())
                 .or(tempo_anchor),
             packed: before.and_then(|before| before.packed.clone()).or(packed),
+            set_aside: None,
+            listing: None,
         })
     }
 
