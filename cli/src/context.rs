@@ -89,6 +89,13 @@ impl Context {
         }
     }
 
+    /// The node that the user has named, if any.
+    pub fn named_endpoint(&self) -> Result<Option<Endpoint>> {
+        (!self.url.is_empty())
+            .then(|| self.endpoint(None))
+            .transpose()
+    }
+
     pub fn deadline(&self) -> Duration {
         Duration::from_secs(self.rpc_timeout)
     }

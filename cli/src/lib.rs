@@ -36,6 +36,7 @@ struct Cli {
 const AFTER_HELP: &str = "\
 Examples:
   observation-roots demo
+  observation-roots new my-records
   observation-roots verify obs_2026-09-28_000001.json
   observation-roots audit https://example.com/records/index.json --report audit.html
   observation-roots anchor --dir work --deployment deployment.json --send

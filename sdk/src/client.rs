@@ -130,9 +130,15 @@ impl Client {
         anchor_folder(&self.0, folder, keys, options, Mode::Resume)
     }
 
-    /// Where every day of the folder stands. It only reads, so it can run beside the job.
+    /// Where every day of the folder stands. It only reads, so it can run beside the job. Of the
+    /// finished days, it checks the files of a few.
     pub fn status(&self, folder: &Path, memo_only: bool) -> Result<AnchorReport> {
-        folder_status(&self.0, folder, memo_only)
+        folder_status(&self.0, folder, memo_only, false)
+    }
+
+    /// Reports as [`Client::status`] does, and checks the files of every day.
+    pub fn deep_status(&self, folder: &Path, memo_only: bool) -> Result<AnchorReport> {
+        folder_status(&self.0, folder, memo_only, true)
     }
 
     /// Posts a day's account alone, with no memo and no look at its records. A root is permanent.

@@ -68,7 +68,7 @@ pub use crate::{
     client::Client,
     conformance::{Conformance, ConformanceStep},
     io::{read_keypair, write_keypair},
-    job::{Job, JobReport},
+    job::{DueWork, Job, JobReport, Rotation},
     program::{PROGRAM_BYTES, PROGRAM_ID},
     publisher::{
         anchor::{AnchorOptions, AnchorReport, DayReport, Keys, State},

@@ -91,33 +91,6 @@ impl Anchor {
     }
 }
 
-/// Show where each day of a working folder stands. Changes nothing
-#[derive(Args)]
-pub struct ShowStatus {
-    /// The working folder
-    #[arg(long)]
-    dir: PathBuf,
-    /// Count a day that has its memo and no account as finished
-    #[arg(long)]
-    memo_only: bool,
-}
-
-impl ShowStatus {
-    pub fn run(self, context: &Context) -> Result<Report> {
-        let result = context
-            .client(context.deployment()?)?
-            .status(&self.dir, self.memo_only)?;
-        let mut report = Report::new(result.status, &result);
-        report.set("days", days_as_json(&result.days));
-        result
-            .days
-            .iter()
-            .for_each(|day| report.styled_line(headline(day)));
-        report.result(result.status, Count(result.days.len(), "day"));
-        Ok(report)
-    }
-}
-
 pub fn keys<'a>(posting: &'a Option<Keypair>, memo: &'a Option<Keypair>) -> Keys<'a> {
     let signer = |key: &'a Option<Keypair>| key.as_ref().map(|key| key as &dyn Signer);
     Keys::new(signer(posting), signer(memo))
@@ -160,7 +133,7 @@ pub fn days_as_json(days: &[DayReport]) -> Value {
     days.iter().map(with_hint).collect()
 }
 
-fn headline(day: &DayReport) -> [Styled; 3] {
+pub fn headline(day: &DayReport) -> [Styled; 3] {
     let (word, meaning) = match &day.error {
         Some(error) => (day.status.to_string(), hints::explain(error)),
         None => (day.state.to_string(), hints::advise(day.state)),

@@ -16,16 +16,17 @@ Example:
   observation-roots build 2026-09-28.jsonl --dir work --day 2026-09-28 \\
     --deployment deployment.json --observer-key observer.key --observer-id did:web:example.com#key-1")]
 pub struct Build {
-    /// JSON Lines or a JSON array: observations, records signed elsewhere, or documents. Documents
-    /// can also be a folder of .json files
-    input: PathBuf,
+    /// JSON Lines, a JSON array or CSV, gzipped or not: observations, or records signed elsewhere. For
+    /// a log of documents: JSON, any other file, or a folder of both
+    #[arg(required = true)]
+    input: Vec<PathBuf>,
     /// The working folder
     #[arg(long)]
     dir: PathBuf,
     /// The UTC day, as YYYY-MM-DD
     #[arg(long)]
     day: Day,
-    /// The file that `keygen` wrote
+    /// The file that `keygen` wrote, or env:NAME for a key in the environment
     #[arg(long, value_name = "FILE", requires = "observer_id")]
     observer_key: Option<PathBuf>,
     /// That key's did:web
@@ -40,6 +41,9 @@ pub struct Build {
     /// Store the day in chunks, as happens by itself past 20,000 records
     #[arg(long)]
     packed: bool,
+    /// Have the files in a log of documents published, and not only their proofs
+    #[arg(long)]
+    publish_files: bool,
     /// Where to start, in a folder that lacks the earlier days
     #[arg(long, value_name = "NUMBER")]
     first_sequence: Option<u64>,
@@ -54,6 +58,8 @@ impl Build {
         options.preview = self.preview;
         options.reporter = progress::reporter();
         options.packed = self.packed;
+        options.publish_files = self.publish_files;
+        options.more_inputs = self.input[1..].to_vec();
         options.first_sequence = self.first_sequence;
         options.issued_at = self.issued_at;
         if let Some((key, id)) = self.observer_key.zip(self.observer_id) {
@@ -62,7 +68,7 @@ impl Build {
             options.observer = Some(observer);
         }
         let built = build(
-            &self.input,
+            &self.input[0],
             &self.dir,
             self.day,
             &context.named_deployment()?,

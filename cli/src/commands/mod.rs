@@ -11,11 +11,14 @@ mod export;
 mod init;
 mod keygen;
 mod log;
+mod new;
 mod post_root;
 mod publish;
+mod rotate;
 mod run;
 mod signing;
 mod simulate;
+mod status;
 mod verify;
 
 use anyhow::Result;
@@ -32,7 +35,9 @@ pub enum Command {
     #[command(subcommand)]
     Simulate(simulate::Simulate),
     Audit(audit::Audit),
+    New(new::New),
     Run(run::Run),
+    Rotate(rotate::Rotate),
     Keygen(keygen::Keygen),
     Build(build::Build),
     /// Put each built day's memo and account on chain, exactly once
@@ -41,7 +46,7 @@ pub enum Command {
     /// Finish an anchor that was interrupted
     #[command(after_help = anchor::EXAMPLES)]
     Resume(anchor::Anchor),
-    Status(anchor::ShowStatus),
+    Status(status::ShowStatus),
     Publish(publish::Publish),
     Export(export::Export),
     PostRoot(post_root::PostRoot),
@@ -74,7 +79,9 @@ impl Command {
             Self::Status(command) => command.run(context),
             Self::PostRoot(command) => command.run(context),
             Self::Publish(command) => command.run(context),
+            Self::New(command) => command.run(context),
             Self::Run(command) => command.run(context),
+            Self::Rotate(command) => command.run(),
             Self::Init(command) => command.run(context),
             Self::Deploy(command) => command.run(context),
             Self::Authority(command) => command.run(context),

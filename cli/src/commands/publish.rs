@@ -37,6 +37,12 @@ pub struct Publish {
     /// Let these withheld records follow the usual rules again
     #[arg(long, value_name = "ID,…", value_delimiter = ',')]
     release: Vec<RecordId>,
+    /// Restore missing or altered public files from the working folder, and move strays out
+    #[arg(long)]
+    mend: bool,
+    /// Give each day a listing of its own, as happens by itself once the index passes 16 MB
+    #[arg(long)]
+    listings: bool,
 }
 
 impl Publish {
@@ -48,6 +54,8 @@ impl Publish {
         options.sources_dir = self.sources_dir;
         options.withhold = self.withhold;
         options.release = self.release;
+        options.mend = self.mend;
+        options.listings = self.listings;
         let published = publish(&self.dir, &self.out, &context.named_deployment()?, &options)?;
         output::warn(&published.warnings);
         let mut report = Report::new(published.status, &published);

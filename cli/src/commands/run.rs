@@ -1,8 +1,9 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use observation_roots_sdk::{Job, read_keypair};
+use observation_roots_core::primitives::Count;
+use observation_roots_sdk::{Error, Job, JobReport, read_keypair};
 
 use super::{anchor, publish};
 use crate::{
@@ -10,68 +11,115 @@ use crate::{
     output::{self, Report, Styled, hints},
 };
 
+pub const DEFAULT_CONFIG: &str = "observation-roots.toml";
+
 /// The nightly job: build, anchor and publish every closed day. Safe to kill and start again
 #[derive(Args)]
 #[command(after_help = "Example:\n  observation-roots run --config observation-roots.toml --send")]
 pub struct Run {
     /// The job's TOML file, which names the deployment. --url and --keypair override it
-    #[arg(long, value_name = "FILE", default_value = "observation-roots.toml")]
+    #[arg(long, value_name = "FILE", default_value = DEFAULT_CONFIG)]
     config: PathBuf,
-    /// Sign, send and publish. Without this, it only says what is due
+    /// Sign, send and publish. Without this, it only checks and says what is due
     #[arg(long)]
     send: bool,
+    /// Check every day of both folders, instead of a few
+    #[arg(long)]
+    deep: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Extent {
+    Status,
+    Dry,
+    Send,
 }
 
 impl Run {
     pub fn run(self, context: &Context) -> Result<Report> {
-        let job = Job::read(&self.config)?;
-        ensure!(
-            context
-                .named_deployment()
-                .ok()
-                .is_none_or(|named| named.trusts_the_same(&job.deployment)),
-            "--deployment differs from the one in {}",
-            self.config.display()
-        );
-        let posting = context
-            .keypair
-            .as_ref()
-            .or(job.keypair.as_ref())
-            .map(read_keypair)
-            .transpose()?;
-        let memo = job.memo_keypair.as_ref().map(read_keypair).transpose()?;
-        ensure!(
-            !self.send || posting.is_some() || memo.is_some(),
-            "{} names no keypair",
-            self.config.display()
-        );
-        // The build looks for the key in this URL, wherever it was named.
-        let mut deployment = job.deployment.clone();
-        deployment.rpc = Some(context.endpoint(deployment.rpc.as_ref())?);
-        let client = context.client(deployment)?;
-        let result = job.run(&client, anchor::keys(&posting, &memo), self.send)?;
-
-        output::warn(&result.warnings);
-        let mut report = Report::new(result.status, &result);
-        report.set("days", anchor::days_as_json(&result.days));
-        report.set("errors", result.errors.iter().map(hints::explain).collect());
-        result
-            .days
-            .iter()
-            .for_each(|day| anchor::describe(&mut report, day));
-        for day in &result.unbuilt_days {
-            report.line(format_args!(
-                "{day} due: --send builds, anchors and publishes it"
-            ));
+        let extent = if self.send { Extent::Send } else { Extent::Dry };
+        let result = run_job(&self.config, extent, self.deep, context);
+        if let Some(failure) = result.as_ref().err().filter(|_| self.send) {
+            let other = Error::Input(format!("{failure:#}"));
+            // A config that cannot be read names no command to tell.
+            let warning =
+                Job::alert_failure(&self.config, failure.downcast_ref().unwrap_or(&other));
+            output::warn(&Vec::from_iter(warning.ok().flatten()));
         }
         result
-            .published
-            .iter()
-            .for_each(|published| publish::describe(&mut report, published));
-        for error in &result.errors {
-            report.result(error.status(), hints::explain(error));
-        }
-        report.styled_line([Styled::like(result.status, result.status)]);
-        Ok(report)
     }
+}
+
+pub fn run_job(config: &Path, extent: Extent, is_deep: bool, context: &Context) -> Result<Report> {
+    let mut job = Job::read(config)?;
+    if is_deep {
+        job = job.with_deep_check();
+    }
+    ensure!(
+        context
+            .named_deployment()
+            .ok()
+            .is_none_or(|named| named.trusts_the_same(&job.deployment)),
+        "--deployment differs from the one in {}",
+        config.display()
+    );
+    let posting = context
+        .keypair
+        .as_ref()
+        .or(job.keypair.as_ref())
+        .map(read_keypair)
+        .transpose()?;
+    let memo = job.memo_keypair.as_ref().map(read_keypair).transpose()?;
+    ensure!(
+        extent != Extent::Send || posting.is_some() || memo.is_some(),
+        "{} names no keypair",
+        config.display()
+    );
+    // The build looks for the key in this URL, wherever it was named.
+    let mut deployment = job.deployment.clone();
+    deployment.rpc = Some(context.endpoint(deployment.rpc.as_ref())?);
+    let client = context.client(deployment)?;
+    let keys = anchor::keys(&posting, &memo);
+    let result = match extent {
+        Extent::Status => job.status(&client, keys)?,
+        _ => job.run(&client, keys, extent == Extent::Send)?,
+    };
+    output::warn(&result.warnings);
+    Ok(describe(&result))
+}
+
+fn describe(result: &JobReport) -> Report {
+    let mut report = Report::new(result.status, result);
+    report.set("days", anchor::days_as_json(&result.days));
+    report.set("errors", result.errors.iter().map(hints::explain).collect());
+    for day in &result.days {
+        anchor::describe(&mut report, day);
+    }
+    for due in &result.due {
+        report.line(format_args!(
+            "{} due: {}; `run --send` sees to it",
+            due.day, due.work
+        ));
+    }
+    for day in &result.unbuilt_days {
+        report.line(format_args!(
+            "{day} due: `run --send` builds, anchors and publishes it"
+        ));
+    }
+    match (
+        &result.published,
+        result.newest_day.zip(result.newest_day_age_seconds),
+    ) {
+        (Some(published), _) => publish::describe(&mut report, published),
+        (None, Some((day, age))) => report.line(format_args!(
+            "the newest public day is {day}, which ended {} ago",
+            Count(age.max(0) as u64 / 3_600, "hour")
+        )),
+        (None, None) => {}
+    }
+    for error in &result.errors {
+        report.error(error, hints::explain(error));
+    }
+    report.styled_line([Styled::like(result.status, result.status)]);
+    report
 }

@@ -20,7 +20,7 @@ pub struct Verify {
     /// Files, https URLs, or - for standard input
     #[arg(required = true, value_name = "RECORD")]
     records: Vec<String>,
-    /// A document's proof [default: NAME.proof.json beside NAME.json]
+    /// The proof of a JSON document or of any other file [default: NAME.proof.json beside NAME.json]
     #[arg(long, value_name = "FILE|URL")]
     proof: Option<String>,
     /// The index that names the Tempo anchors [default: the record's own]

@@ -30,6 +30,10 @@ pub fn append(message: &mut String, remedy: Option<Remedy>) {
         Remedy::Renumber { first: None } => " with --first-sequence",
         Remedy::Withhold(id) => &format!("; `--withhold {id}` publishes the rest"),
         Remedy::Resume(day) => &format!("; run `resume --day {day}`"),
+        Remedy::Mend => "; `publish --mend` puts it right from the working folder",
+        Remedy::GiveUp(day) => &format!(
+            "; restore its input or its folder from a backup, or add {day} to lost_days, and `run --send`"
+        ),
         Remedy::Anchor => "; use `anchor`",
         Remedy::Initialize => "; see `init`",
         Remedy::CreateLog => "; see `log create`",

@@ -48,8 +48,22 @@ impl Report {
         hints::append(&mut message, ours.and_then(Error::remedy));
         let mut report = Self::new(status, json!({ "error": message }));
         report.is_failure = true;
-        report.result(status, message);
+        match ours {
+            Some(ours) => report.error(ours, message),
+            None => report.result(status, message),
+        }
         report
+    }
+
+    /// Adds an error with its `message`. Bad rows get a line each.
+    pub fn error(&mut self, error: &Error, message: String) {
+        let Error::BadRows { count, reasons, .. } = error else {
+            return self.result(error.status(), message);
+        };
+        self.result(error.status(), format_args!("{count} rows are refused"));
+        for reason in reasons {
+            self.line(format_args!("  {reason}"));
+        }
     }
 
     pub fn usage(error: &clap::Error, arguments: &[OsString]) -> Self {

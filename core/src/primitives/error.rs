@@ -134,6 +134,14 @@ pub enum Error {
         /// The day that was asked for.
         day: Day,
     },
+    /// Several rows of an input are refused. One alone is [`Error::Input`].
+    #[error("{count} rows are refused:\n{}", reasons.join("\n"))]
+    BadRows {
+        /// How many there are.
+        count: usize,
+        /// For each of the first 10,000, its file, its line and what is wrong with it.
+        reasons: Vec<String>,
+    },
     /// The rows are not signed, and no observer was given to sign them.
     #[error("observations must be signed by an observer")]
     NoObserver,
@@ -199,6 +207,17 @@ pub enum Error {
         /// The day whose anchoring was interrupted.
         day: Day,
     },
+    /// The public folder does not hold what its index says, and the working folder may.
+    #[error(transparent)]
+    PublicDamage(Box<Error>),
+    /// A day is on chain, and what is left of it does not give its root.
+    #[error("{day} is anchored and cannot be rebuilt: {cause}")]
+    DayLost {
+        /// The day.
+        day: Day,
+        /// What is missing.
+        cause: String,
+    },
     /// An anchored record holds what must not become public.
     #[error("nothing was published, because of {id}: {cause}")]
     Secret {
@@ -214,9 +233,11 @@ impl Error {
     pub fn status(&self) -> Status {
         match self {
             Self::Invalid(_) => Status::Invalid,
-            Self::Conflict(_) | Self::SequenceBreak { .. } | Self::Unmarked { .. } => {
-                Status::Conflict
-            }
+            Self::PublicDamage(damage) => damage.status(),
+            Self::Conflict(_)
+            | Self::SequenceBreak { .. }
+            | Self::Unmarked { .. }
+            | Self::DayLost { .. } => Status::Conflict,
             Self::Unavailable(_) | Self::AccessDenied { .. } | Self::MemoInDoubt { .. } => {
                 Status::Unknown
             }
@@ -244,6 +265,8 @@ impl Error {
                 can_be_named: true, ..
             } => Remedy::NameMemo,
             Self::NothingToResume => Remedy::Anchor,
+            Self::PublicDamage(_) => Remedy::Mend,
+            Self::DayLost { day, .. } => Remedy::GiveUp(day),
             Self::Unmarked { day } => Remedy::Resume(day),
             Self::Secret { id, .. } => Remedy::Withhold(id),
             _ => return None,

@@ -41,6 +41,10 @@ pub enum Remedy {
     Resume(Day),
     /// Start anchoring, since nothing is there to resume.
     Anchor,
+    /// Have the public folder mended from the working folder.
+    Mend,
+    /// Restore this day's input, or else declare the day lost.
+    GiveUp(Day),
     /// Initialize the program, or start the sandbox.
     Initialize,
     /// Open the log.

@@ -55,22 +55,32 @@ impl<T> Default for Claims<T> {
 }
 
 impl<T: Copy> Claims<T> {
-    /// Who has claimed any of the money of `payment`.
-    pub fn rival(&self, payment: PaymentId) -> Option<T> {
+    /// The claim on any of the money of `payment`, and its claimant.
+    fn rival(&self, payment: PaymentId) -> Option<(PaymentId, T)> {
         let mut whole = payment;
         whole[FUNDS_LENGTH..].fill(0);
         let rival = if payment == whole {
-            let (first, claimant) = self.0.range(whole..).next()?;
-            share_funds(first, &whole).then_some(claimant)
+            let first = self.0.range(whole..).next();
+            first.filter(|(first, _)| share_funds(first, &whole))
         } else {
-            self.0.get(&payment).or(self.0.get(&whole))
+            self.0
+                .get_key_value(&payment)
+                .or(self.0.get_key_value(&whole))
         };
-        rival.copied()
+        rival.map(|(claim, claimant)| (*claim, *claimant))
     }
 
     /// Enters a claim, or else returns its rival.
     pub fn claim(&mut self, payment: PaymentId, claimant: T) -> Option<T> {
-        self.rival(payment)
-            .or_else(|| self.0.insert(payment, claimant))
+        match self.rival(payment) {
+            Some((_, rival)) => Some(rival),
+            None => self.0.insert(payment, claimant),
+        }
+    }
+
+    /// Takes out one claim on the money of `payment`, and returns its claimant.
+    pub fn remove_rival(&mut self, payment: PaymentId) -> Option<T> {
+        let (claim, _) = self.rival(payment)?;
+        self.0.remove(&claim)
     }
 }

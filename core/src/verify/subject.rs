@@ -108,10 +108,10 @@ impl Subject {
         proof: Option<&Location>,
         files: &dyn Files,
     ) -> Result<Self> {
-        let beside = location
-            .name()
-            .strip_suffix(".bin")
-            .map(|stem| location.parent().child(&format!("{stem}{PROOF_SUFFIX}")));
+        let name = location.name();
+        let beside = RecordId::last_in(&name)
+            .filter(|id| id.attachment_name() == name)
+            .map(|id| location.parent().child(&id.file_name()));
         let subject = match proof.or(beside.as_ref()) {
             Some(proof) => {
                 let proof = files.require(proof, json::MAX_BYTES).await?;

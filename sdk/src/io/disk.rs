@@ -2,7 +2,7 @@
 
 use std::{
     fs::{self, File},
-    io::{self, ErrorKind},
+    io::{self, BufRead, BufReader, ErrorKind},
     path::Path,
 };
 
@@ -25,6 +25,25 @@ pub(crate) fn load_json_if_present<T: DeserializeOwned>(
 ) -> Result<Option<T>> {
     let is_present = path.try_exists().at(path)?;
     is_present.then(|| load_json(path, limit)).transpose()
+}
+
+/// Whatever lines of a JSON Lines file can still be read. The file need not be there.
+pub(crate) fn salvage_json_lines<T: DeserializeOwned>(
+    path: &Path,
+) -> impl Iterator<Item = T> + use<T> {
+    let lines = File::open(path).map(|file| BufReader::new(file).split(b'\n'));
+    let lines = lines.into_iter().flatten().map_while(io::Result::ok);
+    lines.filter_map(|line| serde_json::from_slice(&line).ok())
+}
+
+/// Whether a file states a later version of its format than `known`. Such a file is not damaged,
+/// and must not be replaced.
+pub(crate) fn is_newer_format(bytes: &[u8], known: u32) -> bool {
+    #[derive(serde::Deserialize)]
+    struct Versioned {
+        version: u32,
+    }
+    serde_json::from_slice(bytes).is_ok_and(|Versioned { version }| version > known)
 }
 
 /// Reads a file without leaving the folder `fence`. It is `None` if there is no such file.

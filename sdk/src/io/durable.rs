@@ -6,7 +6,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use observation_roots_core::primitives::{AtPath, Error, Result, parent_folder};
+use observation_roots_core::{
+    ensure,
+    primitives::{AtPath, Error, Result, parent_folder},
+};
 use tempfile::TempPath;
 
 const LOCK_FILE: &str = ".lock";
@@ -23,6 +26,29 @@ pub(crate) fn write_if_changed(path: &Path, bytes: &[u8]) -> Result<()> {
         Ok(present) if present == bytes => Ok(()),
         _ => write(path, bytes),
     }
+}
+
+/// Writes as `write_if_changed` does, unless the file would be over the `limit` that it is read with.
+pub(crate) fn write_within(path: &Path, bytes: &[u8], limit: usize) -> Result<()> {
+    ensure!(
+        bytes.len() <= limit,
+        Input,
+        "{} is left as it was, because it would be over its limit of {} MB",
+        path.display(),
+        limit / 1_000_000
+    );
+    write_if_changed(path, bytes)
+}
+
+/// Replaces a file of the user's, which may hold a node's key and so keeps its permissions.
+pub(crate) fn write_keeping_mode(path: &Path, bytes: &[u8]) -> Result<()> {
+    let path = &path.canonicalize().at(path)?;
+    let permissions = path.metadata().at(path)?.permissions();
+    let partial = partial(path);
+    File::create(&partial)
+        .and_then(|file| file.set_permissions(permissions))
+        .at(path)?;
+    write(path, bytes)
 }
 
 /// Replaces one of many files in a folder. The caller ends with `sync_folder`.

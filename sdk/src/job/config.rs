@@ -6,33 +6,36 @@ use std::{
 use observation_roots_core::{
     deployment::Deployment,
     ensure, fail, json,
-    os::read_file,
+    os::{key_variable, read_file},
     primitives::{AtPath, Day, Endpoint, Error, RecordId, Result, Version, parent_folder},
     record::ObserverKey,
 };
 use serde::{Deserialize, Deserializer, de::Error as _};
 
-use super::run::{DAY_PLACEHOLDER, Job};
+use super::settings::{Job, NotifyCommand};
 use crate::{
     publisher::{
         anchor::AnchorOptions,
+        input::InputPattern,
         publish::PublishOptions,
         sign::{BuildOptions, Observer},
     },
     send::SendOptions,
 };
 
+const MAX_GRACE_MINUTES: u64 = 7 * 24 * 60;
+
 /// The file as it is written. `docs/job.md` describes each key.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Config {
+pub(super) struct Config {
     #[serde(rename = "version")]
     _version: Version<1>,
-    deployment: PathBuf,
+    pub deployment: PathBuf,
     url: Option<Endpoint>,
     dir: PathBuf,
     out: PathBuf,
-    input: String,
+    input: PathBuf,
     first_day: Date,
     #[serde(default)]
     empty_days: Vec<Date>,
@@ -41,8 +44,10 @@ struct Config {
     memo_keypair: Option<PathBuf>,
     #[serde(default)]
     memo_only: bool,
-    observer_key: Option<PathBuf>,
-    observer_id: Option<String>,
+    pub observer_key: Option<PathBuf>,
+    pub observer_id: Option<String>,
+    #[serde(default)]
+    pub retired_observers: Vec<RetiredObserver>,
     contact: Option<String>,
     sellers: Option<PathBuf>,
     digests_dir: Option<PathBuf>,
@@ -53,6 +58,43 @@ struct Config {
     release: Vec<RecordId>,
     max_fee: Option<u64>,
     timeout: Option<u64>,
+    #[serde(default)]
+    lost_days: Vec<Date>,
+    #[serde(default)]
+    on_empty: OnEmpty,
+    #[serde(default)]
+    on_bad_row: OnBadRow,
+    #[serde(default)]
+    grace_minutes: u64,
+    #[serde(default)]
+    listings: bool,
+    #[serde(default)]
+    publish_files: bool,
+    notify: Option<String>,
+}
+
+/// A key that signed earlier days, and is kept so that those can be built again.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct RetiredObserver {
+    key: PathBuf,
+    pub id: String,
+}
+
+#[derive(Default, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum OnEmpty {
+    #[default]
+    Stop,
+    Skip,
+}
+
+#[derive(Default, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum OnBadRow {
+    #[default]
+    Stop,
+    SetAside,
 }
 
 /// A TOML date, with or without quotes.
@@ -75,23 +117,70 @@ impl Job {
     /// Reads a TOML config. Its paths are relative to its own folder.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let config = parse(&read_file(path, json::MAX_BYTES)?).at(path)?;
+        let config = Config::read(path)?;
         let base = parent_folder(path);
-        let resolve = |path: Option<PathBuf>| path.map(|path| base.join(path));
-
-        let mut deployment = match config.deployment.to_str() {
+        let locate = |path: &PathBuf| resolve(base, path);
+        let trusted = match config.deployment.to_str() {
             Some("vet402") => Deployment::vet402(),
-            _ => Deployment::read(base.join(&config.deployment))?,
+            _ => Deployment::read(locate(&config.deployment))?,
         };
-        deployment.rpc = config.url.map(|url| url.under(base)).or(deployment.rpc);
-        let observer = match (resolve(config.observer_key), config.observer_id) {
-            (Some(key), Some(id)) => {
-                let observer = Observer::new(ObserverKey::read(key)?, &id).at(path)?;
-                Some(Observer {
-                    contact: config.contact.unwrap_or(observer.contact),
-                    ..observer
-                })
-            }
+        let mut deployment = trusted.clone();
+        deployment.rpc = config
+            .url
+            .clone()
+            .map(|url| url.under(base))
+            .or(deployment.rpc);
+        let retired = config
+            .retired_observers
+            .iter()
+            .map(|retired| config.observer(&retired.key, &retired.id, path));
+        Ok(Self {
+            deployment,
+            trusted,
+            keypair: config.keypair.as_ref().map(locate),
+            memo_keypair: config.memo_keypair.as_ref().map(locate),
+            folder: locate(&config.dir),
+            out: locate(&config.out),
+            input: config.input_pattern(base).at(path)?,
+            first_day: config.first_day.0,
+            empty_days: config.empty_days.iter().map(|date| date.0).collect(),
+            lost_days: config.lost_days.iter().map(|date| date.0).collect(),
+            skips_empty_days: config.on_empty == OnEmpty::Skip,
+            sets_aside: config.on_bad_row == OnBadRow::SetAside,
+            grace: Duration::from_secs(60 * config.grace_minutes),
+            notify: config.notify_command(base),
+            retired_observers: retired.collect::<Result<_>>()?,
+            build: config.build_options(path)?,
+            anchor: config.anchor_options(base),
+            publish: PublishOptions {
+                sellers: config.sellers.as_ref().map(locate),
+                digests_dir: config.digests_dir.as_ref().map(locate),
+                withhold: config.withhold,
+                release: config.release,
+                listings: config.listings,
+                mend: true,
+                ..PublishOptions::default()
+            },
+            is_deep: false,
+        })
+    }
+}
+
+impl Config {
+    pub fn read(path: &Path) -> Result<Self> {
+        parse(&read_file(path, json::MAX_BYTES)?).at(path)
+    }
+
+    fn input_pattern(&self, base: &Path) -> Result<InputPattern> {
+        match self.input.strip_prefix("~").ok().zip(std::env::home_dir()) {
+            Some((below, home)) => InputPattern::new(&home, below),
+            None => InputPattern::new(base, &self.input),
+        }
+    }
+
+    fn build_options(&self, path: &Path) -> Result<BuildOptions> {
+        let observer = match (&self.observer_key, &self.observer_id) {
+            (Some(key), Some(id)) => Some(self.observer(key, id, path)?),
             (None, None) => None,
             _ => fail!(
                 Input,
@@ -99,42 +188,67 @@ impl Job {
                 path.display()
             ),
         };
-        let defaults = SendOptions::default();
-        let sources_dir = resolve(config.sources_dir);
-        Ok(Self {
-            deployment,
-            keypair: resolve(config.keypair),
-            memo_keypair: resolve(config.memo_keypair),
-            folder: base.join(config.dir),
-            out: base.join(config.out),
-            base: base.to_owned(),
-            input: config.input,
-            first_day: config.first_day.0,
-            empty_days: config.empty_days.into_iter().map(|date| date.0).collect(),
-            build: BuildOptions {
-                observer,
-                first_sequence: config.first_sequence,
-                ..BuildOptions::default()
-            },
-            anchor: AnchorOptions {
-                sending: SendOptions {
-                    max_fee: config.max_fee.unwrap_or(defaults.max_fee),
-                    timeout: config.timeout.map_or(defaults.timeout, Duration::from_secs),
-                    ..defaults
-                },
-                memo_only: config.memo_only,
-                sources_dir: sources_dir.clone(),
-                ..AnchorOptions::default()
-            },
-            publish: PublishOptions {
-                sellers: resolve(config.sellers),
-                digests_dir: resolve(config.digests_dir),
-                sources_dir,
-                withhold: config.withhold,
-                release: config.release,
-                ..PublishOptions::default()
-            },
+        Ok(BuildOptions {
+            observer,
+            first_sequence: self.first_sequence,
+            publish_files: self.publish_files,
+            ..BuildOptions::default()
         })
+    }
+
+    fn observer(&self, key: &Path, id: &str, path: &Path) -> Result<Observer> {
+        let key = ObserverKey::read(resolve(parent_folder(path), key))?;
+        let observer = Observer::new(key, id).at(path)?;
+        Ok(Observer {
+            contact: self.contact.clone().unwrap_or(observer.contact),
+            ..observer
+        })
+    }
+
+    fn anchor_options(&self, base: &Path) -> AnchorOptions {
+        let defaults = SendOptions::default();
+        AnchorOptions {
+            sending: SendOptions {
+                max_fee: self.max_fee.unwrap_or(defaults.max_fee),
+                timeout: self.timeout.map_or(defaults.timeout, Duration::from_secs),
+                ..defaults
+            },
+            memo_only: self.memo_only,
+            sources_dir: self
+                .sources_dir
+                .as_ref()
+                .map(|folder| resolve(base, folder)),
+            has_seen_to_sources: true,
+            ..AnchorOptions::default()
+        }
+    }
+
+    pub fn notify_command(&self, base: &Path) -> Option<NotifyCommand> {
+        let keys = [&self.keypair, &self.memo_keypair, &self.observer_key]
+            .into_iter()
+            .flatten();
+        let keys = keys.chain(self.retired_observers.iter().map(|retired| &retired.key));
+        Some(NotifyCommand {
+            line: self.notify.clone()?,
+            folder: base.to_owned(),
+            hidden_variables: keys
+                .filter_map(|key| key_variable(key))
+                .map(str::to_owned)
+                .collect(),
+        })
+    }
+
+    pub fn working_folder(&self, base: &Path) -> PathBuf {
+        resolve(base, &self.dir)
+    }
+}
+
+/// What a path in the config means, where the config is in `base`.
+pub(super) fn resolve(base: &Path, path: &Path) -> PathBuf {
+    match path.strip_prefix("~").ok().zip(std::env::home_dir()) {
+        Some((below, home)) => home.join(below),
+        None if key_variable(path).is_some() => path.to_owned(),
+        None => base.join(path),
     }
 }
 
@@ -153,9 +267,9 @@ fn parse(bytes: &[u8]) -> Result<Config> {
         ))
     })?;
     ensure!(
-        config.input.contains(DAY_PLACEHOLDER),
+        config.grace_minutes <= MAX_GRACE_MINUTES,
         Input,
-        "input must hold {DAY_PLACEHOLDER}, which stands for the date"
+        "grace_minutes is limited to {MAX_GRACE_MINUTES}, which is a week"
     );
     Ok(config)
 }

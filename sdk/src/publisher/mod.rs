@@ -2,11 +2,15 @@
 
 pub(crate) mod secrets;
 
+pub(crate) mod input;
+
 pub(crate) mod store;
 
 pub(crate) mod sign;
 
 pub(crate) mod anchor;
+
+pub(crate) mod recover;
 
 pub(crate) mod publish;
 

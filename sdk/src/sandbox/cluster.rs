@@ -163,7 +163,8 @@ impl Sandbox {
         let before = vm.ledger.clone();
         vm.execute(transaction);
         if let Some((file, _)) = &self.home
-            && let Err(error) = durable::write(file, &json::published(&vm.ledger))
+            && let Err(error) =
+                durable::write_within(file, &json::published(&vm.ledger), MAX_FILE_BYTES)
         {
             // What was not saved did not happen.
             *vm = Vm::boot(before)?;

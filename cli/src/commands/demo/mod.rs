@@ -1,4 +1,4 @@
-mod sample;
+pub mod sample;
 
 use std::{
     fs,

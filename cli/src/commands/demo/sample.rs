@@ -71,7 +71,7 @@ pub fn tamper(genuine: &Path, forged: &Path) -> Result<()> {
     Ok(fs::write(forged, record.to_bytes())?)
 }
 
-fn observation(day: Day, n: usize) -> Value {
+pub fn observation(day: Day, n: usize) -> Value {
     let (url, status, body) = ANSWERS[n];
     json!({
         "time": format!("{day}T09:0{n}:00Z"),

@@ -24,6 +24,8 @@ pub struct AnchorOptions {
     pub memo_tx: Option<Signature>,
     /// Where the days' inputs are, if not where they were at the build.
     pub sources_dir: Option<PathBuf>,
+    /// The job builds a day again itself if its input has changed.
+    pub(crate) has_seen_to_sources: bool,
 }
 
 /// The keys that anchor. Only a step that signs needs them.

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     io::durable,
-    publisher::store::{DayFolder, built_days},
+    publisher::store::{DayFolder, built_days, sample_of},
     send::Connection,
 };
 
@@ -35,6 +35,7 @@ pub(crate) fn folder_status(
     connection: &Connection,
     folder: &Path,
     memo_only: bool,
+    is_deep: bool,
 ) -> Result<AnchorReport> {
     let options = AnchorOptions {
         memo_only,
@@ -43,9 +44,14 @@ pub(crate) fn folder_status(
     let folders = built_days(folder)?;
     let days: Vec<_> = folders.iter().map(|folder| folder.day).collect();
     let posted = connection.posted_among(&days, 0)?;
+    let on_chain = Vec::from_iter(posted.iter().map(|posted| posted.summary));
+    let sample = sample_of(&on_chain, 0);
     // A finished day whose account agrees needs no further calls.
     let confirmed = |folder: &DayFolder| {
-        let summary = folder.claim().ok()?.summary();
+        let summary = match is_deep || sample.contains(&folder.day) {
+            true => folder.check(&connection.reporter).ok()?.summary,
+            false => folder.summary().ok()?,
+        };
         let memo = folder.settled_memo().ok()??;
         posted
             .iter()
@@ -126,7 +132,7 @@ pub(crate) fn anchor_locked(
 
 /// Whether a day is finished, by the folder's own word. Anything odd is left for the full check to
 /// explain.
-fn is_finished(connection: &Connection, folder: &DayFolder, memo_only: bool) -> bool {
+pub(crate) fn is_finished(connection: &Connection, folder: &DayFolder, memo_only: bool) -> bool {
     let account = connection.target().day_address(folder.day);
     matches!(folder.settled_memo(), Ok(Some(_)))
         && (memo_only
@@ -156,6 +162,9 @@ fn anchor_day(
         connection
             .deployment()
             .require_target_of(&folder.first_leaf()?)?;
+        if options.sending.send {
+            folder.stamp_if_new(&contents)?;
+        }
         Ok(contents)
     });
     let contents = match checked {

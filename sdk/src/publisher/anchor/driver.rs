@@ -104,9 +104,9 @@ impl Anchoring<'_> {
                 .deployment()
                 .require_observer(observer, summary.day)?;
         }
-        if has_memo {
+        if has_memo && !(self.options.has_seen_to_sources && self.folder.is_ours()) {
             self.folder
-                .check_sources(self.options.sources_dir.as_deref())?;
+                .check_sources(self.options.sources_dir.as_deref(), false)?;
         }
         let intent = self.new_intent(parts)?;
         self.check_continuity(parts, slot)?;

@@ -5,99 +5,83 @@ use std::collections::BTreeSet;
 
 use observation_roots_core::{
     primitives::Result,
-    public::{Chunk, Item, ListedDay},
+    public::{Chunk, Item},
 };
 use rayon::prelude::*;
 
 use super::{
-    plan::{Excerpt, Plan, pick},
-    policy::Admission,
+    day_plan::{Source, pick},
+    planner::Planner,
 };
-use crate::publisher::store::{DayFolder, Manifest, read_public_chunk};
+use crate::{io::sha256_of_file, publisher::store::Manifest};
 
-impl Plan<'_> {
-    /// Returns how many records the day gains.
-    pub(super) fn add_chunks(
-        &mut self,
-        folder: &DayFolder,
-        manifest: &Manifest,
-        listed: &mut ListedDay,
-    ) -> Result<u32> {
+impl Planner<'_> {
+    pub fn add_chunks(&mut self, manifest: &Manifest, public: &mut BTreeSet<u64>) -> Result<()> {
         let kind = manifest.summary.kind();
-        let privates = self.policy.sellers.privates_of(folder)?;
-        let mut skipped = self.sequences_in(listed, listed.chunks().iter())?;
-        let withheld = self
-            .policy
-            .withheld
-            .iter()
-            .filter(|id| id.day == folder.day);
-        skipped.extend(withheld.map(|id| id.sequence));
-        let public = &mut listed.packed.get_or_insert_default().chunks;
-        let mut added = 0;
+        let privates = self.policy.sellers.privates_of(&self.built)?;
         for source in &manifest.chunks {
-            let contents = folder.lines(source)?;
-            let path = folder.file(&source.file_name());
-            let first = source.sequence_range[0];
-            let all = contents.each();
-            let sequence = |line: usize| first + line as u64;
-            let examine = |line: usize| {
-                let item = Item::from_line(kind, all[line])?;
-                let admission = self
-                    .policy
-                    .admit(&item, privates.get(&sequence(line)), &path)?;
-                Ok((line, item.leaf.id(), admission))
+            let [first, last] = source.sequence_range;
+            let candidates =
+                Vec::from_iter((first..=last).filter(|sequence| !public.contains(sequence)));
+            if candidates.is_empty() {
+                continue;
+            }
+            let contents = self.built.lines(source)?;
+            let path = self.built.file(&source.file_name());
+            let line_of = |sequence: u64| (sequence - first) as usize;
+            let examine = |&sequence: &u64| {
+                let item = Item::from_line(kind, contents.get(line_of(sequence)))?;
+                let was_public = self.owed.contains_key(&sequence);
+                self.policy
+                    .admit(&item, privates.get(&sequence), was_public, &path)
             };
-            let candidates = (0..all.len())
-                .into_par_iter()
-                .filter(|&line| !skipped.contains(&sequence(line)));
+            let admissions = Vec::<Result<_>>::from_par_iter(candidates.par_iter().map(examine));
 
-            let mut lines = Vec::new();
-            // Errors are taken in order, so that every run names the same record.
-            for examined in candidates.map(examine).collect::<Vec<Result<_>>>() {
-                let (line, id, admission) = examined?;
-                self.note(id, &admission);
-                if let Admission::Public(_) = admission {
-                    lines.push(line);
+            // What is owed goes apart from what is new, so that it can take its old place.
+            let mut owed = Vec::new();
+            let mut new = Vec::new();
+            for (sequence, admission) in candidates.into_iter().zip(admissions) {
+                if self.settle(self.id(sequence), admission?, public).is_some() {
+                    let group = if self.owed.contains_key(&sequence) {
+                        &mut owed
+                    } else {
+                        &mut new
+                    };
+                    group.push(line_of(sequence));
                 }
             }
-            if let Some((&from, &to)) = lines.first().zip(lines.last()) {
-                let chunk = Chunk::after(
-                    public,
-                    &pick(&all, &lines),
-                    lines.len(),
-                    [sequence(from), sequence(to)],
-                );
-                added += chunk.count;
-                self.excerpts.push(Excerpt {
-                    file: chunk.file(folder.day),
-                    folder: folder.clone(),
-                    source: source.clone(),
-                    lines,
-                });
-                public.push(chunk);
-            }
+            self.changes.restored += usize::from(self.add_chunk(source, &contents.each(), owed));
+            self.add_chunk(source, &contents.each(), new);
         }
-        Ok(added)
+        Ok(())
     }
 
-    /// The sequence numbers in some of a day's public chunks.
-    pub(super) fn sequences_in<'c>(
-        &self,
-        listed: &ListedDay,
-        chunks: impl Iterator<Item = &'c Chunk>,
-    ) -> Result<BTreeSet<u64>> {
-        let mut sequences = BTreeSet::new();
-        let kind = listed.summary().kind();
-        for chunk in chunks {
-            let lines = read_public_chunk(chunk, listed.day, self.out)?;
-            sequences.extend(
-                lines
-                    .each()
-                    .into_par_iter()
-                    .map(|line| Ok(Item::from_line(kind, line)?.leaf.id().sequence))
-                    .collect::<Result<Vec<_>>>()?,
-            );
+    /// Returns whether a file has to be written for these lines.
+    fn add_chunk(&mut self, source: &Chunk, all: &[&[u8]], lines: Vec<usize>) -> bool {
+        let Some((&from, &to)) = lines.first().zip(lines.last()) else {
+            return false;
+        };
+        let chunks = &mut self.listing.day.packed.get_or_insert_default().chunks;
+        let mut known = [&chunks[..], &self.owed_chunks].concat();
+        known.sort_by_key(|chunk| chunk.number);
+        let range = [from, to].map(|line| source.sequence_range[0] + line as u64);
+        let mut chunk = Chunk::after(&known, &pick(all, &lines), lines.len(), range);
+        if let Some(former) = self
+            .owed_chunks
+            .iter()
+            .find(|former| former.sha256 == chunk.sha256)
+        {
+            chunk.number = former.number;
         }
-        Ok(sequences)
+        let target = self.site.out.join(chunk.file(self.built.day));
+        let present = sha256_of_file(&target).map(|hash| alloy_primitives::hex::encode(hash.0));
+        let is_missing = present.ok().as_ref() != Some(&chunk.sha256);
+        if is_missing {
+            let excerpt = Source::Excerpt(self.built.clone(), source.clone(), lines);
+            self.changes.writes.insert(target, excerpt);
+        }
+        chunks.push(chunk);
+        chunks.sort_by_key(|chunk| chunk.number);
+        is_missing
     }
 }

@@ -2,16 +2,12 @@
 
 use std::{fs, io::ErrorKind, path::Path};
 
-use observation_roots_core::{
-    os::read_file,
-    primitives::{AtPath, Result, sha256_hex},
-    public::with_line_feeds,
-};
+use observation_roots_core::primitives::{AtPath, Result};
 
 use crate::io::durable;
 
 const ATTRIBUTES: &str = ".gitattributes";
-const RULES: [&str; 2] = ["*.json -text", "*.jsonl -text"];
+const RULES: [&str; 3] = ["*.json -text", "*.jsonl -text", "*.bin -text"];
 
 /// Tells git to leave our files alone, whatever `core.autocrlf` says. Other rules are kept.
 pub(super) fn protect_line_ends(out: &Path) -> Result<()> {
@@ -30,14 +26,4 @@ pub(super) fn protect_line_ends(out: &Path) -> Result<()> {
         }
     }
     durable::write_if_changed(&path, &bytes)
-}
-
-/// Restores a file whose line ends alone keep it from having `hash`, and says whether it did.
-pub(super) fn mend_line_ends(path: &Path, hash: &str, limit: usize) -> Result<bool> {
-    let bytes = read_file(path, limit)?;
-    let restored = with_line_feeds(&bytes).filter(|restored| sha256_hex(restored) == hash);
-    restored
-        .iter()
-        .try_for_each(|restored| durable::write(path, restored))?;
-    Ok(restored.is_some())
 }

@@ -1,16 +1,26 @@
-//! Copies anchored days into the public folder. Everything is checked before anything is written,
-//! and the index is written last, so an interrupted run leaves the old index true.
+//! Copies anchored days into the public folder. A day is checked before any of it is written, and
+//! the index is written last.
 
+mod catalog;
 mod chunks;
-mod days;
+mod day_plan;
+mod entry;
 mod gate;
 mod line_ends;
-mod listing;
+mod memory;
+mod note;
+mod notified;
 mod options;
-mod plan;
+mod planner;
 mod policy;
+mod published;
+mod records;
 mod run;
 mod sellers;
+mod session;
+mod strays;
+mod trust_files;
 mod withheld;
 
-pub use self::{options::*, run::*};
+pub(crate) use self::{catalog::Catalog, session::*, strays::*, trust_files::*};
+pub use self::{options::*, published::*, run::*};

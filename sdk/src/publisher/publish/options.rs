@@ -16,6 +16,10 @@ pub struct PublishOptions {
     pub withhold: Vec<RecordId>,
     /// Records that were withheld by name, and are to follow the usual rules again.
     pub release: Vec<RecordId>,
+    /// Restores what is missing or altered in the public folder, instead of refusing it.
+    pub mend: bool,
+    /// Gives each day a listing of its own, even while the index is small.
+    pub listings: bool,
     /// Where to say how far the run is.
     pub reporter: Reporter,
 }

@@ -3,40 +3,22 @@
 use std::{collections::BTreeSet, path::Path};
 
 use observation_roots_core::{
-    ensure, fail, json,
     primitives::{AtPath, Day, Error, Hash32, RecordId, Result},
-    public::{Index, Item},
+    public::Item,
     record::{VerdictCode, seller},
 };
-use serde::{Deserialize, de::IgnoredAny};
 use serde_json::json;
 
-use super::{
-    options::PublishOptions,
-    sellers::{MAX_MAP_BYTES, Sellers},
-};
-use crate::{
-    io::{durable, load_json_if_present},
-    publisher::{secrets::OwnKeys, store::Private},
-};
-
-pub(super) const NOTIFIED: &str = "notified.json";
-
-#[derive(Deserialize)]
-struct Notified {
-    sellers: Option<Vec<Notice>>,
-    hosts: Option<IgnoredAny>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Notice {
-    seller: String,
-    notified_at: Day,
-}
+use super::{note::Waiting, sellers::Sellers};
+use crate::publisher::{secrets::OwnKeys, store::Private};
 
 pub(super) enum Admission {
-    Withheld,
+    /// It is withheld by name.
+    Named,
+    /// It is a failure, and the seller that its row names has not been told.
+    AwaitsSeller(String),
+    /// It is a failure of this URL, whose seller is unknown or, as other rows have it, not told.
+    AwaitsUrl(String, Option<String>),
     /// Its seller's text cannot be public, and can no longer be sealed. This says why.
     Unfit(String),
     /// It is listed under this seller, unless it is a document.
@@ -47,40 +29,44 @@ pub(super) struct Policy {
     pub notified: BTreeSet<String>,
     pub sellers: Sellers,
     pub withheld: BTreeSet<RecordId>,
-    keys: OwnKeys,
+    pub keys: OwnKeys,
 }
 
 impl Policy {
-    pub fn load(
-        folder: &Path,
-        out: &Path,
-        previous: &Index,
-        options: &PublishOptions,
-        withheld: BTreeSet<RecordId>,
-        keys: OwnKeys,
-    ) -> Result<Self> {
-        Ok(Self {
-            notified: read_notified(&out.join(NOTIFIED))?,
-            sellers: Sellers::load(folder, options.sellers.as_deref(), previous)?,
-            withheld,
-            keys,
-        })
-    }
-
-    /// Decides about an item that is neither public yet nor withheld by name. `path` holds it.
-    pub fn admit(&self, item: &Item, private: Option<&Private>, path: &Path) -> Result<Admission> {
+    /// Decides about an item that the public folder lacks, and that `path` holds. What `was_public`
+    /// is so again.
+    pub fn admit(
+        &self,
+        item: &Item,
+        private: Option<&Private>,
+        was_public: bool,
+        path: &Path,
+    ) -> Result<Admission> {
+        let id = item.leaf.id();
+        if !was_public && self.withheld.contains(&id) {
+            return Ok(Admission::Named);
+        }
         let mut listed_under = None;
         if let Some(record) = item.leaf.record() {
+            let url = &record.resource_url;
             let key = self.sellers.key_of(record, private).at(path)?;
-            listed_under = match (record.verdict.code, key) {
-                (VerdictCode::Delivered, key) => key.or_else(|| seller::host(&record.resource_url)),
-                (_, key) => key.filter(|key| self.notified.contains(key)),
-            };
+            let is_told = key.as_ref().is_some_and(|key| self.notified.contains(key));
+            if record.verdict.code != VerdictCode::Delivered && !is_told && !was_public {
+                return Ok(match private.and_then(|private| private.seller.clone()) {
+                    Some(seller) => Admission::AwaitsSeller(seller),
+                    None => {
+                        Admission::AwaitsUrl(url.clone(), self.sellers.memory.key_of(url).cloned())
+                    }
+                });
+            }
+            listed_under = key.or_else(|| seller::host(url));
             if listed_under.is_none() {
-                return Ok(Admission::Withheld);
+                return Ok(Admission::AwaitsUrl(url.clone(), None));
             }
         }
-        let id = item.leaf.id();
+        if was_public {
+            return Ok(Admission::Public(listed_under));
+        }
         match self.keys.check_item(item) {
             Ok(None) => Ok(Admission::Public(listed_under)),
             Ok(Some((field, unfit))) => Ok(Admission::Unfit(format!("its {field} {unfit}"))),
@@ -91,52 +77,26 @@ impl Policy {
         }
     }
 
+    /// Whether a day whose records are `waiting` for these things is worth reading again.
+    pub fn may_release(&self, day: Day, waiting: &Waiting) -> bool {
+        let is_told = |key: &str| self.notified.contains(key);
+        let still_named = BTreeSet::from_iter(
+            self.withheld
+                .iter()
+                .filter(|id| id.day == day)
+                .map(|id| id.sequence),
+        );
+        let url_may_be_told = |(url, key): (&String, &Option<String>)| {
+            key.as_deref().is_some_and(is_told) || self.sellers.keys_for(url, day).any(is_told)
+        };
+        !waiting.sellers.is_disjoint(&self.notified)
+            || !waiting.named.is_subset(&still_named)
+            || waiting.urls.iter().any(url_may_be_told)
+    }
+
     /// Changes whenever a record that was withheld might now be admitted.
     pub fn fingerprint(&self) -> Hash32 {
         let known = self.sellers.leading_to(|key| self.notified.contains(key));
         Hash32::sha256(json!([self.notified, known, self.withheld]).to_string())
     }
-
-    pub fn save(&self, out: &Path) -> Result<()> {
-        self.sellers.save()?;
-        if out.join(NOTIFIED).exists() {
-            return Ok(());
-        }
-        let note = "Sellers who have been told of their failed purchases. Add {\"seller\", \"notifiedAt\"} to publish those.";
-        durable::write(
-            &out.join(NOTIFIED),
-            &json::published(&json!({ "note": note, "sellers": [] })),
-        )
-    }
-}
-
-fn read_notified(path: &Path) -> Result<BTreeSet<String>> {
-    let Some(notified) = load_json_if_present::<Notified>(path, MAX_MAP_BYTES)? else {
-        return Ok(BTreeSet::new());
-    };
-    let read = || {
-        ensure!(
-            notified.hosts.is_none(),
-            Input,
-            "`hosts` is an old form; list each seller under `sellers`"
-        );
-        let admit = |Notice {
-                         seller,
-                         notified_at,
-                     }| {
-            seller::check_form(&seller)?;
-            // One day's grace, for a date in a zone ahead of UTC.
-            ensure!(
-                notified_at.offset(-1) <= Some(Day::today()),
-                Input,
-                "{seller}: notifiedAt is in the future"
-            );
-            Ok(seller)
-        };
-        let Some(notices) = notified.sellers else {
-            fail!(Input, "missing field `sellers`");
-        };
-        notices.into_iter().map(admit).collect::<Result<_>>()
-    };
-    read().at(path)
 }

@@ -1,49 +1,22 @@
-use std::{fs, path::Path};
+//! Publishing by hand, which looks at every day.
 
-use observation_roots_core::{
-    deployment::Deployment,
-    ensure,
-    os::read_file,
-    primitives::{AtPath, Day, Pubkey, Result, Status},
-    public::{INDEX, Index, ListedDay, MAX_INDEX_BYTES},
-};
-use serde::Serialize;
+use std::{collections::BTreeSet, path::Path};
+
+use observation_roots_core::{deployment::Deployment, primitives::Result};
 
 use super::{
-    gate::{check_nothing_else, check_published},
+    catalog::Catalog,
     options::PublishOptions,
-    plan::Plan,
-    policy::Policy,
-    sellers::POLICY,
-    withheld::update_withheld,
+    planner::Site,
+    published::Published,
+    session::Publishing,
+    strays::{find_stray, stray_error},
+    trust_files::NamedKey,
 };
-use crate::{
-    io::durable,
-    publisher::{secrets::OwnKeys, store::built_days},
-};
+use crate::{io::durable, publisher::store::built_days};
 
-/// What the public folder holds after a run.
-#[derive(Clone, Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub struct Published {
-    /// It is `Pending` if a day had to be left out.
-    pub status: Status,
-    /// How many days the index lists.
-    pub days: usize,
-    /// How many records are public.
-    pub records: u64,
-    /// How many of those this run published.
-    pub added: u64,
-    /// How many records are in a root and not public.
-    pub withheld: u64,
-    /// The days that are built and not anchored yet, and so were left out.
-    pub unanchored_days: Vec<Day>,
-    /// What the publisher should know, such as why a record is withheld.
-    pub warnings: Vec<String>,
-}
-
-/// Publishes the anchored days of a working folder in `out`. It only ever adds to what is there.
+/// Publishes the anchored days of a working folder in `out`. It only ever adds to what is there,
+/// and checks every day before it writes any.
 pub fn publish(
     folder: &Path,
     out: &Path,
@@ -51,70 +24,40 @@ pub fn publish(
     options: &PublishOptions,
 ) -> Result<Published> {
     let _lock = durable::lock(folder)?;
-    publish_locked(folder, out, deployment, options, &[])
-}
-
-/// Publishes from a folder whose lock the caller holds.
-///
-/// `wallets` are those that the job signs with, whose keys are looked for too.
-pub(crate) fn publish_locked(
-    folder: &Path,
-    out: &Path,
-    deployment: &Deployment,
-    options: &PublishOptions,
-    wallets: &[Pubkey],
-) -> Result<Published> {
-    let digests_dir = options.digests_dir.as_deref().unwrap_or(out);
-    let private = folder.canonicalize().at(folder)?;
-    for public in [out, digests_dir] {
-        let real = fs::create_dir_all(public)
-            .and_then(|()| public.canonicalize())
-            .at(public)?;
-        ensure!(
-            !private.starts_with(real),
-            Input,
-            "{} would expose the working folder",
-            public.display()
-        );
-    }
-    let index_path = out.join(INDEX);
-    let previous = match index_path.try_exists().at(&index_path)? {
-        true => Index::parse(&read_file(&index_path, MAX_INDEX_BYTES)?).at(&index_path)?,
-        false => Index::empty(POLICY),
+    let site = Site {
+        folder,
+        out,
+        deployment,
+        options,
+        checks_sources: true,
     };
-    let mut warnings = Vec::new();
-    let withheld = update_withheld(folder, &previous, options, &mut warnings)?;
-    check_published(out, &previous, deployment, &mut warnings)?;
-
-    let keys = OwnKeys::new(deployment, None, wallets);
-    let policy = Policy::load(folder, out, &previous, options, withheld, keys)?;
-    let mut plan = Plan::new(previous, policy, deployment, options, out, digests_dir);
-    let mut anchored = Vec::new();
-    let mut unanchored_days = Vec::new();
-    for day in built_days(folder)? {
-        match day.settled_memo()? {
-            Some(memo) => anchored.push((day, memo)),
-            None => unanchored_days.push(day.day),
-        }
+    let mut publishing = Publishing::start(site, Catalog::open(out, options.mend)?, &[], false)?;
+    if let Some(mistake) = publishing.take_mistake() {
+        return Err(mistake);
     }
-    plan.add_days(&anchored)?;
-    check_nothing_else(out, &plan.files())?;
-    warnings.extend(plan.warnings()?);
-    let (index, added) = plan.write()?;
-
-    let total =
-        |count: fn(&ListedDay) -> u32| index.days.iter().map(|day| u64::from(count(day))).sum();
-    Ok(Published {
-        status: if unanchored_days.is_empty() {
-            Status::Done
-        } else {
-            Status::Pending
-        },
-        days: index.days.len(),
-        records: total(|day| day.published),
-        added,
-        withheld: total(|day| day.in_root.saturating_sub(day.published)),
-        unanchored_days,
-        warnings,
-    })
+    let mut days = BTreeSet::from_iter(publishing.catalog.days().keys().copied());
+    let mut unanchored_days = Vec::new();
+    let mut keys = Vec::new();
+    for built in built_days(folder)? {
+        if built.settled_memo()?.is_none() {
+            unanchored_days.push(built.day);
+            continue;
+        }
+        days.insert(built.day);
+        publishing.learn_from(built.day)?;
+        let key = NamedKey::of(&built).filter(|key| keys.last() != Some(key));
+        keys.extend(key);
+    }
+    let plans = days
+        .iter()
+        .map(|&day| publishing.plan(day))
+        .collect::<Result<Vec<_>>>()?;
+    if let Some(stray) = find_stray(out, |day| days.contains(&day))? {
+        return Err(stray_error(&stray));
+    }
+    publishing.prepare()?;
+    for plan in plans.into_iter().flatten() {
+        publishing.apply(plan)?;
+    }
+    publishing.finish(deployment, &keys, unanchored_days)
 }

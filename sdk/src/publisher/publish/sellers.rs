@@ -3,38 +3,36 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    fs,
-    path::{Path, PathBuf},
+    path::Path,
 };
 
 use observation_roots_core::{
-    ensure, json,
-    primitives::{AtPath, Hash32, Result, Version, parent_folder},
-    public::{Index, Item},
+    ensure,
+    primitives::{AtPath, Day, Hash32, Result, Version},
+    public::Item,
     record::{
         Record, VerdictCode, seller,
         url::{SplitUrl, params_hash},
     },
 };
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_with::{MapPreventDuplicates, Same, serde_as};
 
+use super::{catalog::Catalog, memory::SellerMemory};
 use crate::{
-    io::{durable, load_json, load_json_if_present},
+    io::load_json,
     publisher::store::{DayFolder, Private},
 };
 
-/// What the index says of its policy. It also tells an index that we wrote from one that we took
-/// over.
-pub(super) const POLICY: &str = "DELIVERED records are public. Any other is withheld until its seller is listed in notified.json.";
-pub(super) const MAX_MAP_BYTES: usize = 100_000_000;
+const MAX_MAP_BYTES: usize = 100_000_000;
 
 /// Seller keys by record id or URL. Null says that the key is not known.
 #[serde_as]
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct SellerMap {
-    version: Version<1>,
+    #[serde(rename = "version")]
+    _version: Version<1>,
     #[serde_as(deserialize_as = "MapPreventDuplicates<Same, Same>")]
     sellers: BTreeMap<String, Option<String>>,
 }
@@ -50,38 +48,32 @@ pub(super) struct Sellers {
     mapped: BTreeMap<String, Option<String>>,
     /// Its other entries, by URL and then by the hash of the query.
     by_query: BTreeMap<String, BTreeMap<Hash32, QueryEntry>>,
-    /// The key that each URL has had. The index alone cannot tell one from the bare host that
-    /// stands in for a delivered record's missing key.
-    remembered: SellerMap,
-    memory: PathBuf,
+    pub memory: SellerMemory,
 }
 
 impl Sellers {
-    pub fn load(folder: &Path, file: Option<&Path>, previous: &Index) -> Result<Self> {
-        let memory = folder.join("private/sellers.json");
-        let remembered = load_json_if_present(&memory, MAX_MAP_BYTES)?;
-        let is_ours = previous.policy == POLICY;
-        let knows_the_index = is_ours && remembered.is_some();
+    pub fn load(folder: &Path, file: Option<&Path>, catalog: &Catalog) -> Result<Self> {
         let mut sellers = Self {
             mapped: BTreeMap::new(),
             by_query: BTreeMap::new(),
-            remembered: remembered.unwrap_or_default(),
-            memory,
+            memory: SellerMemory::load(folder)?,
         };
+        let is_ours = !catalog.is_foreign;
+        let knows_the_index = is_ours && sellers.memory.was_kept;
         if let Some(file) = file {
             let given: SellerMap = load_json(file, MAX_MAP_BYTES)?;
             for (name, key) in given.sellers {
                 sellers.map(name, key).at(file)?;
             }
         }
-        for listed in previous.records.iter().filter(|_| !knows_the_index) {
+        for listed in catalog.flat_records().filter(|_| !knows_the_index) {
             let may_stand_in = is_ours
                 && listed.verdict == Some(VerdictCode::Delivered)
                 && listed.seller == listed.host;
             if let (Some(url), Some(key), false) =
                 (&listed.resource_url, &listed.seller, may_stand_in)
             {
-                sellers.remember(url, key);
+                sellers.memory.remember(url, key, listed.id.day);
             }
         }
         Ok(sellers)
@@ -158,7 +150,7 @@ impl Sellers {
         })?;
         learned
             .iter()
-            .for_each(|(url, key)| self.remember(url, key));
+            .for_each(|(url, key)| self.memory.remember(url, key, folder.day));
         Ok(())
     }
 
@@ -168,9 +160,8 @@ impl Sellers {
         let looked_up = self
             .mapped_by_id(record)
             .or_else(|| self.mapped_by_query(record, private?))
-            .or(self.mapped.get(url))
-            .or(self.remembered.sellers.get(url));
-        let key = given.or(looked_up.and_then(Option::as_ref));
+            .or(self.mapped.get(url));
+        let key = given.or(looked_up.map_or(self.memory.key_of(url), Option::as_ref));
         key.iter().try_for_each(|key| seller::check(key, url))?;
         Ok(key.cloned())
     }
@@ -205,30 +196,26 @@ impl Sellers {
             .map(|(name, key)| (name.clone(), key))
             .chain(by_query);
         // An entry of the file can also hide a wanted key, so all of them count.
-        let remembered = self
-            .remembered
-            .sellers
-            .iter()
-            .filter(|(_, key)| key.as_deref().is_some_and(&is_wanted));
+        let mapped = mapped.map(|(name, key)| (name, key.as_deref().filter(|key| is_wanted(key))));
+        let remembered = self.memory.keys().filter(|(_, key)| is_wanted(key));
         mapped
-            .chain(remembered.map(|(url, key)| (url.clone(), key)))
-            .map(|(name, key)| (name, key.as_deref().filter(|key| is_wanted(key))))
+            .chain(remembered.map(|(url, key)| (url.clone(), Some(&**key))))
             .collect()
     }
 
-    /// A URL that has had two sellers identifies neither.
-    fn remember(&mut self, url: &str, key: &str) {
-        let known = self
-            .remembered
-            .sellers
-            .entry(url.to_owned())
-            .or_insert_with(|| Some(key.to_owned()));
-        known.take_if(|known| known != key);
-    }
-
-    pub fn save(&self) -> Result<()> {
-        let private = parent_folder(&self.memory);
-        fs::create_dir_all(private).at(private)?;
-        durable::write_if_changed(&self.memory, &json::published(&self.remembered))
+    /// Every key that a record of this URL and day could turn out to have.
+    pub fn keys_for(&self, url: &str, day: Day) -> impl Iterator<Item = &str> {
+        let by_id = self
+            .mapped
+            .range(format!("obs_{day}_")..format!("obs_{day}~"))
+            .map(|(_, key)| key);
+        let by_query = self
+            .by_query
+            .get(url)
+            .into_iter()
+            .flat_map(BTreeMap::values)
+            .map(|entry| &entry.key);
+        let mapped = by_id.chain(by_query).chain(self.mapped.get(url)).flatten();
+        mapped.chain(self.memory.key_of(url)).map(String::as_str)
     }
 }

@@ -1,84 +1,147 @@
 //! The records that are kept private by name. The list outlives the command that named them, so
-//! that a later run, which does not, cannot publish one by accident.
+//! that a later run, which does not, cannot publish one by accident. Both folders hold it.
 
-use std::{collections::BTreeSet, fs, path::Path};
+use std::{
+    collections::BTreeSet,
+    fs,
+    path::{Path, PathBuf},
+};
 
 use observation_roots_core::{
-    fail, json,
-    primitives::{AtPath, RecordId, Result, Version, parent_folder},
-    public::Index,
+    json,
+    primitives::{AtPath, Error, RecordId, Result, Version, parent_folder},
 };
 use serde::{Deserialize, Serialize};
 
-use super::options::PublishOptions;
+use super::{catalog::Catalog, planner::Site};
 use crate::{
-    io::{durable, load_json_if_present},
+    io::{durable, is_newer_format, read_inside},
     publisher::store::DayFolder,
 };
 
-const FILE: &str = "private/withheld.json";
+const FILE: &str = "withheld.json";
 const MAX_FILE_BYTES: usize = 200_000_000;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Stored {
     version: Version<1>,
+    /// It rises with each change, and tells the newer copy from one that a backup brought back.
+    revision: u64,
     withheld: BTreeSet<RecordId>,
 }
 
-/// Saves what `options` withholds and releases, and returns all that is withheld now.
-pub(super) fn update_withheld(
-    folder: &Path,
-    index: &Index,
-    options: &PublishOptions,
-    warnings: &mut Vec<String>,
-) -> Result<BTreeSet<RecordId>> {
-    let path = folder.join(FILE);
-    let mut stored: Stored = load_json_if_present(&path, MAX_FILE_BYTES)?.unwrap_or_default();
-    let before = stored.withheld.clone();
+pub(super) struct Withheld {
+    stored: Stored,
+    paths: [PathBuf; 2],
+}
 
-    let mut mistake = None;
-    for &id in &options.withhold {
-        if exists(id, folder, index)? {
-            stored.withheld.insert(id);
-        } else {
-            mistake.get_or_insert(format!("there is no record {id} to withhold"));
+impl Withheld {
+    pub fn load(site: Site) -> Result<Self> {
+        let paths = [
+            site.folder.join("private").join(FILE),
+            site.extras().join(FILE),
+        ];
+        let mut copies = Vec::new();
+        let mut damage = None;
+        for path in &paths {
+            match read(path)? {
+                Some(Ok(copy)) => copies.push(copy),
+                Some(Err(error)) => damage = Some(error),
+                None => {}
+            }
+        }
+        let revision = match (copies.iter().map(|copy| copy.revision).max(), damage) {
+            (None, Some(damage)) => {
+                return Err(Error::Input(format!(
+                    "{damage}; nothing is published until it is restored, or deleted and its records withheld again"
+                )));
+            }
+            (newest, _) => newest.unwrap_or(0),
+        };
+        let newest = copies.into_iter().filter(|copy| copy.revision == revision);
+        let withheld = newest.flat_map(|copy| copy.withheld).collect();
+        Ok(Self {
+            stored: Stored {
+                version: Version,
+                revision,
+                withheld,
+            },
+            paths,
+        })
+    }
+
+    pub fn ids(&self) -> &BTreeSet<RecordId> {
+        &self.stored.withheld
+    }
+
+    /// Withholds and releases what the options name. A mistake in one id releases nothing, and
+    /// does not forget the others that are to stay private.
+    pub fn update(
+        &mut self,
+        site: Site,
+        catalog: &Catalog,
+        warnings: &mut Vec<String>,
+    ) -> Result<()> {
+        let options = site.options;
+        let withheld = &mut self.stored.withheld;
+        let before = withheld.clone();
+        let mut mistake = None;
+        for &id in &options.withhold {
+            if exists(id, site.folder, catalog) {
+                withheld.insert(id);
+            } else {
+                mistake.get_or_insert(format!("there is no record {id} to withhold"));
+            }
+        }
+        for &id in &options.release {
+            if options.withhold.contains(&id) {
+                mistake.get_or_insert(format!(
+                    "{id} is named both to withhold and to release; take it out of one"
+                ));
+            } else if !exists(id, site.folder, catalog) {
+                mistake.get_or_insert(format!("there is no record {id} to release"));
+            }
+        }
+        for id in options.release.iter().filter(|_| mistake.is_none()) {
+            if !withheld.remove(id) {
+                warnings.push(format!(
+                    "{id} is not withheld by name, so it needs no release any more"
+                ));
+            }
+        }
+        self.stored.revision += u64::from(*withheld != before);
+        match mistake {
+            Some(mistake) => Err(Error::Input(format!(
+                "nothing was published, because {mistake}"
+            ))),
+            None => Ok(()),
         }
     }
-    for &id in &options.release {
-        if options.withhold.contains(&id) {
-            mistake.get_or_insert(format!(
-                "{id} is named both to withhold and to release; take it out of one"
-            ));
-        } else if !exists(id, folder, index)? {
-            mistake.get_or_insert(format!("there is no record {id} to release"));
+
+    pub fn save(&self) -> Result<()> {
+        for path in self.paths.iter().filter(|_| self.stored.revision > 0) {
+            let folder = parent_folder(path);
+            fs::create_dir_all(folder).at(folder)?;
+            durable::write_within(path, &json::published(&self.stored), MAX_FILE_BYTES)?;
         }
-    }
-    // A mistake in one id must not forget the others that are to stay private.
-    for id in options.release.iter().filter(|_| mistake.is_none()) {
-        if !stored.withheld.remove(id) {
-            warnings.push(format!(
-                "{id} is not withheld by name, so it needs no release any more"
-            ));
-        }
-    }
-    if stored.withheld != before {
-        let private = parent_folder(&path);
-        fs::create_dir_all(private).at(private)?;
-        durable::write(&path, &json::published(&stored))?;
-    }
-    match mistake {
-        Some(mistake) => fail!(Input, "nothing was published, because {mistake}"),
-        None => Ok(stored.withheld),
+        Ok(())
     }
 }
 
-fn exists(id: RecordId, folder: &Path, index: &Index) -> Result<bool> {
-    let built = DayFolder::new(folder, id.day);
-    let summary = match index.day(id.day) {
-        Some(listed) => listed.summary(),
-        None if built.path.exists() => built.claim()?.summary(),
-        None => return Ok(false),
+/// The inner error is damage, for which the other copy can make up.
+fn read(path: &Path) -> Result<Option<Result<Stored>>> {
+    let Some(bytes) = read_inside(path, None, MAX_FILE_BYTES)? else {
+        return Ok(None);
     };
-    Ok(summary.position(id).is_some())
+    match json::from_bytes(&bytes, MAX_FILE_BYTES).at(path) {
+        Err(newer) if is_newer_format(&bytes, 1) => Err(newer),
+        read => Ok(Some(read)),
+    }
+}
+
+fn exists(id: RecordId, folder: &Path, catalog: &Catalog) -> bool {
+    let listed = catalog.days().get(&id.day).map(|entry| entry.summary());
+    let summary = listed.or_else(|| DayFolder::new(folder, id.day).summary().ok());
+    summary.is_some_and(|summary| summary.position(id).is_some())
 }

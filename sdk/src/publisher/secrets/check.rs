@@ -66,6 +66,19 @@ impl OwnKeys {
         self.check_own_text("the document", &Decoded::of_value(document), "")
     }
 
+    /// Names the key of ours that these bytes hold as text, in any usual encoding.
+    pub fn find_in_bytes(&self, bytes: &[u8]) -> Option<&'static str> {
+        self.find(&Decoded::of_texts([&*String::from_utf8_lossy(bytes)]), "")
+    }
+
+    /// Whether a row holds a key of ours or a Solana keypair, which no file of ours may repeat.
+    pub fn is_unfit_to_copy(&self, row: &[u8]) -> bool {
+        let value = json::parse(row).unwrap_or_else(|_| String::from_utf8_lossy(row).into());
+        let decoded = Decoded::of_value(&value);
+        let payer = value["payment"]["payer"].as_str().unwrap_or_default();
+        self.find(&decoded, payer).is_some() || holds_a_keypair(&decoded)
+    }
+
     /// Checks what the publisher wrote in a record.
     pub fn check_own_fields(&self, record: &Record, request: &PrivateRequest) -> Result<()> {
         self.check_fields_beside_url(record, request)?;

@@ -1,21 +1,21 @@
 //! Finds the earlier record that claims a payment, in the whole history. Each day's payments are
 //! listed once in `private/payments/`, which is only a cache: a list that is unfit is made again.
 
-use std::{fs, path::Path};
+use std::{collections::BTreeMap, path::Path};
 
 use observation_roots_core::{
     json,
-    os::read_file,
-    primitives::{AtPath, Hash32, RecordId, Result, Summary, Version},
-    public::{INDEX, Index, Item, ListedDay, MAX_INDEX_BYTES},
+    primitives::{Hash32, RecordId, Result, Summary, Version, parent_folder},
+    public::Item,
     record::claims::{Claims, PaymentId},
 };
 use serde::{Deserialize, Serialize};
 use serde_with::{base64::Base64, serde_as};
 
+use super::row::identity_of;
 use crate::{
-    io::{durable, load_json},
-    publisher::store::{DayFolder, read_public_chunk},
+    io::{create_private_folder, durable, load_json},
+    publisher::{input::Place, store::DayFolder},
 };
 
 const MAX_LIST_BYTES: usize = 50_000_000;
@@ -31,110 +31,106 @@ struct PaymentList {
     sha256: Hash32,
 }
 
-/// An earlier day, and where its records are.
-enum EarlierDay<'a> {
-    Built(&'a DayFolder),
-    /// It is gone from the working folder, so only what was published of it is known.
-    Published(&'a ListedDay, &'a Path),
+pub(super) struct History<'a> {
+    pub folder: &'a Path,
+    /// Where the job also looks, for a day that the working folder has lost.
+    pub public_folder: Option<&'a Path>,
+    pub is_dry: bool,
 }
 
-/// One of `lines` whose payment a built day claims, or a day that is only in `public`, and the
-/// name of the record that claims it.
-pub(super) fn find_claimed(
-    lines: &Claims<usize>,
-    folder: &Path,
-    built: &[DayFolder],
-    public: Option<&Path>,
-) -> Result<Option<(usize, String)>> {
-    let index = public
-        .map(|public| public.join(INDEX))
-        .filter(|index| index.exists());
-    // A damaged public folder is for `publish` to report, and must not hold anchoring up.
-    let index = index.and_then(|path| Index::parse(&read_file(&path, MAX_INDEX_BYTES).ok()?).ok());
-    let published = index
-        .iter()
-        .flat_map(|index| &index.days)
-        .filter(|listed| built.iter().all(|folder| folder.day != listed.day))
-        .filter_map(|listed| Some(EarlierDay::Published(listed, public?)));
-    for day in built.iter().map(EarlierDay::Built).chain(published) {
-        let payments = day.payments(&folder.join("private/payments"))?;
-        let mut ids = payments.as_chunks().0.iter();
-        if let Some((payment, line)) = ids.find_map(|&id| Some((id, lines.rival(id)?))) {
-            return Ok(Some((line, day.claimant(payment)?)));
+impl History<'_> {
+    /// The rows whose payment one of `days` claims, each with the name of the record that does.
+    pub fn find_claimed(
+        &self,
+        mut rows: Claims<Place>,
+        days: &[Summary],
+    ) -> Result<Vec<(Place, String)>> {
+        let mut found = Vec::new();
+        for day in days {
+            let mut claimed = Vec::new();
+            for payment in self.identities(day)? {
+                while let Some(place) = rows.remove_rival(payment) {
+                    claimed.push((place, payment));
+                }
+            }
+            if claimed.is_empty() {
+                continue;
+            }
+            let claimants = BTreeMap::from_iter(self.read_records(day)?);
+            found.extend(claimed.into_iter().map(|(place, payment)| {
+                let claimant = claimants.get(&payment).map(RecordId::to_string);
+                (
+                    place,
+                    claimant.unwrap_or(format!("a record of {}", day.day)),
+                )
+            }));
         }
-    }
-    Ok(None)
-}
-
-impl EarlierDay<'_> {
-    fn summary(&self) -> Result<Summary> {
-        match self {
-            Self::Built(folder) => Ok(folder.claim()?.summary()),
-            Self::Published(listed, _) => Ok(listed.summary()),
-        }
+        Ok(found)
     }
 
-    fn payments(&self, lists: &Path) -> Result<Vec<u8>> {
-        let summary = self.summary()?;
-        let path = lists.join(format!("{}.json", summary.day));
+    /// What each record of a day claims, as far as the records are left.
+    pub fn identities(&self, day: &Summary) -> Result<Vec<PaymentId>> {
+        let path = self
+            .folder
+            .join(format!("private/payments/{}.json", day.day));
         if let Ok(list) = load_json::<PaymentList>(&path, MAX_LIST_BYTES)
-            && list.summary == summary
+            && list.summary == *day
             && list.sha256 == Hash32::sha256(&list.payments)
         {
-            return Ok(list.payments);
-        }
-        let mut payments = Vec::new();
-        self.scan(|payment, _| payments.extend(payment))?;
-        let list = PaymentList {
-            version: Version,
-            summary,
-            sha256: Hash32::sha256(&payments),
-            payments,
-        };
-        if list.payments.len() == summary.count as usize * size_of::<PaymentId>() {
-            fs::create_dir_all(lists).at(lists)?;
-            durable::write(&path, &json::published(&list))?;
-        }
-        Ok(list.payments)
-    }
-
-    fn claimant(&self, wanted: PaymentId) -> Result<String> {
-        let mut claimant = format!("a record of {}", self.summary()?.day);
-        self.scan(|payment, id| {
-            if payment == wanted {
-                claimant = id.to_string();
+            let listed = list.payments.as_chunks().0;
+            // A list that was made from the public folder lacks what is withheld.
+            if listed.len() == day.count as usize
+                || !DayFolder::new(self.folder, day.day).path.exists()
+            {
+                return Ok(listed.to_vec());
             }
-        })?;
-        Ok(claimant)
+        }
+        let identities = Vec::from_iter(
+            self.read_records(day)?
+                .into_iter()
+                .map(|(identity, _)| identity),
+        );
+        if !self.is_dry {
+            let list = PaymentList {
+                version: Version,
+                summary: *day,
+                sha256: Hash32::sha256(identities.as_flattened()),
+                payments: identities.concat(),
+            };
+            create_private_folder(parent_folder(&path))?;
+            durable::write_if_changed(&path, &json::published(&list))?;
+        }
+        Ok(identities)
     }
 
-    fn scan(&self, mut visit: impl FnMut(PaymentId, RecordId)) -> Result<()> {
-        let claim = |item: Item| {
-            Ok(item
-                .leaf
-                .record()
-                .map(|record| (record.payment.id(), record.id)))
-        };
-        let mut take = |claim: Option<_>| {
-            claim
-                .into_iter()
-                .for_each(|(payment, id)| visit(payment, id));
+    fn read_records(&self, day: &Summary) -> Result<Vec<(PaymentId, RecordId)>> {
+        let built = DayFolder::new(self.folder, day.day);
+        let claim = |item: Item| (item.leaf.id(), identity_of(&item.leaf));
+        let mut claims = BTreeMap::new();
+        let mut take = |(id, identity)| {
+            claims.insert(id, identity);
             Ok(())
         };
-        match self {
-            Self::Built(folder) => folder.scan(claim, take),
-            Self::Published(listed, _) if listed.published == 0 => Ok(()),
-            Self::Published(listed, public) if listed.packed.is_none() => {
-                DayFolder::new(public, listed.day).scan(claim, take)
+        match self.public_folder {
+            None => built.scan(|item| Ok(claim(item)), take)?,
+            Some(public) => {
+                built.salvage(day.kind(), |item| Some(claim(item)), &mut take)?;
+                if claims.len() < day.count as usize {
+                    let published = DayFolder::new(public, day.day);
+                    published.salvage(
+                        day.kind(),
+                        |item| Some(claim(item)),
+                        |(id, identity)| {
+                            claims.entry(id).or_insert(identity);
+                            Ok(())
+                        },
+                    )?;
+                }
             }
-            Self::Published(listed, public) => listed.chunks().iter().try_for_each(|chunk| {
-                let lines = read_public_chunk(chunk, listed.day, public)?;
-                let kind = listed.summary().kind();
-                lines
-                    .each()
-                    .into_iter()
-                    .try_for_each(|line| take(claim(Item::from_line(kind, line)?)?))
-            }),
         }
+        Ok(claims
+            .into_iter()
+            .map(|(id, identity)| (identity, id))
+            .collect())
     }
 }

@@ -2,8 +2,9 @@
 
 use observation_roots_core::{
     deployment::Deployment,
-    ensure,
+    ensure, fail,
     host::Reporter,
+    leaf::Leaf,
     primitives::{Day, Error, Result, Summary},
     public::{Item, MAX_RECORDS},
     record::{Anchor, Record},
@@ -14,12 +15,12 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::{
-    folder::require_day_over,
     observer::{Observer, RemoteObserver, Signatory},
+    row::RowReader,
     spool::Spool,
-    stage::{Numbered, Numbering, Row, Stage, checked_first_sequence},
+    stage::{Imprint, Numbered, Stage, checked_first_sequence, require_day_over},
 };
-use crate::publisher::secrets::OwnKeys;
+use crate::publisher::{input::Place, secrets::OwnKeys};
 
 /// Who signs a day in memory, and where its numbers start.
 #[derive(Clone, Debug, Default)]
@@ -73,19 +74,20 @@ pub fn sign_day(
     );
     require_day_over(day, false)?;
     let signatory = Signatory::choose(options.observer.as_ref(), options.remote_observer.as_ref())?;
-    let numbering = Numbering {
-        first: checked_first_sequence(options.first_sequence)?,
-        issued_at: options.issued_at,
-        signatory: signatory.as_ref(),
-    };
+    let first = checked_first_sequence(options.first_sequence)?;
+    let imprint = Imprint::issued_at(options.issued_at)?;
     let stage = check_rows(rows, day, deployment, signatory.as_ref())?;
-    let signer = stage.signer()?;
+    let Some(signer) = stage.signer() else {
+        fail!(Input, "there are no rows, and an empty day has no root");
+    };
     deployment.require_observer(signer, day)?;
-    let warnings = stage.notes.warnings();
+    let warnings = stage.notes.describe(name_line);
 
     let mut signed = Vec::new();
     stage.sign(
-        &numbering,
+        first,
+        &imprint,
+        signatory.as_ref(),
         &options.reporter,
         require_fit_for_a_file,
         |numbered| {
@@ -96,20 +98,16 @@ pub fn sign_day(
     let tree = Tree::new(signed.iter().map(|numbered| numbered.digest))
         .expect("a day with a signer has rows");
     let count = signed.len() as u32;
-    let range = [numbering.first, numbering.first + u64::from(count) - 1];
+    let range = [first, first + u64::from(count) - 1];
     let summary = Summary::new(day, tree.root(), count, range, Some(signer));
 
     let anchor = Anchor::pending(&summary, &deployment.network());
-    let with_proof = |(
-        position,
-        Numbered {
-            mut record,
-            private,
-            ..
-        },
-    )| {
+    let with_proof = |(position, numbered): (u32, Numbered)| {
+        let Leaf::Observation(mut record) = numbered.item.leaf else {
+            unreachable!("the deployment holds records");
+        };
         record.anchor = Some(anchor.at(&tree, position));
-        (record, serde_json::json!(private))
+        (*record, serde_json::json!(numbered.private))
     };
     let (records, private) = (0..).zip(signed).map(with_proof).unzip();
     Ok(SignedDay {
@@ -135,22 +133,41 @@ fn check_rows(
     );
 
     let keys = OwnKeys::new(deployment, signatory.and_then(Signatory::local_key), &[]);
-    let check = |(place, row): (usize, serde_json::Result<Vec<u8>>)| {
-        let row = row.map_err(|error| Error::Input(error.to_string()))?;
-        Row::read(place, &row, day, signatory, &keys)
+    let reader = RowReader {
+        day,
+        deployment,
+        signatory,
+        keys: &keys,
+        publishes_files: false,
+    };
+    let check = |(index, row): (usize, serde_json::Result<Vec<u8>>)| {
+        reader.record(
+            index,
+            &row.map_err(|error| Error::Input(error.to_string()))?,
+        )
     };
     let checked: Vec<_> = rows.into_par_iter().enumerate().map(check).collect();
 
-    let mut stage = Stage::new(Spool::Memory(Vec::new()));
+    let mut stage = Stage::new(Spool::Memory(Vec::new()), deployment.kind);
     for (line, row) in (1..).zip(checked) {
-        row.and_then(|row| stage.add(line, row))
-            .map_err(|error| error.into_input().within(format_args!("line {line}")))?;
+        let place = Place { file: 0, line };
+        row.and_then(|row| stage.add(place, row, name_line))
+            .map_err(|error| error.into_input().within(name_line(place)))?;
     }
+    stage.sort_without(|_| false);
     Ok(stage)
+}
+
+fn name_line(place: Place) -> String {
+    format!("line {}", place.line)
 }
 
 /// A record that is too large to be read back could never be verified.
 fn require_fit_for_a_file(numbered: Numbered) -> Result<Numbered> {
-    Item::from(numbered.record.clone()).into_line(numbered.digest)?;
+    let copy = Item {
+        leaf: numbered.item.leaf.clone(),
+        document: None,
+    };
+    copy.into_line(numbered.digest)?;
     Ok(numbered)
 }

@@ -1,16 +1,19 @@
 //! Turns a day's input into its signed records, tree and proofs.
 
-mod documents;
+mod builder;
 mod folder;
 mod history;
 mod in_memory;
+mod late;
 mod notes;
 mod observation;
 mod observer;
-mod rows;
+mod options;
+mod row;
 mod seal;
 mod spool;
 mod stage;
+mod surrogates;
 
-pub(crate) use self::rows::has_rows;
-pub use self::{folder::*, in_memory::*, observer::*};
+pub(crate) use self::{builder::*, row::identity_of, spool::Spool, stage::*};
+pub use self::{folder::*, in_memory::*, observer::*, options::*};

@@ -2,25 +2,31 @@
 
 use std::collections::BTreeMap;
 
+use crate::publisher::input::{Input, Place};
+
 #[derive(Default)]
-pub(super) struct Notes {
-    /// Each note has the first line that it applies to, and the number of other such lines.
-    lines: BTreeMap<String, (usize, usize)>,
+pub(crate) struct Notes {
+    /// Each note has the first row that it applies to, and the number of other such rows.
+    rows: BTreeMap<String, (Place, usize)>,
 }
 
 impl Notes {
-    pub fn add(&mut self, line: usize, note: String) {
-        self.lines
+    pub fn add(&mut self, place: Place, note: String) {
+        self.rows
             .entry(note)
             .and_modify(|(_, others)| *others += 1)
-            .or_insert((line, 0));
+            .or_insert((place, 0));
     }
 
-    pub fn warnings(&self) -> Vec<String> {
-        let describe = |(note, &(line, others)): (&String, &(usize, usize))| match others {
-            0 => format!("line {line}: {note}"),
-            _ => format!("line {line} and {others} more: {note}"),
+    pub fn warnings(&self, input: &Input) -> Vec<String> {
+        self.describe(|place| input.name(place))
+    }
+
+    pub fn describe(&self, name: impl Fn(Place) -> String) -> Vec<String> {
+        let describe = |(note, &(place, others)): (&String, &(Place, usize))| match others {
+            0 => format!("{}: {note}", name(place)),
+            _ => format!("{} and {others} more: {note}", name(place)),
         };
-        self.lines.iter().map(describe).collect()
+        self.rows.iter().map(describe).collect()
     }
 }

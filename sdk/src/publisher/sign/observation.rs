@@ -2,15 +2,15 @@
 
 use jiff::Timestamp;
 use observation_roots_core::{
-    ensure, fail,
-    primitives::{Day, Hash32, Result, iso_time},
+    ensure, fail, json,
+    primitives::{Day, Digest, Hash32, Result, iso_time},
     record::{
         Observer, Payment, Purchase, Record, Request, Response, Scope, Source, Verdict,
         VerdictChecks, VerdictCode, seller,
         url::{SplitUrl, params_hash},
     },
 };
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, de::Error as _};
 use serde_json::Value;
 use serde_with::{base64::Base64, serde_as};
 
@@ -68,11 +68,32 @@ struct Received {
     body: Option<String>,
     #[serde_as(as = "Option<Base64>")]
     body_base64: Option<Vec<u8>>,
+    #[serde(default, deserialize_with = "hash_with_any_prefix")]
     body_sha256: Option<Hash32>,
     bytes: Option<u64>,
     content_type: Option<String>,
     received_at: Option<Timestamp>,
+    #[serde(default, deserialize_with = "whole_milliseconds")]
     latency_ms: Option<u64>,
+}
+
+fn hash_with_any_prefix<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Hash32>, D::Error> {
+    let read = |text: String| match Digest::bare(text.as_bytes()) {
+        Some(hash) => Ok(Hash32(hash.0)),
+        None => Err(D::Error::custom("expected 64 hex digits")),
+    };
+    Option::deserialize(input)?.map(read).transpose()
+}
+
+/// Timers give fractions of a millisecond, and a record holds none.
+fn whole_milliseconds<'de, D: Deserializer<'de>>(input: D) -> Result<Option<u64>, D::Error> {
+    let round = |time: f64| match (0.0..=json::MAX_SAFE_INTEGER as f64).contains(&time) {
+        true => Ok(time.round() as u64),
+        false => Err(D::Error::custom(
+            "expected a number of milliseconds, from 0",
+        )),
+    };
+    Option::deserialize(input)?.map(round).transpose()
 }
 
 #[derive(Default, Deserialize)]

@@ -76,7 +76,7 @@ fn front_page(id: &str) -> Result<String> {
 }
 
 /// Either kind of observer, as a build uses it.
-pub(super) struct Signatory<'a> {
+pub(crate) struct Signatory<'a> {
     key: SigningKey<'a>,
     pub id: &'a str,
     pub contact: &'a str,

@@ -11,7 +11,7 @@ use observation_roots_core::{
 };
 use serde_json::{Value, json, value::RawValue};
 
-use super::observer::Signatory;
+use super::{observer::Signatory, surrogates::with_bodies_mended};
 use crate::publisher::{
     secrets::{OwnKeys, PrivateRequest},
     store::{Private, Sealed},
@@ -128,6 +128,9 @@ pub(super) fn parse_row(row: &[u8]) -> Result<Value> {
     let mut value = match json::parse_exact(row) {
         Ok(value) => value,
         Err(unsound) => {
+            if let Some(mended) = with_bodies_mended(row) {
+                return parse_row(mended.as_bytes());
+            }
             json::parse_exact(with_unsound_text_quoted(row).ok_or(unsound)?.as_bytes())?
         }
     };

@@ -8,7 +8,7 @@ use std::{
 use observation_roots_core::primitives::{AtPath, Result};
 
 /// Where checked rows wait for their numbers. They are all added before any is read.
-pub(super) enum Spool {
+pub(crate) enum Spool {
     /// A nameless file in the working folder, so that a day need not fit in memory.
     Disk {
         file: BufWriter<File>,

@@ -1,4 +1,4 @@
-//! Checks every row and parks it, since rows are numbered in order of time, not of input.
+//! Parks the rows that are sound, since they are numbered in order of time, not of input.
 
 use std::ops::Range;
 
@@ -7,83 +7,99 @@ use observation_roots_core::{
     ensure, fail,
     host::{Reporter, Step},
     json,
-    primitives::{Day, Digest, Error, EthAddress, Result},
-    record::{
-        RECORD_TYPE, Record,
-        claims::{Claims, PaymentId},
-    },
+    leaf::Leaf,
+    primitives::{Day, Digest, Error, EthAddress, Kind, Result},
+    public::Item,
+    record::{Record, claims::Claims},
 };
 use rayon::prelude::*;
 
 use super::{
-    notes::Notes, observation::Observation, observer::Signatory, seal::parse_row, spool::Spool,
+    notes::Notes,
+    observer::Signatory,
+    row::{Order, Row, unpark},
+    spool::Spool,
 };
-use crate::publisher::{secrets::OwnKeys, store::Private};
+use crate::publisher::{input::Place, store::Private};
 
 /// How many parked rows are in memory at once.
 const BATCH: usize = 512;
 
-/// Observations go by time and then by source, and signed records by their own number.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Order {
-    Observed(Timestamp, Box<str>),
-    Signed(u64),
-}
-
-/// A row that is sound in itself.
-pub(super) struct Row {
-    order: Order,
-    signer: EthAddress,
-    payment: PaymentId,
-    /// The record and what is private about it, as MessagePack: smaller than JSON, and quicker.
-    bytes: Vec<u8>,
-    notes: Vec<String>,
-}
-
 struct Parked {
     order: Order,
-    line: usize,
-    place: Range<u64>,
+    place: Place,
+    bytes: Range<u64>,
 }
 
-pub(super) struct Stage {
+pub(crate) struct Stage {
     spool: Spool,
+    kind: Kind,
     rows: Vec<Parked>,
-    /// The line that claims each payment.
-    pub payments: Claims<usize>,
+    /// The row that claims each payment, or that is each document.
+    pub(super) claims: Claims<Place>,
     /// The first row's observer, and whether that row came signed.
-    first: Option<(EthAddress, bool)>,
-    pub notes: Notes,
+    first: Option<(Option<EthAddress>, bool)>,
+    pub(super) notes: Notes,
 }
 
-/// What a day's records get once their order is known.
-pub(super) struct Numbering<'a> {
-    pub first: u64,
-    /// The time of signing in Unix seconds, if it is not now.
-    pub issued_at: Option<u64>,
-    /// Without one, records that did not come signed stay unsigned.
-    pub signatory: Option<&'a Signatory<'a>>,
+/// What goes into a day's records beside their rows and their numbers.
+#[derive(Clone)]
+pub(crate) struct Imprint {
+    pub issued_at: u64,
+    /// The observer's id and contact, if they are not those of the present signatory.
+    names: Option<(String, String)>,
 }
 
-/// A record that has its number, with what stays private about it.
-pub(super) struct Numbered {
-    pub record: Record,
+impl Imprint {
+    /// Takes the time of signing in Unix seconds, if it is not now.
+    pub fn issued_at(time: Option<u64>) -> Result<Self> {
+        let issued_at = time.unwrap_or(Timestamp::now().as_second() as u64);
+        ensure!(
+            issued_at < json::MAX_SAFE_INTEGER,
+            Input,
+            "the time of issue is too large"
+        );
+        Ok(Self {
+            issued_at,
+            names: None,
+        })
+    }
+
+    /// That of the day which this record is from.
+    pub fn of(record: &Record) -> Self {
+        Self {
+            issued_at: record.issued_at,
+            names: Some((record.observer.id.clone(), record.contact.clone())),
+        }
+    }
+}
+
+/// A record or a proof that has its number, with what stays private about it.
+pub(crate) struct Numbered {
+    pub item: Item,
     pub digest: Digest,
-    pub private: Private,
+    pub private: Option<Private>,
+    pub place: Place,
 }
 
 impl Stage {
-    pub fn new(spool: Spool) -> Self {
+    pub fn new(spool: Spool, kind: Kind) -> Self {
         Self {
             spool,
+            kind,
             rows: Vec::new(),
-            payments: Claims::default(),
+            claims: Claims::default(),
             first: None,
             notes: Notes::default(),
         }
     }
 
-    pub fn add(&mut self, line: usize, row: Row) -> Result<()> {
+    pub(super) fn add(
+        &mut self,
+        place: Place,
+        row: Row,
+        name_rival: impl Fn(Place) -> String,
+    ) -> Result<()> {
         let is_signed = matches!(row.order, Order::Signed(_));
         let (first_signer, first_is_signed) = *self.first.get_or_insert((row.signer, is_signed));
         ensure!(
@@ -91,72 +107,99 @@ impl Stage {
             Input,
             "observations and signed records cannot be mixed"
         );
-        ensure!(
-            row.signer == first_signer,
-            Input,
-            "observer.address: a day has one observer, {first_signer}"
-        );
-        if let Some(other) = self.payments.claim(row.payment, line) {
-            fail!(
-                Input,
-                "payment.transaction: line {other} claims the same payment"
-            );
+        if let Some(first) = first_signer.filter(|_| row.signer != first_signer) {
+            fail!(Input, "observer.address: a day has one observer, {first}");
+        }
+        match self.claims.claim(row.identity, place).map(name_rival) {
+            Some(rival) if self.kind.is_signed() => {
+                fail!(
+                    Input,
+                    "payment.transaction: {rival} claims the same payment"
+                )
+            }
+            Some(rival) => fail!(Input, "{rival} is the same document"),
+            None => {}
         }
         for note in row.notes {
-            self.notes.add(line, note);
+            self.notes.add(place, note);
         }
-        let place = self.spool.add(&row.bytes)?;
         self.rows.push(Parked {
             order: row.order,
-            line,
             place,
+            bytes: self.spool.add(&row.bytes)?,
         });
         Ok(())
     }
 
-    pub fn signer(&self) -> Result<EthAddress> {
-        match self.first {
-            Some((signer, _)) => Ok(signer),
-            None => fail!(Input, "there are no rows, and an empty day has no root"),
-        }
+    /// Puts the rows in the day's order, which ends the adding.
+    pub(super) fn sort_without(&mut self, is_refused: impl Fn(Place) -> bool) {
+        self.rows.retain(|row| !is_refused(row.place));
+        self.rows
+            .par_sort_unstable_by(|a, b| (&a.order, a.place).cmp(&(&b.order, b.place)));
+    }
+
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+    }
+
+    /// The observer of the day's records. Documents have none.
+    pub fn signer(&self) -> Option<EthAddress> {
+        self.first?.0
+    }
+
+    /// Gives the row at `position` in the day's order a number. It stays unsigned without a
+    /// `signatory`, unless it came signed, in which case it keeps its own number.
+    pub fn number(
+        &mut self,
+        position: usize,
+        sequence: u64,
+        imprint: &Imprint,
+        signatory: Option<&Signatory>,
+    ) -> Result<Numbered> {
+        let row = &self.rows[position];
+        let bytes = self.spool.read(&row.bytes)?;
+        number(
+            unpark(&bytes, self.kind)?,
+            row.place,
+            sequence,
+            imprint,
+            signatory,
+        )
     }
 
     /// Has every core number and sign the rows and `convert` them, and hands the results to `take`
     /// in the day's order.
-    pub fn sign<T: Send>(
+    pub(super) fn sign<T: Send>(
         mut self,
-        numbering: &Numbering,
+        first: u64,
+        imprint: &Imprint,
+        signatory: Option<&Signatory>,
         reporter: &Reporter,
         convert: impl Fn(Numbered) -> Result<T> + Sync,
         mut take: impl FnMut(T) -> Result<()>,
     ) -> Result<()> {
-        let issued_at = numbering
-            .issued_at
-            .unwrap_or(Timestamp::now().as_second() as u64);
-        ensure!(
-            issued_at < json::MAX_SAFE_INTEGER,
-            Input,
-            "the time of issue is too large"
-        );
-        self.rows
-            .par_sort_unstable_by(|a, b| (&a.order, a.line).cmp(&(&b.order, b.line)));
-
         let mut done = 0;
         reporter.count(Step::SignRecords, done, self.rows.len());
         for batch in self.rows.chunks(BATCH) {
             let parked = batch
                 .iter()
-                .map(|row| Ok((row.line, self.spool.read(&row.place)?)));
+                .map(|row| Ok((row.place, self.spool.read(&row.bytes)?)));
             let parked: Vec<_> = parked.collect::<Result<_>>()?;
-            let finish = |(position, (line, bytes)): (usize, (usize, Vec<u8>))| {
-                let sequence = numbering.first + (done + position) as u64;
-                convert(number(
-                    &bytes,
-                    line,
-                    sequence,
-                    issued_at,
-                    numbering.signatory,
-                )?)
+            let finish = |(position, (place, bytes)): (usize, (Place, Vec<u8>))| {
+                let due = first + (done + position) as u64;
+                let numbered = number(unpark(&bytes, self.kind)?, place, due, imprint, signatory)?;
+                let given = numbered.item.leaf.id().sequence;
+                ensure!(
+                    given == due,
+                    Input,
+                    "line {}: observer.sequence is {given}, where {due} is due",
+                    place.line
+                );
+                convert(numbered)
             };
             let results: Vec<_> = parked.into_par_iter().enumerate().map(finish).collect();
             results.into_iter().try_for_each(|result| take(result?))?;
@@ -167,44 +210,41 @@ impl Stage {
     }
 }
 
-/// Gives a parked row its number, and signs it unless it came signed.
 fn number(
-    parked: &[u8],
-    line: usize,
+    (mut item, private): (Item, Option<Private>),
+    place: Place,
     sequence: u64,
-    issued_at: u64,
+    imprint: &Imprint,
     signatory: Option<&Signatory>,
 ) -> Result<Numbered> {
-    let (mut record, private): (Record, String) =
-        rmp_serde::from_slice(parked).map_err(|error| {
-            Error::Input(format!(
-                "line {line} cannot be read back from the disk: {error}"
-            ))
-        })?;
-    let private = Private {
-        sequence,
-        ..json::direct(&private)?
-    };
-    if record.signature.is_some() {
-        let given = record.id.sequence;
-        ensure!(
-            given == sequence,
-            Input,
-            "line {line}: observer.sequence is {given}, where {sequence} is due"
-        );
-    } else {
-        record.id.sequence = sequence;
-        record.observer.sequence = sequence;
-        record.issued_at = issued_at;
-    }
-    let digest = match signatory.filter(|_| record.signature.is_none()) {
-        Some(signatory) => signatory.sign(&mut record)?,
-        None => record.digest(),
+    let digest = match &mut item.leaf {
+        Leaf::Document(proof) => {
+            proof.id.sequence = sequence;
+            proof.digest
+        }
+        Leaf::Observation(record) if record.signature.is_some() => record.digest(),
+        Leaf::Observation(record) => {
+            record.id.sequence = sequence;
+            record.observer.sequence = sequence;
+            record.issued_at = imprint.issued_at;
+            if let Some((id, contact)) = &imprint.names {
+                record.observer.id.clone_from(id);
+                record.contact.clone_from(contact);
+            }
+            match signatory {
+                Some(signatory) => signatory.sign(record)?,
+                None => record.digest(),
+            }
+        }
     };
     Ok(Numbered {
-        record,
+        item,
         digest,
-        private,
+        private: private.map(|private| Private {
+            sequence,
+            ..private
+        }),
+        place,
     })
 }
 
@@ -219,71 +259,16 @@ pub(super) fn checked_first_sequence(given: Option<u64>) -> Result<u64> {
     Ok(given.unwrap_or(1))
 }
 
-impl Row {
-    /// Checks the row that is number `place` of its input, counted from 0.
-    pub fn read(
-        place: usize,
-        row: &[u8],
-        day: Day,
-        observer: Option<&Signatory>,
-        keys: &OwnKeys,
-    ) -> Result<Self> {
-        ensure!(
-            row.trim_ascii() != b"{",
-            Input,
-            "a row must be on one line, unless the rows are in a JSON array"
-        );
-        let value = parse_row(row)?;
-        let (order, record, private, notes) = if value["type"] == RECORD_TYPE {
-            let record = signed_elsewhere(&value, day)?;
-            let notes = keys.check_signed(&record)?.map(|(field, unfit)| {
-                format!("{field} {unfit} and is already signed, so the record will be withheld")
-            });
-            (
-                Order::Signed(record.id.sequence),
-                record,
-                Private::default(),
-                Vec::from_iter(notes),
-            )
-        } else {
-            let observation: Observation = json::typed(&value)?;
-            let observer = observer.ok_or(Error::NoObserver)?;
-            let time = observation.time;
-            let (record, private, notes) = observation.into_record(day, place, observer, keys)?;
-            (
-                Order::Observed(
-                    time,
-                    format!("{}#{}", record.source.dataset, record.source.row).into(),
-                ),
-                record,
-                private,
-                notes,
-            )
-        };
-        // MessagePack cannot read back a struct whose empty fields were left out.
-        let private = serde_json::to_string(&private).expect("it is plain JSON");
-        Ok(Self {
-            order,
-            signer: record.observer_address().expect("the schema was checked"),
-            payment: record.payment.id(),
-            bytes: rmp_serde::to_vec(&(record, private)).expect("a record is plain data"),
-            notes,
-        })
-    }
-}
-
-fn signed_elsewhere(value: &serde_json::Value, day: Day) -> Result<Record> {
-    let mut record = Record::from_value(value)?;
+/// A day is signed only once it is over. A preview may be of today.
+pub(super) fn require_day_over(day: Day, is_preview: bool) -> Result<()> {
+    let today = Day::today();
     ensure!(
-        record.id.day == day,
+        day <= today,
         Input,
-        "id: {} is not a record of {day}",
-        record.id
+        "{day} is in the future; it is {today} in UTC"
     );
-    record.anchor = None;
-    record.check_schema()?;
-    record.check_signature(record.digest())?;
-    record.check_verdict()?;
-    record.payment.check(day)?;
-    Ok(record)
+    if day == today && !is_preview {
+        return Err(Error::DayStillOpen { day });
+    }
+    Ok(())
 }

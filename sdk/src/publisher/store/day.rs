@@ -1,24 +1,21 @@
 use std::path::{Path, PathBuf};
 
-use jiff::Timestamp;
 use observation_roots_core::{
-    ensure,
-    host::{Reporter, Step},
-    json,
+    ensure, json,
     leaf::Leaf,
     os::read_file,
-    primitives::{AtPath, Day, Error, RecordId, Result, Signature, Summary, Version, iso_time},
+    primitives::{AtPath, Day, Error, RecordId, Result, Summary, Version},
     public::{Chunk, Item, Lines, MAX_CHUNK_BYTES, MAX_INDEX_BYTES},
-    record::{Anchor, AnchorStatus},
+    record::Anchor,
 };
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::io::{durable, load_json_if_present, read_inside, sorted_names};
+use crate::io::{load_json_if_present, read_inside, sorted_names};
 
 pub(super) const MANIFEST: &str = "packed.json";
 /// How many files are in memory at once.
-const BATCH: usize = 256;
+pub(super) const BATCH: usize = 256;
 
 /// One day's folder: a file for each record, or chunks and their manifest.
 #[derive(Clone, Debug)]
@@ -56,7 +53,14 @@ impl DayFolder {
     }
 
     pub fn lines(&self, chunk: &Chunk) -> Result<Lines> {
-        read_chunk(chunk, &self.file(&chunk.file_name()), None)
+        let path = self.file(&chunk.file_name());
+        let Some(bytes) = read_inside(&path, None, MAX_CHUNK_BYTES)? else {
+            return Err(Error::NotFound {
+                location: path.display().to_string(),
+            });
+        };
+        chunk.check(&bytes).at(&path)?;
+        Ok(Lines::of(bytes))
     }
 
     /// The records that have files, in sequence order.
@@ -75,7 +79,8 @@ impl DayFolder {
             path.display(),
             leaf.id()
         );
-        let document = (!id.kind.is_signed() && beside.exists())
+        let is_of_json = leaf.document_file() == Some(id.document_file());
+        let document = (is_of_json && beside.exists())
             .then(|| json::kept_text(&read_file(&beside, json::MAX_BYTES)?).at(&beside));
         Ok(Item {
             leaf,
@@ -152,24 +157,6 @@ impl DayFolder {
             self.path.display()
         ))
     }
-
-    /// Writes the memo into every record that has a file. It can be interrupted and repeated.
-    /// A packed day's records take theirs from the journal.
-    pub fn mark(&self, memo: Signature, time: Timestamp, reporter: &Reporter) -> Result<()> {
-        let ids = self.ids()?;
-        for (done, &id) in ids.iter().enumerate() {
-            reporter.count(Step::MarkRecords, done, ids.len());
-            let mut leaf = self.item(id)?.leaf;
-            if let Some(anchor) = leaf.anchor_mut()
-                && anchor.status == AnchorStatus::Pending
-            {
-                anchor.mark(memo.to_string(), Some(iso_time(time)));
-                durable::replace(&self.record_path(id), &leaf.to_bytes())?;
-            }
-        }
-        reporter.count(Step::MarkRecords, ids.len(), ids.len());
-        durable::sync_folder(&self.path)
-    }
 }
 
 /// The days that have been built, oldest first.
@@ -179,20 +166,4 @@ pub(crate) fn built_days(folder: &Path) -> Result<Vec<DayFolder>> {
         .into_iter()
         .map(|day| DayFolder::new(folder, day))
         .collect())
-}
-
-/// Reads a chunk of the publisher's own, and holds it to its listing.
-pub(crate) fn read_chunk(chunk: &Chunk, path: &Path, fence: Option<&Path>) -> Result<Lines> {
-    let Some(bytes) = read_inside(path, fence, MAX_CHUNK_BYTES)? else {
-        return Err(Error::NotFound {
-            location: path.display().to_string(),
-        });
-    };
-    chunk.check(&bytes).at(path)?;
-    Ok(Lines::of(bytes))
-}
-
-/// Reads a chunk of `day` from the publisher's own public folder.
-pub(crate) fn read_public_chunk(chunk: &Chunk, day: Day, public: &Path) -> Result<Lines> {
-    read_chunk(chunk, &public.join(chunk.file(day)), Some(public))
 }

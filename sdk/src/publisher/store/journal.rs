@@ -158,12 +158,23 @@ impl DayFolder {
         Ok(names.iter().map(read).collect())
     }
 
+    /// Whether anything has ever been sent for the day.
+    pub fn has_journals(&self) -> bool {
+        !self.journal_names().is_empty()
+    }
+
+    /// The journals, open or set aside, and the receipts of this day's anchors.
+    pub fn journal_names(&self) -> Vec<String> {
+        let journal = |name: &str| name.starts_with("anchor-").then(|| name.to_owned());
+        sorted_names(&self.path, journal).unwrap_or_default()
+    }
+
     /// The memo that every record names, once they all do.
     pub fn settled_memo(&self) -> Result<Option<Signature>> {
         Ok(self.settled()?.map(|sent| sent.signature))
     }
 
-    pub(super) fn settled(&self) -> Result<Option<Attempt>> {
+    pub fn settled(&self) -> Result<Option<Attempt>> {
         Ok(self
             .attempt(Journal::Memo)?
             .filter(|a| a.status == AttemptStatus::Sent && a.day == self.day))

@@ -3,8 +3,14 @@
 mod contents;
 mod day;
 mod journal;
+mod left_out;
 mod private;
+mod salvage;
+mod sample;
 mod sources;
+mod stamp;
 mod writer;
 
-pub(crate) use self::{contents::*, day::*, journal::*, private::*, sources::*, writer::*};
+pub(crate) use self::{
+    contents::*, day::*, journal::*, left_out::*, private::*, sample::*, sources::*, writer::*,
+};

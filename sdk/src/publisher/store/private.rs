@@ -10,6 +10,7 @@ use serde_json::Value;
 use serde_with::skip_serializing_none;
 
 use super::day::DayFolder;
+use crate::io::salvage_json_lines;
 
 pub(super) const PRIVATE: &str = "private.jsonl";
 
@@ -19,6 +20,8 @@ pub(super) const PRIVATE: &str = "private.jsonl";
 pub(crate) struct Private {
     pub sequence: u64,
     pub seller: Option<String>,
+    /// The name that a file had in the input.
+    pub name: Option<String>,
     /// The salt of the record's `params_hash`.
     pub salt: Option<Hash32>,
     /// The SHA-256 of the query alone, by which a file of sellers can name the request.
@@ -54,5 +57,10 @@ impl DayFolder {
             }
         }
         Ok(found)
+    }
+
+    /// Whatever can still be read of a damaged day's notes, with their sealed text.
+    pub fn salvage_privates(&self) -> impl Iterator<Item = Private> {
+        salvage_json_lines(&self.file(PRIVATE))
     }
 }

@@ -1,24 +1,36 @@
 //! The hashes of a day's inputs, kept so that a later edit of one cannot go unnoticed.
 
-use std::path::{Path, PathBuf};
+use std::{
+    fs::File,
+    io::Read,
+    path::{Path, PathBuf},
+};
 
 use alloy_primitives::hex;
 use jiff::Timestamp;
 use observation_roots_core::{
     ensure, json,
     os::read_file,
-    primitives::{AtPath, Day, Error, Kind, Result, Version, iso_time, parent_folder},
+    primitives::{AtPath, Day, Error, Result, Version, iso_time, parent_folder},
 };
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use sha2::{Digest as _, Sha256};
 
-use super::day::DayFolder;
-use crate::io::{durable, load_json_if_present, sha256_of_file, sorted_names};
+use super::{
+    day::{DayFolder, MANIFEST},
+    journal::Journal,
+};
+use crate::{
+    io::{durable, is_newer_format, load_json_if_present, sha256_of, sha256_of_file},
+    publisher::input::{is_bare, is_json_name, visible_names},
+};
 
 const SOURCES: &str = "sources.json";
 const KIND: &str = "vet402-day-sources";
 const BUILD: &str = "build.json";
+/// This leaves room for a day that has a file for each of its records.
+const MAX_LIST_BYTES: usize = 2_000_000_000;
 const MAX_LEDGER_BYTES: usize = 200_000_000;
 
 #[derive(Serialize, Deserialize)]
@@ -48,12 +60,38 @@ enum Scope {
     DayPurchases,
 }
 
-/// Marks a day as built by us, and so as having no memo that its journal does not know of.
+/// Marks a day as built by us, and says where from.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Build {
     version: Version<1>,
+    /// The folder of the first input.
     sources_dir: String,
+    /// Where the working folder was, which shows where the inputs have moved with it.
+    working_dir: Option<String>,
+    /// One for each file in `sources.json`.
+    #[serde(default)]
+    inputs: Vec<InputPlace>,
+    #[serde(flatten)]
+    origin: Origin,
+}
+
+#[derive(Serialize, Deserialize)]
+struct InputPlace {
+    folder: String,
+    bytes: u64,
+}
+
+/// How a day relates to its input.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Origin {
+    /// How many bad rows are in no record.
+    pub set_aside: u32,
+    /// Whether the input held rows of earlier days.
+    pub has_late_rows: bool,
+    /// Whether the day was put together again after it had been anchored.
+    pub is_rebuilt: bool,
 }
 
 /// An input, and its hash from before it was read.
@@ -63,56 +101,144 @@ pub(crate) struct HashedInput {
 }
 
 impl HashedInput {
-    pub fn hash(path: &Path, kind: Kind) -> Result<Self> {
-        let found = path.metadata().at(path)?;
-        let is_file = found.is_file() || (found.is_dir() && !kind.is_signed());
-        let name = path.file_name().and_then(|name| name.to_str());
-        ensure!(
-            is_file && name.is_some_and(is_bare),
-            Input,
-            "{}: the input must be a plain file that is not hidden, since it is hashed again later",
-            path.display()
-        );
-        Ok(Self {
-            path: std::path::absolute(path).at(path)?,
-            sha256: hash_input(path)?,
-        })
+    pub fn hash_all(paths: &[PathBuf]) -> Result<Vec<Self>> {
+        let hash = |path: &PathBuf| {
+            Ok(Self {
+                path: std::path::absolute(path).at(path)?,
+                sha256: hash_input(path, |_| true)?,
+            })
+        };
+        paths.iter().map(hash).collect()
     }
 }
 
 impl DayFolder {
-    pub fn save_sources(&self, input: &HashedInput, open_day: bool) -> Result<()> {
-        let path = &input.path;
-        ensure!(
-            hash_input(path)? == input.sha256,
-            Input,
-            "{} changed while it was being read",
-            path.display()
-        );
+    pub fn save_sources(
+        &self,
+        inputs: &[HashedInput],
+        origin: Origin,
+        open_day: bool,
+    ) -> Result<()> {
         let text = |part: Option<&std::ffi::OsStr>| part.unwrap_or_default().display().to_string();
+        let mut files = Vec::new();
+        let mut places = Vec::new();
+        for HashedInput { path, sha256 } in inputs {
+            ensure!(
+                hash_input(path, |_| true)? == *sha256,
+                Input,
+                "{} changed while it was being read",
+                path.display()
+            );
+            files.push(SourceFile {
+                dataset: text(path.file_stem()),
+                file: text(path.file_name()),
+                scope: Scope::File,
+                sha256: sha256.clone(),
+            });
+            places.push(InputPlace {
+                folder: parent_folder(path).display().to_string(),
+                bytes: path.metadata().at(path)?.len(),
+            });
+        }
         let sources = Sources {
             kind: KIND.to_owned(),
             version: Version,
             day: self.day,
             open_day,
             built_at: iso_time(Timestamp::now()),
-            files: vec![SourceFile {
-                dataset: text(path.file_stem()),
-                file: text(path.file_name()),
-                scope: Scope::File,
-                sha256: input.sha256.clone(),
-            }],
+            files,
         };
         let build = Build {
             version: Version,
-            sources_dir: parent_folder(path).display().to_string(),
+            sources_dir: places
+                .first()
+                .map(|first| first.folder.clone())
+                .unwrap_or_default(),
+            working_dir: Some(self.working_dir()?.display().to_string()),
+            inputs: places,
+            origin,
         };
         durable::replace(&self.file(SOURCES), &json::published(&sources))?;
         durable::replace(&self.file(BUILD), &json::published(&build))
     }
 
+    /// Whether we built the day before it was anchored, so that its journal knows of every memo.
     pub fn is_ours(&self) -> bool {
-        self.file(BUILD).exists()
+        self.file(BUILD).exists() && !self.origin().is_ok_and(|origin| origin.is_rebuilt)
+    }
+
+    pub fn origin(&self) -> Result<Origin> {
+        Ok(self.build()?.map(|build| build.origin).unwrap_or_default())
+    }
+
+    /// Whether every row of these files is known to be in the day, or set aside.
+    pub fn was_built_from(&self, paths: &[PathBuf]) -> Result<bool> {
+        let origin = self.origin()?;
+        Ok(!origin.is_rebuilt && !origin.has_late_rows && self.has_same_sources(paths)?)
+    }
+
+    pub fn has_same_sources(&self, paths: &[PathBuf]) -> Result<bool> {
+        let sources = self
+            .sources()?
+            .map(|sources| sources.files)
+            .unwrap_or_default();
+        let hashes = HashedInput::hash_all(paths)?;
+        Ok(hashes
+            .iter()
+            .map(|input| &input.sha256)
+            .eq(sources.iter().map(|source| &source.sha256)))
+    }
+
+    /// Checks that the small files beside the records can be read, and that ours are all there.
+    pub fn check_bookkeeping(&self) -> Result<()> {
+        let build = self.build()?;
+        let has_sources = self.sources()?.is_some();
+        ensure!(
+            has_sources || build.is_none(),
+            Input,
+            "{} is missing",
+            self.file(SOURCES).display()
+        );
+        let set_aside = build.map_or(0, |build| build.origin.set_aside);
+        let path = self.set_aside_path();
+        let has_rows = path.metadata().is_ok_and(|file| file.len() > 0);
+        ensure!(
+            set_aside == 0 || has_rows,
+            Input,
+            "{} is missing or empty",
+            path.display()
+        );
+        self.attempt(Journal::Memo)?;
+        self.attempt(Journal::Account)?;
+        self.receipt().map(drop)
+    }
+
+    /// Whether a later release has written to the folder, which must then not be taken for damaged.
+    pub fn has_newer_format(&self) -> bool {
+        let names = [
+            BUILD,
+            SOURCES,
+            MANIFEST,
+            &Journal::Memo.file_name(),
+            &Journal::Account.file_name(),
+        ];
+        names.iter().any(|name| {
+            is_newer_format(
+                &read_file(&self.file(name), MAX_LIST_BYTES).unwrap_or_default(),
+                1,
+            )
+        })
+    }
+
+    /// Whether the day came from any file that has one of these names.
+    pub fn names_any_of(&self, paths: &[PathBuf]) -> Result<bool> {
+        let sources = self
+            .sources()?
+            .map(|sources| sources.files)
+            .unwrap_or_default();
+        Ok(sources
+            .iter()
+            .any(|source| paths.iter().any(|path| path.ends_with(&source.file))))
     }
 
     pub(super) fn refuse_preview(&self) -> Result<()> {
@@ -126,87 +252,124 @@ impl DayFolder {
     }
 
     /// Checks that the inputs still hash the same. They are looked up in `sources_dir`, or else
-    /// where they were at the build.
-    pub fn check_sources(&self, sources_dir: Option<&Path>) -> Result<()> {
+    /// where they were at the build. Returns those that have only had rows added.
+    pub fn check_sources(
+        &self,
+        sources_dir: Option<&Path>,
+        may_have_grown: bool,
+    ) -> Result<Vec<PathBuf>> {
         let listing = self.file(SOURCES);
         let shown = listing.display();
-        let build: Option<Build> = load_json_if_present(&self.file(BUILD), json::MAX_BYTES)?;
+        let build = self.build()?;
         let Some(sources) = self.sources()? else {
             ensure!(
                 build.is_none(),
                 Input,
                 "{shown} is missing; restore it from a backup"
             );
-            return Ok(());
+            return Ok(Vec::new());
         };
+        // The chain's root vouches for such a day, and its input need not have survived.
+        if build.as_ref().is_some_and(|build| build.origin.is_rebuilt) {
+            return Ok(Vec::new());
+        }
         ensure!(
             sources.kind == KIND && sources.day == self.day && !sources.files.is_empty(),
             Input,
             "{shown} does not list the sources of {}",
             self.day
         );
-        let built_from = build.as_ref().map(|build| Path::new(&build.sources_dir));
-        let Some(folder) = sources_dir.or(built_from) else {
-            return Err(Error::SourcesUnknown { listing });
-        };
-        for source in &sources.files {
+        let mut grown = Vec::new();
+        for (number, source) in sources.files.iter().enumerate() {
             ensure!(
                 is_bare(&source.file),
                 Input,
                 "{shown}: {:?} is not a bare name",
                 source.file
             );
-            let path = folder.join(&source.file);
-            let found = match source.scope {
-                Scope::File => hash_input(&path)?,
-                Scope::DayPurchases => hash_purchases(&path, self.day)?,
+            let path = match (sources_dir, &build) {
+                (Some(folder), _) => folder.join(&source.file),
+                (None, Some(build)) => build.locate(number, &source.file, &self.working_dir()?),
+                (None, None) => return Err(Error::SourcesUnknown { listing }),
             };
+            if source.is_unchanged(&path, self.day)? {
+                continue;
+            }
+            let place = build.as_ref().and_then(|build| build.inputs.get(number));
+            let start = place.and_then(|place| hash_start(&path, place.bytes));
             ensure!(
-                found == source.sha256,
+                may_have_grown && start.as_ref() == Some(&source.sha256),
                 Conflict,
                 "{} has changed since {} was built from it; restore it or, if nothing has been \
                  sent for that day, delete the day's folder and build it again",
                 path.display(),
                 self.day
             );
+            grown.push(path);
         }
-        Ok(())
+        Ok(grown)
     }
 
     fn sources(&self) -> Result<Option<Sources>> {
-        load_json_if_present(&self.file(SOURCES), json::MAX_BYTES)
+        load_json_if_present(&self.file(SOURCES), MAX_LIST_BYTES)
+    }
+
+    fn build(&self) -> Result<Option<Build>> {
+        load_json_if_present(&self.file(BUILD), MAX_LIST_BYTES)
+    }
+
+    fn working_dir(&self) -> Result<PathBuf> {
+        std::path::absolute(parent_folder(&self.path)).at(&self.path)
     }
 }
 
-fn is_bare(name: &str) -> bool {
-    !name.is_empty() && !name.starts_with('.') && !name.contains(['/', '\\'])
+impl Build {
+    /// Where an input is now. If it has left its place, it may have moved with the working folder.
+    fn locate(&self, number: usize, name: &str, working_dir: &Path) -> PathBuf {
+        let folder = self
+            .inputs
+            .get(number)
+            .map_or(&self.sources_dir, |place| &place.folder);
+        let former = Path::new(folder).join(name);
+        let former_working_dir = Path::new(self.working_dir.as_deref().unwrap_or_default());
+        let mut above = former_working_dir.ancestors().zip(working_dir.ancestors());
+        let moved = above.find_map(|(then, now)| Some(now.join(former.strip_prefix(then).ok()?)));
+        moved
+            .filter(|moved| !former.exists() && moved.exists())
+            .unwrap_or(former)
+    }
 }
 
-/// The `.json` files of a folder of documents, by name.
-pub(crate) fn documents_in(folder: &Path) -> Result<Vec<String>> {
-    sorted_names(folder, |name| is_document(name).then(|| name.to_owned()))
+impl SourceFile {
+    fn is_unchanged(&self, path: &Path, day: Day) -> Result<bool> {
+        Ok(match self.scope {
+            Scope::DayPurchases => hash_purchases(path, day)? == self.sha256,
+            // The first release took only the JSON files of a folder.
+            Scope::File => {
+                hash_input(path, |_| true)? == self.sha256
+                    || (path.is_dir() && hash_input(path, is_json_name)? == self.sha256)
+            }
+        })
+    }
 }
 
-/// The visible entries of a folder of documents that are not documents, by name.
-pub(crate) fn others_in(folder: &Path) -> Result<Vec<String>> {
-    sorted_names(folder, |name| {
-        (!name.starts_with('.') && !is_document(name)).then(|| name.to_owned())
-    })
-}
-
-fn is_document(name: &str) -> bool {
-    is_bare(name) && name.to_lowercase().ends_with(".json")
-}
-
-fn hash_input(path: &Path) -> Result<String> {
+fn hash_input(path: &Path, is_taken: fn(&str) -> bool) -> Result<String> {
     if !path.is_dir() {
         return hash_file(path);
     }
     let mut hasher = Sha256::new();
-    for name in documents_in(path)? {
-        hasher.update(format!("{}  {name}\n", hash_file(&path.join(&name))?));
+    for name in visible_names(path)? {
+        let file = path.join(&name);
+        if is_taken(&name) && file.is_file() {
+            hasher.update(format!("{}  {name}\n", hash_file(&file)?));
+        }
     }
     Ok(hex::encode(hasher.finalize()))
+}
+
+fn hash_start(path: &Path, bytes: u64) -> Option<String> {
+    let start = File::open(path).ok()?.take(bytes);
+    Some(hex::encode(sha256_of(start).ok()?.0))
 }
 
 fn hash_file(path: &Path) -> Result<String> {

@@ -9,11 +9,15 @@ use std::{
 };
 
 use observation_roots_core::{
-    fail,
+    document::MAX_PUBLISHED_FILE_BYTES,
+    ensure, fail,
     host::{Reporter, Step},
     json,
     leaf::Leaf,
-    primitives::{AtPath, Day, Digest, EthAddress, Result, Root, Summary, Version},
+    os::read_file,
+    primitives::{
+        AtPath, Day, Digest, EthAddress, Hash32, Result, Root, Summary, Version, parent_folder,
+    },
     public::{CHUNK_BYTES, Chunk, DigestList, Item, Line, MAX_RECORDS_AS_FILES},
     record::{Anchor, VerdictCode},
     tree::Tree,
@@ -23,9 +27,12 @@ use serde_json::{Value, json};
 use super::{
     day::{DayFolder, MANIFEST, Manifest},
     private::{PRIVATE, Private},
-    sources::HashedInput,
+    sources::{HashedInput, Origin},
 };
-use crate::io::{create_private_file, durable};
+use crate::io::{create_private_file, create_private_folder, durable};
+
+/// A day of more bytes is packed however few its records, so that its listing stays readable.
+const MAX_CHUNKS_AS_FILES: usize = 18;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Layout {
@@ -44,6 +51,7 @@ pub(crate) struct DayWriter {
     open_bytes: Vec<u8>,
     open_sequences: Vec<u64>,
     digests: Vec<Digest>,
+    has_attachments: bool,
 }
 
 impl DayWriter {
@@ -69,6 +77,7 @@ impl DayWriter {
             open_bytes: Vec::new(),
             open_sequences: Vec::new(),
             digests: Vec::new(),
+            has_attachments: false,
         })
     }
 
@@ -104,13 +113,31 @@ impl DayWriter {
         Ok(())
     }
 
+    /// The folder that is being written, which has no day's name yet.
+    pub fn folder(&self) -> &DayFolder {
+        &self.partial
+    }
+
+    /// Keeps a copy of the file that `leaf` is the proof of, so that it is published.
+    pub fn attach(&mut self, leaf: &Leaf, source: &Path) -> Result<()> {
+        let bytes = read_file(source, MAX_PUBLISHED_FILE_BYTES)?;
+        ensure!(
+            Some(Hash32::sha256(&bytes)) == leaf.file_sha256(),
+            Input,
+            "{} changed while it was being read",
+            source.display()
+        );
+        self.has_attachments = true;
+        durable::replace(&self.partial.file(&leaf.id().attachment_name()), &bytes)
+    }
+
+    /// Completes the records, and stamps them as checked.
     pub fn finish(
-        mut self,
+        &mut self,
         observer: Option<EthAddress>,
         network: &str,
-        input: &HashedInput,
         reporter: &Reporter,
-    ) -> Result<(Summary, PathBuf)> {
+    ) -> Result<Summary> {
         self.close_chunk()?;
         let digests = std::mem::take(&mut self.digests);
         let chunks = std::mem::take(&mut self.chunks);
@@ -134,35 +161,52 @@ impl DayWriter {
             network: network.to_owned(),
             chunks,
         };
-        if self.layout.is_packed || digests.len() > MAX_RECORDS_AS_FILES {
-            drop(tree);
-            durable::replace(
-                &self.partial.file(DigestList::FILE_NAME),
-                &DigestList::new(&summary, digests).to_bytes(),
-            )?;
+        let is_large =
+            digests.len() > MAX_RECORDS_AS_FILES || manifest.chunks.len() > MAX_CHUNKS_AS_FILES;
+        if self.layout.is_packed || is_large {
+            ensure!(
+                !self.has_attachments,
+                Input,
+                "a packed day cannot publish its files; anchor only their hashes"
+            );
             durable::replace(&self.partial.file(MANIFEST), &json::published(&manifest))?;
         } else {
             self.spread(&manifest, &tree, reporter)?;
         }
-
+        drop(tree);
+        durable::replace(
+            &self.partial.file(DigestList::FILE_NAME),
+            &DigestList::new(&summary, digests).to_bytes(),
+        )?;
         self.private
             .flush()
             .and_then(|()| self.private.get_ref().sync_all())
             .at(&self.partial.path)?;
-        self.partial.save_sources(input, self.layout.is_preview)?;
+        if !self.layout.is_preview {
+            self.partial.write_stamp(summary, None)?;
+        }
+        Ok(summary)
+    }
+
+    /// Gives the folder its name. What had that name is kept, unless it was a preview.
+    pub fn install(self, inputs: &[HashedInput], origin: Origin) -> Result<PathBuf> {
+        self.partial
+            .save_sources(inputs, origin, self.layout.is_preview)?;
         durable::sync_folder(&self.partial.path)?;
         if self.layout.is_preview {
             remove_if_present(&self.destination)?;
+        } else {
+            retire(parent_folder(&self.destination), self.partial.day)?;
         }
         durable::rename(&self.partial.path, &self.destination)?;
-        Ok((summary, self.destination.clone()))
+        Ok(self.destination.clone())
     }
 
     /// Gives each record a file with its proof, and the day a listing.
     fn spread(&self, manifest: &Manifest, tree: &Tree, reporter: &Reporter) -> Result<()> {
         let summary = &manifest.summary;
         let anchor = Anchor::pending(summary, &manifest.network);
-        let mut listing = DayListing::default();
+        let mut listing = ScriptsListing::default();
         for chunk in &manifest.chunks {
             for line in self.partial.lines(chunk)?.each() {
                 let mut item = Item::from_line(summary.kind(), line)?;
@@ -190,12 +234,12 @@ impl DayWriter {
 
 /// A small day's own `index.json`, which vet402's scripts read.
 #[derive(Default)]
-struct DayListing {
+struct ScriptsListing {
     counts_by_network: BTreeMap<String, BTreeMap<VerdictCode, u32>>,
     records: Vec<Value>,
 }
 
-impl DayListing {
+impl ScriptsListing {
     fn add(&mut self, leaf: &Leaf) {
         let Some(record) = leaf.record() else {
             return self
@@ -230,6 +274,23 @@ impl Drop for DayWriter {
         // If this fails, or the process is killed first, the next build clears it.
         fs::remove_dir_all(&self.partial.path).ok();
     }
+}
+
+/// Where the last folder that was replaced for `day` is kept.
+pub(crate) fn replaced(folder: &Path, day: Day) -> DayFolder {
+    DayFolder::new(&folder.join("replaced"), day)
+}
+
+/// Moves a day's folder out of the way, if it has one.
+pub(crate) fn retire(folder: &Path, day: Day) -> Result<()> {
+    let present = DayFolder::new(folder, day).path;
+    if !present.exists() {
+        return Ok(());
+    }
+    let kept = replaced(folder, day).path;
+    create_private_folder(parent_folder(&kept))?;
+    remove_if_present(&kept)?;
+    durable::rename(&present, &kept)
 }
 
 fn remove_if_present(folder: &Path) -> Result<()> {

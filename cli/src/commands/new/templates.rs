@@ -1,0 +1,64 @@
+//! The text of the files that `new` writes.
+
+use observation_roots_sdk::{Day, Kind};
+use serde_json::json;
+
+use crate::commands::demo::sample::observation;
+
+pub const IGNORE_FILES: [(&str, &str); 3] = [
+    (
+        ".gitignore",
+        "# Keys never go into git. Commit work/ and input/ only to a private repository.\n\
+         payer.json\n*.key\n.lock\n.*.partial\n/work/\n/input/\n",
+    ),
+    (".dockerignore", "payer.json\n*.key\nwork\ninput\n"),
+    // Files are known by their hashes, so git must not change their line ends.
+    (
+        ".gitattributes",
+        "work/** -text\ninput/** -text\npublic/** -text\n",
+    ),
+];
+
+pub struct Template<'a> {
+    pub kind: Kind,
+    pub observer_id: &'a str,
+    pub is_sandbox: bool,
+    pub today: Day,
+}
+
+impl Template<'_> {
+    /// A sandbox starts with the sample, which must never be anchored on a cluster.
+    pub fn first_day(&self) -> Day {
+        let yesterday = self.today.offset(-1).filter(|_| self.is_sandbox);
+        yesterday.unwrap_or(self.today)
+    }
+
+    pub fn sample_name(&self) -> String {
+        match self.is_sandbox {
+            true => format!("input/{}.jsonl", self.first_day()),
+            false => "sample.jsonl".to_owned(),
+        }
+    }
+
+    pub fn sample(&self) -> String {
+        let row = |n| match self.kind {
+            Kind::Documents => json!({ "note": "A sample document", "number": n }),
+            _ => observation(self.first_day(), n),
+        };
+        (0..3).map(|n| format!("{}\n", row(n))).collect()
+    }
+
+    pub fn config(&self) -> String {
+        let of_its_kind = match self.kind {
+            Kind::Documents => include_str!("documents.toml").to_owned(),
+            _ => include_str!("observations.toml")
+                .replace("\"{observer_id}\"", &json!(self.observer_id).to_string()),
+        };
+        // The sample is to be due at once, even just after midnight.
+        let grace = if self.is_sandbox { "0" } else { "30" };
+        include_str!("config.toml")
+            .replace("{first_day}", &self.first_day().to_string())
+            .replace("{grace_minutes}", grace)
+            .replace("{of_its_kind}\n", &of_its_kind)
+    }
+}

@@ -1,0 +1,146 @@
+//! What the steps of one run share.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::PathBuf,
+};
+
+use observation_roots_core::{
+    primitives::{Day, Pubkey, Result, Status, Summary},
+    public::ListedDay,
+};
+use solana_signer::Signer;
+
+use super::{
+    report::{DueWork, JobReport},
+    settings::Job,
+    state::JobState,
+};
+use crate::{
+    publisher::{
+        anchor::{AnchorOptions, Keys, Mode, anchor_locked},
+        sign::{BuildOptions, Builder, Circumstances},
+        store::DayFolder,
+    },
+    send::Connection,
+};
+
+pub(super) struct Night<'a> {
+    pub job: &'a Job,
+    pub connection: &'a Connection,
+    pub keys: Keys<'a>,
+    /// Whether nothing is to be sent or written.
+    pub is_dry: bool,
+    /// Whether the chain has answered so far.
+    pub has_node: bool,
+    pub state: JobState,
+    /// Whether the last run's word is not taken for any day.
+    pub is_thorough: bool,
+    /// The days of the public index, as the run found them.
+    pub listed: BTreeMap<Day, ListedDay>,
+    /// The days that have a working folder.
+    pub built: BTreeSet<Day>,
+    /// Every day that is known to have a root. The chain's word wins over the folders'.
+    pub history: BTreeMap<Day, Summary>,
+    /// The days that this run has found to be anchored.
+    pub on_chain: BTreeSet<Day>,
+    pub inputs: BTreeMap<Day, Vec<PathBuf>>,
+    /// The days whose working folder has been checked or written in this run.
+    pub whole: BTreeSet<Day>,
+    /// The days whose working folder is damaged and stays so.
+    pub broken: BTreeSet<Day>,
+    /// The days that this run has built, rebuilt or anchored.
+    pub touched: BTreeSet<Day>,
+    /// How many records this run has signed.
+    pub new_records: u64,
+    pub report: JobReport,
+}
+
+impl Night<'_> {
+    pub fn folder(&self, day: Day) -> DayFolder {
+        DayFolder::new(&self.job.folder, day)
+    }
+
+    pub fn inputs_of(&self, day: Day) -> &[PathBuf] {
+        self.inputs.get(&day).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn wallets(&self) -> Vec<Pubkey> {
+        self.keys
+            .posting
+            .iter()
+            .chain(&self.keys.memo)
+            .map(|key| key.pubkey())
+            .collect()
+    }
+
+    /// Whether the index has the day with all that the job puts on chain for one.
+    pub fn is_listed_in_full(&self, day: Day) -> bool {
+        self.listed.get(&day).is_some_and(|entry| {
+            entry.anchor.tx.is_some() && (entry.program_root.is_some() || self.job.anchor.memo_only)
+        })
+    }
+
+    pub fn note_due(&mut self, day: Day, work: impl ToString) {
+        let work = work.to_string();
+        self.report.due.push(DueWork { day, work });
+    }
+
+    /// Lends out the builder of `day`, with the key that `signed` it if it has been.
+    pub fn with_builder<T>(
+        &self,
+        day: Day,
+        signed: Option<&Summary>,
+        work: impl FnOnce(&Builder) -> Result<T>,
+    ) -> Result<T> {
+        let earlier = Vec::from_iter(self.history.range(..day).map(|(_, summary)| *summary));
+        let options = self
+            .job
+            .build_options(day, signed.and_then(|summary| summary.observer));
+        let options = BuildOptions {
+            reporter: self.connection.reporter.clone(),
+            first_sequence: options
+                .first_sequence
+                .filter(|_| earlier.iter().all(|day| day.day < self.job.first_day)),
+            ..options
+        };
+        let circumstances = Circumstances {
+            earlier: &earlier,
+            wallets: &self.wallets(),
+            public_folder: Some(&self.job.out),
+            sets_aside: self.job.sets_aside,
+            late_from: Some(self.job.first_day),
+            is_dry: self.is_dry,
+        };
+        work(&Builder::new(
+            &self.job.folder,
+            day,
+            self.connection.deployment(),
+            &options,
+            circumstances,
+        )?)
+    }
+
+    /// Takes a built day as far as it goes, and says whether that is to the end.
+    pub fn anchor(&mut self, day: Day) -> Result<bool> {
+        let mut options = AnchorOptions {
+            day: Some(day),
+            ..self.job.anchor.clone()
+        };
+        options.sending.send = !self.is_dry;
+        let anchored = anchor_locked(
+            self.connection,
+            &self.job.folder,
+            self.keys,
+            &options,
+            Mode::Anchor,
+        )?;
+        self.report.days.extend(anchored.days);
+        self.touched.insert(day);
+        Ok(anchored.status == Status::Done)
+    }
+}
+
+pub(super) fn days_from(first: Day) -> impl Iterator<Item = Day> {
+    std::iter::successors(Some(first), |day| day.offset(1))
+}

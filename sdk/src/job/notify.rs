@@ -1,0 +1,73 @@
+//! Hands alerts to the operator's command.
+
+use std::{
+    io::{self, Write},
+    path::Path,
+    process::{Command, Stdio},
+    thread,
+    time::{Duration, Instant},
+};
+
+use observation_roots_core::primitives::Result;
+use serde_json::json;
+
+use super::{alerts::Outbox, settings::NotifyCommand, state::JobState};
+
+const TIME_ALLOWED: Duration = Duration::from_secs(60);
+
+impl JobState {
+    /// Saves the state, sends what is unsent, and saves that. Alerts go out even when the disk is
+    /// full. Returns a warning if they did not.
+    pub fn save_and_send(
+        &mut self,
+        folder: &Path,
+        command: Option<&NotifyCommand>,
+    ) -> Result<Option<String>> {
+        let Some(command) = command.filter(|_| !self.outbox.unsent.is_empty()) else {
+            self.outbox.mark_sent();
+            return self.save(folder).map(|()| None);
+        };
+        let saved = self.save(folder);
+        if let Err(failure) = command.run(&self.outbox) {
+            let warning = format!(
+                "the notify command failed, so the next run sends its alerts again: {failure}"
+            );
+            return saved.map(|()| Some(warning));
+        }
+        self.outbox.mark_sent();
+        self.save(folder).map(|()| None)
+    }
+}
+
+impl NotifyCommand {
+    fn run(&self, outbox: &Outbox) -> io::Result<()> {
+        let lines = Vec::from_iter(outbox.unsent.iter().map(|alert| &*alert.message));
+        let payload = json!({
+            "version": 1,
+            "text": lines.join("\n"),
+            "alerts": outbox.unsent,
+            "dropped": outbox.dropped,
+        });
+        let mut shell = Command::new("sh");
+        shell.arg("-c").arg(&self.line).current_dir(&self.folder);
+        for variable in &self.hidden_variables {
+            shell.env_remove(variable);
+        }
+        // Our own standard output may be JSON that a program reads.
+        let mut child = shell.stdin(Stdio::piped()).stdout(Stdio::null()).spawn()?;
+        let mut stdin = child.stdin.take().expect("it is piped");
+        // A command that reads nothing must not block us.
+        thread::spawn(move || writeln!(stdin, "{payload}"));
+        let started = Instant::now();
+        while started.elapsed() < TIME_ALLOWED {
+            match child.try_wait()? {
+                Some(status) if status.success() => return Ok(()),
+                Some(status) => return Err(io::Error::other(status.to_string())),
+                None => thread::sleep(Duration::from_millis(10)),
+            }
+        }
+        child.kill()?;
+        child.wait()?;
+        Err(io::Error::other("it did not end within a minute"))
+    }
+}

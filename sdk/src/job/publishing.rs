@@ -1,0 +1,158 @@
+//! Publishes the days that have news, and checks a few of the others.
+
+use std::collections::BTreeSet;
+
+use observation_roots_core::primitives::{Day, Result};
+
+use super::night::Night;
+use crate::publisher::{
+    publish::{
+        Catalog, NamedKey, PublishOptions, Publishing, Site, find_stray, public_days, stray_error,
+    },
+    store::sample_of,
+};
+
+impl Night<'_> {
+    /// A day that fails is reported, and the others go out.
+    pub fn publish(&mut self, catalog: Catalog) -> Result<()> {
+        let job = self.job;
+        let options = PublishOptions {
+            reporter: self.connection.reporter.clone(),
+            ..job.publish.clone()
+        };
+        let site = Site {
+            folder: &job.folder,
+            out: &job.out,
+            deployment: self.connection.deployment(),
+            options: &options,
+            checks_sources: false,
+        };
+        let mut publishing = Publishing::start(site, catalog, &self.wallets(), self.is_dry)?;
+        self.report.errors.extend(publishing.take_mistake());
+        if !self.is_dry {
+            publishing.prepare()?;
+        }
+        let mut visited = BTreeSet::new();
+        let mut days = self.days_to_visit(&publishing.catalog)?;
+        let mut policy = self.state.policy.filter(|_| !self.is_thorough);
+        self.state.unsettled.clear();
+        // What one day says of a URL's seller can release a failure of another.
+        while !days.is_empty() || policy != Some(publishing.policy_fingerprint()) {
+            let present = Some(publishing.policy_fingerprint());
+            if policy != present {
+                policy = present;
+                days.extend(self.built.iter().filter(|&&day| publishing.has_news(day)));
+            }
+            let round = std::mem::take(&mut days);
+            self.visit(&round, &mut publishing);
+            visited.extend(round);
+        }
+        let is_known = |day| self.history.contains_key(&day) || self.built.contains(&day);
+        self.report
+            .errors
+            .extend(find_stray(&job.out, is_known)?.as_deref().map(stray_error));
+        if self.is_dry {
+            self.report.warnings.append(&mut publishing.warnings);
+            return Ok(());
+        }
+
+        let listed = publishing.catalog.days();
+        let is_unanchored = |day: &Day| {
+            !listed.contains_key(day)
+                && !self.on_chain.contains(day)
+                && !self.state.unsettled.contains(day)
+        };
+        let unanchored = Vec::from_iter(self.built.iter().copied().filter(is_unanchored));
+        let mut keys = Vec::new();
+        if self.is_thorough || job.named_keys().is_empty() {
+            keys.extend(
+                visited
+                    .iter()
+                    .filter_map(|&day| NamedKey::of(&self.folder(day))),
+            );
+            keys.dedup();
+        }
+        keys.extend(job.named_keys());
+        let published = publishing.finish(&job.trusted, &keys, unanchored)?;
+        self.report.warnings.extend_from_slice(&published.warnings);
+        self.report.published = Some(published);
+        self.report.newest_day = publishing.catalog.days().keys().copied().max();
+        self.state.policy = policy;
+        self.state.index = publishing.catalog.hash;
+        Ok(())
+    }
+
+    fn days_to_visit(&self, catalog: &Catalog) -> Result<BTreeSet<Day>> {
+        let mut days = &self.touched | &self.state.unsettled;
+        days.extend(
+            self.built
+                .iter()
+                .filter(|&&day| !self.is_listed_in_full(day)),
+        );
+        if self.job.is_deep {
+            days.extend(self.listed.keys());
+        }
+        let have_folders = BTreeSet::from_iter(public_days(&self.job.out)?);
+        let has_digests_there = self.job.publish.digests_dir.is_none();
+        let needs_folder = |published| published > 0 || has_digests_there || catalog.is_split();
+        let without_folder = self
+            .listed
+            .values()
+            .filter(|entry| needs_folder(entry.published) && !have_folders.contains(&entry.day));
+        days.extend(without_folder.map(|entry| entry.day));
+        let listed = Vec::from_iter(self.listed.values().map(|entry| entry.summary()));
+        days.extend(sample_of(&listed, self.new_records));
+        Ok(days)
+    }
+
+    fn visit(&mut self, days: &BTreeSet<Day>, publishing: &mut Publishing) {
+        // Without a node the days are not held to the chain, and those that are sound still go out.
+        if self.has_node
+            && let Err(error) = self.repair(days)
+        {
+            self.has_node = false;
+            self.report.errors.push(error);
+        }
+        for &day in days {
+            let needs_memo = self.whole.contains(&day)
+                && self.listed.contains_key(&day)
+                && self.has_node
+                && !self.is_dry;
+            if needs_memo
+                && self
+                    .folder(day)
+                    .settled_memo()
+                    .is_ok_and(|memo| memo.is_none())
+                && self.is_listed_in_full(day)
+            {
+                let anchored = self.anchor(day);
+                self.report.errors.extend(anchored.err());
+            }
+            // The day's plan meets the same fault, and reports it.
+            publishing.learn_from(day).ok();
+        }
+        for &day in days {
+            let failure = self.publish_day(day, publishing).err();
+            if self.broken.contains(&day) {
+                // What is wrong with it has been reported.
+                self.state.unsettled.insert(day);
+            } else if failure.is_some() && self.state.unsettled.insert(day) {
+                self.report.errors.extend(failure);
+            }
+        }
+    }
+
+    fn publish_day(&mut self, day: Day, publishing: &mut Publishing) -> Result<()> {
+        let Some(plan) = publishing.plan(day)? else {
+            return Ok(());
+        };
+        if !self.is_dry {
+            return publishing.apply(plan);
+        }
+        let is_noted = self.report.due.iter().any(|due| due.day == day);
+        if let Some(work) = publishing.describe(&plan).filter(|_| !is_noted) {
+            self.note_due(day, work);
+        }
+        Ok(())
+    }
+}

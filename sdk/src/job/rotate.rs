@@ -1,0 +1,183 @@
+//! Replaces the observer's key. The deployment then trusts each key for its own days.
+
+use std::path::{Path, PathBuf};
+
+use observation_roots_core::{
+    deployment::{Deployment, TrustedObserver},
+    ensure, fail, json,
+    os::{key_variable, read_file},
+    primitives::{AtPath, Day, Error, EthAddress, Result, parent_folder},
+    record::ObserverKey,
+};
+use serde::Serialize;
+use toml_edit::{Array, DocumentMut, InlineTable, Item, value};
+
+use super::{
+    config::{Config, resolve},
+    settings::Job,
+};
+use crate::io::{create_private_folder, durable};
+
+/// The key that a rotation has brought in.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Rotation {
+    /// The key that signs no day after yesterday.
+    pub retired: EthAddress,
+    /// The new key.
+    pub address: EthAddress,
+    /// Its name in records.
+    pub id: String,
+    /// The first day that it signs, which is today.
+    pub from: Day,
+    /// The file that holds it.
+    #[serde(serialize_with = "json::path")]
+    pub key_file: PathBuf,
+    /// The environment variable that the config now expects it in, if the old key was in one.
+    pub variable: Option<String>,
+}
+
+impl Job {
+    /// Makes a new observer key, and enters it in the deployment file and in the config. If it is
+    /// interrupted, calling it again finishes the same rotation.
+    pub fn rotate_observer(config_path: impl AsRef<Path>) -> Result<Rotation> {
+        let path = config_path.as_ref();
+        let base = parent_folder(path);
+        let config = Config::read(path)?;
+        let (Some(old_key), Some(old_id)) = (&config.observer_key, &config.observer_id) else {
+            fail!(Input, "{} names no observer key", path.display());
+        };
+        ensure!(
+            config.deployment != Path::new("vet402"),
+            Input,
+            "the built-in deployment cannot be changed; name a deployment file in {}",
+            path.display()
+        );
+        let folder = config.working_folder(base);
+        create_private_folder(&folder)?;
+        let _lock = durable::lock(&folder)?;
+        let retired = ObserverKey::read(resolve(base, old_key))?.address();
+
+        let (number, id) = next_id(&config, old_id);
+        let variable = key_variable(old_key).map(|name| {
+            format!(
+                "{}_{number}",
+                name.trim_end_matches(|c: char| c == '_' || c.is_ascii_digit())
+            )
+        });
+        let name = format!("observer-{number}.key");
+        let written = if variable.is_some() {
+            name.into()
+        } else {
+            old_key.with_file_name(name)
+        };
+        let key_file = resolve(base, &written);
+        if !key_file.exists() {
+            ObserverKey::generate().write(&key_file)?;
+        }
+        let rotation = Rotation {
+            retired,
+            address: ObserverKey::read(&key_file)?.address(),
+            id,
+            from: Day::today(),
+            key_file,
+            variable,
+        };
+        let from = update_deployment(&resolve(base, &config.deployment), &rotation)?;
+        let new_key = rotation
+            .variable
+            .as_ref()
+            .map_or(written.display().to_string(), |name| format!("env:{name}"));
+        update_config(
+            path,
+            [&old_key.display().to_string(), old_id],
+            [&new_key, &rotation.id],
+        )?;
+        Ok(Rotation { from, ..rotation })
+    }
+}
+
+/// The first name of the form `#key-N` that no key has had.
+fn next_id(config: &Config, old_id: &str) -> (usize, String) {
+    let did = old_id.split('#').next().unwrap_or_default();
+    let ids = config
+        .retired_observers
+        .iter()
+        .map(|retired| &*retired.id)
+        .chain([old_id]);
+    let numbers = ids.map(|id| {
+        id.rsplit(|c: char| !c.is_ascii_digit())
+            .next()
+            .and_then(|digits| digits.parse().ok())
+    });
+    let number = numbers
+        .flatten()
+        .chain([config.retired_observers.len() + 1])
+        .max()
+        .unwrap_or(1_usize)
+        .saturating_add(1);
+    (number, format!("{did}#key-{number}"))
+}
+
+/// Returns the new key's first day, which an interrupted rotation may have set already.
+fn update_deployment(path: &Path, rotation: &Rotation) -> Result<Day> {
+    // Only the observers change, so a node's URL stays as its owner wrote it.
+    let bytes = read_file(path, json::MAX_BYTES)?;
+    let mut observers = Deployment::parse(&bytes).at(path)?.observers;
+    if let Some(entered) = observers
+        .iter()
+        .find(|observer| observer.address == rotation.address)
+    {
+        return entered
+            .from
+            .filter(|_| entered.until.is_none() && entered.address != rotation.retired)
+            .ok_or_else(|| {
+                Error::Input(format!(
+                    "{} holds a key that has been used; move it away",
+                    rotation.key_file.display()
+                ))
+            });
+    }
+    let yesterday = rotation.from.offset(-1);
+    for old in observers
+        .iter_mut()
+        .filter(|observer| observer.address == rotation.retired)
+    {
+        old.until = old.until.min(yesterday).or(yesterday);
+    }
+    let mut new = TrustedObserver::from(rotation.address);
+    new.from = Some(rotation.from);
+    observers.push(new);
+    let mut file = json::parse(&bytes)?;
+    file["observers"] = serde_json::json!(observers);
+    durable::write_keeping_mode(path, &json::published(&file))?;
+    Ok(rotation.from)
+}
+
+/// Takes each key's place and its id. The config keeps its comments.
+fn update_config(
+    path: &Path,
+    [old_key, old_id]: [&str; 2],
+    [new_key, new_id]: [&str; 2],
+) -> Result<()> {
+    let bytes = read_file(path, json::MAX_BYTES)?;
+    let Ok(mut config) = json::text(&bytes, json::MAX_BYTES)?.parse::<DocumentMut>() else {
+        fail!(Input, "{} changed while it was being read", path.display());
+    };
+    config["observer_key"] = value(new_key);
+    config["observer_id"] = value(new_id);
+    // A table of its own at the end would swallow the keys that the user adds below it.
+    let retired = config
+        .entry("retired_observers")
+        .or_insert(value(Array::new()));
+    let entry = InlineTable::from_iter([("key", old_key), ("id", old_id)]);
+    match retired {
+        Item::ArrayOfTables(tables) => tables.push(entry.into_table()),
+        inline => inline
+            .as_array_mut()
+            .expect("the config has been read")
+            .push(entry),
+    }
+    durable::write_keeping_mode(path, config.to_string().as_bytes())
+}

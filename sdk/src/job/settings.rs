@@ -1,0 +1,117 @@
+use std::{path::PathBuf, time::Duration};
+
+use observation_roots_core::{
+    deployment::Deployment,
+    primitives::{Day, EthAddress},
+};
+
+use crate::publisher::{
+    anchor::AnchorOptions,
+    input::InputPattern,
+    publish::{NamedKey, PublishOptions},
+    sign::{BuildOptions, Observer, RemoteObserver},
+};
+
+/// What a config file says.
+#[derive(Debug)]
+pub struct Job {
+    /// The deployment that it names, with its `url` as the node.
+    pub deployment: Deployment,
+    /// The file of the posting key, or `env:NAME`.
+    pub keypair: Option<PathBuf>,
+    /// The same for the memo signer, if that is another key.
+    pub memo_keypair: Option<PathBuf>,
+    /// The deployment as its file has it, which is what is published.
+    pub(super) trusted: Deployment,
+    pub(super) folder: PathBuf,
+    pub(super) out: PathBuf,
+    pub(super) input: InputPattern,
+    pub(super) first_day: Day,
+    pub(super) empty_days: Vec<Day>,
+    pub(super) lost_days: Vec<Day>,
+    pub(super) skips_empty_days: bool,
+    pub(super) sets_aside: bool,
+    pub(super) grace: Duration,
+    pub(super) notify: Option<NotifyCommand>,
+    pub(super) retired_observers: Vec<Observer>,
+    pub(super) build: BuildOptions,
+    pub(super) anchor: AnchorOptions,
+    pub(super) publish: PublishOptions,
+    pub(super) is_deep: bool,
+}
+
+pub(super) struct NotifyCommand {
+    pub line: String,
+    /// It runs in the config's folder.
+    pub folder: PathBuf,
+    /// The variables that hold keys, which it has no need of.
+    pub hidden_variables: Vec<String>,
+}
+
+/// The command may hold a webhook's secret.
+impl std::fmt::Debug for NotifyCommand {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("NotifyCommand").finish_non_exhaustive()
+    }
+}
+
+impl Job {
+    /// Has `observer` sign, in place of any key file that the config names.
+    pub fn with_remote_observer(mut self, observer: RemoteObserver) -> Self {
+        self.build.observer = None;
+        self.build.remote_observer = Some(observer);
+        self
+    }
+
+    /// Has a run check every day of both folders, instead of a few.
+    pub fn with_deep_check(mut self) -> Self {
+        self.is_deep = true;
+        self
+    }
+
+    /// How to build `day`: with the key that `signed` it, or else the newest that may.
+    pub(super) fn build_options(&self, day: Day, signed: Option<EthAddress>) -> BuildOptions {
+        let fits = |address: EthAddress| match signed {
+            Some(signer) => address == signer,
+            None => self.deployment.require_observer(address, day).is_ok(),
+        };
+        let mut options = self.build.clone();
+        // The root must follow from the input and the key alone, or it could not be built again.
+        options.issued_at = Some(day.end() as u64);
+        let retired = self
+            .retired_observers
+            .iter()
+            .rfind(|retired| fits(retired.key.address()));
+        if let Some(retired) = retired
+            && !self.present_key().is_some_and(|key| fits(key.address))
+        {
+            options.observer = Some(retired.clone());
+            options.remote_observer = None;
+        }
+        options
+    }
+
+    /// The observers' keys, oldest first.
+    pub(super) fn named_keys(&self) -> Vec<NamedKey> {
+        self.retired_observers
+            .iter()
+            .map(named)
+            .chain(self.present_key())
+            .collect()
+    }
+
+    fn present_key(&self) -> Option<NamedKey> {
+        let remote = self.build.remote_observer.as_ref().map(|remote| NamedKey {
+            id: remote.id.clone(),
+            address: remote.signer.address(),
+        });
+        self.build.observer.as_ref().map(named).or(remote)
+    }
+}
+
+fn named(observer: &Observer) -> NamedKey {
+    NamedKey {
+        id: observer.id.clone(),
+        address: observer.key.address(),
+    }
+}

@@ -1,0 +1,13 @@
+//! A day's input: which files it is in, and the rows that they hold.
+
+mod cells;
+mod columns;
+mod files;
+mod json_rows;
+mod pattern;
+mod row;
+mod scan;
+mod table;
+mod text;
+
+pub(crate) use self::{files::*, pattern::*, row::*};

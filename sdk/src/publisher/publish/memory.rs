@@ -1,0 +1,118 @@
+//! The seller key that each URL has had, for a failure whose row names none. The index alone cannot
+//! tell a key from the bare host that stands in for a delivered record's missing one.
+
+use std::{
+    cmp::Reverse,
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
+
+use observation_roots_core::{
+    json,
+    primitives::{AtPath, Day, Error, Result, Version, parent_folder},
+};
+use serde::{Deserialize, Serialize};
+
+use super::catalog::to_bytes;
+use crate::io::{create_private_folder, durable, is_newer_format, read_inside};
+
+/// Past this, the URLs that were seen longest ago are forgotten.
+const MAX_KEPT_BYTES: usize = 2_000_000;
+/// This is what an entry takes beside its URL and its key.
+const BYTES_PER_ENTRY: usize = 70;
+/// The first release let the file grow without limit.
+const MAX_FILE_BYTES: usize = 8_000_000_000;
+
+#[derive(Serialize, Deserialize)]
+struct Entry {
+    /// A URL that has had two sellers identifies neither.
+    seller: Option<String>,
+    seen: Option<Day>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Stored {
+    version: Version<2>,
+    urls: BTreeMap<String, Entry>,
+}
+
+#[derive(Deserialize)]
+struct FirstVersion {
+    #[serde(rename = "version")]
+    _version: Version<1>,
+    sellers: BTreeMap<String, Option<String>>,
+}
+
+pub(super) struct SellerMemory {
+    stored: Stored,
+    path: PathBuf,
+    /// Whether there was a file that could be read.
+    pub was_kept: bool,
+}
+
+impl SellerMemory {
+    pub fn load(folder: &Path) -> Result<Self> {
+        let path = folder.join("private/sellers.json");
+        let bytes = read_inside(&path, None, MAX_FILE_BYTES)?.unwrap_or_default();
+        let read = json::from_bytes(&bytes, MAX_FILE_BYTES).or_else(|error| {
+            let first: FirstVersion =
+                json::from_bytes(&bytes, MAX_FILE_BYTES).map_err(|_| error)?;
+            let urls = first
+                .sellers
+                .into_iter()
+                .map(|(url, seller)| (url, Entry { seller, seen: None }));
+            Ok::<_, Error>(Stored {
+                version: Version,
+                urls: urls.collect(),
+            })
+        });
+        let stored = match read {
+            Err(_) if !is_newer_format(&bytes, 2) => None,
+            read => Some(read.at(&path)?),
+        };
+        Ok(Self {
+            was_kept: stored.is_some(),
+            stored: stored.unwrap_or_default(),
+            path,
+        })
+    }
+
+    pub fn key_of(&self, url: &str) -> Option<&String> {
+        self.stored.urls.get(url)?.seller.as_ref()
+    }
+
+    /// Each URL that has had one seller, with that seller.
+    pub fn keys(&self) -> impl Iterator<Item = (&String, &String)> {
+        self.stored
+            .urls
+            .iter()
+            .filter_map(|(url, entry)| Some((url, entry.seller.as_ref()?)))
+    }
+
+    pub fn remember(&mut self, url: &str, key: &str, day: Day) {
+        let entry = self
+            .stored
+            .urls
+            .entry(url.to_owned())
+            .or_insert_with(|| Entry {
+                seller: Some(key.to_owned()),
+                seen: None,
+            });
+        entry.seller.take_if(|known| known != key);
+        entry.seen = entry.seen.max(Some(day));
+    }
+
+    pub fn save(&mut self) -> Result<()> {
+        let mut entries = Vec::from_iter(std::mem::take(&mut self.stored.urls));
+        // To forget that a URL has had two sellers could pin a failure on the wrong one.
+        entries.sort_by_key(|(_, entry)| (entry.seller.is_some(), Reverse(entry.seen)));
+        let mut bytes = 0;
+        let fits = |(url, entry): &(String, Entry)| {
+            bytes += url.len() + entry.seller.as_ref().map_or(0, String::len) + BYTES_PER_ENTRY;
+            bytes <= MAX_KEPT_BYTES
+        };
+        self.stored.urls = entries.into_iter().take_while(fits).collect();
+        create_private_folder(parent_folder(&self.path))?;
+        durable::write_if_changed(&self.path, &to_bytes(&self.stored))
+    }
+}

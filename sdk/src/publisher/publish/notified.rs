@@ -1,0 +1,136 @@
+//! The sellers who have been told of their failures. The user edits the list in the public folder,
+//! and the working folder keeps a copy of it.
+
+use std::{collections::BTreeSet, path::PathBuf};
+
+use observation_roots_core::{
+    ensure, fail, json,
+    primitives::{AtPath, Day, Error, Result, parent_folder},
+    record::seller,
+};
+use serde::{Deserialize, de::IgnoredAny};
+use serde_json::json;
+
+use super::planner::Site;
+use crate::io::{create_private_folder, durable, read_inside};
+
+const NOTIFIED: &str = "notified.json";
+const MAX_FILE_BYTES: usize = 100_000_000;
+
+#[derive(Deserialize)]
+struct Stored {
+    sellers: Option<Vec<Notice>>,
+    hosts: Option<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Notice {
+    seller: String,
+    notified_at: Day,
+}
+
+pub(super) struct Notified {
+    pub sellers: BTreeSet<String>,
+    bytes: Vec<u8>,
+    public_path: PathBuf,
+    copy_path: PathBuf,
+    /// Whether the public file is missing or empty.
+    is_lost: bool,
+    /// Why the public file cannot be read, if the copy stands in for it.
+    pub mistake: Option<Error>,
+}
+
+impl Notified {
+    pub fn load(site: Site, warnings: &mut Vec<String>) -> Result<Self> {
+        let public_path = site.out.join(NOTIFIED);
+        let copy_path = site.folder.join("private").join(NOTIFIED);
+        let public = read_inside(&public_path, None, MAX_FILE_BYTES)?
+            .filter(|bytes| !bytes.trim_ascii().is_empty());
+        let copy = read_inside(&copy_path, None, MAX_FILE_BYTES)?
+            .and_then(|bytes| Some((parse(&bytes).ok()?, bytes)));
+        let is_lost = public.is_none();
+        let shown = public_path.display();
+        let mut mistake = None;
+        let (sellers, bytes) =
+            match public.map(|bytes| Ok((parse(&bytes).at(&public_path)?, bytes))) {
+                Some(Ok((sellers, bytes))) => {
+                    for gone in copy
+                        .iter()
+                        .flat_map(|(before, _)| before.difference(&sellers))
+                    {
+                        warnings.push(format!(
+                            "{shown} no longer lists {gone}, whose further failures are withheld"
+                        ));
+                    }
+                    (sellers, bytes)
+                }
+                Some(Err(error)) if !site.options.mend => return Err(error),
+                // A slip in the list must not hold the new days back.
+                Some(Err(error)) => {
+                    mistake = Some(error);
+                    copy.unwrap_or_else(nobody)
+                }
+                None => {
+                    if copy
+                        .as_ref()
+                        .is_some_and(|(sellers, _)| !sellers.is_empty())
+                    {
+                        warnings.push(format!(
+                            "{shown} is missing or empty, so the working folder's copy counts"
+                        ));
+                    }
+                    copy.unwrap_or_else(nobody)
+                }
+            };
+        Ok(Self {
+            sellers,
+            bytes,
+            public_path,
+            copy_path,
+            is_lost,
+            mistake,
+        })
+    }
+
+    pub fn save(&self) -> Result<()> {
+        create_private_folder(parent_folder(&self.copy_path))?;
+        durable::write_if_changed(&self.copy_path, &self.bytes)?;
+        match self.is_lost {
+            true => durable::write_if_changed(&self.public_path, &self.bytes),
+            false => Ok(()),
+        }
+    }
+}
+
+fn nobody() -> (BTreeSet<String>, Vec<u8>) {
+    let note = "Sellers who have been told of their failed purchases. Add {\"seller\", \"notifiedAt\"} to publish those.";
+    (
+        BTreeSet::new(),
+        json::published(&json!({ "note": note, "sellers": [] })),
+    )
+}
+
+fn parse(bytes: &[u8]) -> Result<BTreeSet<String>> {
+    let stored: Stored = json::from_bytes(bytes, MAX_FILE_BYTES)?;
+    ensure!(
+        stored.hosts.is_none(),
+        Input,
+        "`hosts` is an old form; list each seller under `sellers`"
+    );
+    let Some(notices) = stored.sellers else {
+        fail!(Input, "missing field `sellers`");
+    };
+    let admit = |notice: Notice| {
+        seller::check_form(&notice.seller)?;
+        // One day's grace, for a date in a zone ahead of UTC.
+        ensure!(
+            notice.notified_at.offset(-1) <= Some(Day::today()),
+            Input,
+            "{}: notifiedAt is in the future",
+            notice.seller
+        );
+        Ok(notice.seller)
+    };
+    notices.into_iter().map(admit).collect()
+}

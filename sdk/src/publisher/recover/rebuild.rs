@@ -1,0 +1,255 @@
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
+
+use observation_roots_core::{
+    ensure,
+    primitives::{Count, Error, Result, Summary},
+    public::{Item, ListedDay},
+};
+
+use super::{
+    journals::Traces,
+    search::{Placement, Search},
+    survivors::Survivors,
+};
+use crate::{
+    io::{durable, salvage_json_lines, sha256_of_file},
+    publisher::{
+        input::Input,
+        sign::{Builder, Sifted, Stage},
+        store::{DayFolder, DayWriter, HashedInput, Layout, LeftOutRow, Origin, Private, replaced},
+    },
+};
+
+/// A day that the chain has, and all that may help to put it together again.
+pub(crate) struct Rebuild<'a> {
+    pub builder: &'a Builder<'a>,
+    pub due: Summary,
+    /// The Unix time at which its root was posted.
+    pub posted_at: Option<i64>,
+    pub inputs: &'a [PathBuf],
+    /// The public folder, and that of the lists of digests.
+    pub public_folders: [&'a Path; 2],
+    pub entry: Option<&'a ListedDay>,
+}
+
+/// The parts of a day that are known to give its root.
+struct Parts {
+    survivors: Survivors,
+    input: Input,
+    sifted: Sifted,
+    placement: Placement,
+}
+
+impl Rebuild<'_> {
+    /// Returns warnings. A day that cannot be rebuilt is [`Error::DayLost`], and is left as it is.
+    /// A dry run only finds out which.
+    pub fn run(&self) -> Result<Vec<String>> {
+        let parts = self.find_parts()?;
+        match self.builder.circumstances.is_dry {
+            true => Ok(Vec::new()),
+            false => self.write(parts),
+        }
+    }
+
+    /// The folders that may hold some of the day, the working ones first.
+    fn former_folders(&self) -> Vec<DayFolder> {
+        let day = self.due.day;
+        let working = [
+            DayFolder::new(self.builder.folder, day),
+            replaced(self.builder.folder, day),
+        ];
+        let mut public = self.public_folders.to_vec();
+        public.dedup();
+        working
+            .into_iter()
+            .chain(public.into_iter().map(|folder| DayFolder::new(folder, day)))
+            .collect()
+    }
+
+    fn find_parts(&self) -> Result<Parts> {
+        let builder = self.builder;
+        let survivors = Survivors::gather(
+            &self.former_folders(),
+            &self.due,
+            builder.deployment,
+            builder.new_spool()?,
+        )?;
+        let kind = builder.deployment.kind;
+        let read =
+            Input::open(self.inputs, kind).and_then(|input| Ok((builder.sift(&input)?, input)));
+        let (mut sifted, input, unreadable) = match read {
+            Ok((sifted, input)) => (sifted, input, None),
+            Err(fault @ (Error::Signer { .. } | Error::Unavailable(_))) => return Err(fault),
+            // The survivors may be enough without it.
+            Err(unreadable) => {
+                let sifted = Sifted {
+                    stage: Stage::new(builder.new_spool()?, kind),
+                    bad: BTreeMap::new(),
+                    late: 0,
+                };
+                (sifted, Input::open(&[], kind)?, Some(unreadable))
+            }
+        };
+        match Search::new(&mut sifted.stage, &survivors, &self.due)?.run(self.posted_at)? {
+            Some(placement) => Ok(Parts {
+                survivors,
+                input,
+                sifted,
+                placement,
+            }),
+            None => Err(self.lost(&survivors, &sifted.stage, unreadable)),
+        }
+    }
+
+    fn lost(&self, survivors: &Survivors, stage: &Stage, unreadable: Option<Error>) -> Error {
+        let why = match (unreadable, self.due.observer) {
+            (Some(error), _) => format!("its input cannot be used: {error}"),
+            _ if self.inputs.is_empty() => "its input is missing".to_owned(),
+            (_, Some(observer)) if stage.signer().is_some_and(|signer| signer != observer) => {
+                format!("the config lacks the key of {observer}, which signed it")
+            }
+            _ => format!("its input does not give the root {}", self.due.root),
+        };
+        let left = survivors.records.len();
+        Error::DayLost {
+            day: self.due.day,
+            cause: format!(
+                "the folders hold {left} of {}, and {why}",
+                Count(self.due.count, "record")
+            ),
+        }
+    }
+
+    fn write(&self, mut parts: Parts) -> Result<Vec<String>> {
+        let builder = self.builder;
+        let former = self.former_folders();
+        let hashed = HashedInput::hash_all(&parts.input.named)?;
+        let layout = Layout {
+            is_preview: false,
+            is_packed: self
+                .entry
+                .map_or(parts.survivors.was_packed, |entry| entry.packed.is_some()),
+        };
+        let mut writer = DayWriter::start(builder.folder, self.due.day, layout)?;
+        let without_notes = self.write_records(&mut parts, &former, &mut writer)?;
+        let reporter = &builder.options.reporter;
+        let summary = writer.finish(self.due.observer, &builder.deployment.network(), reporter)?;
+        ensure!(
+            summary == self.due,
+            Conflict,
+            "the day was rebuilt as `{summary}`, and the chain has `{}`",
+            self.due
+        );
+        let traces = Traces {
+            former_folders: &former[..2],
+            entry: self.entry,
+            named_memo: parts.survivors.memo,
+        };
+        traces.restore(writer.folder(), &summary, builder.deployment, reporter)?;
+        let origin = Origin {
+            set_aside: self.write_set_aside(&parts, &former[0], writer.folder())?,
+            has_late_rows: false,
+            is_rebuilt: true,
+        };
+        writer.install(&hashed, origin)?;
+        let warning = format!(
+            "{}: the input is gone, and with it the seller keys and salts of {}",
+            summary.day,
+            Count(without_notes, "record")
+        );
+        Ok(Vec::from_iter((without_notes > 0).then_some(warning)))
+    }
+
+    /// Returns how many records have lost what was private about them.
+    fn write_records(
+        &self,
+        parts: &mut Parts,
+        former: &[DayFolder],
+        writer: &mut DayWriter,
+    ) -> Result<usize> {
+        let mut kept_notes = BTreeMap::new();
+        for private in former[..2]
+            .iter()
+            .rev()
+            .flat_map(DayFolder::salvage_privates)
+        {
+            kept_notes.insert(private.sequence, private);
+        }
+        let mut without_notes = 0;
+        for position in 0..self.due.count {
+            let sequence = self.due.first() + u64::from(position);
+            let survivor = parts.survivors.item(position, &self.due)?;
+            let signatory = self
+                .builder
+                .signatory
+                .as_ref()
+                .filter(|_| survivor.is_none());
+            let row = parts.placement.rows.get(&position).map(|&row| {
+                parts
+                    .sifted
+                    .stage
+                    .number(row, sequence, &parts.placement.imprint, signatory)
+            });
+            let row = row.transpose()?;
+            let source = row.as_ref().filter(|row| self.builder.is_published(row));
+            let source = source.map(|row| parts.input.path(row.place).to_owned());
+            let (from_row, row_notes) = row.map(|row| (row.item, row.private)).unzip();
+            let item = merge(survivor, from_row);
+            let private: Option<Private> = row_notes.flatten().or(kept_notes.remove(&sequence));
+            without_notes += usize::from(private.is_none() && self.due.kind().is_signed());
+            if let Some(source) = surviving_attachment(&item, former).or(source) {
+                writer.attach(&item.leaf, &source)?;
+            }
+            let digest = item.leaf.digest();
+            writer.push(item.into_line(digest)?, private.as_ref())?;
+        }
+        Ok(without_notes)
+    }
+
+    /// Returns how many rows the day has set aside.
+    fn write_set_aside(
+        &self,
+        parts: &Parts,
+        former: &DayFolder,
+        folder: &DayFolder,
+    ) -> Result<u32> {
+        let kept = Vec::from_iter(salvage_json_lines::<LeftOutRow>(&former.set_aside_path()));
+        let listed = self.entry.map(|entry| entry.set_aside.unwrap_or(0));
+        if !kept.is_empty() {
+            let lines = Vec::from_iter(kept.iter().flat_map(LeftOutRow::to_line));
+            durable::replace(&folder.set_aside_path(), &lines)?;
+            return Ok(kept.len() as u32);
+        }
+        // Otherwise the bad rows came later, and are for the search for late ones to find.
+        if !listed.map_or(self.builder.circumstances.sets_aside, |rows| rows > 0) {
+            return Ok(0);
+        }
+        self.builder
+            .write_set_aside(&parts.input, &parts.sifted.bad, folder)?;
+        Ok(parts.sifted.bad.len() as u32)
+    }
+}
+
+/// A survivor is taken as it is, with any corrections. Its row may still supply its document.
+fn merge(survivor: Option<Item>, from_row: Option<Item>) -> Item {
+    match (survivor, from_row) {
+        (Some(survivor), Some(from_row)) => Item {
+            document: survivor.document.or(from_row.document),
+            leaf: survivor.leaf,
+        },
+        (survivor, from_row) => survivor
+            .or(from_row)
+            .expect("each position has one or the other"),
+    }
+}
+
+fn surviving_attachment(item: &Item, folders: &[DayFolder]) -> Option<PathBuf> {
+    let due = item.leaf.file_sha256()?;
+    let mut copies = folders
+        .iter()
+        .map(|folder| folder.file(&item.leaf.id().attachment_name()));
+    copies.find(|copy| sha256_of_file(copy).is_ok_and(|found| found == due))
+}

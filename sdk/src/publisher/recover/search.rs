@@ -1,0 +1,196 @@
+//! Finds the rows that fill the places for which no record is left. The input may hold more, such
+//! as rows that came late.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use observation_roots_core::{
+    primitives::{Digest, Result, Summary},
+    record::claims::PaymentId,
+    tree::Tree,
+};
+
+use super::survivors::Survivors;
+use crate::publisher::{
+    input::Place,
+    sign::{Imprint, Stage, identity_of},
+};
+
+/// How many records are hashed on a guess, beyond a few times the day's own.
+const MAX_GUESSED_DIGESTS: usize = 200_000;
+const MAX_GUESSED_DAYS: usize = 8;
+/// An older release signed with the time of day, at most this long before the root was posted.
+const MAX_SECONDS_TO_POST: i64 = 86_400;
+/// How many seconds a cluster's clock may be behind that of the machine which signed.
+const MAX_CLOCK_LAG: i64 = 10;
+
+/// Which row of the stage stands at each position that has one, and what they were signed with.
+pub(super) struct Placement {
+    pub rows: BTreeMap<u32, usize>,
+    pub imprint: Imprint,
+}
+
+pub(super) struct Search<'a> {
+    stage: &'a mut Stage,
+    survivors: &'a Survivors,
+    due: &'a Summary,
+    /// The rows that a survivor came from, by its position.
+    matched: BTreeMap<u32, usize>,
+    /// The other rows, in the day's order.
+    spare: Vec<(usize, Place)>,
+    gaps: Vec<u32>,
+    digests_left: usize,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(stage: &'a mut Stage, survivors: &'a Survivors, due: &'a Summary) -> Result<Self> {
+        let by_identity = survivors
+            .records
+            .iter()
+            .map(|(&position, survivor)| (survivor.identity, position));
+        let by_identity = BTreeMap::<PaymentId, _>::from_iter(by_identity);
+        let any_imprint = Imprint::issued_at(Some(0))?;
+        let mut matched = BTreeMap::new();
+        let mut spare = Vec::new();
+        for row in 0..stage.len() {
+            let numbered = stage.number(row, 1, &any_imprint, None)?;
+            match by_identity.get(&identity_of(&numbered.item.leaf)) {
+                Some(&position) => {
+                    matched.insert(position, row);
+                }
+                None => spare.push((row, numbered.place)),
+            }
+        }
+        let gaps = (0..due.count).filter(|position| !survivors.records.contains_key(position));
+        Ok(Self {
+            gaps: gaps.collect(),
+            digests_left: MAX_GUESSED_DIGESTS + MAX_GUESSED_DAYS * due.count as usize,
+            stage,
+            survivors,
+            due,
+            matched,
+            spare,
+        })
+    }
+
+    /// `posted_at` is when the root reached the chain.
+    pub fn run(mut self, posted_at: Option<i64>) -> Result<Option<Placement>> {
+        if self.spare.len() < self.gaps.len() {
+            return Ok(None);
+        }
+        for imprint in self.imprints(posted_at)? {
+            let filling = match &self.survivors.digests {
+                Some(digests) => self.follow(digests, &imprint)?,
+                None => self.guess(&imprint)?,
+            };
+            if let Some(filling) = filling {
+                let mut rows = self.matched;
+                rows.extend(self.gaps.into_iter().zip(filling));
+                return Ok(Some(Placement { rows, imprint }));
+            }
+            if self.digests_left == 0 {
+                break;
+            }
+        }
+        Ok(None)
+    }
+
+    /// A record that is left says when the day was signed. Otherwise it was at the day's end, or
+    /// shortly before the root was posted.
+    fn imprints(&self, posted_at: Option<i64>) -> Result<Vec<Imprint>> {
+        if let Some(known) = &self.survivors.imprint {
+            return Ok(vec![known.clone()]);
+        }
+        let end = self.due.day.end();
+        let posted_at = posted_at.filter(|_| self.due.kind().is_signed());
+        let by_hand = posted_at.into_iter().flat_map(|time| {
+            let earliest = (time - MAX_SECONDS_TO_POST).max(end + 1);
+            (earliest..=time + MAX_CLOCK_LAG).rev()
+        });
+        std::iter::once(end)
+            .chain(by_hand)
+            .map(|time| Imprint::issued_at(Some(time as u64)))
+            .collect()
+    }
+
+    /// Takes for each gap the next row that has the listed digest.
+    fn follow(&mut self, digests: &[Digest], imprint: &Imprint) -> Result<Option<Vec<usize>>> {
+        let mut filling = Vec::new();
+        for next in 0..self.spare.len() {
+            let rows_left = self.spare.len() - next;
+            let gaps_left = &self.gaps[filling.len()..];
+            let Some(&gap) = gaps_left.first().filter(|_| gaps_left.len() <= rows_left) else {
+                break;
+            };
+            let row = self.spare[next].0;
+            if self.digest(row, gap, imprint)? == digests[gap as usize] {
+                filling.push(row);
+            }
+        }
+        Ok((filling.len() == self.gaps.len()).then_some(filling))
+    }
+
+    /// Tries the likely ways of leaving the surplus out, until one gives the root.
+    fn guess(&mut self, imprint: &Imprint) -> Result<Option<Vec<usize>>> {
+        for left_out in self.likely_surpluses() {
+            let rows = self.spare.iter().map(|&(row, _)| row);
+            let filling = Vec::from_iter(rows.filter(|row| !left_out.contains(row)));
+            if self.gives_root(&filling, imprint)? {
+                return Ok(Some(filling));
+            }
+            if self.digests_left == 0 {
+                break;
+            }
+        }
+        Ok(None)
+    }
+
+    /// Late rows are usually the last of the input or of one file, or the latest, or just one.
+    fn likely_surpluses(&self) -> Vec<BTreeSet<usize>> {
+        let surplus = self.spare.len() - self.gaps.len();
+        if surplus == 0 {
+            return vec![BTreeSet::new()];
+        }
+        let last_of = |rows: &[(usize, Place)]| {
+            let last = &rows[rows.len().checked_sub(surplus)?..];
+            Some(BTreeSet::from_iter(last.iter().map(|&(row, _)| row)))
+        };
+        let mut as_given = self.spare.clone();
+        as_given.sort_unstable_by_key(|&(_, place)| place);
+        let files = as_given.chunk_by(|a, b| a.1.file == b.1.file);
+        let singles = as_given
+            .chunks(1)
+            .take(MAX_GUESSED_DIGESTS / self.gaps.len().max(1));
+        [&as_given[..], &self.spare]
+            .into_iter()
+            .chain(files)
+            .chain(singles)
+            .filter_map(last_of)
+            .collect()
+    }
+
+    fn gives_root(&mut self, filling: &[usize], imprint: &Imprint) -> Result<bool> {
+        let mut filling = filling.iter();
+        let mut digests = Vec::new();
+        for position in 0..self.due.count {
+            digests.push(match self.survivors.records.get(&position) {
+                Some(survivor) => survivor.digest,
+                None => self.digest(
+                    *filling.next().expect("each gap has a row"),
+                    position,
+                    imprint,
+                )?,
+            });
+        }
+        self.digests_left = self
+            .digests_left
+            .saturating_sub(self.survivors.records.len());
+        let tree = Tree::of(self.due.kind(), self.due.first(), &digests);
+        Ok(tree.is_some_and(|tree| tree.root() == self.due.root))
+    }
+
+    fn digest(&mut self, row: usize, position: u32, imprint: &Imprint) -> Result<Digest> {
+        self.digests_left = self.digests_left.saturating_sub(1);
+        let sequence = self.due.first() + u64::from(position);
+        Ok(self.stage.number(row, sequence, imprint, None)?.digest)
+    }
+}
