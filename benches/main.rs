@@ -1,7 +1,8 @@
-//! `cargo bench` prints the timed figures of docs/performance.md. `cargo bench -- speed` and
-//! `cargo bench -- scale` each run one half. `cargo bench -- against=FILE` instead compares this
+//! `cargo bench` prints the timed figures of docs/performance.md. `cargo bench -- speed`, `scale`
+//! or `years` runs one part, and `days=N` one length of history. `cargo bench -- against=FILE` instead compares this
 //! build with another build of the command.
 
+mod job;
 mod publisher;
 
 use std::{hint::black_box, process::Command, thread, time::Instant};
@@ -27,11 +28,16 @@ fn main() {
         .filter(|word| !word.starts_with('-'))
         .collect();
     if let Some(other) = named.iter().find_map(|word| word.strip_prefix("against=")) {
-        return against(other);
+        against(other);
+        return job::large_day_against(other);
     }
-    for (name, half) in [("speed", speed as fn()), ("scale", scale)] {
+    if let Some(days) = named.iter().find_map(|word| word.strip_prefix("days=")) {
+        return job::years(&[days.parse().expect("a number of days")]);
+    }
+    let years = || job::years(&[100, 1_000, 3_650]);
+    for (name, part) in [("speed", speed as fn()), ("scale", scale), ("years", years)] {
         if named.is_empty() || named.iter().any(|word| word == name) {
-            half();
+            part();
         }
     }
 }
@@ -107,9 +113,7 @@ fn against(other: &str) {
                 let arguments = arguments.replace("work", &folders.next().unwrap());
                 SPEED_RECORDS as f64 / publisher.run_with(command, &arguments, cores).seconds
             };
-            let (theirs, ours) = (0..2 * ROUNDS + 1)
-                .map(|_| (rate(other), rate(COMMAND)))
-                .unzip();
+            let (theirs, ours) = (0..ROUNDS).map(|_| (rate(other), rate(COMMAND))).unzip();
             let [theirs, ours] = [theirs, ours].map(median);
             println!(
                 "| `{name}` | {cores} | {theirs:.0} | {ours:.0} | {:.2} |",

@@ -1,21 +1,21 @@
-//! One day of made-up purchases in a sandbox, and the built command to time on it.
+//! Made-up purchases in a sandbox, and the built command to time on them.
 
 use std::{
     fmt,
-    fs::File,
+    fs::{self, File},
     io::{BufWriter, Write},
     path::PathBuf,
     process::{Command, Stdio},
     time::Instant,
 };
 
-use observation_roots_sdk::ObserverKey;
+use observation_roots_sdk::{Day, ObserverKey};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use wait4::Wait4;
 
 pub const COMMAND: &str = env!("CARGO_BIN_EXE_observation-roots");
-const DAY: &str = "2026-09-28";
+pub const DAY: &str = "2026-09-28";
 
 pub const STEPS: [(&str, &str); 4] = [
     (
@@ -32,7 +32,9 @@ pub struct Publisher(TempDir);
 /// What the whole process took, from its start to its exit.
 pub struct Usage {
     pub seconds: f64,
-    peak_bytes: u64,
+    pub cpu_seconds: f64,
+    pub peak_bytes: u64,
+    pub written_bytes: u64,
 }
 
 impl fmt::Display for Usage {
@@ -47,7 +49,14 @@ impl fmt::Display for Usage {
 }
 
 impl Publisher {
+    /// Has one day of purchases in `input.jsonl`.
     pub fn new(purchases: usize) -> Self {
+        let publisher = Self::without_input();
+        publisher.write_purchases("input.jsonl", DAY.parse().unwrap(), purchases);
+        publisher
+    }
+
+    pub fn without_input() -> Self {
         let publisher = Self(TempDir::new().unwrap());
         let folder = publisher.0.path();
         let key = ObserverKey::generate();
@@ -60,14 +69,31 @@ impl Publisher {
             ),
             1,
         );
+        publisher
+    }
 
-        let mut input = BufWriter::new(File::create(folder.join("input.jsonl")).unwrap());
-        let mut rng = fastrand::Rng::with_seed(1);
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write_purchases(&self, name: &str, day: Day, purchases: usize) {
+        let mut input = BufWriter::new(File::create(self.path(name)).unwrap());
+        let mut rng = fastrand::Rng::with_seed(day.yyyymmdd().into());
         for _ in 0..purchases {
-            writeln!(input, "{}", purchase(&mut rng)).unwrap();
+            writeln!(input, "{}", purchase(day, &mut rng)).unwrap();
         }
         input.into_inner().unwrap().sync_all().unwrap();
-        publisher
+    }
+
+    /// Writes the config of a job whose inputs are `input/<day>.jsonl`.
+    pub fn configure(&self, first_day: Day, more: &str) {
+        fs::create_dir_all(self.path("input")).unwrap();
+        let config = format!(
+            "version = 1\ndeployment = 'deployment.json'\ndir = 'work'\nout = 'public'\n\
+             input = 'input/{{day}}.jsonl'\nfirst_day = {first_day}\nkeypair = 'payer.json'\n\
+             observer_key = 'observer.key'\nobserver_id = 'did:web:observer.example#key-1'\n{more}\n"
+        );
+        fs::write(self.path("observation-roots.toml"), config).unwrap();
     }
 
     pub fn first_chunk(&self) -> PathBuf {
@@ -81,6 +107,7 @@ impl Publisher {
     }
 
     pub fn run_with(&self, command: &str, arguments: &str, cores: usize) -> Usage {
+        let written_before = bytes_written();
         let start = Instant::now();
         let mut child = Command::new(command)
             .args(arguments.split(' '))
@@ -96,17 +123,26 @@ impl Publisher {
         assert!(ended.status.success(), "{arguments}: {}", ended.status);
         Usage {
             seconds: start.elapsed().as_secs_f64(),
+            cpu_seconds: (ended.rusage.utime + ended.rusage.stime).as_secs_f64(),
             peak_bytes: ended.rusage.maxrss,
+            written_bytes: bytes_written() - written_before,
         }
     }
 }
 
+/// What this process and its ended children have written. Only Linux counts it.
+fn bytes_written() -> u64 {
+    let counts = fs::read_to_string("/proc/self/io").unwrap_or_default();
+    let written = counts.lines().find_map(|line| line.strip_prefix("wchar: "));
+    written.map_or(0, |bytes| bytes.parse().unwrap())
+}
+
 /// Makes a purchase on Solana, whose strings are the longest, at a random time.
-fn purchase(rng: &mut fastrand::Rng) -> Value {
+fn purchase(day: Day, rng: &mut fastrand::Rng) -> Value {
     let second = rng.u32(..86_400);
     let seller = rng.u32(..500);
     let time = format!(
-        "{DAY}T{:02}:{:02}:{:02}Z",
+        "{day}T{:02}:{:02}:{:02}Z",
         second / 3_600,
         second / 60 % 60,
         second % 60

@@ -10,7 +10,7 @@ use url::Url;
 use super::{
     decoded::{Decoded, pattern},
     formats,
-    keys::{OwnKeys, holds_a_keypair},
+    keys::{OwnKeys, holds_a_byte_string, holds_a_keypair},
     request::PrivateRequest,
 };
 
@@ -86,8 +86,7 @@ impl OwnKeys {
     }
 
     fn check_url(&self, record: &Record) -> Result<()> {
-        let url = Decoded::of_texts([&*record.resource_url]);
-        self.check_own_text("its URL", &url, &record.payment.payer)
+        self.check_own_texts("its URL", [&*record.resource_url], &record.payment.payer)
     }
 
     fn check_fields_beside_url(&self, record: &Record, request: &PrivateRequest) -> Result<()> {
@@ -117,18 +116,34 @@ impl OwnKeys {
                 fail!(Input, "its payment or its response's hash holds {key}");
             }
         }
-        let source = Decoded::of_texts([&*record.source.dataset, &record.source.row]);
+        let source = [&*record.source.dataset, &record.source.row];
         ensure!(
-            !request.is_quoted_in(&source),
+            request.is_empty() || !request.is_quoted_in(&Decoded::of_texts(source)),
             Input,
             "its source holds the request's query or body"
         );
-        self.check_own_text("its source", &source, &payment.payer)?;
-        self.check_own_text(
-            "its text",
-            &Decoded::of_texts(other_own_text(record)),
-            &payment.payer,
-        )
+        self.check_own_texts("its source", source, &payment.payer)?;
+        self.check_own_texts("its text", other_own_text(record), &payment.payer)
+    }
+
+    fn check_own_texts<'a>(
+        &self,
+        place: &str,
+        texts: impl IntoIterator<Item = &'a str>,
+        payer: &str,
+    ) -> Result<()> {
+        let doubtful = texts.into_iter().filter(|text| !self.is_plain(text));
+        self.check_own_text(place, &Decoded::of_texts(doubtful), payer)
+    }
+
+    /// Whether a text passes every check that does not depend on the rest of its row.
+    fn is_plain(&self, text: &str) -> bool {
+        self.plain.includes(text, || {
+            let decoded = Decoded::of_texts([text]);
+            !holds_a_byte_string(&decoded)
+                && !has_resource_url_with_query(&decoded)
+                && self.check_own_text("it", &decoded, "").is_ok()
+        })
     }
 
     /// Fails only on a key of ours, which no seller can know.
@@ -139,6 +154,9 @@ impl OwnKeys {
         payer: &str,
         request: &PrivateRequest,
     ) -> Result<Option<Unfit>> {
+        if request.is_empty() && value.as_str().is_some_and(|label| self.is_plain(label)) {
+            return Ok(None);
+        }
         let decoded = Decoded::of_value(&with_jws_opened(value));
         if let Some(key) = self.find(&decoded, payer) {
             fail!(Input, "its {field} holds {key}");

@@ -1,6 +1,6 @@
 //! Everything that a reader could make of some JSON, with its encodings taken off.
 
-use std::{collections::BTreeSet, sync::LazyLock};
+use std::collections::BTreeSet;
 
 use base64::{
     Engine, alphabet,
@@ -10,17 +10,15 @@ use percent_encoding::percent_decode_str;
 use regex::Regex;
 use serde_json::Value;
 
+use super::runs::{HEX, base64_runs};
+
 /// How many encodings may lie over one another, as a URL inside JSON inside a JWS does.
 const MAX_LAYERS: usize = 4;
 /// A shorter list of bytes is no key.
 const SHORTEST_KEY: usize = 32;
 const MAX_NAME_BYTES: usize = 40;
-
-static HEX_TEXT: LazyLock<Regex> = LazyLock::new(|| pattern("(?:[0-9a-fA-F]{2}){8,}"));
-
-/// Each alphabet has a pattern of its own, since `/` and `-` also separate words.
-pub(super) static BASE64_RUNS: LazyLock<[Regex; 2]> =
-    LazyLock::new(|| [pattern("[A-Za-z0-9+/]{12,}"), pattern("[A-Za-z0-9_-]{12,}")]);
+const SHORTEST_HEX_TEXT: usize = 16;
+const SHORTEST_BASE64_TEXT: usize = 12;
 
 #[derive(Default)]
 pub(crate) struct Decoded {
@@ -105,11 +103,12 @@ impl Decoded {
         } else if text.contains('\\') {
             self.add_text(&without_escapes(text), below);
         }
-        let base64_runs = BASE64_RUNS.iter().flat_map(|runs| runs.find_iter(text));
-        let hex_runs = HEX_TEXT.find_iter(text);
-        let encoded = base64_runs
-            .filter_map(|run| from_base64(run.as_str()))
-            .chain(hex_runs.filter_map(|run| alloy_primitives::hex::decode(run.as_str()).ok()));
+        let base64 = base64_runs(text, SHORTEST_BASE64_TEXT).filter_map(from_base64);
+        let whole_bytes = HEX
+            .runs(text, SHORTEST_HEX_TEXT)
+            .map(|run| &run[..run.len() / 2 * 2]);
+        let encoded =
+            base64.chain(whole_bytes.filter_map(|run| alloy_primitives::hex::decode(run).ok()));
         for inner in encoded.filter_map(readable) {
             self.add_text(&inner, below);
         }

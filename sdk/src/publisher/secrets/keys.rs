@@ -6,31 +6,38 @@ use std::sync::LazyLock;
 use alloy_primitives::hex;
 use observation_roots_core::{
     deployment::Deployment,
-    primitives::{Endpoint, EthAddress, Pubkey, private_parts},
+    primitives::{Endpoint, EthAddress, Pubkey, Signature, private_parts},
     record::{ObserverKey, curve},
 };
 use regex::Regex;
 use solana_keypair::Keypair;
 use solana_signer::Signer;
 
-use super::decoded::{BASE64_RUNS, Decoded, from_base64, pattern};
+use super::{
+    decoded::{Decoded, from_base64, pattern},
+    plain::PlainTexts,
+    runs::{BASE58, BYTE_LIST, HEX, base64_runs},
+};
 
 /// A shorter part of an RPC URL is a name, such as `mainnet-beta`.
 const SHORTEST_RPC_KEY: usize = 16;
 /// The longest that 64 bytes are in base58, which is slow to decode at length.
 const LONGEST_BASE58: usize = 88;
+/// How many characters 32 bytes take at the least, in each encoding.
+const SHORTEST_HEX: usize = 64;
+const SHORTEST_BASE58: usize = 42;
+const SHORTEST_BASE64: usize = 43;
+const SHORTEST_BYTE_LIST: usize = 63;
 
-static HEX_RUNS: LazyLock<Regex> = LazyLock::new(|| pattern("[0-9a-fA-F]{64,}"));
-static BASE58_RUNS: LazyLock<Regex> = LazyLock::new(|| pattern("[1-9A-HJ-NP-Za-km-z]{42,}"));
 static BYTE_LISTS: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?:[0-9]{1,3}[, \t\r\n]+){31,}[0-9]{1,3}"));
 
-#[derive(Clone)]
 pub(crate) struct OwnKeys {
     observer_key: Option<[u8; 32]>,
     observers: Vec<EthAddress>,
     wallets: Vec<Pubkey>,
     rpc_keys: Vec<String>,
+    pub(super) plain: PlainTexts,
 }
 
 impl OwnKeys {
@@ -59,6 +66,7 @@ impl OwnKeys {
                 .collect(),
             wallets: [&deployment.memo_signers, wallets].concat(),
             rpc_keys: rpc_keys.collect(),
+            plain: PlainTexts::new(),
         }
     }
 
@@ -81,10 +89,11 @@ impl OwnKeys {
     }
 
     fn find_as_it_is(&self, bytes: &[u8]) -> Option<&'static str> {
-        if self
-            .observer_key
-            .is_some_and(|key| memchr::memmem::find(bytes, &key).is_some())
-        {
+        if self.observer_key.is_some_and(|key| {
+            bytes
+                .array_windows()
+                .any(|window: &[u8; 32]| *window == key)
+        }) {
             return Some("the observer's key");
         }
         let is_ours = self
@@ -133,8 +142,7 @@ fn seed(bytes: &[u8]) -> Option<[u8; 32]> {
 
 /// What the runs of `text` that are long enough for a key decode to.
 fn byte_strings(text: &str) -> impl Iterator<Item = Vec<u8>> {
-    let runs = |runs: &'static Regex| runs.find_iter(text).map(|run| run.as_str());
-    let hex = runs(&HEX_RUNS).flat_map(|run| {
+    let hex = HEX.runs(text, SHORTEST_HEX).flat_map(|run| {
         // A digit that belongs to the text before or after the key would shift every byte.
         let odd = run.len() % 2;
         let readings = [&run[odd..], &run[..run.len() - odd]];
@@ -143,19 +151,41 @@ fn byte_strings(text: &str) -> impl Iterator<Item = Vec<u8>> {
             .take(1 + odd)
             .filter_map(|digits| hex::decode(digits).ok())
     });
-    let base58 = runs(&BASE58_RUNS)
-        .filter(|run| run.len() <= LONGEST_BASE58)
-        .filter_map(|run| bs58::decode(run).into_vec().ok());
-    let base64 = BASE64_RUNS
-        .iter()
-        .flat_map(runs)
-        .filter(|run| run.len() >= 43)
-        .filter_map(from_base64);
-    let lists = runs(&BYTE_LISTS).filter_map(|list| {
+    let base58 = BASE58.runs(text, SHORTEST_BASE58).filter_map(from_base58);
+    let base64 = base64_runs(text, SHORTEST_BASE64).filter_map(from_base64);
+    let lists = BYTE_LIST
+        .runs(text, SHORTEST_BYTE_LIST)
+        .flat_map(|run| BYTE_LISTS.find_iter(run));
+    let lists = lists.filter_map(|list| {
         let numbers = list
+            .as_str()
             .split(|c: char| !c.is_ascii_digit())
             .filter(|part| !part.is_empty());
         numbers.map(|number| number.parse().ok()).collect()
     });
     hex.chain(base58).chain(base64).chain(lists)
+}
+
+/// The lengths of an address and of a signature have decoders that are many times quicker.
+fn from_base58(run: &str) -> Option<Vec<u8>> {
+    let usual = match run.len() {
+        ..=44 => run
+            .parse::<Pubkey>()
+            .ok()
+            .map(|address| address.as_ref().to_vec()),
+        45..=LONGEST_BASE58 => run
+            .parse::<Signature>()
+            .ok()
+            .map(|signature| signature.as_ref().to_vec()),
+        _ => return None,
+    };
+    usual.or_else(|| bs58::decode(run).into_vec().ok())
+}
+
+/// Whether `decoded` holds anything as long as a key, which may be one payer's and not another's.
+pub(super) fn holds_a_byte_string(decoded: &Decoded) -> bool {
+    decoded
+        .texts
+        .iter()
+        .any(|text| byte_strings(text).next().is_some())
 }

@@ -8,7 +8,9 @@ mod check;
 mod decoded;
 mod formats;
 mod keys;
+mod plain;
 mod request;
+mod runs;
 
 pub(crate) use self::{keys::*, request::*};
 

@@ -27,6 +27,9 @@ pub(crate) struct PrivateRequest {
 
 impl PrivateRequest {
     pub fn new(query: &str, body: &str, record: &Record) -> Self {
+        if query.is_empty() && body.is_empty() {
+            return Self::default();
+        }
         let mut parts = Vec::new();
         let mut values = Vec::new();
         for (name, value) in form_urlencoded::parse(query.as_bytes()) {
@@ -69,6 +72,10 @@ impl PrivateRequest {
                 .filter(|value| value.len() >= SHORTEST_WORD && !mentions(&public, value))
                 .collect(),
         }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.parts.is_empty() && self.values.is_empty()
     }
 
     /// Whether `decoded` quotes a part of the query or the whole body.

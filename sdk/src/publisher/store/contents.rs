@@ -55,7 +55,7 @@ impl DayFolder {
         }
         let list = DigestList::new(&contents.summary, contents.digests.clone());
         durable::write_if_changed(&self.file(DigestList::FILE_NAME), &list.to_bytes())?;
-        self.write_stamp(contents.summary, contents.memo)
+        self.write_stamp(contents.summary, contents.memo, &[])
     }
 
     /// The digests of the day that `contents` came from.
@@ -87,7 +87,7 @@ impl DayFolder {
         reporter.count(Step::MarkRecords, ids.len(), ids.len());
         durable::sync_folder(&self.path)?;
         match unmarked {
-            Some(stamp) => self.write_stamp(stamp.summary, Some(memo)),
+            Some(stamp) => self.write_stamp(stamp.summary, Some(memo), &[]),
             None => Ok(()),
         }
     }

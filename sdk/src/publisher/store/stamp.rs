@@ -1,11 +1,12 @@
 //! `checked.json` holds the hash of a day whose every signature has been checked. While the files
 //! still have that hash, hashing them is all the check that they need.
 
+use alloy_primitives::hex;
 use observation_roots_core::{
     ensure, json,
     os::read_file,
     primitives::{AtPath, Digest, Hash32, RecordId, Result, Signature, Summary, Version},
-    public::{DigestList, MAX_INDEX_BYTES},
+    public::{Chunk, DigestList, MAX_INDEX_BYTES},
 };
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -45,12 +46,18 @@ impl DayFolder {
     /// The stamp, if the files are still those that were checked.
     pub(super) fn valid_stamp(&self) -> Option<Stamp> {
         self.stamp().filter(|stamp| {
-            self.hash_records(&stamp.summary, stamp.memo).ok() == Some(stamp.records_hash)
+            self.hash_records(&stamp.summary, stamp.memo, &[]).ok() == Some(stamp.records_hash)
         })
     }
 
-    /// Stamps records that have just been signed, checked or marked.
-    pub(super) fn write_stamp(&self, summary: Summary, memo: Option<Signature>) -> Result<()> {
+    /// Stamps records that have just been signed, checked or marked. The chunks in
+    /// `just_written` are not read back.
+    pub(super) fn write_stamp(
+        &self,
+        summary: Summary,
+        memo: Option<Signature>,
+        just_written: &[Chunk],
+    ) -> Result<()> {
         let private_hash = match self.stamp() {
             Some(earlier) if earlier.summary == summary => earlier.private_hash,
             _ => self.hash_private(),
@@ -59,7 +66,7 @@ impl DayFolder {
             version: Version,
             summary,
             memo,
-            records_hash: self.hash_records(&summary, memo)?,
+            records_hash: self.hash_records(&summary, memo, just_written)?,
             private_hash,
         };
         durable::write(&self.file(STAMP), &json::published(&stamp))
@@ -103,13 +110,21 @@ impl DayFolder {
         sha256_of_file(&self.file(PRIVATE)).ok()
     }
 
-    fn hash_records(&self, summary: &Summary, memo: Option<Signature>) -> Result<Hash32> {
+    fn hash_records(
+        &self,
+        summary: &Summary,
+        memo: Option<Signature>,
+        known: &[Chunk],
+    ) -> Result<Hash32> {
         let names = sorted_names(&self.path, |name| {
             holds_records(name).then(|| name.to_owned())
         })?;
-        let hashes = names
-            .par_iter()
-            .map(|name| sha256_of_file(&self.file(name)));
+        let hashes = names.par_iter().map(|name| {
+            match known.iter().find(|chunk| chunk.file_name() == *name) {
+                Some(chunk) => Ok(chunk.sha256.clone()),
+                None => sha256_of_file(&self.file(name)).map(|hash| hex::encode(hash.0)),
+            }
+        });
         let mut all = Sha256::new_with_prefix(
             serde_json::json!([summary, memo.map(|memo| memo.to_string())]).to_string(),
         );

@@ -183,7 +183,7 @@ impl DayWriter {
             .and_then(|()| self.private.get_ref().sync_all())
             .at(&self.partial.path)?;
         if !self.layout.is_preview {
-            self.partial.write_stamp(summary, None)?;
+            self.partial.write_stamp(summary, None, &manifest.chunks)?;
         }
         Ok(summary)
     }

@@ -1,0 +1,120 @@
+//! What the nightly job costs as its history grows, and on one large day.
+
+use std::{
+    fs,
+    io::{BufRead, BufReader, Write},
+    net::TcpListener,
+    path::PathBuf,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
+    thread,
+};
+
+use observation_roots_sdk::Day;
+
+use crate::{
+    median,
+    publisher::{COMMAND, Publisher, Usage},
+};
+
+const RECORDS_A_DAY: usize = 200;
+/// This many nights are measured, and are the last days of each history.
+const NIGHTS: i32 = 3;
+const LARGE_DAY: usize = 100_000;
+
+fn days_ago(days: i32) -> Day {
+    Day::today().offset(-days).unwrap()
+}
+
+pub fn years(lengths: &[i32]) {
+    println!("| Days | A night | An idle run | `export` fetches |\n|---|---|---|---|");
+    for &length in lengths {
+        let publisher = Publisher::without_input();
+        publisher.configure(days_ago(length), "on_empty = 'skip'");
+        let write_day = |ago| {
+            let day = days_ago(ago);
+            publisher.write_purchases(&format!("input/{day}.jsonl"), day, RECORDS_A_DAY);
+        };
+        (NIGHTS + 2..=length).for_each(write_day);
+        publisher.run("run --send", 2);
+        // The first night after catching up lists the payments of the day before, as all do.
+        write_day(NIGHTS + 1);
+        publisher.run("run --send", 2);
+        let (nights, idle_runs): (Vec<_>, Vec<_>) = (1..=NIGHTS)
+            .rev()
+            .map(|ago| {
+                write_day(ago);
+                (
+                    publisher.run("run --send", 2),
+                    publisher.run("run --send", 2),
+                )
+            })
+            .unzip();
+        let fetched = bytes_to_export(&publisher, &format!("obs_{}_000001", days_ago(length)));
+        println!(
+            "| {length} | {} | {} | {:.2} MB |",
+            describe(&nights),
+            describe(&idle_runs),
+            fetched as f64 / 1e6
+        );
+    }
+}
+
+fn describe(runs: &[Usage]) -> String {
+    let of = |figure: fn(&Usage) -> f64| median(runs.iter().map(figure).collect());
+    format!(
+        "{:.2} s, {:.0} MB, {:.1} MB written",
+        of(|run| run.cpu_seconds),
+        of(|run| run.peak_bytes as f64 / 1e6),
+        of(|run| run.written_bytes as f64 / 1e6)
+    )
+}
+
+fn bytes_to_export(publisher: &Publisher, id: &str) -> usize {
+    let (url, served) = serve(publisher.path("public"));
+    publisher.run(&format!("export {id} --dir {url}"), 1);
+    served.load(Ordering::SeqCst)
+}
+
+/// Serves a folder on loopback, and counts the bytes of its files that are asked for.
+fn serve(folder: PathBuf) -> (String, Arc<AtomicUsize>) {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    let served = Arc::new(AtomicUsize::new(0));
+    let counter = served.clone();
+    thread::spawn(move || {
+        for mut stream in listener.incoming().flatten() {
+            let lines = BufReader::new(&stream).lines().map_while(Result::ok);
+            let head = Vec::from_iter(lines.take_while(|line| !line.is_empty()));
+            let file = fs::read(folder.join(&head[0].split(' ').nth(1).unwrap()[1..]));
+            let status = if file.is_ok() { 200 } else { 404 };
+            let body = file.unwrap_or_default();
+            counter.fetch_add(body.len(), Ordering::SeqCst);
+            let head = format!(
+                "HTTP/1.1 {status} \r\nconnection: close\r\ncontent-length: {}\r\n\r\n",
+                body.len()
+            );
+            stream
+                .write_all(&[head.into_bytes(), body].concat())
+                .unwrap();
+        }
+    });
+    (url, served)
+}
+
+/// Has this build and another each run the job on one large day.
+pub fn large_day_against(other: &str) {
+    let [theirs, ours] = [other, COMMAND].map(|command| {
+        let publisher = Publisher::without_input();
+        let day = days_ago(1);
+        publisher.configure(day, "");
+        publisher.write_purchases(&format!("input/{day}.jsonl"), day, LARGE_DAY);
+        publisher.run_with(command, "run --send", 2)
+    });
+    println!(
+        "\n`run` on a day of {LARGE_DAY} records: {theirs} with the other build, and {ours} with this, which is {:.0}% of the time",
+        100.0 * ours.seconds / theirs.seconds
+    );
+}
