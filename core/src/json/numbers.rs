@@ -54,7 +54,7 @@ fn numbers(json: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-fn after_string(text: &str) -> Option<&str> {
+pub(super) fn after_string(text: &str) -> Option<&str> {
     let bytes = text.as_bytes();
     let mut position = 1;
     loop {

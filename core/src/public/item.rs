@@ -56,7 +56,7 @@ impl Item {
             })
             .expect("a proof is plain JSON"),
             Leaf::Observation(record) => {
-                let bytes = serde_json::to_vec(&record).expect("a record is plain JSON");
+                let bytes = record.to_compact();
                 ensure!(
                     bytes.len() < SURELY_FITS
                         || record.to_bytes().len() + ROOM_FOR_ANCHOR <= json::MAX_BYTES,

@@ -1,9 +1,6 @@
 //! Works out what is signed of a record, and what the program takes.
 
-use std::collections::BTreeMap;
-
 use observation_roots_interface::{ObservationFields, StrField};
-use serde_json::value::RawValue;
 
 use super::observation::Record;
 use crate::{
@@ -12,6 +9,8 @@ use crate::{
 };
 
 const UNSIGNED_KEYS: [&str; 3] = ["anchor", "corrections", "signature"];
+/// Most records fit in this, and then need no second buffer.
+const USUAL_BYTES: usize = 2_560;
 
 /// Which strings go to the program whole, and which as hashes. The digest is the same either way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,10 +26,17 @@ pub enum Encoding {
 impl Record {
     /// The Keccak-256 of the RFC 8785 form of everything that is signed.
     pub fn content_hash(&self) -> Hash32 {
-        let text = serde_json::to_string(self).expect("a record is plain JSON");
+        let text = String::from_utf8(self.to_compact()).expect("JSON is UTF-8");
         let mut canonical = Vec::with_capacity(text.len());
         write_signed(&text, &UNSIGNED_KEYS, &mut canonical);
         Hash32(solana_keccak_hasher::hash(&canonical).to_bytes())
+    }
+
+    /// The record's JSON on one line, with its keys in their usual order.
+    pub(crate) fn to_compact(&self) -> Vec<u8> {
+        let mut bytes = Vec::with_capacity(USUAL_BYTES);
+        serde_json::to_writer(&mut bytes, self).expect("a record is plain JSON");
+        bytes
     }
 
     /// The EIP-712 digest, computed by the program's own code.
@@ -75,16 +81,15 @@ impl Record {
 /// Our own keys are ASCII, our numbers whole and our arrays flat, so sorting each object's members
 /// is all that RFC 8785 still asks of a record's compact text. Artifacts can hold anything.
 fn write_signed(object: &str, unsigned: &[&str], out: &mut Vec<u8>) {
-    let members: BTreeMap<&str, &RawValue> = serde_json::from_str(object).expect("we wrote it");
     let mut separator = b'{';
-    for (key, value) in members
+    for (key, value) in json::sorted_members(object)
         .into_iter()
         .filter(|(key, _)| !unsigned.contains(key))
     {
         out.extend([separator, b'"']);
         out.extend(key.as_bytes());
         out.extend(b"\":");
-        match (key, value.get()) {
+        match (key, value) {
             (_, plain) if !plain.starts_with('{') => out.extend(plain.as_bytes()),
             ("offer" | "sellerReceipt", artifact) => out.extend(json::canonical(
                 &serde_json::from_str(artifact).expect("we wrote it"),

@@ -24,6 +24,8 @@ use crate::{
     },
 };
 
+const USUAL_PARKED_BYTES: usize = 1_536;
+
 /// Observations go by time and then by source, and signed records by their own number.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Order {
@@ -154,11 +156,13 @@ impl Row {
     fn of_record(order: Order, record: Record, private: &Private, notes: Vec<String>) -> Self {
         // MessagePack cannot read back a struct whose empty fields were left out.
         let private = serde_json::to_string(private).expect("it is plain JSON");
+        let mut bytes = Vec::with_capacity(USUAL_PARKED_BYTES);
+        rmp_serde::encode::write(&mut bytes, &(&record, private)).expect("a record is plain data");
         Self {
             order,
             signer: record.observer_address(),
             identity: record.payment.id(),
-            bytes: rmp_serde::to_vec(&(record, private)).expect("a record is plain data"),
+            bytes,
             notes,
         }
     }

@@ -1,0 +1,39 @@
+//! Splits an object that we have just written. Every record is hashed this way, and a parser would
+//! take a tenth of a build's time to check what needs no checking.
+
+use super::numbers::after_string;
+
+/// The key and the text of each member, in order of key. The object has no white space, and its
+/// keys no escapes.
+pub(crate) fn sorted_members(object: &str) -> Vec<(&str, &str)> {
+    let mut members = Vec::with_capacity(object.len() / 32);
+    let mut rest = &object[1..];
+    while rest.starts_with('"') {
+        let from_colon = after_string(rest).expect("we wrote it");
+        let key = &rest[1..rest.len() - from_colon.len() - 1];
+        let value = &from_colon[1..];
+        let end = value.len() - after_value(value).len();
+        members.push((key, &value[..end]));
+        rest = &value[end + 1..];
+    }
+    members.sort_unstable_by_key(|&(key, _)| key);
+    members
+}
+
+/// The text from the comma or the brace that ends the first value.
+fn after_value(mut text: &str) -> &str {
+    let mut depth = 0;
+    loop {
+        match text.as_bytes()[0] {
+            b'"' => {
+                text = after_string(text).expect("we wrote it");
+                continue;
+            }
+            b',' | b'}' if depth == 0 => return text,
+            b'{' | b'[' => depth += 1,
+            b'}' | b']' => depth -= 1,
+            _ => {}
+        }
+        text = &text[1..];
+    }
+}
