@@ -85,10 +85,15 @@ pub fn run_job(config: &Path, extent: Extent, is_deep: bool, context: &Context) 
         _ => job.run(&client, keys, extent == Extent::Send)?,
     };
     output::warn(&result.warnings);
-    Ok(describe(&result))
+    Ok(describe(&result, is_deep))
 }
 
-fn describe(result: &JobReport) -> Report {
+fn describe(result: &JobReport, is_deep: bool) -> Report {
+    let command = if is_deep {
+        "run --deep --send"
+    } else {
+        "run --send"
+    };
     let mut report = Report::new(result.status, result);
     report.set("days", anchor::days_as_json(&result.days));
     report.set("errors", result.errors.iter().map(hints::explain).collect());
@@ -97,7 +102,7 @@ fn describe(result: &JobReport) -> Report {
     }
     for due in &result.due {
         report.line(format_args!(
-            "{} due: {}; `run --send` sees to it",
+            "{} due: {}; `{command}` sees to it",
             due.day, due.work
         ));
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use observation_roots_core::{
     ensure, fail,
-    primitives::{Count, Day, Result},
+    primitives::{Count, Day, Error, Result},
 };
 
 use super::night::{Night, days_from};
@@ -86,21 +86,24 @@ impl Night<'_> {
         let shown = self.job.input.of(day);
         let shown = shown.display();
         if self.job.empty_days.contains(&day) {
+            let sifted = self.with_builder(day, None, |builder| builder.sift(&input))?;
             ensure!(
-                input.count_rows()? == 0,
+                sifted.stage.is_empty(),
                 Input,
                 "{day} is in empty_days, but {shown} has rows"
             );
+            self.quiet.insert(day);
             return Ok(false);
         }
         let warnings = match self.is_dry {
-            true => self.check_rows(day, &input)?,
-            false => self.sign_rows(day, &input)?,
+            true => self.check_rows(day, &input),
+            false => self.sign_rows(day, &input),
         };
-        match warnings {
+        match warnings.inspect_err(|error| self.advise_on(error, day))? {
             Some(warnings) => self.report.warnings.extend(warnings),
             None if self.job.skips_empty_days => {
                 self.report.warnings.extend(input.warnings);
+                self.quiet.insert(day);
                 return Ok(false);
             }
             None => fail!(
@@ -109,6 +112,14 @@ impl Night<'_> {
             ),
         }
         Ok(true)
+    }
+
+    fn advise_on(&mut self, error: &Error, day: Day) {
+        if self.job.sets_aside && matches!(error, Error::Input(_) | Error::BadRows { .. }) {
+            self.report.warnings.push(format!(
+                "{day} cannot be built as it is; mend its input or, if none of its rows is sound, add {day} to empty_days"
+            ));
+        }
     }
 
     fn check_rows(&mut self, day: Day, input: &Input) -> Result<Option<Vec<String>>> {

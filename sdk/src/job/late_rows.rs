@@ -23,9 +23,9 @@ impl Night<'_> {
         };
         let newest_closed = self.history.keys().copied().rfind(is_closed);
         let days = self.inputs.range(self.job.first_day..).map(|(day, _)| *day);
-        for day in Vec::from_iter(
-            days.filter(|day| Some(*day) <= newest_closed && !self.broken.contains(day)),
-        ) {
+        for day in Vec::from_iter(days.filter(|day| {
+            (Some(*day) <= newest_closed || self.quiet.contains(day)) && !self.broken.contains(day)
+        })) {
             if let Err(error) = self.keep_late_rows_of(day) {
                 self.report.warnings.push(format!(
                     "{day}: its input could not be searched for late rows: {error}"

@@ -51,6 +51,8 @@ pub(super) struct Night<'a> {
     pub broken: BTreeSet<Day>,
     /// The days that this run has built, rebuilt or anchored.
     pub touched: BTreeSet<Day>,
+    /// The days that this run has passed over, since they have no sound row.
+    pub quiet: BTreeSet<Day>,
     /// How many records this run has signed.
     pub new_records: u64,
     pub report: JobReport,

@@ -20,12 +20,16 @@ impl Night<'_> {
             reporter: self.connection.reporter.clone(),
             ..job.publish.clone()
         };
+        let to_rebuild = self.report.due.iter().map(|due| due.day);
+        let coming_days =
+            Vec::from_iter(to_rebuild.chain(self.report.unbuilt_days.iter().copied()));
         let site = Site {
             folder: &job.folder,
             out: &job.out,
             deployment: self.connection.deployment(),
             options: &options,
             checks_sources: false,
+            coming_days: &coming_days,
         };
         let mut publishing = Publishing::start(site, catalog, &self.wallets(), self.is_dry)?;
         self.report.errors.extend(publishing.take_mistake());
@@ -34,6 +38,11 @@ impl Night<'_> {
         }
         let mut visited = BTreeSet::new();
         let mut days = self.days_to_visit(&publishing.catalog)?;
+        days.extend(
+            self.built
+                .iter()
+                .filter(|&&day| publishing.has_yet_to_learn(day)),
+        );
         let mut policy = self.state.policy.filter(|_| !self.is_thorough);
         self.state.unsettled.clear();
         // What one day says of a URL's seller can release a failure of another.
@@ -134,8 +143,10 @@ impl Night<'_> {
         for &day in days {
             let failure = self.publish_day(day, publishing).err();
             if self.broken.contains(&day) {
-                // What is wrong with it has been reported.
-                self.state.unsettled.insert(day);
+                // What is wrong with it has been reported. A lost day waits for its files to change.
+                self.state
+                    .unsettled
+                    .extend((!self.state.lost.contains_key(&day)).then_some(day));
             } else if failure.is_some() && self.state.unsettled.insert(day) {
                 self.report.errors.extend(failure);
             }

@@ -15,6 +15,7 @@ use observation_roots_core::{
 
 use super::{night::Night, state::Loss};
 use crate::publisher::{
+    publish::Withheld,
     recover::Rebuild,
     store::{DayFolder, Journal, retire},
 };
@@ -80,6 +81,12 @@ impl Night<'_> {
             .filter_map(|day| self.listed.get(day))
             .filter(|entry| entry.anchor.tx.is_some())
         {
+            ensure!(
+                entry.program_root.is_none() || found.contains_key(&entry.day),
+                Unavailable,
+                "the index has an account for {}, and the node shows none; it may be behind, or the cluster may have been reset",
+                entry.day
+            );
             found.entry(entry.day).or_insert(Anchored {
                 summary: entry.summary(),
                 time: None,
@@ -105,6 +112,13 @@ impl Night<'_> {
 
     fn repair_anchored(&mut self, anchored: &Anchored) -> Result<()> {
         let day = anchored.summary.day;
+        if let Some(known) = self.state.lost.get(&day)
+            && !self.job.is_deep
+            && known.evidence == self.evidence(&anchored.summary)
+        {
+            let cause = known.cause.clone();
+            return Err(Error::DayLost { day, cause });
+        }
         let damage = match self.built.contains(&day) {
             true => self.check(&self.folder(day), Some(&anchored.summary)).err(),
             false => Some(Error::Input("the working folder lacks it".to_owned())),
@@ -140,24 +154,13 @@ impl Night<'_> {
 
     fn rebuild(&mut self, anchored: &Anchored) -> Result<Vec<String>> {
         let day = anchored.summary.day;
-        let evidence = self.evidence(&anchored.summary);
-        if let Some(known) = self
-            .state
-            .lost
-            .get(&day)
-            .filter(|known| known.evidence == evidence && !self.job.is_deep)
-        {
-            let cause = known.cause.clone();
-            return Err(Error::DayLost { day, cause });
-        }
-        let out = &*self.job.out;
         let rebuilt = self.with_builder(day, Some(&anchored.summary), |builder| {
             let rebuild = Rebuild {
                 builder,
                 due: anchored.summary,
                 posted_at: anchored.time,
                 inputs: self.inputs_of(day),
-                public_folders: [out, self.job.publish.digests_dir.as_deref().unwrap_or(out)],
+                public_folders: [&self.job.out, self.job.extras()],
                 entry: self
                     .listed
                     .get(&day)
@@ -168,6 +171,7 @@ impl Night<'_> {
         match &rebuilt {
             Err(Error::DayLost { cause, .. }) => {
                 let cause = cause.clone();
+                let evidence = self.evidence(&anchored.summary);
                 self.state.lost.insert(day, Loss { evidence, cause })
             }
             _ => self.state.lost.remove(&day),
@@ -228,6 +232,15 @@ impl Night<'_> {
         {
             return Err(damage);
         }
+        ensure!(
+            !self.withholds_from(day)?
+                || folder
+                    .has_same_sources(self.inputs_of(day))
+                    .unwrap_or(false),
+            Input,
+            "{damage}; other rows would give {day} other numbers, and some of its records are withheld by \
+             name, so restore its input, or release those and withhold them again once it is built"
+        );
         if let Ok(Some(attempt)) = folder.attempt(Journal::Memo) {
             ensure!(
                 self.connection
@@ -259,11 +272,26 @@ impl Night<'_> {
         let may_be_stale =
             folder.is_ours() && !folder.has_journals() && self.built.last() == Some(&folder.day);
         ensure!(
-            !may_be_stale || !folder.names_any_of(inputs)? || folder.has_same_sources(inputs)?,
+            !may_be_stale
+                || self.withholds_from(folder.day)?
+                || !folder.names_any_of(inputs)?
+                || folder.has_same_sources(inputs)?,
             Input,
             "its input has changed"
         );
         Ok(())
+    }
+
+    /// Whether any record of the day is withheld by name, and so must keep its number.
+    fn withholds_from(&self, day: Day) -> Result<bool> {
+        let withheld = Withheld::load(&self.job.folder, self.job.extras())?;
+        let options = &self.job.publish;
+        let mut named = withheld
+            .ids()
+            .iter()
+            .filter(|id| !options.release.contains(id))
+            .chain(&options.withhold);
+        Ok(named.any(|id| id.day == day))
     }
 
     /// The day's account lets only one transaction through, whatever such a journal held.

@@ -128,6 +128,7 @@ impl<'a> Night<'a> {
             whole: BTreeSet::new(),
             broken: BTreeSet::new(),
             touched: BTreeSet::new(),
+            quiet: BTreeSet::new(),
             new_records: 0,
             report,
         })

@@ -1,4 +1,7 @@
-use std::{path::PathBuf, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use observation_roots_core::{
     deployment::Deployment,
@@ -89,6 +92,11 @@ impl Job {
             options.remote_observer = None;
         }
         options
+    }
+
+    /// Where the lists of digests go.
+    pub(super) fn extras(&self) -> &Path {
+        self.publish.digests_dir.as_deref().unwrap_or(&self.out)
     }
 
     /// The observers' keys, oldest first.

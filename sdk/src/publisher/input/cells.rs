@@ -111,8 +111,9 @@ fn decimal(text: &str, habits: Habits) -> Result<f64> {
         text.split_once(mark)
             .is_some_and(|(before, after)| before.len() <= 3 && before != "0" && after.len() == 3)
     };
+    let is_ambiguous = groups_with(',') || (groups_with('.') && habits.may_group_with_points);
     ensure!(
-        !groups_with(',') && !(groups_with('.') && habits.may_group_with_points),
+        !is_ambiguous,
         Input,
         "its separator may mark thousands or a fraction; write a whole number without one"
     );

@@ -21,7 +21,7 @@ const BATCH_ROWS: usize = 4_096;
 
 impl Input {
     /// Refuses an input that has more rows than a day may.
-    pub fn count_rows(&self) -> Result<usize> {
+    fn count_rows(&self) -> Result<usize> {
         let mut count = 0;
         self.each_row(|row| {
             count += 1;

@@ -33,6 +33,8 @@ struct Entry {
 #[derive(Default, Serialize, Deserialize)]
 struct Stored {
     version: Version<2>,
+    /// The newest day that it has learned from. A copy from a backup has to catch up from there.
+    through: Option<Day>,
     urls: BTreeMap<String, Entry>,
 }
 
@@ -48,6 +50,7 @@ pub(super) struct SellerMemory {
     path: PathBuf,
     /// Whether there was a file that could be read.
     pub was_kept: bool,
+    newest_learned: Option<Day>,
 }
 
 impl SellerMemory {
@@ -63,6 +66,7 @@ impl SellerMemory {
                 .map(|(url, seller)| (url, Entry { seller, seen: None }));
             Ok::<_, Error>(Stored {
                 version: Version,
+                through: None,
                 urls: urls.collect(),
             })
         });
@@ -72,9 +76,19 @@ impl SellerMemory {
         };
         Ok(Self {
             was_kept: stored.is_some(),
+            newest_learned: None,
             stored: stored.unwrap_or_default(),
             path,
         })
+    }
+
+    /// Whether a day's URLs may be missing, in which case one seller of two could pass for the only one.
+    pub fn lacks(&self, day: Day) -> bool {
+        Some(day) > self.stored.through
+    }
+
+    pub fn note_learned(&mut self, day: Day) {
+        self.newest_learned = self.newest_learned.max(Some(day));
     }
 
     pub fn key_of(&self, url: &str) -> Option<&String> {
@@ -103,6 +117,7 @@ impl SellerMemory {
     }
 
     pub fn save(&mut self) -> Result<()> {
+        self.stored.through = self.stored.through.max(self.newest_learned);
         let mut entries = Vec::from_iter(std::mem::take(&mut self.stored.urls));
         // To forget that a URL has had two sellers could pin a failure on the wrong one.
         entries.sort_by_key(|(_, entry)| (entry.seller.is_some(), Reverse(entry.seen)));

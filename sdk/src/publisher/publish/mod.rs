@@ -22,5 +22,7 @@ mod strays;
 mod trust_files;
 mod withheld;
 
-pub(crate) use self::{catalog::Catalog, session::*, strays::*, trust_files::*};
+pub(crate) use self::{
+    catalog::Catalog, session::*, strays::*, trust_files::*, withheld::Withheld,
+};
 pub use self::{options::*, published::*, run::*};

@@ -1,7 +1,10 @@
 //! The sellers who have been told of their failures. The user edits the list in the public folder,
 //! and the working folder keeps a copy of it.
 
-use std::{collections::BTreeSet, path::PathBuf};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use observation_roots_core::{
     ensure, fail, json,
@@ -11,7 +14,7 @@ use observation_roots_core::{
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::json;
 
-use super::planner::Site;
+use super::{day_plan::stray_path, planner::Site};
 use crate::io::{create_private_folder, durable, read_inside};
 
 const NOTIFIED: &str = "notified.json";
@@ -37,6 +40,8 @@ pub(super) struct Notified {
     copy_path: PathBuf,
     /// Whether the public file is missing or empty.
     is_lost: bool,
+    /// The copy, if it lists sellers that the public file no longer does.
+    superseded: Option<Vec<u8>>,
     /// Why the public file cannot be read, if the copy stands in for it.
     pub mistake: Option<Error>,
 }
@@ -52,48 +57,58 @@ impl Notified {
         let is_lost = public.is_none();
         let shown = public_path.display();
         let mut mistake = None;
-        let (sellers, bytes) =
-            match public.map(|bytes| Ok((parse(&bytes).at(&public_path)?, bytes))) {
-                Some(Ok((sellers, bytes))) => {
-                    for gone in copy
-                        .iter()
-                        .flat_map(|(before, _)| before.difference(&sellers))
-                    {
-                        warnings.push(format!(
-                            "{shown} no longer lists {gone}, whose further failures are withheld"
-                        ));
-                    }
-                    (sellers, bytes)
+        let mut superseded = None;
+        let (sellers, bytes) = match public
+            .map(|bytes| Ok((parse(&bytes).at(&public_path)?, bytes)))
+        {
+            Some(Ok((sellers, bytes))) => {
+                if let Some((before, former_bytes)) =
+                    copy.filter(|(before, _)| !before.is_subset(&sellers))
+                {
+                    let gone =
+                        Vec::from_iter(before.difference(&sellers).map(String::as_str)).join(", ");
+                    warnings.push(format!(
+                        "{shown} no longer lists {gone}, whose further failures are withheld; the former list is kept in {}",
+                        site.folder.join("strays").display()
+                    ));
+                    superseded = Some(former_bytes);
                 }
-                Some(Err(error)) if !site.options.mend => return Err(error),
-                // A slip in the list must not hold the new days back.
-                Some(Err(error)) => {
-                    mistake = Some(error);
-                    copy.unwrap_or_else(nobody)
+                (sellers, bytes)
+            }
+            Some(Err(error)) if !site.options.mend => return Err(error),
+            // A slip in the list must not hold the new days back.
+            Some(Err(error)) => {
+                mistake = Some(error);
+                copy.unwrap_or_else(nobody)
+            }
+            None => {
+                if copy
+                    .as_ref()
+                    .is_some_and(|(sellers, _)| !sellers.is_empty())
+                {
+                    warnings.push(format!(
+                        "{shown} is missing or empty, so the working folder's copy counts"
+                    ));
                 }
-                None => {
-                    if copy
-                        .as_ref()
-                        .is_some_and(|(sellers, _)| !sellers.is_empty())
-                    {
-                        warnings.push(format!(
-                            "{shown} is missing or empty, so the working folder's copy counts"
-                        ));
-                    }
-                    copy.unwrap_or_else(nobody)
-                }
-            };
+                copy.unwrap_or_else(nobody)
+            }
+        };
         Ok(Self {
             sellers,
             bytes,
             public_path,
             copy_path,
             is_lost,
+            superseded,
             mistake,
         })
     }
 
-    pub fn save(&self) -> Result<()> {
+    /// Takes the working folder.
+    pub fn save(&self, folder: &Path) -> Result<()> {
+        if let Some(former) = &self.superseded {
+            durable::write(&stray_path(folder, NOTIFIED)?, former)?;
+        }
         create_private_folder(parent_folder(&self.copy_path))?;
         durable::write_if_changed(&self.copy_path, &self.bytes)?;
         match self.is_lost {

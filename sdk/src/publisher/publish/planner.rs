@@ -31,6 +31,8 @@ pub(crate) struct Site<'a> {
     pub options: &'a PublishOptions,
     /// The job sees to changed inputs itself.
     pub checks_sources: bool,
+    /// The days that a dry run has left unbuilt, and whose records it cannot look up.
+    pub coming_days: &'a [Day],
 }
 
 impl Site<'_> {
@@ -196,16 +198,16 @@ impl Planner<'_> {
     ) -> Result<Note> {
         let summary = self.listing.day.summary();
         let mut public = self.listed_sequences()?;
-        let once_public = match &former_note {
-            Some(note) => note.public_sequences(&summary).collect(),
-            None if is_listing_lost => self.sequences_on_disk()?,
-            None => BTreeSet::new(),
-        };
-        // A record that may never have reached the index does not go out against its publisher's word.
-        for sequence in once_public.difference(&public) {
-            if !self.policy.withheld.contains(&self.id(*sequence)) {
-                self.owed.entry(*sequence).or_default();
-            }
+        let mut once_public = BTreeSet::new();
+        if let Some(note) = &former_note {
+            once_public.extend(note.public_sequences(&summary));
+        } else if is_listing_lost {
+            // A file that an interrupted run left does not go out against its publisher's word.
+            once_public = self.sequences_on_disk()?;
+            once_public.retain(|&sequence| !self.policy.withheld.contains(&self.id(sequence)));
+        }
+        for &sequence in once_public.difference(&public) {
+            self.owed.entry(sequence).or_default();
         }
         if public.len() < summary.count as usize || digests.is_none() {
             let contents = self.built.check(&self.site.options.reporter)?;

@@ -87,7 +87,9 @@ impl Policy {
                 .map(|id| id.sequence),
         );
         let url_may_be_told = |(url, key): (&String, &Option<String>)| {
-            key.as_deref().is_some_and(is_told) || self.sellers.keys_for(url, day).any(is_told)
+            key.as_deref().is_some_and(is_told)
+                || self.sellers.keys_for(url, day).any(is_told)
+                || self.sellers.maps_wrongly(url)
         };
         !waiting.sellers.is_disjoint(&self.notified)
             || !waiting.named.is_subset(&still_named)

@@ -30,6 +30,7 @@ pub fn publish(
         deployment,
         options,
         checks_sources: true,
+        coming_days: &[],
     };
     let mut publishing = Publishing::start(site, Catalog::open(out, options.mend)?, &[], false)?;
     if let Some(mistake) = publishing.take_mistake() {

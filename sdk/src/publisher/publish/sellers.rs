@@ -203,6 +203,12 @@ impl Sellers {
             .collect()
     }
 
+    /// Whether the file gives a URL a key that cannot be its seller's, which the user must hear of.
+    pub fn maps_wrongly(&self, url: &str) -> bool {
+        let key = self.mapped.get(url).and_then(Option::as_ref);
+        key.is_some_and(|key| seller::check(key, url).is_err())
+    }
+
     /// Every key that a record of this URL and day could turn out to have.
     pub fn keys_for(&self, url: &str, day: Day) -> impl Iterator<Item = &str> {
         let by_id = self

@@ -58,7 +58,7 @@ impl<'a> Publishing<'a> {
             create_public_folders(site)?;
         }
         let mut warnings = Vec::new();
-        let mut withheld = Withheld::load(site)?;
+        let mut withheld = Withheld::load(site.folder, site.extras())?;
         let updated = withheld.update(site, &catalog, &mut warnings);
         if !is_dry {
             withheld.save()?;
@@ -102,6 +102,10 @@ impl<'a> Publishing<'a> {
         })
     }
 
+    pub fn has_yet_to_learn(&self, day: Day) -> bool {
+        self.policy.sellers.memory.lacks(day)
+    }
+
     /// Notes the sellers of a day's URLs. It runs for all days before any is planned, so that the
     /// order of the rows decides nothing.
     pub fn learn_from(&mut self, day: Day) -> Result<()> {
@@ -111,11 +115,12 @@ impl<'a> Publishing<'a> {
             .days()
             .get(&day)
             .is_none_or(|entry| entry.withheld() > 0);
-        let is_new_to_memory = !self.policy.sellers.memory.was_kept && self.catalog.is_split();
-        if built.settled_memo()?.is_none() || !(is_new_to_memory || may_gain && self.has_news(day))
+        if built.settled_memo()?.is_none()
+            || !(self.has_yet_to_learn(day) || may_gain && self.has_news(day))
         {
             return Ok(());
         }
+        self.policy.sellers.memory.note_learned(day);
         for (url, key) in Note::load(&built)
             .map(|note| note.waiting.urls)
             .unwrap_or_default()
@@ -151,7 +156,7 @@ impl<'a> Publishing<'a> {
 
     /// Saves the policy, which comes before any day so that no file goes out on a lost decision.
     pub fn prepare(&mut self) -> Result<()> {
-        self.notified.save()?;
+        self.notified.save(self.site.folder)?;
         protect_line_ends(self.site.out)?;
         if let Some((bytes, cause)) = self.catalog.damaged.take() {
             if !bytes.is_empty() {

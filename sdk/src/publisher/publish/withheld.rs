@@ -31,17 +31,15 @@ struct Stored {
     withheld: BTreeSet<RecordId>,
 }
 
-pub(super) struct Withheld {
+pub(crate) struct Withheld {
     stored: Stored,
     paths: [PathBuf; 2],
 }
 
 impl Withheld {
-    pub fn load(site: Site) -> Result<Self> {
-        let paths = [
-            site.folder.join("private").join(FILE),
-            site.extras().join(FILE),
-        ];
+    /// Takes the working folder, and the public one or that of the digests.
+    pub fn load(folder: &Path, extras: &Path) -> Result<Self> {
+        let paths = [folder.join("private").join(FILE), extras.join(FILE)];
         let mut copies = Vec::new();
         let mut damage = None;
         for path in &paths {
@@ -88,7 +86,7 @@ impl Withheld {
         let before = withheld.clone();
         let mut mistake = None;
         for &id in &options.withhold {
-            if exists(id, site.folder, catalog) {
+            if exists(id, site, catalog) {
                 withheld.insert(id);
             } else {
                 mistake.get_or_insert(format!("there is no record {id} to withhold"));
@@ -99,7 +97,7 @@ impl Withheld {
                 mistake.get_or_insert(format!(
                     "{id} is named both to withhold and to release; take it out of one"
                 ));
-            } else if !exists(id, site.folder, catalog) {
+            } else if !exists(id, site, catalog) {
                 mistake.get_or_insert(format!("there is no record {id} to release"));
             }
         }
@@ -140,8 +138,10 @@ fn read(path: &Path) -> Result<Option<Result<Stored>>> {
     }
 }
 
-fn exists(id: RecordId, folder: &Path, catalog: &Catalog) -> bool {
+fn exists(id: RecordId, site: Site, catalog: &Catalog) -> bool {
     let listed = catalog.days().get(&id.day).map(|entry| entry.summary());
-    let summary = listed.or_else(|| DayFolder::new(folder, id.day).summary().ok());
-    summary.is_some_and(|summary| summary.position(id).is_some())
+    let summary = listed.or_else(|| DayFolder::new(site.folder, id.day).summary().ok());
+    summary.map_or(site.coming_days.contains(&id.day), |summary| {
+        summary.position(id).is_some()
+    })
 }

@@ -1,7 +1,7 @@
 //! Finds the rows that fill the places for which no record is left. The input may hold more, such
 //! as rows that came late.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use observation_roots_core::{
     primitives::{Digest, Result, Summary},
@@ -18,6 +18,7 @@ use crate::publisher::{
 /// How many records are hashed on a guess, beyond a few times the day's own.
 const MAX_GUESSED_DIGESTS: usize = 200_000;
 const MAX_GUESSED_DAYS: usize = 8;
+const MAX_GUESSES: usize = 1_000;
 /// An older release signed with the time of day, at most this long before the root was posted.
 const MAX_SECONDS_TO_POST: i64 = 86_400;
 /// How many seconds a cluster's clock may be behind that of the machine which signed.
@@ -77,10 +78,11 @@ impl<'a> Search<'a> {
         if self.spare.len() < self.gaps.len() {
             return Ok(None);
         }
+        let surpluses = self.likely_surpluses();
         for imprint in self.imprints(posted_at)? {
             let filling = match &self.survivors.digests {
                 Some(digests) => self.follow(digests, &imprint)?,
-                None => self.guess(&imprint)?,
+                None => self.guess(&surpluses, &imprint)?,
             };
             if let Some(filling) = filling {
                 let mut rows = self.matched;
@@ -130,8 +132,12 @@ impl<'a> Search<'a> {
     }
 
     /// Tries the likely ways of leaving the surplus out, until one gives the root.
-    fn guess(&mut self, imprint: &Imprint) -> Result<Option<Vec<usize>>> {
-        for left_out in self.likely_surpluses() {
+    fn guess(
+        &mut self,
+        surpluses: &[BTreeSet<usize>],
+        imprint: &Imprint,
+    ) -> Result<Option<Vec<usize>>> {
+        for left_out in surpluses {
             let rows = self.spare.iter().map(|&(row, _)| row);
             let filling = Vec::from_iter(rows.filter(|row| !left_out.contains(row)));
             if self.gives_root(&filling, imprint)? {
@@ -144,28 +150,21 @@ impl<'a> Search<'a> {
         Ok(None)
     }
 
-    /// Late rows are usually the last of the input or of one file, or the latest, or just one.
+    /// Late rows are usually the last of their files, or the latest, or just one.
     fn likely_surpluses(&self) -> Vec<BTreeSet<usize>> {
         let surplus = self.spare.len() - self.gaps.len();
-        if surplus == 0 {
-            return vec![BTreeSet::new()];
-        }
-        let last_of = |rows: &[(usize, Place)]| {
-            let last = &rows[rows.len().checked_sub(surplus)?..];
-            Some(BTreeSet::from_iter(last.iter().map(|&(row, _)| row)))
-        };
         let mut as_given = self.spare.clone();
         as_given.sort_unstable_by_key(|&(_, place)| place);
-        let files = as_given.chunk_by(|a, b| a.1.file == b.1.file);
-        let singles = as_given
-            .chunks(1)
-            .take(MAX_GUESSED_DIGESTS / self.gaps.len().max(1));
-        [&as_given[..], &self.spare]
-            .into_iter()
-            .chain(files)
-            .chain(singles)
-            .filter_map(last_of)
-            .collect()
+        let files = Vec::from_iter(as_given.chunk_by(|a, b| a.1.file == b.1.file));
+        let mut likely = vec![rows_of(&as_given[self.gaps.len()..])];
+        if surplus > 0 {
+            likely.push(rows_of(&self.spare[self.gaps.len()..]));
+            likely.extend(tails(&files, surplus));
+        }
+        if surplus == 1 {
+            likely.extend(as_given.chunks(1).take(MAX_GUESSES).map(rows_of));
+        }
+        likely
     }
 
     fn gives_root(&mut self, filling: &[usize], imprint: &Imprint) -> Result<bool> {
@@ -193,4 +192,34 @@ impl<'a> Search<'a> {
         let sequence = self.due.first() + u64::from(position);
         Ok(self.stage.number(row, sequence, imprint, None)?.digest)
     }
+}
+
+fn rows_of(spare: &[(usize, Place)]) -> BTreeSet<usize> {
+    spare.iter().map(|&(row, _)| row).collect()
+}
+
+/// The ways of taking `count` rows from the ends of these files, those from the fewest files first.
+fn tails(files: &[&[(usize, Place)]], count: usize) -> Vec<BTreeSet<usize>> {
+    let mut complete = Vec::new();
+    // Each partial way has the rows that it has taken, and the first file that it may still take from.
+    let mut partial = VecDeque::from([(BTreeSet::new(), 0)]);
+    for _ in 0..MAX_GUESSES {
+        let Some((taken, next)) = partial.pop_front().filter(|_| complete.len() < MAX_GUESSES)
+        else {
+            break;
+        };
+        let wanted = count - taken.len();
+        for (number, file) in files.iter().enumerate().skip(next) {
+            let with_last = |length| &taken | &rows_of(&file[file.len() - length..]);
+            if wanted <= file.len() {
+                complete.push(with_last(wanted));
+            }
+            let room = MAX_GUESSES.saturating_sub(partial.len() + complete.len());
+            let lengths = (1..wanted.min(file.len() + 1))
+                .take(room)
+                .filter(|_| number + 1 < files.len());
+            partial.extend(lengths.map(|length| (with_last(length), number + 1)));
+        }
+    }
+    complete
 }

@@ -28,7 +28,8 @@ impl Builder<'_> {
             Some(summary) => self.history().identities(summary)?,
             None => Vec::new(),
         };
-        let in_root = BTreeSet::from_iter(in_root);
+        // Each record accounts for one row, so a second row with its payment is late.
+        let mut in_root = BTreeSet::from_iter(in_root);
 
         let reader = self.row_reader();
         let mut added = Vec::new();
@@ -37,7 +38,7 @@ impl Builder<'_> {
             |raw| reader.read(raw, input),
             |raw, row| {
                 let reason = match row {
-                    Ok(row) if in_root.contains(&row.identity) => return Ok(()),
+                    Ok(row) if in_root.remove(&row.identity) => return Ok(()),
                     Ok(_) => "it came after its day was closed".to_owned(),
                     Err(Error::Input(reason) | Error::Invalid(reason)) => reason,
                     Err(other) => return Err(other),
