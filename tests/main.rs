@@ -9,6 +9,7 @@ mod cli;
 mod compatibility;
 mod embedding;
 mod field_cases;
+mod job;
 mod layers;
 mod payments;
 mod program;

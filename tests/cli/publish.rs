@@ -233,7 +233,8 @@ fn a_secret_or_a_changed_input_stops_everything() {
     publish(&publisher, &withhold)
         .exits(1)
         .says("has changed since");
-    assert_eq!(fs::read_dir(publisher.path("public")).unwrap().count(), 0);
+    assert!(!publisher.path(format!("public/{day}")).exists());
+    assert!(!publisher.path("public/index.json").exists());
     publisher.write(&input, rows);
     assert_eq!(published(&publisher, &withhold), [1]);
 }

@@ -229,17 +229,18 @@ fn an_evm_transaction_pays_for_several_purchases_only_with_a_transfer_for_each()
 }
 
 #[test]
-fn a_file_that_is_no_document_is_named() {
+fn what_a_folder_of_documents_leaves_out_is_named() {
     let publisher = Publisher::in_sandbox().into_log("documents");
     let day = days_ago(1);
     let build = || publisher.ask(&format!("build documents --dir work --day {day} --json"));
-    publisher.write("documents/terms.pdf", "%PDF");
     publisher.write("documents/.DS_Store", "");
-    build().exits(2).says("terms.pdf");
-    publisher.write("documents/a.json", "{}");
     publisher.write("documents/older/b.json", "[]");
-    let warnings = build().exits(0).says("terms.pdf").says("older").json()["warnings"].take();
-    assert_eq!(warnings.as_array().unwrap().len(), 2);
+    build().exits(2).says("older");
+    publisher.write("documents/a.json", "{}");
+    publisher.write("documents/terms.pdf", "%PDF");
+    let built = build().exits(0).says("older").json();
+    assert_eq!(built["warnings"].as_array().unwrap().len(), 1);
+    assert_eq!(built["count"], 2);
 }
 
 /// Values that are usual, odd or wrong, for each field of a row.

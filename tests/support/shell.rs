@@ -1,6 +1,7 @@
 //! Runs the built command in a scratch folder, with an empty home and no environment.
 
 use std::{
+    collections::BTreeMap,
     fs,
     path::{Path, PathBuf},
     process::{Command, Output},
@@ -60,6 +61,34 @@ impl Shell {
             .args([self.path(from), self.path(to)])
             .status();
         assert!(copied.unwrap().success());
+    }
+
+    /// Deletes a file or a folder, if it is there.
+    pub fn remove(&self, name: &str) {
+        let removed = Command::new("rm").arg("-rf").arg(self.path(name)).status();
+        assert!(removed.unwrap().success());
+    }
+
+    pub fn append(&self, name: &str, line: impl std::fmt::Display) {
+        self.write(name, format!("{}{line}\n", self.read(name)));
+    }
+
+    /// Every file below a folder with its bytes, by its path from the scratch folder.
+    pub fn files(&self, name: &str) -> BTreeMap<String, Vec<u8>> {
+        let Ok(entries) = fs::read_dir(self.path(name)) else {
+            return BTreeMap::from_iter(
+                fs::read(self.path(name)).map(|bytes| (name.to_owned(), bytes)),
+            );
+        };
+        let names = entries.map(|entry| format!("{name}/{}", entry.unwrap().file_name().display()));
+        names.flat_map(|name| self.files(&name)).collect()
+    }
+
+    /// A copy of the whole scratch folder, somewhere else.
+    pub fn fork(&self) -> Self {
+        let fork = Self::new();
+        fork.copy(&format!("{}/.", self.folder.path().display()), ".");
+        fork
     }
 
     pub fn command(&self, arguments: &str) -> Command {

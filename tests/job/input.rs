@@ -1,0 +1,262 @@
+//! Days that are quiet, late, partly bad, or in several files.
+
+use std::io::Write;
+
+use flate2::{Compression, write::GzEncoder};
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use super::{
+    FORGIVING, add_yesterday, audits_clean, input, public_records, published, tell_the_seller,
+    three_days,
+};
+use crate::support::publisher::{Publisher, days_ago, observation, record};
+
+fn lines(publisher: &Publisher, name: &str) -> Vec<Value> {
+    publisher
+        .read(name)
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
+}
+
+fn gzip(text: &str) -> Vec<u8> {
+    let mut packed = GzEncoder::new(Vec::new(), Compression::fast());
+    packed.write_all(text.as_bytes()).unwrap();
+    packed.finish().unwrap()
+}
+
+#[test]
+fn a_day_waits_for_its_grace_period() {
+    let publisher = Publisher::in_sandbox();
+    publisher.configure(days_ago(3), "on_empty = 'skip'\ngrace_minutes = 1440");
+    for day in [3, 1].map(days_ago) {
+        publisher.write_input(day, [observation(day, 0)]);
+    }
+    publisher.run("run --send").exits(0);
+    assert_eq!(published(&publisher), [1]);
+    publisher.configure(days_ago(3), "on_empty = 'skip'");
+    publisher.run("run --send").exits(0);
+    assert_eq!(published(&publisher), [1, 1]);
+
+    let skipped = days_ago(2);
+    publisher.write_input(skipped, [observation(skipped, 0)]);
+    publisher
+        .run("run --send")
+        .exits(0)
+        .says(&format!("{skipped}: 1 late row"));
+    audits_clean(&publisher);
+}
+
+#[test]
+fn a_late_row_is_reported_once_and_kept_and_blocks_nothing() {
+    let publisher = three_days("");
+    let day = days_ago(3);
+    let rows = publisher.read(&input(day));
+    publisher.append(&input(day), observation(day, 8));
+    publisher.write_input(
+        days_ago(1),
+        [observation(days_ago(2), 9), observation(days_ago(1), 0)],
+    );
+    tell_the_seller(&publisher);
+    publisher.run("status").says(&format!("{day}: 1 late row"));
+    publisher
+        .run("run --send")
+        .exits(0)
+        .says(&format!("{day}: 1 late row"))
+        .says(&format!("{}: 1 late row", days_ago(1)));
+    assert_eq!(published(&publisher), [3, 3, 3, 1]);
+    publisher.write(&input(day), rows);
+    let report = publisher
+        .run("run --send --json")
+        .exits(0)
+        .omits("late row")
+        .json();
+    assert_eq!(report["lateRows"], 2);
+    let kept = lines(&publisher, &format!("work/late/{day}.jsonl"));
+    assert_eq!(
+        (kept.len(), &kept[0]["row"]),
+        (1, &json!(observation(day, 8).to_string()))
+    );
+}
+
+#[test]
+fn all_bad_rows_are_named_at_once_and_can_be_set_aside() {
+    let publisher = three_days("");
+    let day = days_ago(1);
+    let mut rows = [0, 1, 2, 3, 4, 5].map(|n| observation(day, n));
+    let key = publisher.read("observer.key");
+    rows[1]["url"] = "ftp://seller.example/".into();
+    rows[2]["payment"]["transaction"] = format!("payment-{}-0", days_ago(3)).into();
+    rows[3]["method"] = key.trim().into();
+    rows[4]["payment"] = rows[0]["payment"].clone();
+    publisher.write_input(day, rows);
+    publisher.append(&input(day), "x".repeat(1_100_000));
+    publisher.append(&input(day), observation(day, 6));
+
+    publisher.configure(days_ago(4), "");
+    for command in ["run", "status", "run --send"] {
+        let ran = publisher
+            .run(command)
+            .exits(2)
+            .says("5 rows are refused")
+            .omits(key.trim());
+        for line in [2, 3, 4, 5, 7] {
+            assert!(
+                ran.stdout
+                    .contains(&format!("\n  ./{}: line {line}: ", input(day))),
+                "{ran:?}"
+            );
+        }
+    }
+    publisher.configure(days_ago(4), FORGIVING);
+    publisher.run("run").exits(3).says("line 7: larger than");
+    publisher
+        .run("run --send")
+        .exits(0)
+        .says("set 5 bad rows aside")
+        .omits("late row");
+    assert_eq!(published(&publisher), [2, 2, 2, 3]);
+    assert_eq!(
+        publisher.json("public/index.json")["days"][3]["setAside"],
+        5
+    );
+    let file = format!("work/{day}/set-aside.jsonl");
+    let set_aside = lines(&publisher, &file);
+    assert!(
+        set_aside[1]["reason"]
+            .as_str()
+            .unwrap()
+            .contains("claims the same payment")
+    );
+    assert!(set_aside[0]["row"].as_str().unwrap().contains("ftp://"));
+    assert!(!publisher.read(&file).contains(&key.trim()[2..]));
+    publisher
+        .ask("audit public --json")
+        .exits(0)
+        .reports("set-aside", day);
+
+    let records = public_records(&publisher);
+    publisher.remove("work");
+    publisher.remove("public");
+    publisher.run("run --send").exits(0);
+    assert_eq!(public_records(&publisher), records);
+    assert_eq!(lines(&publisher, &file), set_aside);
+}
+
+#[test]
+fn a_day_whose_every_row_is_bad_stops_the_job_until_it_is_declared_empty() {
+    let publisher = three_days("");
+    let day = days_ago(1);
+    publisher.write(&input(day), "a\nb\n");
+    publisher
+        .run("run --send")
+        .exits(2)
+        .says("2 rows are refused")
+        .says(&format!("add {day} to empty_days"));
+    publisher.configure(days_ago(4), &format!("{FORGIVING}\nempty_days = [{day}]"));
+    publisher.run("run --send").exits(0).says("2 late rows");
+}
+
+#[test]
+fn a_late_row_is_reported_when_it_is_alone_or_repeats_a_payment() {
+    let publisher = three_days("");
+    let day = days_ago(2);
+    let mut other_answer = observation(day, 0);
+    other_answer["response"]["status"] = 500.into();
+    publisher.append(&input(day), other_answer);
+    publisher.write_input(days_ago(1), [observation(day, 9)]);
+    assert_eq!(
+        publisher.run("run --send --json").exits(0).json()["lateRows"],
+        2
+    );
+}
+
+#[test]
+fn a_day_may_be_in_several_files_and_gzipped() {
+    let publisher = Publisher::in_sandbox();
+    let day = days_ago(1);
+    publisher.configure(day, "");
+    let config = publisher.read("observation-roots.toml");
+    publisher.write(
+        "observation-roots.toml",
+        config.replace("input/{day}.jsonl", "logs/*/{day}-?.*"),
+    );
+    let row = |n| format!("{}\n", observation(day, n));
+    publisher.write(&format!("logs/a/{day}-1.jsonl"), row(2));
+    publisher.write(
+        &format!("logs/b/{day}-1.jsonl.gz"),
+        [gzip(&row(0)), gzip(&row(3))].concat(),
+    );
+    publisher.write(
+        &format!("logs/b/{day}-2.json"),
+        json!([observation(day, 1)]).to_string(),
+    );
+    publisher.write(&format!("logs/b/{day}-3.csv"), "");
+    publisher.write(&format!("logs/b/{day}-10.jsonl"), row(4));
+    let cut = format!("logs/b/{day}-4.jsonl.gz");
+    publisher.write(&cut, &gzip(&row(5))[..60]);
+    publisher.run("run --send").exits(2).says(&cut);
+    publisher.write(&cut, gzip(&row(2)));
+    publisher
+        .run("run --send")
+        .exits(2)
+        .says(&format!("line 1 of {day}-1.jsonl claims the same payment"));
+    publisher.remove(&cut);
+    publisher.run("run --send").exits(0);
+    assert_eq!(published(&publisher), [4]);
+    for n in 0..4 {
+        let signed = publisher.json(&format!("public/{}", record(day, n + 1)));
+        assert_eq!(
+            signed["payment"]["transaction"],
+            format!("payment-{day}-{n}")
+        );
+    }
+}
+
+#[test]
+fn values_are_read_as_they_are_meant() {
+    let publisher = Publisher::in_sandbox();
+    let day = days_ago(1);
+    let hash = hex::encode(Sha256::digest("ok"));
+    let mut rows = [0, 1].map(|n| observation(day, n));
+    rows[0]["response"] =
+        json!({"status": 200, "latencyMs": 182.6, "bodySha256": hash.to_uppercase()});
+    rows[1]["response"]["body"] = "😀 \\ud83d CUT".into();
+    let as_lines = format!("{}\n{}\n", rows[0], rows[1]);
+    for (folder, text) in [("lines", as_lines), ("array", json!(rows).to_string())] {
+        publisher.write("rows.json", text.replace("CUT", "\\ud83d"));
+        publisher
+            .build_from("rows.json", day, &format!("--dir {folder}"))
+            .exits(0);
+        let response = |sequence| {
+            publisher.json(&format!("{folder}/{}", record(day, sequence)))["response"].take()
+        };
+        assert_eq!(response(1)["latencyMs"], 183);
+        assert_eq!(response(1)["responseHash"], format!("0x{hash}"));
+        let mended = hex::encode(Sha256::digest("😀 \\ud83d \u{fffd}"));
+        assert_eq!(response(2)["responseHash"], format!("0x{mended}"));
+    }
+}
+
+#[test]
+fn a_tilde_in_the_config_is_the_home_folder() {
+    let publisher = Publisher::in_sandbox();
+    publisher.configure(days_ago(1), "");
+    let config = publisher.read("observation-roots.toml");
+    publisher.write(
+        "job/job.toml",
+        config.replace("= '", "= '~/").replace("~/did", "did"),
+    );
+    add_yesterday(&publisher);
+    let mut run = publisher.command("run --config job/job.toml --send");
+    assert!(
+        run.env("HOME", publisher.path(""))
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    assert_eq!(published(&publisher), [1]);
+    assert_eq!(publisher.files("job").len(), 1);
+}
