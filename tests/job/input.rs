@@ -59,7 +59,9 @@ fn a_late_row_is_reported_once_and_kept_and_blocks_nothing() {
         [observation(days_ago(2), 9), observation(days_ago(1), 0)],
     );
     tell_the_seller(&publisher);
-    publisher.run("status").says(&format!("{day}: 1 late row"));
+    publisher
+        .run("status")
+        .says(&format!("{day} due: 1 late row"));
     publisher
         .run("run --send")
         .exits(0)

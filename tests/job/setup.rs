@@ -122,6 +122,10 @@ fn old_records_verify_and_are_rebuilt_after_the_key_is_rotated() {
     ]);
     assert_eq!(publisher.json("deployment.json")["observers"], observers);
 
+    publisher
+        .run("status")
+        .exits(3)
+        .says("the deployment file is to be published");
     add_yesterday(&publisher);
     let signer = |job: &Shell, sequence| {
         job.run("run --send").exits(0);

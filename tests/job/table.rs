@@ -73,6 +73,9 @@ fn every_usual_way_of_writing_a_table_gives_the_root_of_its_json() {
         split_at("|"),
         format!("{HEADER}\n{FIRST}\n{HEADER}\n{SECOND}\n"),
         spelled(HEADER, dotted),
+        spelled(HEADER, &HEADER.replace(',', ", "))
+            .replace("\" a", "\"  a")
+            .replace("TEST,,,", " TEST, , NaN, "),
         spelled("payTo", " Pay To ").replace("assetSymbol", "ASSET_SYMBOL"),
         spelled("T13:30:00Z", " 15:30:00+02").replace("T13:31:00Z", " 13:31:00 UTC"),
         spelled("time,", "time_utc,").replace(":00Z", ":00"),

@@ -101,10 +101,8 @@ fn describe(result: &JobReport, is_deep: bool) -> Report {
         anchor::describe(&mut report, day);
     }
     for due in &result.due {
-        report.line(format_args!(
-            "{} due: {}; `{command}` sees to it",
-            due.day, due.work
-        ));
+        let day = due.day.map(|day| format!("{day} ")).unwrap_or_default();
+        report.line(format_args!("{day}due: {}; run `{command}`", due.work));
     }
     for day in &result.unbuilt_days {
         report.line(format_args!(

@@ -131,7 +131,7 @@ impl Subject {
         })
     }
 
-    /// For a file, what `sha256sum` prints will do as well as the digest.
+    /// For a file, its plain SHA-256 will do as well as the digest.
     fn typed_digest(typed: Digest, proof: &[u8]) -> Result<Self> {
         let proof = parse_proof(proof)?;
         let digest = match proof.file_sha256() {
@@ -144,7 +144,9 @@ impl Subject {
     async fn fetch_document(location: &Location, proof: &[u8], files: &dyn Files) -> Result<Self> {
         let leaf = parse_proof(proof)?;
         if leaf.file_sha256().is_none() {
-            return Self::document(&files.require(location, json::MAX_BYTES).await?, proof);
+            let document = files.require(location, json::MAX_BYTES).await?;
+            return Self::document(&document, proof)
+                .map_err(|error| error.within("the proof is for JSON"));
         }
         if location.path().is_some()
             && let Some(sha256) = files.sha256(location).await
@@ -171,7 +173,13 @@ impl Subject {
         let is_named_a_document = stem
             .parse()
             .is_ok_and(|id: RecordId| id.kind == Kind::Documents);
-        let stated_type = json::parse(bytes)?.get("type").cloned().unwrap_or_default();
+        let parsed = json::parse(bytes).map_err(|error| match name.ends_with(".json") {
+            true => error,
+            false => Error::Input(format!(
+                "{error}; any other file needs its proof to be named"
+            )),
+        });
+        let stated_type = parsed?.get("type").cloned().unwrap_or_default();
 
         if stated_type == PROOF_TYPE && name.ends_with(PROOF_SUFFIX) {
             if parse_proof(bytes).is_ok_and(|proof| proof.file_sha256().is_some()) {

@@ -38,6 +38,17 @@ impl Night<'_> {
                 break;
             }
         }
+        if let Some(&day) = self
+            .quiet
+            .last()
+            .filter(|_| self.inputs.is_empty() && self.history.is_empty())
+        {
+            let example = self.job.input.of(day);
+            self.report.warnings.push(format!(
+                "no day has any input yet; that of {day} would be {}",
+                example.display()
+            ));
+        }
         Ok(())
     }
 

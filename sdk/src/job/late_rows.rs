@@ -56,18 +56,22 @@ impl Night<'_> {
             })? as u64
         };
         self.state.inputs.insert(day, SeenInput { bytes, late });
-        if late > known {
-            let kept = if self.is_dry { "to be kept" } else { "kept" };
-            let message = format!(
-                "{day}: {} in its input, in no record and {kept} in {}",
-                Count(late - known, "late row"),
-                path.display()
-            );
-            self.state
-                .outbox
-                .add(Alert::new(AlertKind::LateRows, Some(day), &message));
-            self.report.warnings.push(message);
+        if late <= known {
+            return Ok(());
         }
+        let rows = Count(late - known, "late row");
+        if self.is_dry {
+            self.note_due(day, format_args!("{rows} to save"));
+            return Ok(());
+        }
+        let message = format!(
+            "{day}: {rows} could not be anchored; see {}",
+            path.display()
+        );
+        self.state
+            .outbox
+            .add(Alert::new(AlertKind::LateRows, Some(day), &message));
+        self.report.warnings.push(message);
         Ok(())
     }
 }

@@ -14,5 +14,6 @@ mod rotate;
 mod run;
 mod settings;
 mod state;
+mod unanchored;
 
 pub use self::{report::*, rotate::*, settings::*};

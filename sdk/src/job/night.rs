@@ -6,7 +6,7 @@ use std::{
 };
 
 use observation_roots_core::{
-    primitives::{Day, Pubkey, Result, Status, Summary},
+    primitives::{Day, Error, Pubkey, Result, Status, Summary},
     public::ListedDay,
 };
 use solana_signer::Signer;
@@ -83,7 +83,8 @@ impl Night<'_> {
         })
     }
 
-    pub fn note_due(&mut self, day: Day, work: impl ToString) {
+    pub fn note_due(&mut self, day: impl Into<Option<Day>>, work: impl ToString) {
+        let day = day.into();
         let work = work.to_string();
         self.report.due.push(DueWork { day, work });
     }
@@ -137,6 +138,16 @@ impl Night<'_> {
             &options,
             Mode::Anchor,
         )?;
+        if anchored
+            .days
+            .iter()
+            .any(|day| matches!(day.error, Some(Error::SequenceBreak { .. })))
+        {
+            self.report.warnings.push(format!(
+                "the chain has days that the job does not know; set first_day to the first of them, or \
+                 first_sequence to the number that is due, and it builds {day} again by itself"
+            ));
+        }
         self.report.days.extend(anchored.days);
         self.touched.insert(day);
         Ok(anchored.status == Status::Done)

@@ -7,7 +7,8 @@ use observation_roots_core::primitives::{Day, Result};
 use super::night::Night;
 use crate::publisher::{
     publish::{
-        Catalog, NamedKey, PublishOptions, Publishing, Site, find_stray, public_days, stray_error,
+        Catalog, NamedKey, PublishOptions, Publishing, Site, find_stray, has_deployment,
+        public_days, stray_error,
     },
     store::sample_of,
 };
@@ -20,7 +21,7 @@ impl Night<'_> {
             reporter: self.connection.reporter.clone(),
             ..job.publish.clone()
         };
-        let to_rebuild = self.report.due.iter().map(|due| due.day);
+        let to_rebuild = self.report.due.iter().filter_map(|due| due.day);
         let coming_days =
             Vec::from_iter(to_rebuild.chain(self.report.unbuilt_days.iter().copied()));
         let site = Site {
@@ -61,6 +62,9 @@ impl Night<'_> {
             .errors
             .extend(find_stray(&job.out, is_known)?.as_deref().map(stray_error));
         if self.is_dry {
+            if !self.listed.is_empty() && !has_deployment(job.extras(), &job.trusted) {
+                self.note_due(None, "the deployment file is to be published");
+            }
             self.report.warnings.append(&mut publishing.warnings);
             return Ok(());
         }
@@ -160,7 +164,7 @@ impl Night<'_> {
         if !self.is_dry {
             return publishing.apply(plan);
         }
-        let is_noted = self.report.due.iter().any(|due| due.day == day);
+        let is_noted = self.report.due.iter().any(|due| due.day == Some(day));
         if let Some(work) = publishing.describe(&plan).filter(|_| !is_noted) {
             self.note_due(day, work);
         }

@@ -35,12 +35,12 @@ pub struct JobReport {
     pub errors: Vec<Error>,
 }
 
-/// Something that a run with `send` would do to a day that is built or anchored.
+/// Something that a run with `send` would do, other than to build a new day.
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
 pub struct DueWork {
-    /// The UTC day.
-    pub day: Day,
+    /// The UTC day, unless the work is about none.
+    pub day: Option<Day>,
     /// What is to be done, in words.
     pub work: String,
 }

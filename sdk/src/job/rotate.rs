@@ -46,7 +46,11 @@ impl Job {
         let base = parent_folder(path);
         let config = Config::read(path)?;
         let (Some(old_key), Some(old_id)) = (&config.observer_key, &config.observer_id) else {
-            fail!(Input, "{} names no observer key", path.display());
+            fail!(
+                Input,
+                "{} names no observer key, so there is none to rotate",
+                path.display()
+            );
         };
         ensure!(
             config.deployment != Path::new("vet402"),

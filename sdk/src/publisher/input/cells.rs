@@ -10,6 +10,8 @@ use serde_json::value::{RawValue, to_raw_value};
 
 /// How databases write a missing value.
 const NULLS: [&str; 4] = ["", "NULL", "null", "\\N"];
+/// How statistics tools write one, which in a column of text could be the text.
+const MISSING_NUMBERS: [&str; 4] = ["NA", "N/A", "NaN", "nan"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum CellKind {
@@ -32,6 +34,8 @@ pub(super) struct Habits {
     pub is_utc: bool,
     /// Tables that are split at semicolons come from places where 1.234 is over a thousand.
     pub may_group_with_points: bool,
+    /// Whether a space follows each separator.
+    pub is_padded: bool,
 }
 
 impl CellKind {
@@ -40,7 +44,16 @@ impl CellKind {
         let Ok(written) = str::from_utf8(cell) else {
             fail!(Input, "not UTF-8 text; save the table as CSV UTF-8");
         };
+        let written = written
+            .strip_prefix(' ')
+            .filter(|_| habits.is_padded)
+            .unwrap_or(written);
         let text = written.trim();
+        ensure!(
+            !habits.is_padded || !text.starts_with('"'),
+            Input,
+            "its quotes may be part of the text; save the table without spaces after the separators"
+        );
         Ok(Some(match self {
             Self::Body if written.is_empty() || written == "\\N" => return Ok(None),
             Self::Body if written == "NULL" => fail!(
@@ -50,6 +63,9 @@ impl CellKind {
             Self::Body => raw(written),
             Self::Status if NULLS.contains(&text) => raw(()),
             _ if NULLS.contains(&text) => return Ok(None),
+            Self::Integer | Self::Decimal | Self::Flag if MISSING_NUMBERS.contains(&text) => {
+                return Ok(None);
+            }
             Self::Text => raw(text),
             Self::Json => RawValue::from_string(text.to_owned()).unwrap_or_else(|_| raw(text)),
             Self::Time => raw(time(text, habits)?),

@@ -149,6 +149,11 @@ impl Table {
             cells.len(),
             self.columns.len()
         );
+        let is_padded = self
+            .header
+            .iter()
+            .skip(1)
+            .all(|name| name.starts_with(b" "));
         let mut groups = BTreeMap::<_, BTreeMap<_, _>>::new();
         for (cell, column) in cells.iter().zip(&self.columns) {
             let Some(Column { field, is_utc }) = *column else {
@@ -157,6 +162,7 @@ impl Table {
             let habits = Habits {
                 is_utc,
                 may_group_with_points: self.delimiter == b';',
+                is_padded,
             };
             let value = field.kind.read(cell, habits);
             if let Some(value) = value.map_err(|error| error.within(field.path()))? {

@@ -119,7 +119,7 @@ impl Notified {
 }
 
 fn nobody() -> (BTreeSet<String>, Vec<u8>) {
-    let note = "Sellers who have been told of their failed purchases. Add {\"seller\", \"notifiedAt\"} to publish those.";
+    let note = "Sellers who have been told of their failed purchases. To publish those, add {\"seller\": \"HOST\", \"notifiedAt\": \"YYYY-MM-DD\"}.";
     (
         BTreeSet::new(),
         json::published(&json!({ "note": note, "sellers": [] })),

@@ -13,6 +13,8 @@ use serde_json::{Value, json};
 
 use crate::{io::durable, publisher::store::DayFolder};
 
+const DEPLOYMENT: &str = "deployment.json";
+
 /// An observer's key, and the name that its records give it.
 #[derive(Clone, PartialEq)]
 pub(crate) struct NamedKey {
@@ -32,16 +34,23 @@ impl NamedKey {
     }
 }
 
+/// One that trusts the same will do. It may be the publisher's own file, or name a node on purpose.
+pub(crate) fn has_deployment(folder: &Path, deployment: &Deployment) -> bool {
+    Deployment::read(folder.join(DEPLOYMENT))
+        .is_ok_and(|present| present.trusts_the_same(deployment))
+}
+
 /// Takes the keys oldest first. Returns warnings.
 pub(super) fn write_trust_files(
     folder: &Path,
     deployment: &Deployment,
     keys: &[NamedKey],
 ) -> Result<Vec<String>> {
-    let path = folder.join("deployment.json");
-    // One that trusts the same may be the publisher's own file, or name a node on purpose.
-    if !Deployment::read(&path).is_ok_and(|present| present.trusts_the_same(deployment)) {
-        durable::write(&path, &json::published(&deployment.clone().for_others()))?;
+    if !has_deployment(folder, deployment) {
+        durable::write(
+            &folder.join(DEPLOYMENT),
+            &json::published(&deployment.clone().for_others()),
+        )?;
     }
     let Some(newest) = keys.last() else {
         return Ok(Vec::new());

@@ -283,21 +283,24 @@ impl<'a> Builder<'a> {
             .is_some_and(|from| day_of_row().is_some_and(|day| (from..self.day).contains(&day)))
     }
 
-    /// Each observer has a sequence of its own, except in a log, which has one for all.
+    /// The number that follows the earlier days. Each observer has a sequence of its own, except in
+    /// a log, which has one for all.
+    pub fn sequence_after_earlier(&self, signer: Option<EthAddress>) -> Option<u64> {
+        let mut earlier = self.circumstances.earlier.iter();
+        let previous =
+            earlier.rfind(|day| day.observer == signer || self.deployment.log.is_some())?;
+        Some(previous.last() + 1)
+    }
+
     fn first_sequence(&self, signer: Option<EthAddress>) -> Result<u64> {
         let given = self.options.first_sequence;
-        let mut earlier = self.circumstances.earlier.iter().rev();
-        let Some(previous) =
-            earlier.find(|day| day.observer == signer || self.deployment.log.is_some())
-        else {
+        let Some(next) = self.sequence_after_earlier(signer) else {
             return checked_first_sequence(given);
         };
-        let next = previous.last() + 1;
         ensure!(
             given.is_none_or(|given| given == next),
             Input,
-            "the sequence must go on from {} at {next}",
-            previous.day
+            "the sequence must go on from the earlier days at {next}"
         );
         Ok(next)
     }

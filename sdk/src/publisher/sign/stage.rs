@@ -182,6 +182,9 @@ impl Stage {
         convert: impl Fn(Numbered) -> Result<T> + Sync,
         mut take: impl FnMut(T) -> Result<()>,
     ) -> Result<()> {
+        let mut take_all =
+            |results: Vec<Result<T>>| results.into_iter().try_for_each(|result| take(result?));
+        let mut signed = Vec::new();
         let mut done = 0;
         reporter.count(Step::SignRecords, done, self.rows.len());
         for batch in self.rows.chunks(BATCH) {
@@ -201,13 +204,28 @@ impl Stage {
                 );
                 convert(numbered)
             };
-            let results: Vec<_> = parked.into_par_iter().enumerate().map(finish).collect();
-            results.into_iter().try_for_each(|result| take(result?))?;
+            let earlier = std::mem::take(&mut signed);
+            alongside(
+                || signed = parked.into_par_iter().enumerate().map(finish).collect(),
+                || take_all(earlier),
+            )?;
             done += batch.len();
             reporter.count(Step::SignRecords, done, self.rows.len());
         }
-        Ok(())
+        take_all(signed)
     }
+}
+
+/// Runs `here` on this thread while the pool does `work`, unless the pool is held to one thread.
+fn alongside<T>(work: impl FnOnce() + Send, here: impl FnOnce() -> T) -> T {
+    if rayon::current_num_threads() == 1 {
+        work();
+        return here();
+    }
+    rayon::in_place_scope(|pool| {
+        pool.spawn(|_| work());
+        here()
+    })
 }
 
 fn number(

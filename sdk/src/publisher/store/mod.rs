@@ -2,8 +2,10 @@
 
 mod contents;
 mod day;
+mod input_hash;
 mod journal;
 mod left_out;
+mod origin;
 mod private;
 mod salvage;
 mod sample;
@@ -12,5 +14,6 @@ mod stamp;
 mod writer;
 
 pub(crate) use self::{
-    contents::*, day::*, journal::*, left_out::*, private::*, sample::*, sources::*, writer::*,
+    contents::*, day::*, input_hash::HashedInput, journal::*, left_out::*, origin::Origin,
+    private::*, sample::*, writer::*,
 };

@@ -1,12 +1,7 @@
 //! The hashes of a day's inputs, kept so that a later edit of one cannot go unnoticed.
 
-use std::{
-    fs::File,
-    io::Read,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
-use alloy_primitives::hex;
 use jiff::Timestamp;
 use observation_roots_core::{
     ensure, json,
@@ -14,24 +9,20 @@ use observation_roots_core::{
     primitives::{AtPath, Day, Error, Result, Version, iso_time, parent_folder},
 };
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
-use sha2::{Digest as _, Sha256};
 
 use super::{
     day::{DayFolder, MANIFEST},
+    input_hash::{HashedInput, hash_input, hash_purchases, hash_start},
     journal::Journal,
+    origin::{BUILD, Build, InputPlace, MAX_LIST_BYTES, Origin},
 };
 use crate::{
-    io::{durable, is_newer_format, load_json_if_present, sha256_of, sha256_of_file},
-    publisher::input::{is_bare, is_json_name, visible_names},
+    io::{durable, is_newer_format, load_json_if_present},
+    publisher::input::{is_bare, is_json_name},
 };
 
 const SOURCES: &str = "sources.json";
 const KIND: &str = "vet402-day-sources";
-const BUILD: &str = "build.json";
-/// This leaves room for a day that has a file for each of its records.
-const MAX_LIST_BYTES: usize = 2_000_000_000;
-const MAX_LEDGER_BYTES: usize = 200_000_000;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -58,58 +49,6 @@ enum Scope {
     File,
     /// This covers only this day's entries, in a ledger that goes on growing.
     DayPurchases,
-}
-
-/// Marks a day as built by us, and says where from.
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Build {
-    version: Version<1>,
-    /// The folder of the first input.
-    sources_dir: String,
-    /// Where the working folder was, which shows where the inputs have moved with it.
-    working_dir: Option<String>,
-    /// One for each file in `sources.json`.
-    #[serde(default)]
-    inputs: Vec<InputPlace>,
-    #[serde(flatten)]
-    origin: Origin,
-}
-
-#[derive(Serialize, Deserialize)]
-struct InputPlace {
-    folder: String,
-    bytes: u64,
-}
-
-/// How a day relates to its input.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub(crate) struct Origin {
-    /// How many bad rows are in no record.
-    pub set_aside: u32,
-    /// Whether the input held rows of earlier days.
-    pub has_late_rows: bool,
-    /// Whether the day was put together again after it had been anchored.
-    pub is_rebuilt: bool,
-}
-
-/// An input, and its hash from before it was read.
-pub(crate) struct HashedInput {
-    path: PathBuf,
-    sha256: String,
-}
-
-impl HashedInput {
-    pub fn hash_all(paths: &[PathBuf]) -> Result<Vec<Self>> {
-        let hash = |path: &PathBuf| {
-            Ok(Self {
-                path: std::path::absolute(path).at(path)?,
-                sha256: hash_input(path, |_| true)?,
-            })
-        };
-        paths.iter().map(hash).collect()
-    }
 }
 
 impl DayFolder {
@@ -160,15 +99,6 @@ impl DayFolder {
         };
         durable::replace(&self.file(SOURCES), &json::published(&sources))?;
         durable::replace(&self.file(BUILD), &json::published(&build))
-    }
-
-    /// Whether we built the day before it was anchored, so that its journal knows of every memo.
-    pub fn is_ours(&self) -> bool {
-        self.file(BUILD).exists() && !self.origin().is_ok_and(|origin| origin.is_rebuilt)
-    }
-
-    pub fn origin(&self) -> Result<Origin> {
-        Ok(self.build()?.map(|build| build.origin).unwrap_or_default())
     }
 
     /// Whether every row of these files is known to be in the day, or set aside.
@@ -314,29 +244,8 @@ impl DayFolder {
         load_json_if_present(&self.file(SOURCES), MAX_LIST_BYTES)
     }
 
-    fn build(&self) -> Result<Option<Build>> {
-        load_json_if_present(&self.file(BUILD), MAX_LIST_BYTES)
-    }
-
     fn working_dir(&self) -> Result<PathBuf> {
         std::path::absolute(parent_folder(&self.path)).at(&self.path)
-    }
-}
-
-impl Build {
-    /// Where an input is now. If it has left its place, it may have moved with the working folder.
-    fn locate(&self, number: usize, name: &str, working_dir: &Path) -> PathBuf {
-        let folder = self
-            .inputs
-            .get(number)
-            .map_or(&self.sources_dir, |place| &place.folder);
-        let former = Path::new(folder).join(name);
-        let former_working_dir = Path::new(self.working_dir.as_deref().unwrap_or_default());
-        let mut above = former_working_dir.ancestors().zip(working_dir.ancestors());
-        let moved = above.find_map(|(then, now)| Some(now.join(former.strip_prefix(then).ok()?)));
-        moved
-            .filter(|moved| !former.exists() && moved.exists())
-            .unwrap_or(former)
     }
 }
 
@@ -351,54 +260,4 @@ impl SourceFile {
             }
         })
     }
-}
-
-fn hash_input(path: &Path, is_taken: fn(&str) -> bool) -> Result<String> {
-    if !path.is_dir() {
-        return hash_file(path);
-    }
-    let mut hasher = Sha256::new();
-    for name in visible_names(path)? {
-        let file = path.join(&name);
-        if is_taken(&name) && file.is_file() {
-            hasher.update(format!("{}  {name}\n", hash_file(&file)?));
-        }
-    }
-    Ok(hex::encode(hasher.finalize()))
-}
-
-fn hash_start(path: &Path, bytes: u64) -> Option<String> {
-    let start = File::open(path).ok()?.take(bytes);
-    Some(hex::encode(sha256_of(start).ok()?.0))
-}
-
-fn hash_file(path: &Path) -> Result<String> {
-    Ok(hex::encode(sha256_of_file(path)?.0))
-}
-
-fn hash_purchases(path: &Path, day: Day) -> Result<String> {
-    #[derive(Deserialize)]
-    struct Ledger<'a> {
-        #[serde(borrow)]
-        purchases: &'a RawValue,
-    }
-    let bytes = read_file(path, MAX_LEDGER_BYTES)?;
-    let text = json::text(&bytes, MAX_LEDGER_BYTES).at(path)?;
-    let ledger: Ledger = json::direct(&text).at(path)?;
-    let prefix = format!("{day}|");
-    let mut purchases = Vec::new();
-    json::each_element(ledger.purchases.get().as_bytes(), |text| {
-        let entry = json::parse(text.as_bytes())?;
-        if entry["key"]
-            .as_str()
-            .is_some_and(|key| key.starts_with(&prefix))
-        {
-            purchases.push(entry);
-        }
-        Ok(())
-    })
-    .at(path)?;
-    Ok(hex::encode(Sha256::digest(json::compact(
-        &purchases.into(),
-    ))))
 }

@@ -26,8 +26,9 @@ use serde_json::{Value, json};
 
 use super::{
     day::{DayFolder, MANIFEST, Manifest},
+    input_hash::HashedInput,
+    origin::Origin,
     private::{PRIVATE, Private},
-    sources::{HashedInput, Origin},
 };
 use crate::io::{create_private_file, create_private_folder, durable};
 
