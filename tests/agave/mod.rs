@@ -4,5 +4,6 @@ mod anchor_client;
 mod anchor_transport;
 mod deploying;
 mod interruptions;
+mod job;
 mod nodes;
 mod typescript;

@@ -262,3 +262,22 @@ fn a_tilde_in_the_config_is_the_home_folder() {
     assert_eq!(published(&publisher), [1]);
     assert_eq!(publisher.files("job").len(), 1);
 }
+
+#[test]
+fn a_dry_run_finds_what_only_two_days_together_or_a_whole_record_show() {
+    let publisher = Publisher::in_sandbox();
+    let [first, second] = [2, 1].map(days_ago);
+    publisher.configure(first, "");
+    let mut rows = [0, 1, 2].map(|n| observation(second, n));
+    rows[0]["payment"] = observation(first, 0)["payment"].take();
+    rows[1]["url"] = format!("https://seller.example/{}", "a.".repeat(499_000)).into();
+    publisher.write_input(first, [observation(first, 0)]);
+    publisher.write_input(second, rows);
+    for command in ["status", "run --send"] {
+        publisher
+            .run(command)
+            .exits(2)
+            .says("claims the same payment")
+            .says("line 2: its record would be over 1 MB");
+    }
+}

@@ -78,6 +78,10 @@ impl<T: Copy> Claims<T> {
         }
     }
 
+    pub fn payments(&self) -> impl Iterator<Item = PaymentId> {
+        self.0.keys().copied()
+    }
+
     /// Takes out one claim on the money of `payment`, and returns its claimant.
     pub fn remove_rival(&mut self, payment: PaymentId) -> Option<T> {
         let (claim, _) = self.rival(payment)?;

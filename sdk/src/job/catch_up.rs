@@ -134,11 +134,14 @@ impl Night<'_> {
     }
 
     fn check_rows(&mut self, day: Day, input: &Input) -> Result<Option<Vec<String>>> {
-        let checked = self.with_builder(day, None, |builder| builder.check(input))?;
-        self.report
-            .unbuilt_days
-            .extend(checked.as_ref().map(|_| day));
-        Ok(checked.map(|(_, warnings)| warnings))
+        let Some((sifted, warnings)) =
+            self.with_builder(day, None, |builder| builder.check(input))?
+        else {
+            return Ok(None);
+        };
+        self.report.unbuilt_days.push(day);
+        self.unbuilt.push((day, sifted.payments));
+        Ok(Some(warnings))
     }
 
     fn sign_rows(&mut self, day: Day, input: &Input) -> Result<Option<Vec<String>>> {

@@ -8,6 +8,7 @@ use std::{
 use observation_roots_core::{
     primitives::{Day, Error, Pubkey, Result, Status, Summary},
     public::ListedDay,
+    record::claims::PaymentId,
 };
 use solana_signer::Signer;
 
@@ -53,6 +54,8 @@ pub(super) struct Night<'a> {
     pub touched: BTreeSet<Day>,
     /// The days that this run has passed over, since they have no sound row.
     pub quiet: BTreeSet<Day>,
+    /// The payments of each day that a dry run would have built.
+    pub unbuilt: Vec<(Day, Vec<PaymentId>)>,
     /// How many records this run has signed.
     pub new_records: u64,
     pub report: JobReport,
@@ -114,6 +117,7 @@ impl Night<'_> {
             sets_aside: self.job.sets_aside,
             late_from: Some(self.job.first_day),
             is_dry: self.is_dry,
+            unbuilt: &self.unbuilt,
         };
         work(&Builder::new(
             &self.job.folder,

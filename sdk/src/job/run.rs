@@ -129,6 +129,7 @@ impl<'a> Night<'a> {
             broken: BTreeSet::new(),
             touched: BTreeSet::new(),
             quiet: BTreeSet::new(),
+            unbuilt: Vec::new(),
             new_records: 0,
             report,
         })

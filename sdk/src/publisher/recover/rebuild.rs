@@ -89,6 +89,7 @@ impl Rebuild<'_> {
                     stage: Stage::new(builder.new_spool()?, kind),
                     bad: BTreeMap::new(),
                     late: 0,
+                    payments: Vec::new(),
                 };
                 (sifted, Input::open(&[], kind)?, Some(unreadable))
             }

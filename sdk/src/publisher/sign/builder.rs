@@ -7,6 +7,7 @@ use observation_roots_core::{
     deployment::Deployment,
     ensure, json,
     primitives::{AtPath, Count, Day, Error, EthAddress, Pubkey, Result, Summary},
+    record::claims::PaymentId,
 };
 
 use super::{
@@ -42,6 +43,8 @@ pub(crate) struct Circumstances<'a> {
     pub late_from: Option<Day>,
     /// Whether the working folder must stay as it is.
     pub is_dry: bool,
+    /// The payments of the earlier days that a dry run has checked and not built.
+    pub unbuilt: &'a [(Day, Vec<PaymentId>)],
 }
 
 pub(crate) struct Builder<'a> {
@@ -60,6 +63,8 @@ pub(crate) struct Sifted {
     /// Why each bad row is refused.
     pub bad: BTreeMap<Place, String>,
     pub late: usize,
+    /// What the sound rows claim. Only a dry run keeps this.
+    pub payments: Vec<PaymentId>,
 }
 
 impl<'a> Builder<'a> {
@@ -186,6 +191,7 @@ impl<'a> Builder<'a> {
             stage: Stage::new(self.new_spool()?, self.deployment.kind),
             bad: BTreeMap::new(),
             late: 0,
+            payments: Vec::new(),
         };
         input.scan(
             &self.options.reporter,
@@ -203,11 +209,20 @@ impl<'a> Builder<'a> {
             },
         )?;
         // They are not needed again, and on a large day they take much memory.
-        let claims = std::mem::take(&mut sifted.stage.claims);
+        let mut claims = std::mem::take(&mut sifted.stage.claims);
         if self.deployment.kind.is_signed() && !sifted.stage.is_empty() {
-            let claimed = self
+            let mut claimed = self
                 .history()
-                .find_claimed(claims, self.circumstances.earlier)?;
+                .find_claimed(&mut claims, self.circumstances.earlier)?;
+            for (day, payments) in self.circumstances.unbuilt {
+                let rivals = payments
+                    .iter()
+                    .filter_map(|&payment| claims.remove_rival(payment));
+                claimed.extend(rivals.map(|place| (place, format!("a row of {day}"))));
+            }
+            if self.circumstances.is_dry {
+                sifted.payments = claims.payments().collect();
+            }
             for (place, claimant) in claimed {
                 let reason = format!("payment.transaction: {claimant} claims the same payment");
                 sifted.bad.insert(place, reason);

@@ -42,7 +42,7 @@ impl History<'_> {
     /// The rows whose payment one of `days` claims, each with the name of the record that does.
     pub fn find_claimed(
         &self,
-        mut rows: Claims<Place>,
+        rows: &mut Claims<Place>,
         days: &[Summary],
     ) -> Result<Vec<(Place, String)>> {
         let mut found = Vec::new();

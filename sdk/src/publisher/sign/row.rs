@@ -25,6 +25,8 @@ use crate::{
 };
 
 const USUAL_PARKED_BYTES: usize = 1_536;
+/// A record still gains its number, its signature and its proof.
+const ROOM_TO_COMPLETE: usize = 3_000;
 
 /// Observations go by time and then by source, and signed records by their own number.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -77,12 +79,7 @@ impl RowReader<'_> {
                 format!("{field} {unfit} and is already signed, so the record will be withheld")
             });
             let order = Order::Signed(record.id.sequence);
-            return Ok(Row::of_record(
-                order,
-                record,
-                &Private::default(),
-                Vec::from_iter(note),
-            ));
+            return Row::of_record(order, record, &Private::default(), Vec::from_iter(note));
         }
         let observation: Observation = json::typed(&value)?;
         let signatory = self.signatory.ok_or(Error::NoObserver)?;
@@ -90,12 +87,12 @@ impl RowReader<'_> {
         let (record, private, notes) =
             observation.into_record(self.day, index, signatory, self.keys)?;
         let source = format!("{}#{}", record.source.dataset, record.source.row);
-        Ok(Row::of_record(
+        Row::of_record(
             Order::Observed(time, source.into()),
             record,
             &private,
             notes,
-        ))
+        )
     }
 
     fn document(&self, bytes: &[u8]) -> Result<Row> {
@@ -153,18 +150,30 @@ impl RowReader<'_> {
 }
 
 impl Row {
-    fn of_record(order: Order, record: Record, private: &Private, notes: Vec<String>) -> Self {
+    fn of_record(
+        order: Order,
+        record: Record,
+        private: &Private,
+        notes: Vec<String>,
+    ) -> Result<Self> {
         // MessagePack cannot read back a struct whose empty fields were left out.
         let private = serde_json::to_string(private).expect("it is plain JSON");
         let mut bytes = Vec::with_capacity(USUAL_PARKED_BYTES);
         rmp_serde::encode::write(&mut bytes, &(&record, private)).expect("a record is plain data");
-        Self {
+        // Indented and escaped, no shorter record comes near the limit of a file.
+        ensure!(
+            bytes.len() < USUAL_PARKED_BYTES * 2
+                || record.to_bytes().len() + ROOM_TO_COMPLETE <= json::MAX_BYTES,
+            Input,
+            "its record would be over 1 MB"
+        );
+        Ok(Self {
             order,
             signer: record.observer_address(),
             identity: record.payment.id(),
             bytes,
             notes,
-        }
+        })
     }
 
     fn of_document(proof: Proof, text: Option<String>, name: Option<String>) -> Self {
