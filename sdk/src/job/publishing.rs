@@ -37,38 +37,42 @@ impl Night<'_> {
         if !self.is_dry {
             publishing.prepare()?;
         }
+        let visited = self.visit_days(&mut publishing)?;
+        let is_known = |day| self.history.contains_key(&day) || self.built.contains(&day);
+        let stray = find_stray(&job.out, is_known)?;
+        self.report.errors.extend(stray.as_deref().map(stray_error));
+        if !self.is_dry {
+            return self.write_index(&mut publishing, &visited);
+        }
+        if !self.listed.is_empty() && !has_deployment(job.extras(), &job.trusted) {
+            self.note_due(None, "the deployment file is to be published");
+        }
+        self.report.warnings.append(&mut publishing.warnings);
+        Ok(())
+    }
+
+    /// Returns the days that it has visited.
+    fn visit_days(&mut self, publishing: &mut Publishing) -> Result<BTreeSet<Day>> {
         let mut visited = BTreeSet::new();
-        let mut days = self.days_to_visit(&publishing.catalog)?;
-        days.extend(
-            self.built
-                .iter()
-                .filter(|&&day| publishing.has_yet_to_learn(day)),
-        );
+        let mut days = self.days_to_visit(publishing)?;
         let mut policy = self.state.policy.filter(|_| !self.is_thorough);
         self.state.unsettled.clear();
         // What one day says of a URL's seller can release a failure of another.
-        while !days.is_empty() || policy != Some(publishing.policy_fingerprint()) {
+        loop {
             let present = Some(publishing.policy_fingerprint());
             if policy != present {
                 policy = present;
                 days.extend(self.built.iter().filter(|&&day| publishing.has_news(day)));
             }
-            let round = std::mem::take(&mut days);
-            self.visit(&round, &mut publishing);
-            visited.extend(round);
-        }
-        let is_known = |day| self.history.contains_key(&day) || self.built.contains(&day);
-        self.report
-            .errors
-            .extend(find_stray(&job.out, is_known)?.as_deref().map(stray_error));
-        if self.is_dry {
-            if !self.listed.is_empty() && !has_deployment(job.extras(), &job.trusted) {
-                self.note_due(None, "the deployment file is to be published");
+            if days.is_empty() {
+                return Ok(visited);
             }
-            self.report.warnings.append(&mut publishing.warnings);
-            return Ok(());
+            self.visit(&days, publishing);
+            visited.append(&mut days);
         }
+    }
 
+    fn write_index(&mut self, publishing: &mut Publishing, visited: &BTreeSet<Day>) -> Result<()> {
         let listed = publishing.catalog.days();
         let is_unanchored = |day: &Day| {
             !listed.contains_key(day)
@@ -76,8 +80,9 @@ impl Night<'_> {
                 && !self.state.unsettled.contains(day)
         };
         let unanchored = Vec::from_iter(self.built.iter().copied().filter(is_unanchored));
+        let configured_keys = self.job.named_keys();
         let mut keys = Vec::new();
-        if self.is_thorough || job.named_keys().is_empty() {
+        if self.is_thorough || configured_keys.is_empty() {
             keys.extend(
                 visited
                     .iter()
@@ -85,22 +90,24 @@ impl Night<'_> {
             );
             keys.dedup();
         }
-        keys.extend(job.named_keys());
-        let published = publishing.finish(&job.trusted, &keys, unanchored)?;
+        keys.extend(configured_keys);
+        let policy = publishing.policy_fingerprint();
+        let published = publishing.finish(&self.job.trusted, &keys, unanchored)?;
         self.report.warnings.extend_from_slice(&published.warnings);
         self.report.published = Some(published);
         self.report.newest_day = publishing.catalog.days().keys().copied().max();
-        self.state.policy = policy;
+        self.state.policy = Some(policy);
         self.state.index = publishing.catalog.hash;
         Ok(())
     }
 
-    fn days_to_visit(&self, catalog: &Catalog) -> Result<BTreeSet<Day>> {
+    fn days_to_visit(&self, publishing: &Publishing) -> Result<BTreeSet<Day>> {
+        let catalog = &publishing.catalog;
         let mut days = &self.touched | &self.state.unsettled;
         days.extend(
             self.built
                 .iter()
-                .filter(|&&day| !self.is_listed_in_full(day)),
+                .filter(|&&day| !self.is_listed_in_full(day) || publishing.has_yet_to_learn(day)),
         );
         if self.job.is_deep {
             days.extend(self.listed.keys());
@@ -127,17 +134,7 @@ impl Night<'_> {
             self.report.errors.push(error);
         }
         for &day in days {
-            let needs_memo = self.whole.contains(&day)
-                && self.listed.contains_key(&day)
-                && self.has_node
-                && !self.is_dry;
-            if needs_memo
-                && self
-                    .folder(day)
-                    .settled_memo()
-                    .is_ok_and(|memo| memo.is_none())
-                && self.is_listed_in_full(day)
-            {
+            if self.has_node && !self.is_dry && self.lacks_its_memo(day) {
                 let anchored = self.anchor(day);
                 self.report.errors.extend(anchored.err());
             }
@@ -155,6 +152,16 @@ impl Night<'_> {
                 self.report.errors.extend(failure);
             }
         }
+    }
+
+    /// A day that was rebuilt with none of its records left has to ask the chain for its memo's time.
+    fn lacks_its_memo(&self, day: Day) -> bool {
+        let is_unmarked = || {
+            self.folder(day)
+                .settled_memo()
+                .is_ok_and(|memo| memo.is_none())
+        };
+        self.whole.contains(&day) && self.is_listed_in_full(day) && is_unmarked()
     }
 
     fn publish_day(&mut self, day: Day, publishing: &mut Publishing) -> Result<()> {
