@@ -106,11 +106,20 @@ pub(crate) fn is_partial(name: &str) -> bool {
     name.starts_with('.') && name.ends_with(".partial")
 }
 
-/// Takes the folder's lock, which the system releases when the file closes or its process dies.
-pub(crate) fn lock(folder: &Path) -> Result<File> {
+/// A folder's lock, which the system also releases when its process dies.
+pub(crate) struct Lock(File);
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // Closing is not enough while another thread is starting a process, which shares the file.
+        self.0.unlock().ok();
+    }
+}
+
+pub(crate) fn lock(folder: &Path) -> Result<Lock> {
     let file = lock_file(folder)?;
     match file.try_lock() {
-        Ok(()) => Ok(file),
+        Ok(()) => Ok(Lock(file)),
         Err(TryLockError::WouldBlock) => Err(Error::Locked(folder.to_owned())),
         Err(TryLockError::Error(cause)) => Err(cause).at(folder),
     }

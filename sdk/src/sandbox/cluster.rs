@@ -1,6 +1,6 @@
 use std::{
     collections::BTreeMap,
-    fs::{self, File},
+    fs,
     path::{Path, PathBuf},
     sync::{Arc, Mutex, MutexGuard, Weak},
     time::Duration,
@@ -60,7 +60,7 @@ pub(crate) fn rehearse(
 pub(crate) struct Sandbox {
     vm: Mutex<Vm>,
     /// The file, and the lock that makes other processes wait their turn.
-    home: Option<(PathBuf, File)>,
+    home: Option<(PathBuf, durable::Lock)>,
 }
 
 impl Sandbox {
