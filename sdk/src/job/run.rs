@@ -112,6 +112,8 @@ impl<'a> Night<'a> {
             }
         }
         let index = catalog.and_then(|catalog| catalog.hash);
+        let has_other_start = state.first_day.replace(job.first_day) != Some(job.first_day);
+        state.index.take_if(|_| has_other_start);
         Ok(Self {
             job,
             connection: &client.0,

@@ -23,6 +23,8 @@ pub(super) struct JobState {
     version: Version<1>,
     /// The hash of the index that the last run left, if it looked at all that it had to.
     pub index: Option<Hash32>,
+    /// The day from which that run knew the history.
+    pub first_day: Option<Day>,
     /// The fingerprint of the policy that every day has been held to.
     pub policy: Option<Hash32>,
     /// The days that the last run could not put in order.
