@@ -5,14 +5,11 @@ use std::{
     io::{BufRead, BufReader, Write},
     net::TcpListener,
     path::PathBuf,
-    sync::{
-        Arc,
-        atomic::{AtomicUsize, Ordering},
-    },
+    sync::mpsc::{Receiver, channel},
     thread,
 };
 
-use observation_roots_sdk::Day;
+use observation_roots_sdk::{Day, Record};
 
 use crate::{
     median,
@@ -29,7 +26,9 @@ fn days_ago(days: i32) -> Day {
 }
 
 pub fn years(lengths: &[i32]) {
-    println!("| Days | A night | An idle run | `export` fetches |\n|---|---|---|---|");
+    println!(
+        "| Days | A night | An idle run | `export` fetches | `find` fetches |\n|---|---|---|---|---|"
+    );
     for &length in lengths {
         let publisher = Publisher::without_input();
         publisher.configure(days_ago(length), "on_empty = 'skip'");
@@ -52,12 +51,18 @@ pub fn years(lengths: &[i32]) {
                 )
             })
             .unzip();
-        let fetched = bytes_to_export(&publisher, &format!("obs_{}_000001", days_ago(length)));
+        let oldest = days_ago(length);
+        let id = format!("obs_{oldest}_000001");
+        let record = Record::read(publisher.path(&format!("public/{oldest}/{id}.json"))).unwrap();
         println!(
-            "| {length} | {} | {} | {:.2} MB |",
+            "| {length} | {} | {} | {} | {} |",
             describe(&nights),
             describe(&idle_runs),
-            fetched as f64 / 1e6
+            downloads(&publisher, &format!("export {id} --dir")),
+            downloads(
+                &publisher,
+                &format!("find {} --skip payment --in", record.payment.transaction)
+            )
         );
     }
 }
@@ -72,18 +77,23 @@ fn describe(runs: &[Usage]) -> String {
     )
 }
 
-fn bytes_to_export(publisher: &Publisher, id: &str) -> usize {
+/// What a command fetches from the public folder, whose URL is its last argument.
+fn downloads(publisher: &Publisher, arguments: &str) -> String {
     let (url, served) = serve(publisher.path("public"));
-    publisher.run(&format!("export {id} --dir {url}"), 1);
-    served.load(Ordering::SeqCst)
+    publisher.run(&format!("{arguments} {url}"), 1);
+    let sizes = Vec::from_iter(served.try_iter());
+    format!(
+        "{:.2} MB in {} requests",
+        sizes.iter().sum::<usize>() as f64 / 1e6,
+        sizes.len()
+    )
 }
 
-/// Serves a folder on loopback, and counts the bytes of its files that are asked for.
-fn serve(folder: PathBuf) -> (String, Arc<AtomicUsize>) {
+/// Serves a folder on loopback, and gives the size of each answer.
+fn serve(folder: PathBuf) -> (String, Receiver<usize>) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
-    let served = Arc::new(AtomicUsize::new(0));
-    let counter = served.clone();
+    let (sizes, served) = channel();
     thread::spawn(move || {
         for mut stream in listener.incoming().flatten() {
             let lines = BufReader::new(&stream).lines().map_while(Result::ok);
@@ -91,7 +101,7 @@ fn serve(folder: PathBuf) -> (String, Arc<AtomicUsize>) {
             let file = fs::read(folder.join(&head[0].split(' ').nth(1).unwrap()[1..]));
             let status = if file.is_ok() { 200 } else { 404 };
             let body = file.unwrap_or_default();
-            counter.fetch_add(body.len(), Ordering::SeqCst);
+            sizes.send(body.len()).unwrap();
             let head = format!(
                 "HTTP/1.1 {status} \r\nconnection: close\r\ncontent-length: {}\r\n\r\n",
                 body.len()

@@ -35,6 +35,8 @@ pub mod verify;
 
 pub mod audit;
 
+pub mod find;
+
 mod verifier;
 
 #[cfg(feature = "os")]

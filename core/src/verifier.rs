@@ -6,6 +6,7 @@ use crate::{
     audit::{Audit, AuditOptions, run_audit},
     chain::RootsReader,
     deployment::{Deployment, PostedDay},
+    find::{Found, History, HistoryQuery, find, read_history},
     host::{Files, Machine, Reporter, Transport},
     primitives::{Day, Location, Result},
     record::terms::Family,
@@ -86,6 +87,17 @@ impl Verifier {
     /// Verifies each subject, and also fails a record whose payment an earlier one claims.
     pub async fn verify_all(&self, subjects: Vec<Result<Subject>>) -> Vec<Result<Verification>> {
         Session::new(&self.0).verify_all(subjects).await
+    }
+
+    /// Finds the records that have a transaction, an id or a digest in a public folder, and
+    /// verifies them. To find none is a result, `Status::Unknown`.
+    pub async fn find(&self, source: &Location, query: &str) -> Result<Found> {
+        find(&Session::new(&self.0), source, query).await
+    }
+
+    /// Lists the public purchases of a seller or a payer, and counts the records that are withheld.
+    pub async fn history(&self, source: &Location, query: &HistoryQuery) -> Result<History> {
+        read_history(&Session::new(&self.0), source, query).await
     }
 
     /// Audits a public folder, given its path or URL, or that of its index.

@@ -46,6 +46,7 @@ pub use observation_roots_core::{
     audit::{Audit, AuditOptions, AuditedDay, DayState, Finding, Issue, Severity},
     canonicalize,
     deployment::{CallerArguments, Deployment, LogState, NewLog, PostedDay, Role, TrustedObserver},
+    find::{Coverage, Found, History, HistoryQuery, Purchase},
     host::{CallError, Files, Progress, Reporter, Step, Transport, async_trait},
     primitives::{
         Day, Digest, Endpoint, Error, EthAddress, Hash, Hash32, Kind, Location, Pubkey, RecordId,

@@ -6,6 +6,7 @@ mod demo;
 mod deploy;
 mod documents;
 mod files;
+mod find;
 mod findings;
 mod logs;
 mod operate;

@@ -1,4 +1,4 @@
-//! The options that `verify` and `audit` share.
+//! The options that `verify`, `find` and `audit` share.
 
 use anyhow::{Context as _, Result};
 use clap::Args;

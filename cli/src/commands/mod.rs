@@ -8,6 +8,7 @@ mod demo;
 mod deploy;
 mod deployment_file;
 mod export;
+mod find;
 mod init;
 mod keygen;
 mod log;
@@ -34,6 +35,7 @@ pub enum Command {
     /// Ask the program, with no key and no fee
     #[command(subcommand)]
     Simulate(simulate::Simulate),
+    Find(find::Find),
     Audit(audit::Audit),
     New(new::New),
     Run(run::Run),
@@ -88,6 +90,7 @@ impl Command {
             Self::Log(command) => command.run(context),
             Self::Conformance(command) => command.run(context),
             Self::Export(command) => command.run(context),
+            Self::Find(command) => command.run(context),
             Self::Audit(command) => command.run(context),
             Self::Completions { shell } => completions(shell),
         }

@@ -91,7 +91,7 @@ pub fn load(
     }
 }
 
-fn describe(
+pub fn describe(
     report: &mut Report,
     input: &str,
     found: &mut Verification,

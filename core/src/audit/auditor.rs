@@ -17,7 +17,7 @@ use super::{
 use crate::{
     host::{Machine, Step},
     primitives::{Day, Digest, Error, Location, Result, Summary},
-    public::{Accident, DigestList},
+    public::{Accident, DayKeys, DigestList},
     tree::Tree,
     verify::{CheckName, Session},
 };
@@ -51,6 +51,8 @@ pub(super) struct DayAudit<'a> {
     /// Whether the program and the payment chains are asked about its records.
     pub asks_chains: bool,
     knows_host_is_down: bool,
+    /// What the look-up files should say of the records that hold.
+    pub keys: DayKeys,
     pub findings: Findings,
     pub result: DayResult,
 }
@@ -95,6 +97,7 @@ impl<'a> DayAudit<'a> {
             in_chunks: Vec::new(),
             asks_chains: true,
             knows_host_is_down: false,
+            keys: DayKeys::default(),
             findings: Findings::default(),
             result: DayResult::default(),
         }

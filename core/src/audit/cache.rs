@@ -13,7 +13,7 @@ use crate::{
 
 /// This is raised whenever an audit comes to check more, so that no older result is taken for a
 /// pass.
-const RULES: u32 = 2;
+const RULES: u32 = 3;
 
 /// One day's file in the cache.
 pub(super) struct CacheEntry<'a> {

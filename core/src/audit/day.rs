@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     primitives::{Count, Digest, Error, Location, Result, Root},
-    public::{DigestList, MAX_INDEX_BYTES},
+    public::{DigestList, MAX_INDEX_BYTES, Topic},
     tree::Tree,
 };
 
@@ -63,6 +63,9 @@ impl Auditor<'_> {
             audit.check_count(earlier.as_ref());
         }
         audit.note_set_aside();
+        if audit.findings.are_only_notes() {
+            audit.result.lookups = Some(Topic::ALL.map(|topic| audit.keys.fingerprint(topic)));
+        }
         audit.check_anchors().await;
         let is_settled = audit.findings.are_only_notes()
             && (self.chain.is_some() || self.session.options.offline);

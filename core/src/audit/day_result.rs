@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::report::Finding;
-use crate::record::VerdictCode;
+use crate::{primitives::Hash32, record::VerdictCode};
 
 /// What is kept of a day for the checks across days, and for a later audit.
 #[derive(Default, Serialize, Deserialize)]
@@ -15,6 +15,9 @@ pub(super) struct DayResult {
     #[serde(with = "as_borsh")]
     pub sound: Vec<SoundRecord>,
     pub memo_time: Option<i64>,
+    /// The fingerprint of the entries that each kind of look-up file should have for a sound day.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lookups: Option<[Hash32; 3]>,
     #[serde(skip)]
     pub is_cached: bool,
 }

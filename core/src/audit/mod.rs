@@ -13,6 +13,7 @@ mod downloads;
 mod findings;
 mod history;
 mod listing;
+mod lookups;
 mod options;
 mod own_listing;
 mod records;

@@ -96,6 +96,10 @@ pub enum Issue {
     CreatorNotChecked,
     /// The publisher says that some rows of a day's input were refused, and are in no record.
     SetAside,
+    /// A look-up file leaves out a public record, or points to one wrongly.
+    LookupInvalid,
+    /// A look-up file cannot be read or lacks a day, so a search has to do without it.
+    LookupIncomplete,
 }
 
 impl Issue {
@@ -107,7 +111,8 @@ impl Issue {
             NotAnchored | NotFinal => Severity::Pending,
             EmptyDay | MemoWithoutAccount | AccountWithoutMemo | PostedLate | OutOfOrder
             | NoTempoAnchor | Withheld | NoDigestList | NewObserver | SearchIncomplete
-            | NotYetPublished | PaymentNotChecked | CreatorNotChecked | SetAside => Severity::Note,
+            | NotYetPublished | PaymentNotChecked | CreatorNotChecked | SetAside
+            | LookupIncomplete => Severity::Note,
             _ => Severity::Fault,
         }
     }

@@ -67,6 +67,7 @@ pub(crate) async fn run_audit(
     auditor.find_unlisted(&mut across_days).await?;
 
     let mut results = auditor.check_days().await?;
+    auditor.check_lookups(&results, &mut across_days).await;
     let summaries = auditor.check_history(&results, &mut across_days);
     let mut findings = Vec::new();
     for result in results.values_mut() {

@@ -7,6 +7,7 @@ use crate::{
     json,
     leaf::Leaf,
     primitives::{Digest, RecordId},
+    public::Key,
     record::VerdictCode,
     verify::{CheckName, Outcome, anchored::check_program},
 };
@@ -15,6 +16,7 @@ use crate::{
 pub(super) struct CheckedRecord {
     pub digest: Digest,
     pub is_of_file: bool,
+    keys: Vec<Key>,
     verdict: Option<VerdictCode>,
     payment: [u8; 16],
     observer_id: Option<String>,
@@ -30,6 +32,7 @@ impl CheckedRecord {
         Self {
             digest,
             is_of_file: leaf.file_sha256().is_some(),
+            keys: Key::all_of(&leaf, digest),
             verdict: record.map(|record| record.verdict.code),
             payment: record.map(|record| record.payment.id()).unwrap_or_default(),
             observer_id: record.map(|record| record.observer.id.clone()),
@@ -117,6 +120,7 @@ impl DayAudit<'_> {
             position,
             payment: record.payment,
         });
+        self.keys.add(position, &record.keys);
         if let Some(verdict) = record.verdict {
             *self.result.verdicts.entry(verdict).or_default() += 1;
         }

@@ -69,6 +69,26 @@ impl<'a> Extractor<'a> {
         {
             return Ok(DayInFolder::Listed(Box::new(listing)));
         }
+        self.day_by_index(day, own).await
+    }
+
+    /// Finds what the index says is published of a day.
+    pub async fn indexed_day(&mut self, day: Day) -> Result<DayInFolder> {
+        let file = self.folder.child(&DayListing::file(day));
+        let own = match self.index().await?.is_some_and(|index| index.is_split) {
+            true => self.files.read(&file, MAX_INDEX_BYTES).await,
+            false => Ok(None),
+        };
+        self.day_by_index(day, own).await
+    }
+
+    /// `own` is what the reading of the day's own listing gave.
+    async fn day_by_index(
+        &mut self,
+        day: Day,
+        own: Result<Option<Vec<u8>>>,
+    ) -> Result<DayInFolder> {
+        let file = self.folder.child(&DayListing::file(day));
         let Some(index) = self.index().await? else {
             return Ok(DayInFolder::NoIndex);
         };
@@ -88,7 +108,8 @@ impl<'a> Extractor<'a> {
         Ok(DayInFolder::Listed(Box::new(listing)))
     }
 
-    async fn index(&mut self) -> Result<Option<&Index>> {
+    /// Gives `None` for a working folder.
+    pub async fn index(&mut self) -> Result<Option<&Index>> {
         if self.index.is_none() {
             self.index = Some(match Index::load(&self.index_file, self.files).await {
                 Err(Error::NotFound { .. }) if !self.must_have_index => None,
@@ -173,31 +194,40 @@ impl<'a> Extractor<'a> {
 
     /// Reads a record of a packed day, and gives it its proof.
     pub async fn cut(&self, day: &PackedDay, id: RecordId) -> Result<Option<Item>> {
-        let summary = day.anchor.summary();
-        let Some(position) = summary.position(id) else {
-            return Ok(None);
-        };
-        for chunk in &day.chunks {
-            if !chunk.covers(id.sequence) {
-                continue;
-            }
-            let file = self.folder.child(&chunk.file(id.day));
-            let bytes = self.files.require(&file, MAX_CHUNK_BYTES).await?;
-            if let Err(altered) = chunk.check(&bytes) {
-                match Accident::of_chunk(chunk, &summary, &bytes) {
-                    Some(accident) => fail!(Input, "{file} {accident}"),
-                    None => return Err(altered.within(&file)),
-                }
-            }
-            for line in Lines::of(bytes).each() {
-                let mut item = Item::from_line(id.kind, line)?;
-                if item.leaf.id() == id {
-                    *item.leaf.anchor_mut() = Some(day.anchor.at(&day.tree, position));
-                    return Ok(Some(item));
-                }
+        for chunk in day.chunks.iter().filter(|chunk| chunk.covers(id.sequence)) {
+            if let Some(item) = self.cut_from(day, chunk, |other| other == id).await?.pop() {
+                return Ok(Some(item));
             }
         }
         Ok(None)
+    }
+
+    /// Reads the records of one chunk that are `wanted`, and gives each its proof.
+    pub async fn cut_from(
+        &self,
+        day: &PackedDay,
+        chunk: &Chunk,
+        wanted: impl Fn(RecordId) -> bool,
+    ) -> Result<Vec<Item>> {
+        let summary = day.anchor.summary();
+        let file = self.folder.child(&chunk.file(summary.day));
+        let bytes = self.files.require(&file, MAX_CHUNK_BYTES).await?;
+        if let Err(altered) = chunk.check(&bytes) {
+            match Accident::of_chunk(chunk, &summary, &bytes) {
+                Some(accident) => fail!(Input, "{file} {accident}"),
+                None => return Err(altered.within(&file)),
+            }
+        }
+        let mut items = Vec::new();
+        for line in Lines::of(bytes).each() {
+            let mut item = Item::from_line(summary.kind(), line)?;
+            let id = item.leaf.id();
+            if let Some(position) = summary.position(id).filter(|_| wanted(id)) {
+                *item.leaf.anchor_mut() = Some(day.anchor.at(&day.tree, position));
+                items.push(item);
+            }
+        }
+        Ok(items)
     }
 }
 

@@ -8,7 +8,9 @@ mod extract;
 mod index;
 mod item;
 mod listing;
+mod lookup;
 
 pub use self::{
     accident::*, chunk::*, day_listing::*, digests::*, extract::*, index::*, item::*, listing::*,
+    lookup::*,
 };

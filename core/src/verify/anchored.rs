@@ -15,7 +15,7 @@ use crate::{
 };
 
 impl Session<'_> {
-    pub(super) async fn anchor_checks(&self, leaf: &Leaf, digest: Digest) -> [Check; 2] {
+    pub(crate) async fn anchor_checks(&self, leaf: &Leaf, digest: Digest) -> [Check; 2] {
         let program = self.check_on_nodes(CheckName::Program, leaf, |node, _| {
             check_program(node, leaf, digest)
         });

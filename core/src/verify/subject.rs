@@ -4,6 +4,7 @@ use crate::{
     json,
     leaf::Leaf,
     primitives::{Digest, Error, Hash32, Kind, Location, PROOF_SUFFIX, RecordId, Result},
+    public::Item,
     record::{RECORD_TYPE, Record},
 };
 
@@ -55,6 +56,18 @@ impl Subject {
             return Ok(None);
         }
         Ok(Some(Self::proven(proof, Digest::of_file(hash()?))))
+    }
+
+    /// A record or a proof that was taken from a public folder, where its file is `origin`.
+    pub(crate) fn extracted(item: Item, origin: Location) -> Result<Self> {
+        let document = item
+            .document
+            .map(|text| Digest::of_exact_document(text.as_bytes()));
+        Ok(Self {
+            leaf: Ok(item.leaf),
+            document: document.transpose()?,
+            origin: Some(origin),
+        })
     }
 
     fn proven(proof: Leaf, digest: Digest) -> Self {

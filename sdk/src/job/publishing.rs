@@ -47,6 +47,11 @@ impl Night<'_> {
         if !self.listed.is_empty() && !has_deployment(job.extras(), &job.trusted) {
             self.note_due(None, "the deployment file is to be published");
         }
+        if publishing.are_lookups_due(&(&visited - &self.state.unsettled))?
+            && self.report.due.is_empty()
+        {
+            self.note_due(None, "the look-up files are to be written");
+        }
         self.report.warnings.append(&mut publishing.warnings);
         Ok(())
     }

@@ -5,6 +5,7 @@ use observation_roots_core::{
     audit::{Audit, AuditOptions},
     deployment::{Deployment, PostedDay},
     ensure,
+    find::{Found, History, HistoryQuery},
     host::{Files, Reporter, Transport},
     primitives::{Day, Endpoint, Error, Location, Result},
     verify::{Verification, VerifyOptions},
@@ -85,6 +86,17 @@ impl AsyncVerifier {
     pub async fn verify_all(&self, subjects: Vec<Result<Subject>>) -> Vec<Result<Verification>> {
         let subjects = Vec::from_iter(subjects.into_iter().map(|subject| Ok(subject?.0)));
         self.0.verify_all(subjects).await
+    }
+
+    /// Finds the records that have a transaction, an id or a digest in a public folder, and
+    /// verifies them. To find none is a result, `Status::Unknown`.
+    pub async fn find(&self, source: &Location, query: &str) -> Result<Found> {
+        self.0.find(source, query).await
+    }
+
+    /// Lists the public purchases of a seller or a payer, and counts the records that are withheld.
+    pub async fn history(&self, source: &Location, query: &HistoryQuery) -> Result<History> {
+        self.0.history(source, query).await
     }
 
     /// Audits a public folder, given its path or URL, or that of its index.

@@ -1,6 +1,7 @@
 use observation_roots_core::{
     audit::{Audit, AuditOptions},
     deployment::Deployment,
+    find::{Found, History, HistoryQuery},
     host::Reporter,
     primitives::{Location, Result},
     verify::{Verification, VerifyOptions},
@@ -45,6 +46,17 @@ impl Verifier {
         subjects: impl IntoIterator<Item = Result<Subject>>,
     ) -> Vec<Result<Verification>> {
         block_on(self.0.verify_all(subjects.into_iter().collect()))
+    }
+
+    /// Finds the records that have a transaction, an id or a digest in a public folder, and
+    /// verifies them. To find none is a result, `Status::Unknown`.
+    pub fn find(&self, source: &Location, query: &str) -> Result<Found> {
+        block_on(self.0.find(source, query))
+    }
+
+    /// Lists the public purchases of a seller or a payer, and counts the records that are withheld.
+    pub fn history(&self, source: &Location, query: &HistoryQuery) -> Result<History> {
+        block_on(self.0.history(source, query))
     }
 
     /// Audits a public folder, given its path or URL, or that of its index.

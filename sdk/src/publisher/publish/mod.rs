@@ -7,6 +7,7 @@ mod day_plan;
 mod entry;
 mod gate;
 mod line_ends;
+mod lookups;
 mod memory;
 mod note;
 mod notified;

@@ -17,6 +17,7 @@ use super::{
     catalog::Catalog,
     day_plan::stray_path,
     line_ends::protect_line_ends,
+    lookups::update_lookups,
     note::Note,
     notified::Notified,
     planner::{DayPlan, plan_day},
@@ -36,6 +37,8 @@ pub(crate) struct Publishing<'a> {
     pub catalog: Catalog,
     policy: Policy,
     notified: Notified,
+    /// The days whose public files have been found sound, or made so.
+    sound_days: BTreeSet<Day>,
     added: u64,
     line_ends: usize,
     unfit: BTreeMap<String, Vec<RecordId>>,
@@ -76,6 +79,7 @@ impl<'a> Publishing<'a> {
             catalog,
             policy,
             notified,
+            sound_days: BTreeSet::new(),
             added: 0,
             line_ends: 0,
             unfit: BTreeMap::new(),
@@ -154,6 +158,11 @@ impl<'a> Publishing<'a> {
         }
     }
 
+    /// Whether a run that visits these days would change a look-up file.
+    pub fn are_lookups_due(&self, visited: &BTreeSet<Day>) -> Result<bool> {
+        Ok(update_lookups(self.site, &self.catalog, visited, true)? > 0)
+    }
+
     /// Saves the policy, which comes before any day so that no file goes out on a lost decision.
     pub fn prepare(&mut self) -> Result<()> {
         self.notified.save(self.site.folder)?;
@@ -195,6 +204,7 @@ impl<'a> Publishing<'a> {
             self.warnings
                 .push(format!("{day}: restored {files} from the working folder"));
         }
+        self.sound_days.insert(day);
         self.added += changes.added;
         self.line_ends += changes.line_ends;
         self.warnings.append(&mut changes.warnings);
@@ -214,6 +224,7 @@ impl<'a> Publishing<'a> {
         self.policy.sellers.memory.save()?;
         self.warnings
             .extend(write_trust_files(self.site.extras(), trusted, keys)?);
+        update_lookups(self.site, &self.catalog, &self.sound_days, false)?;
         self.catalog.save(self.policy.notified.len())?;
         self.add_closing_warnings();
         let days = self.catalog.days();

@@ -1,0 +1,135 @@
+//! A history, as a table or as CSV.
+
+use anyhow::Result;
+use observation_roots_core::primitives::Count;
+use observation_roots_sdk::{History, Purchase, Status};
+
+use super::blind_spots;
+use crate::output::{self, Report};
+
+const COLUMNS: [&str; 11] = [
+    "id",
+    "time",
+    "verdict",
+    "url",
+    "network",
+    "transaction",
+    "payer",
+    "pay_to",
+    "asset",
+    "amount",
+    "paid",
+];
+
+pub fn as_table(history: &History) -> Report {
+    let mut report = Report::new(history.status, history);
+    let amounts = Vec::from_iter(
+        history
+            .purchases
+            .iter()
+            .map(|purchase| purchase.payment.written_amount()),
+    );
+    let width = amounts
+        .iter()
+        .map(|amount| amount.chars().count())
+        .max()
+        .unwrap_or(0);
+    for (purchase, amount) in history.purchases.iter().zip(amounts) {
+        let verdict = purchase.verdict.to_string();
+        report.line(format_args!(
+            "{}  {verdict:<13}  {amount:>width$}  {}",
+            purchase.id, purchase.resource_url
+        ));
+    }
+    for line in summary(history) {
+        report.line(line);
+    }
+    report.result(history.status, meaning(history));
+    report
+}
+
+/// The counts go to standard error, so that nobody has the rows without them.
+pub fn as_csv(history: &History) -> Result<Report> {
+    let mut table = csv::Writer::from_writer(Vec::new());
+    table.write_record(COLUMNS)?;
+    for purchase in &history.purchases {
+        table.write_record(cells(purchase).map(as_text))?;
+    }
+    let mut report = Report::new(history.status, history);
+    for line in String::from_utf8(table.into_inner()?)?.lines() {
+        report.line(line);
+    }
+    summary(history).into_iter().for_each(output::note);
+    output::note(format_args!("{}: {}", history.status, meaning(history)));
+    Ok(report)
+}
+
+fn cells(purchase: &Purchase) -> [String; 11] {
+    let payment = purchase.payment.clone();
+    let paid = payment.written_amount();
+    [
+        purchase.id.to_string(),
+        purchase.time.clone().unwrap_or_default(),
+        purchase.verdict.to_string(),
+        purchase.resource_url.clone(),
+        payment.network,
+        payment.transaction,
+        payment.payer,
+        payment.pay_to,
+        payment.asset,
+        payment.amount,
+        paid,
+    ]
+}
+
+/// A spreadsheet would run a cell that starts like a formula, and some split cells at `;` too.
+fn as_text(cell: String) -> String {
+    let is_formula = |text: &str| {
+        text.trim_start_matches([' ', '"'])
+            .starts_with(['=', '+', '-', '@'])
+    };
+    let guard = |part: &str| {
+        if is_formula(part) {
+            format!("'{part}")
+        } else {
+            part.to_owned()
+        }
+    };
+    Vec::from_iter(output::plain(cell).split(';').map(guard)).join(";")
+}
+
+fn summary(history: &History) -> Vec<String> {
+    let counts = Vec::from_iter(
+        history
+            .verdicts
+            .iter()
+            .map(|(verdict, count)| format!("{count} {verdict}")),
+    );
+    let mut headline = format!("public: {}", Count(history.purchases.len(), "purchase"));
+    if let Some([first, last]) = history.period {
+        headline += &format!(" from {first} to {last}");
+    }
+    if !counts.is_empty() {
+        headline += &format!(": {}", counts.join(", "));
+    }
+    let warning = "Failures are withheld until their seller is told, so the counts may look better than the whole.";
+    let mut lines = [vec![headline], blind_spots(&history.coverage)].concat();
+    lines.extend((history.coverage.withheld > 0).then(|| warning.to_owned()));
+    lines
+}
+
+fn meaning(history: &History) -> &'static str {
+    match history.status {
+        Status::Verified => {
+            "these records are genuine and anchored; their payments were not looked up"
+        }
+        Status::Consistent => {
+            "these records hold together; no chain was asked whether their roots are the days'"
+        }
+        Status::Invalid => "some of the folder is proven wrong; `audit` says more",
+        _ if history.purchases.is_empty() => {
+            "no purchase was found, which does not show that there was none"
+        }
+        _ => "the list may be incomplete",
+    }
+}

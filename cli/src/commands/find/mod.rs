@@ -1,0 +1,111 @@
+mod history;
+
+use anyhow::{Result, ensure};
+use clap::{ArgGroup, Args};
+use observation_roots_core::primitives::Count;
+use observation_roots_sdk::{Coverage, Day, Found, HistoryQuery, Status, VerdictCode};
+
+use super::{checking::Checking, verify};
+use crate::{context::Context, output::Report};
+
+/// Find and verify a purchase in a public folder, or list a seller's or a payer's
+#[derive(Args)]
+#[command(group(ArgGroup::new("party").multiple(true)))]
+#[command(group(ArgGroup::new("subject").multiple(true).required(true)))]
+#[command(after_help = "\
+Examples:
+  observation-roots find 5h3k…Qx9 --in https://example.com/records --deployment deployment.json
+  observation-roots find --seller news.example --in public --deployment deployment.json --csv")]
+pub struct Find {
+    /// A payment's transaction, or a record's id or digest
+    #[arg(group = "subject", conflicts_with = "party")]
+    query: Option<String>,
+    /// The path or URL of a public folder, or of its index
+    #[arg(long = "in", value_name = "FOLDER|URL")]
+    folder: String,
+    /// List the purchases from this host
+    #[arg(long, value_name = "HOST", groups = ["subject", "party"])]
+    seller: Option<String>,
+    /// List the purchases of this address
+    #[arg(long, value_name = "ADDRESS", groups = ["subject", "party"])]
+    payer: Option<String>,
+    /// The first day of the list
+    #[arg(long, value_name = "DAY", conflicts_with = "query")]
+    from: Option<Day>,
+    /// The last day of the list
+    #[arg(long, value_name = "DAY", conflicts_with = "query")]
+    until: Option<Day>,
+    /// Print the list as CSV
+    #[arg(long, conflicts_with = "query")]
+    csv: bool,
+    /// Exit 1 unless every record that is found has this verdict
+    #[arg(long, value_name = "VERDICT", conflicts_with = "party")]
+    expect: Option<VerdictCode>,
+    #[command(flatten)]
+    checking: Checking,
+}
+
+impl Find {
+    pub fn run(self, context: &Context) -> Result<Report> {
+        ensure!(
+            !(self.csv && context.json),
+            "give --csv or --json, not both"
+        );
+        let folder = self.folder.parse()?;
+        let verifier = self.checking.verifier(context, None)?;
+        if let Some(query) = &self.query {
+            return Ok(describe(verifier.find(&folder, query)?, self.expect));
+        }
+        let mut query = HistoryQuery::default();
+        query.seller = self.seller;
+        query.payer = self.payer;
+        query.from = self.from;
+        query.until = self.until;
+        let history = verifier.history(&folder, &query)?;
+        match self.csv {
+            true => history::as_csv(&history),
+            false => Ok(history::as_table(&history)),
+        }
+    }
+}
+
+fn describe(mut found: Found, expect: Option<VerdictCode>) -> Report {
+    let mut text = Report::new(Status::Done, ());
+    for result in &mut found.results {
+        verify::describe(&mut text, "a record", result, expect);
+        found.status = found.status.max(result.status);
+    }
+    match found.results.len() {
+        0 => {
+            blind_spots(&found.coverage)
+                .into_iter()
+                .for_each(|line| text.line(line));
+            text.result(
+                found.status,
+                "no such record was found, which does not show that there was no such purchase",
+            );
+        }
+        1 => {}
+        count => text.result(found.status, format_args!("the worst of {count} results")),
+    }
+    text.with_result(found.status, &found)
+}
+
+/// What a search could not see, a line each.
+fn blind_spots(coverage: &Coverage) -> Vec<String> {
+    let withheld = format!(
+        "withheld: {} of the period, whose seller and payer are not known",
+        Count(coverage.withheld, "record")
+    );
+    let unsearched = (coverage.unsearched > 0).then(|| {
+        format!(
+            "not searched: {}",
+            Count(coverage.unsearched, "public record")
+        )
+    });
+    let problems = coverage
+        .problems
+        .iter()
+        .map(|problem| format!("problem: {problem}"));
+    problems.chain(unsearched).chain([withheld]).collect()
+}

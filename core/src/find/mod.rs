@@ -1,0 +1,11 @@
+//! Finds records in a public folder by what their buyer or their seller knows of them.
+
+mod hints;
+mod history;
+mod purchase;
+mod query;
+mod report;
+mod search;
+
+pub(crate) use self::{history::read_history, purchase::find};
+pub use self::{query::*, report::*};
