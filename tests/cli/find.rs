@@ -141,6 +141,11 @@ fn one_evm_transaction_leads_to_all_its_purchases_however_it_is_spelled() {
         ids(find(&publisher, &format!("--payer 0x{}", "AB".repeat(20))).exits(0)),
         [1, 2]
     );
+    publisher.remove(&format!("public/{}", record(day, 2)));
+    assert_eq!(
+        ids(find(&publisher, &format!("{EVM} --skip payment")).exits(4)),
+        [1]
+    );
 }
 
 #[test]
@@ -283,4 +288,34 @@ fn a_large_day_has_shards_and_a_search_fetches_only_what_it_needs() {
         .ask("audit public --offline")
         .exits(0)
         .omits("lookup");
+}
+
+#[test]
+fn a_folder_that_contradicts_itself_gives_no_clean_history() {
+    let whole = history("");
+    let [first, packed] = [40, 3].map(days_ago);
+    let seller = "find --seller seller-0.example --in public --json --deployment deployment.json";
+    let edits: [fn(&mut Value); 4] = [
+        |index| index["days"][0]["published"] = 4.into(),
+        |index| index["days"][0]["published"] = 7.into(),
+        |index| drop(index["records"].as_array_mut().unwrap().remove(0)),
+        |index| index["days"][1]["packed"]["chunks"] = json!([]),
+    ];
+    for edit in edits {
+        let copy = whole.fork();
+        copy.edit("public/index.json", edit);
+        copy.run(seller).exits(1).says("the index counts");
+    }
+    let copy = whole.fork();
+    copy.edit(
+        &format!("public/lookup/{:.7}-parties.json", first.to_string()),
+        |file| file["days"][first.to_string()]["entries"] = "".into(),
+    );
+    assert_eq!(ids(copy.run(seller).exits(0)), [1, 4, 5, 8, 9, 12]);
+    copy.copy(
+        &format!("public/{first}/digests.json"),
+        &format!("public/{packed}/digests.json"),
+    );
+    copy.run(seller).exits(4);
+    whole.run(&format!("{seller} --skip key")).exits(2);
 }

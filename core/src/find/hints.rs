@@ -43,7 +43,8 @@ impl<'a> Hints<'a> {
             let month = self.read(&name).await;
             self.months.insert(key.topic, (name, month));
         }
-        let stated = current(&self.months[&key.topic].1, day)?;
+        let stated =
+            current(&self.months[&key.topic].1, day).filter(|stated| stated.looks_whole(false))?;
         let Some(shards) = stated.shards else {
             return Some(stated.positions(key).collect());
         };
@@ -52,7 +53,8 @@ impl<'a> Hints<'a> {
             let file = self.read(&name).await;
             self.shard = (name, file);
         }
-        Some(current(&self.shard.1, day)?.positions(key).collect())
+        let part = current(&self.shard.1, day).filter(|part| part.looks_whole(true))?;
+        Some(part.positions(key).collect())
     }
 
     async fn read(&mut self, name: &str) -> LookupFile {

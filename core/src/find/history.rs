@@ -37,6 +37,11 @@ pub(crate) async fn read_history(
         "deployment {} holds documents, which have no seller or payer",
         session.deployment.name
     );
+    let mut skipped = session.options.skip.iter();
+    if let Some(name) = skipped.find(|name| !matches!(name, CheckName::Payment | CheckName::Tempo))
+    {
+        fail!(Input, "a history cannot skip `{name}`");
+    }
     let mut search = Search::new(from, session.files);
     let mut days = search.days().await?;
     let index_start = days.first().map(|first| first.day);
@@ -57,12 +62,10 @@ pub(crate) async fn read_history(
             .flatten()
             .map(|(day, summary)| (*day, summary.count)),
     );
-    let public: u64 = days.iter().map(|day| u64::from(day.published)).sum();
-    search.coverage.withheld = totals
-        .values()
-        .map(|&count| u64::from(count))
-        .sum::<u64>()
-        .saturating_sub(public);
+    let public = BTreeMap::from_iter(days.iter().map(|day| (day.day, day.published)));
+    let withheld =
+        |(day, count): (&Day, &u32)| count.saturating_sub(*public.get(day).unwrap_or(&0));
+    search.coverage.withheld = totals.iter().map(withheld).map(u64::from).sum();
 
     let mut purchases = Vec::new();
     for day in &days {
@@ -124,7 +127,8 @@ async fn read_accounts(
         .unwrap_or(today)
         .min(today)
         .offset(-DAYS_BEFORE_INDEX);
-    let dates = std::iter::successors(start, |day| day.offset(1)).take_while(|day| *day < today);
+    let dates = std::iter::successors(query.from.or(start), |day| day.offset(1))
+        .take_while(|day| *day < today);
     let dates = Vec::from_iter(dates.filter(|day| query.covers(*day)));
     match session
         .ask_all(|node| node.posted_among(&dates, 0), Vec::clone)
@@ -180,7 +184,7 @@ async fn check_day(
             "the chain has `{posted}`, and the index has `{listed}`"
         );
     }
-    if let Some(observer) = listed.observer.filter(|_| session.runs(CheckName::Key)) {
+    if let Some(observer) = listed.observer {
         for id in BTreeSet::from_iter(records.iter().map(|record| &*record.key_id)) {
             session.check_key(observer, Some(id), day.day).await?;
         }

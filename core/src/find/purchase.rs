@@ -32,10 +32,13 @@ pub(crate) async fn find(session: &Session<'_>, from: &Location, query: &str) ->
         .await
         .into_iter()
         .collect::<Result<_>>()?;
-    // A file that is wrong elsewhere in the folder says nothing about a record that was found.
-    let of_results = results.iter().map(|result| result.status).max();
+    let status = match results.iter().map(|result| result.status).max() {
+        // A file that could not be read may be of the same purchase, and proves nothing against these.
+        Some(worst) => worst.max(search.status.min(Status::Unknown)),
+        None => search.status.max(Status::Unknown),
+    };
     Ok(Found {
-        status: of_results.unwrap_or(search.status.max(Status::Unknown)),
+        status,
         results,
         coverage: search.coverage,
     })

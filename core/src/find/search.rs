@@ -99,7 +99,7 @@ impl<'a> Search<'a> {
             .positions
             .as_ref()
             .map_or(day.published as usize, BTreeSet::len);
-        if candidates == 0 {
+        if candidates == 0 && day.published <= day.in_root {
             return Vec::new();
         }
         let Some(listing) = self.listing(day, &wanted).await else {
@@ -146,7 +146,10 @@ impl<'a> Search<'a> {
         }
         let found = self.source.indexed_day(day.day).await;
         match self.unless_failed(found)? {
-            DayInFolder::Listed(listing) => Some(*listing),
+            DayInFolder::Listed(listing) => {
+                self.unless_failed(check_count(&listing));
+                Some(*listing)
+            }
             _ => None,
         }
     }
@@ -242,4 +245,29 @@ impl<'a> Search<'a> {
         }
         kept
     }
+}
+
+/// A count that is too high would hide withheld records, and a list that is too short public ones.
+fn check_count(listing: &DayListing) -> Result<()> {
+    let day = &listing.day;
+    let in_chunks: u64 = day
+        .chunks()
+        .iter()
+        .map(|chunk| u64::from(chunk.count))
+        .sum();
+    let singly = BTreeSet::from_iter(listing.records.iter().map(|listed| listed.id)).len() as u64;
+    let listed = if day.packed.is_some() {
+        in_chunks
+    } else {
+        singly
+    };
+    ensure!(
+        listed == u64::from(day.published) && day.published <= day.in_root,
+        Invalid,
+        "the index counts {} published of {} on {}, and lists {listed}",
+        day.published,
+        day.in_root,
+        day.day
+    );
+    Ok(())
 }

@@ -183,7 +183,15 @@ impl<'a> Extractor<'a> {
         let list = DigestList::parse(&self.files.require(&file, MAX_INDEX_BYTES).await?);
         let tree = list
             .map_err(Error::into_input)
-            .and_then(|list| list.tree(&anchor.summary()))
+            .and_then(|list| {
+                ensure!(
+                    list.day == anchor.day,
+                    Input,
+                    "it is the list of {}",
+                    list.day
+                );
+                list.tree(&anchor.summary())
+            })
             .map_err(|error| error.within(&file))?;
         Ok(PackedDay {
             anchor,

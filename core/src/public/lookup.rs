@@ -144,6 +144,14 @@ impl DayLookup {
         matching.map(|entry| u32::from_be_bytes(*entry.last_chunk().expect("there are 8")))
     }
 
+    /// Whether the entries are whole, in order and, unless this is a shard, enough for the day.
+    pub fn looks_whole(&self, is_shard: bool) -> bool {
+        let (entries, rest) = self.entries.as_chunks::<8>();
+        let has_enough =
+            is_shard || self.shards.is_some() || entries.len() >= self.published as usize;
+        rest.is_empty() && entries.is_sorted() && has_enough
+    }
+
     /// Whether a reader would look for each entry in this one of so many shards.
     pub fn belongs_in(&self, shard: u32, shards: u32) -> bool {
         self.entries

@@ -113,7 +113,16 @@ fn summary(history: &History) -> Vec<String> {
         headline += &format!(": {}", counts.join(", "));
     }
     let warning = "Failures are withheld until their seller is told, so the counts may look better than the whole.";
-    let mut lines = [vec![headline], blind_spots(&history.coverage)].concat();
+    let withheld = format!(
+        "withheld: {} of the period, whose seller and payer are not known",
+        Count(history.coverage.withheld, "record")
+    );
+    let mut lines = [
+        vec![headline],
+        blind_spots(&history.coverage),
+        vec![withheld],
+    ]
+    .concat();
     lines.extend((history.coverage.withheld > 0).then(|| warning.to_owned()));
     lines
 }

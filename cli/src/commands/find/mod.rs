@@ -3,7 +3,9 @@ mod history;
 use anyhow::{Result, ensure};
 use clap::{ArgGroup, Args};
 use observation_roots_core::primitives::Count;
-use observation_roots_sdk::{Coverage, Day, Found, HistoryQuery, Status, VerdictCode};
+use observation_roots_sdk::{
+    Coverage, Day, Found, HistoryQuery, Status, VerdictCode, Verification,
+};
 
 use super::{checking::Checking, verify};
 use crate::{context::Context, output::Report};
@@ -75,28 +77,40 @@ fn describe(mut found: Found, expect: Option<VerdictCode>) -> Report {
         verify::describe(&mut text, "a record", result, expect);
         found.status = found.status.max(result.status);
     }
+    for line in blind_spots(&found.coverage) {
+        text.line(line);
+    }
+    let may_have_more = |result: &Verification| {
+        let payment = result
+            .claim
+            .as_ref()
+            .and_then(|claim| claim.payment.as_ref());
+        payment.is_some_and(|payment| payment.network.starts_with("eip155:"))
+    };
+    let withheld = found.coverage.withheld;
+    if withheld > 0 && found.results.iter().all(may_have_more) {
+        text.line(format_args!(
+            "withheld: {}, which could not be searched",
+            Count(withheld, "record")
+        ));
+    }
     match found.results.len() {
-        0 => {
-            blind_spots(&found.coverage)
-                .into_iter()
-                .for_each(|line| text.line(line));
-            text.result(
-                found.status,
-                "no such record was found, which does not show that there was no such purchase",
-            );
-        }
+        0 => text.result(
+            found.status,
+            "no such record was found, which does not show that there was no such purchase",
+        ),
+        _ if !found.coverage.problems.is_empty() => text.result(
+            found.status,
+            "a file that could not be used may be of the same purchase",
+        ),
         1 => {}
         count => text.result(found.status, format_args!("the worst of {count} results")),
     }
     text.with_result(found.status, &found)
 }
 
-/// What a search could not see, a line each.
+/// What a search could not read, a line each.
 fn blind_spots(coverage: &Coverage) -> Vec<String> {
-    let withheld = format!(
-        "withheld: {} of the period, whose seller and payer are not known",
-        Count(coverage.withheld, "record")
-    );
     let unsearched = (coverage.unsearched > 0).then(|| {
         format!(
             "not searched: {}",
@@ -107,5 +121,5 @@ fn blind_spots(coverage: &Coverage) -> Vec<String> {
         .problems
         .iter()
         .map(|problem| format!("problem: {problem}"));
-    problems.chain(unsearched).chain([withheld]).collect()
+    problems.chain(unsearched).collect()
 }
