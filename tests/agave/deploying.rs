@@ -1,10 +1,11 @@
 //! Takes an empty validator all the way to an audited log.
 
 use std::{
+    collections::HashSet,
     fs,
     process::Stdio,
     sync::{
-        Arc,
+        Arc, Mutex,
         atomic::{AtomicUsize, Ordering::SeqCst},
     },
 };
@@ -69,7 +70,7 @@ fn a_killed_upload_goes_on_where_it_stopped() {
     let cost = || shell.run(&deploy(&validator.url)).exits(3).json()["cost"].take();
     let whole = cost();
 
-    let sent = Arc::new(std::sync::Mutex::new(std::collections::HashSet::new()));
+    let sent = Arc::new(Mutex::new(HashSet::new()));
     let url = validator.url.clone();
     let refused = Arc::new(AtomicUsize::new(0));
     let count = refused.clone();
@@ -97,13 +98,22 @@ fn a_killed_upload_goes_on_where_it_stopped() {
     let rest = cost();
     assert!(rest["fee"].as_u64() < whole["fee"].as_u64());
     assert!(rest["rent"].as_u64().unwrap() * 100 < whole["rent"].as_u64().unwrap());
-    let all = PROGRAM_BYTES.len().div_ceil(940);
+    let resent = Arc::new(Mutex::new(HashSet::new()));
+    let (url, log) = (validator.url.clone(), resent.clone());
+    let counter = Node::start(move |call| {
+        if call.method() == "sendTransaction" {
+            log.lock()
+                .unwrap()
+                .insert(call.body["params"][0].to_string());
+        }
+        Reply::body(forward(&url, &call.body).unwrap_or_default().to_string())
+    });
     shell
-        .run(&format!("{} --send", deploy(&validator.url)))
-        .exits(0)
-        .omits(&format!("{all} pieces"));
+        .run(&format!("{} --send", deploy(&counter.url)))
+        .exits(0);
+    assert!(resent.lock().unwrap().len() < PROGRAM_BYTES.len().div_ceil(940));
     shell
         .act("conformance program.so")
         .exits(3)
-        .says("the file's: done");
+        .says("the deployed bytes are the file's");
 }
