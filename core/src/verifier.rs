@@ -8,7 +8,7 @@ use crate::{
     deployment::{Deployment, PostedDay},
     find::{Found, History, HistoryQuery, find, read_history},
     host::{Files, Machine, Reporter, Transport},
-    primitives::{Day, Location, Result},
+    primitives::{Day, Endpoint, Location, Result},
     record::terms::Family,
     verify::{Session, Setup, Subject, Trust, Verification, VerifyOptions, evm_chain_id},
 };
@@ -54,6 +54,38 @@ impl Verifier {
             "a payment chain is solana:<genesis> or eip155:<chain id>, with the URL of a node"
         );
         self.0.payment_nodes.insert(network.to_owned(), node);
+        Ok(self)
+    }
+
+    /// Adds `nodes`, and the payment nodes of the deployment and the options, each through the
+    /// transport that `open` makes. Offline, it opens none.
+    #[doc(hidden)]
+    pub fn connect(
+        mut self,
+        nodes: &[Endpoint],
+        open: impl Fn(&Endpoint) -> Result<Arc<dyn Transport>>,
+    ) -> Result<Self> {
+        if self.0.options.offline {
+            return Ok(self);
+        }
+        for (position, node) in nodes.iter().enumerate() {
+            ensure!(
+                !nodes[..position].contains(node),
+                Input,
+                "{node} is named twice"
+            );
+            self = self.with_node(open(node)?);
+        }
+        let mut payment_nodes = self.0.deployment.payment_rpcs.clone();
+        payment_nodes.extend(self.0.options.payment_rpcs.clone());
+        for (network, node) in &payment_nodes {
+            ensure!(
+                node.url().is_some() || !network.starts_with("eip155:"),
+                Input,
+                "{network} needs the URL of a node, since a sandbox is a Solana cluster"
+            );
+            self = self.with_payment_node(network, open(node)?)?;
+        }
         Ok(self)
     }
 

@@ -2,11 +2,15 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_with::{DisplayFromStr, serde_as, skip_serializing_none};
+use url::Url;
 
 use super::target::Target;
 use crate::{
+    host::Files,
     json,
-    primitives::{Day, Endpoint, EthAddress, Hash, Kind, Pubkey, Result, Version, is_loopback},
+    primitives::{
+        Day, Endpoint, EthAddress, Hash, Kind, Location, Pubkey, Result, Version, is_loopback,
+    },
 };
 
 /// Whom to trust. It comes from here and never from a record.
@@ -113,6 +117,14 @@ impl Deployment {
         Ok(deployment)
     }
 
+    /// Reads a deployment file from the web, where it cannot name a sandbox or a local node.
+    #[doc(hidden)]
+    pub async fn fetch(location: &Location, files: &dyn Files) -> Result<Self> {
+        let bytes = files.require(location, json::MAX_BYTES).await?;
+        let deployment = Self::parse(&bytes).map_err(|error| error.within(location))?;
+        Ok(deployment.for_others())
+    }
+
     /// Whether both name the same cluster, program and keys, whatever node they ask.
     pub fn trusts_the_same(&self, other: &Self) -> bool {
         (self.genesis_hash, self.target()) == (other.genesis_hash, other.target())
@@ -124,9 +136,8 @@ impl Deployment {
     #[doc(hidden)]
     pub fn for_others(mut self) -> Self {
         let is_shareable = |node: &Endpoint| {
-            node.url().is_some_and(|url| {
-                url.scheme() == "https" && !is_loopback(url) && url.as_str() == format!("{node}/")
-            })
+            let is_public = |url: &Url| url.scheme() == "https" && !is_loopback(url);
+            node.is_bare_origin() && node.url().is_some_and(is_public)
         };
         self.rpc = self.rpc.filter(is_shareable);
         self.payment_rpcs.retain(|_, node| is_shareable(node));

@@ -2,10 +2,11 @@
 
 mod accounts;
 mod caller;
+mod cluster;
 mod file;
 mod instructions;
 mod logs;
 mod membership;
 mod target;
 
-pub use self::{accounts::*, caller::*, file::*, logs::*, target::*};
+pub use self::{accounts::*, caller::*, cluster::*, file::*, logs::*, target::*};

@@ -48,6 +48,13 @@ impl Endpoint {
         }
     }
 
+    /// Whether it is a URL with no path, query or login, and so with no place for a credential.
+    #[doc(hidden)]
+    pub fn is_bare_origin(&self) -> bool {
+        self.url()
+            .is_some_and(|url| url.as_str() == format!("{self}/"))
+    }
+
     /// The sandbox in `folder`.
     pub fn in_sandbox(folder: impl Into<PathBuf>) -> Self {
         Self(Place::Sandbox(folder.into()))

@@ -1,7 +1,10 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use super::report::CheckName;
-use crate::primitives::{Endpoint, EthAddress, Location};
+use crate::{
+    deployment::Deployment,
+    primitives::{Endpoint, Error, EthAddress, Location, Result},
+};
 
 /// How long one call or download may take, with its retries, unless another limit is given.
 pub const DEFAULT_DEADLINE: Duration = Duration::from_secs(20);
@@ -44,6 +47,18 @@ impl Default for VerifyOptions {
             payment_rpcs: BTreeMap::new(),
             deadline: DEFAULT_DEADLINE,
             rate: None,
+        }
+    }
+}
+
+impl VerifyOptions {
+    /// The nodes to ask: those that are named here, or else the deployment's.
+    #[doc(hidden)]
+    pub fn nodes_of(&self, deployment: &Deployment) -> Result<Vec<Endpoint>> {
+        match (&self.nodes[..], &deployment.rpc) {
+            ([], Some(own)) => Ok(vec![own.clone()]),
+            ([], None) if !self.offline => Err(Error::NoNode { network: None }),
+            (named, _) => Ok(named.to_vec()),
         }
     }
 }

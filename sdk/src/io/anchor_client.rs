@@ -7,13 +7,14 @@ use observation_roots_core::{
     host::{CallError, Transport, async_trait},
     primitives::{Error, Result, redact},
     verify::DEFAULT_DEADLINE,
+    web::may_pass,
 };
 use serde_json::{Value, value::RawValue};
 use solana_rpc_client::{nonblocking, rpc_client};
 use solana_rpc_client_api::request::{RpcError, RpcRequest};
 use url::Url;
 
-use super::{http::may_pass, runtime::in_background};
+use super::runtime::in_background;
 
 /// Every call that the SDK makes. Solana's client takes only names that live for ever.
 const METHODS: [&str; 13] = [

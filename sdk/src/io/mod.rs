@@ -4,12 +4,13 @@
 mod anchor_client;
 mod disk;
 pub(crate) mod durable;
+mod files;
 mod http;
 mod keys;
+mod machine;
 mod runtime;
-mod system;
 
 #[cfg(feature = "anchor-client")]
 pub use self::anchor_client::*;
 pub use self::keys::*;
-pub(crate) use self::{disk::*, http::*, system::*};
+pub(crate) use self::{disk::*, files::*, http::*, machine::*};

@@ -12,7 +12,7 @@ use observation_roots_core::{
 use pollster::block_on;
 use solana_transaction::versioned::VersionedTransaction;
 
-use crate::io::{HttpTransport, Limits};
+use crate::io::Limits;
 
 /// A way to a cluster, and a way to let time pass on it.
 #[derive(Clone)]
@@ -25,7 +25,7 @@ pub(crate) struct Cluster {
 impl Cluster {
     pub fn open(endpoint: &Endpoint, limits: Limits) -> Result<Self> {
         match (endpoint.url(), endpoint.sandbox()) {
-            (Some(url), _) => Ok(Self::behind(Arc::new(HttpTransport::new(url, limits)?))),
+            (Some(url), _) => Ok(Self::behind(Arc::new(limits.transport_to(url)))),
             #[cfg(feature = "sandbox")]
             (_, Some(folder)) => {
                 let sandbox = crate::sandbox::Sandbox::open(folder, limits.deadline)?;

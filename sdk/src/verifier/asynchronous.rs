@@ -4,10 +4,9 @@ use observation_roots_core::{
     Verifier as CoreVerifier,
     audit::{Audit, AuditOptions},
     deployment::{Deployment, PostedDay},
-    ensure,
     find::{Found, History, HistoryQuery},
     host::{Files, Reporter, Transport},
-    primitives::{Day, Endpoint, Error, Location, Result},
+    primitives::{Day, Endpoint, Location, Result},
     verify::{Verification, VerifyOptions},
 };
 use pollster::block_on;
@@ -28,13 +27,7 @@ pub struct AsyncVerifier(CoreVerifier);
 impl AsyncVerifier {
     /// Asks the nodes in `options` over HTTP or, if it names none, the deployment's.
     pub fn new(deployment: Deployment, options: VerifyOptions) -> Result<Self> {
-        let mut endpoints = options.nodes.clone();
-        if endpoints.is_empty() {
-            endpoints.extend(deployment.rpc.clone());
-        }
-        if endpoints.is_empty() && !options.offline {
-            return Err(Error::NoNode { network: None });
-        }
+        let endpoints = options.nodes_of(&deployment)?;
         Self::with_endpoints(deployment, options, &endpoints)
     }
 
@@ -127,38 +120,16 @@ impl AsyncVerifier {
             deadline: options.deadline,
             rate: options.rate,
         };
-        let is_offline = options.offline;
-        let mut payment_nodes = deployment.payment_rpcs.clone();
-        payment_nodes.extend(options.payment_rpcs.clone());
-
         let files = Arc::new(DiskAndWeb {
             deadline: options.deadline,
         });
-        let mut verifier = CoreVerifier::new(deployment, options, files, Arc::new(ThisMachine))?;
+        let verifier = CoreVerifier::new(deployment, options, files, Arc::new(ThisMachine))?;
         // Looking into a pipe would leave nothing in it for the checks.
         block_on(
             verifier.require_local_did(|path| path.is_file() || path.is_dir() || !path.exists()),
         )?;
-        if is_offline {
-            return Ok(Self(verifier));
-        }
-        for (position, node) in endpoints.iter().enumerate() {
-            ensure!(
-                !endpoints[..position].contains(node),
-                Input,
-                "{node} is named twice"
-            );
-            verifier = verifier.with_node(Cluster::open(node, limits)?.transport);
-        }
-        for (network, node) in &payment_nodes {
-            ensure!(
-                node.url().is_some() || !network.starts_with("eip155:"),
-                Input,
-                "{network} needs the URL of a node, since a sandbox is a Solana cluster"
-            );
-            verifier =
-                verifier.with_payment_node(network, Cluster::open(node, limits)?.transport)?;
-        }
-        Ok(Self(verifier))
+        verifier
+            .connect(endpoints, |node| Ok(Cluster::open(node, limits)?.transport))
+            .map(Self)
     }
 }

@@ -2,8 +2,6 @@ use std::time::Duration;
 
 use observation_roots_core::{
     deployment::Deployment,
-    host::Files,
-    json,
     primitives::{Location, Result},
 };
 use pollster::block_on;
@@ -18,8 +16,5 @@ pub fn load_deployment(location: &Location, deadline: Duration) -> Result<Deploy
     if let Some(path) = location.path() {
         return Deployment::read(path);
     }
-    let files: &dyn Files = &DiskAndWeb { deadline };
-    let bytes = block_on(files.require(location, json::MAX_BYTES))?;
-    let deployment = Deployment::parse(&bytes).map_err(|error| error.within(location))?;
-    Ok(deployment.for_others())
+    block_on(Deployment::fetch(location, &DiskAndWeb { deadline }))
 }

@@ -1,44 +1,18 @@
-//! What the core asks of the world, answered by this machine.
-
 use std::{fs, path::Path, time::Duration};
 
 use observation_roots_core::{
     fail,
-    host::{Files, Machine, Work, async_trait},
-    os::random_bytes,
-    primitives::{AtPath, Error, Hash32, Location, Result, parent_folder},
+    host::{Files, async_trait},
+    primitives::{AtPath, Hash32, Location, Result, parent_folder},
+    web::download,
 };
-use rayon::prelude::*;
 
 use super::{
     disk::{read_inside, sha256_of_file, sorted_names},
     durable,
-    http::download,
-    runtime::{in_background, off_thread},
+    http::Reqwest,
+    runtime::off_thread,
 };
-
-/// The system's clock and randomness, and rayon's threads.
-pub(crate) struct ThisMachine;
-
-#[async_trait]
-impl Machine for ThisMachine {
-    fn now(&self) -> i64 {
-        jiff::Timestamp::now().as_second()
-    }
-
-    fn random_seed(&self) -> u64 {
-        u64::from_le_bytes(*random_bytes().first_chunk().expect("there are 32"))
-    }
-
-    async fn spread(&self, count: usize, work: Work) {
-        let run_all = move || (0..count).into_par_iter().for_each(|number| work(number));
-        // A caller on one of rayon's own threads must lend it, or they could all end up waiting.
-        match rayon::current_thread_index() {
-            Some(_) => run_all(),
-            None => off_thread(run_all).await,
-        }
-    }
-}
 
 /// Files on disk, and on the web within a deadline.
 pub(crate) struct DiskAndWeb {
@@ -48,11 +22,8 @@ pub(crate) struct DiskAndWeb {
 #[async_trait]
 impl Files for DiskAndWeb {
     async fn read(&self, file: &Location, limit: usize) -> Result<Option<Vec<u8>>> {
-        if let Some(url) = file.url() {
-            let downloaded = download(url.clone(), file.stays_on_origin(), limit, self.deadline);
-            return in_background(downloaded)
-                .await
-                .map_err(|cause| Error::Unavailable(format!("{file}: {cause}")));
+        if file.url().is_some() {
+            return download(&Reqwest, file, limit, self.deadline).await;
         }
         let file = file.clone();
         off_thread(move || read_inside(path_of(&file), file.fence(), limit)).await

@@ -2,14 +2,23 @@
 //! for each method, which the node states in its replies.
 
 use std::{
-    collections::{HashMap, VecDeque},
-    time::{Duration, Instant},
+    collections::{BTreeMap, VecDeque},
+    time::Duration,
 };
 
-use reqwest::header::HeaderMap;
+use http::HeaderMap;
+use url::Url;
+
+use crate::primitives::is_loopback;
+
+/// Solana's public endpoints allow 100 calls in a window, and fewer of any one method.
+const PUBLIC_RATE: usize = 30;
 
 /// Nodes count calls over this long.
 pub(super) const WINDOW: Duration = Duration::from_secs(10);
+
+/// A moment, as the time since the client started.
+type Uptime = Duration;
 
 /// What a reply says about the limit on its method.
 #[derive(Clone, Copy)]
@@ -32,31 +41,38 @@ impl StatedLimit {
     }
 }
 
-pub(super) struct Pace {
+/// The calls that one node has had lately, and how many it takes.
+pub struct Pace {
     node: Allowance,
-    methods: HashMap<String, Allowance>,
+    methods: BTreeMap<String, Allowance>,
 }
 
 impl Pace {
+    /// Allows `rate` calls in ten seconds. Without it, that is the public endpoints' rate, or any
+    /// number on loopback.
+    pub fn of_node(url: &Url, rate: Option<usize>) -> Self {
+        Self::new(rate.or((!is_loopback(url)).then_some(PUBLIC_RATE)))
+    }
+
     /// Allows `rate` calls of any method in a window, or any number.
-    pub fn new(rate: Option<usize>) -> Self {
+    fn new(rate: Option<usize>) -> Self {
         Self {
             node: Allowance {
                 limit: rate,
                 ..Allowance::default()
             },
-            methods: HashMap::new(),
+            methods: BTreeMap::new(),
         }
     }
 
     /// Counts a call that may be made `now`, or else says when to ask again. Nothing is booked ahead,
     /// so a caller that gives up holds nobody back. A node cannot hold a call back past `latest`.
-    pub fn take_turn(
+    pub(super) fn take_turn(
         &mut self,
         method: &str,
-        now: Instant,
-        latest: Instant,
-    ) -> Result<(), Instant> {
+        now: Uptime,
+        latest: Uptime,
+    ) -> Result<(), Uptime> {
         let of_method = self.methods.entry(method.to_owned()).or_default();
         let method_opens = of_method.opens().filter(|&opens| opens < latest);
         if let Some(opens) = method_opens
@@ -70,7 +86,7 @@ impl Pace {
         Ok(())
     }
 
-    pub fn learn(&mut self, method: &str, stated: StatedLimit, now: Instant) {
+    pub(super) fn learn(&mut self, method: &str, stated: StatedLimit, now: Uptime) {
         if stated.turns_method_off() {
             return;
         }
@@ -87,13 +103,13 @@ impl Pace {
 struct Allowance {
     limit: Option<usize>,
     /// The calls of the last window, oldest first.
-    calls: VecDeque<Instant>,
-    spent_until: Option<Instant>,
+    calls: VecDeque<Uptime>,
+    spent_until: Option<Uptime>,
 }
 
 impl Allowance {
     /// When the next call fits, if there is anything to wait for.
-    fn opens(&self) -> Option<Instant> {
+    fn opens(&self) -> Option<Uptime> {
         let blocking_call = self
             .limit
             .and_then(|limit| self.calls.get(self.calls.len().checked_sub(limit)?));
@@ -102,7 +118,7 @@ impl Allowance {
             .max(self.spent_until)
     }
 
-    fn count(&mut self, call: Instant) {
+    fn count(&mut self, call: Uptime) {
         while self.calls.front().is_some_and(|&old| old + WINDOW < call) {
             self.calls.pop_front();
         }
@@ -125,7 +141,7 @@ mod tests {
 
     #[test]
     fn each_method_is_paced_apart() {
-        let now = Instant::now();
+        let now = Duration::from_secs(100);
         let mut pace = Pace::new(Some(30));
         pace.learn("getTransaction", stated(10, 9), now);
         for _ in 0..10 {
@@ -143,7 +159,7 @@ mod tests {
 
     #[test]
     fn all_methods_share_the_nodes_rate() {
-        let now = Instant::now();
+        let now = Duration::from_secs(100);
         let mut pace = Pace::new(Some(2));
         let turns = ["a", "b", "c"].map(|method| pace.take_turn(method, now, now + DEADLINE));
         assert_eq!(turns, [Ok(()), Ok(()), Err(now + WINDOW)]);
@@ -151,7 +167,7 @@ mod tests {
 
     #[test]
     fn calls_that_were_given_up_hold_nobody_back() {
-        let now = Instant::now();
+        let now = Duration::from_secs(100);
         let mut pace = Pace::new(Some(2));
         let made = (0..300).filter(|_| pace.take_turn("a", now, now + DEADLINE).is_ok());
         assert_eq!(made.count(), 2);
@@ -160,7 +176,7 @@ mod tests {
 
     #[test]
     fn a_spent_allowance_is_waited_out_only_within_the_deadline() {
-        let now = Instant::now();
+        let now = Duration::from_secs(100);
         let mut pace = Pace::new(None);
         pace.learn("a", stated(10, 0), now);
         assert_eq!(

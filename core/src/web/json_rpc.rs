@@ -2,60 +2,44 @@
 
 use std::{
     sync::{Arc, Mutex, MutexGuard},
-    time::{Duration, Instant},
+    time::Duration,
 };
 
-use observation_roots_core::{
-    chain::NO_SUCH_BLOCK,
-    host::{CallError, Transport, async_trait},
-    primitives::{Error, Result, is_loopback, redact},
-};
-use reqwest::{StatusCode, header, redirect::Policy};
+use async_trait::async_trait;
+use http::StatusCode;
 use serde::{Deserialize, Deserializer};
 use serde_json::{Value, json, value::RawValue};
 use url::Url;
 
 use super::{
+    client::{HttpClient, Request},
     pace::{Pace, StatedLimit},
-    retry::{Failed, Wait, client_builder, may_pass, read_body, send_request, with_retries},
+    retry::{Failed, Wait, may_pass, send_request, whole_body, with_retries},
 };
-use crate::io::runtime::in_background;
+use crate::{
+    chain::NO_SUCH_BLOCK,
+    host::{CallError, Transport},
+    primitives::redact,
+};
 
 const MAX_REPLY_BYTES: usize = 32_000_000;
 /// A value takes far more room in memory than in text, and no honest reply has this many.
 const MAX_REPLY_VALUES: usize = 1_000_000;
 const MAX_ERROR_BYTES: usize = 64_000;
-/// Solana's public endpoints allow 100 calls in a window, and fewer of any one method.
-const PUBLIC_RATE: usize = 30;
 const RATE_LIMITED: i64 = 429;
 /// These may pass: block not available yet (two codes), node unhealthy or rate-limited (two), node
 /// behind `minContextSlot`, and long-term storage unreachable.
 const PASSING_ERRORS: [i64; 6] = [-32004, -32014, -32005, RATE_LIMITED, -32016, -32019];
 
-#[derive(Clone, Copy)]
-pub(crate) struct Limits {
+/// A node at a URL. A redirect is a failure, since it would hand the question to a node that nobody
+/// chose.
+pub struct HttpTransport {
+    pub client: Arc<dyn HttpClient>,
+    pub url: Url,
     /// The time for one call, with its retries.
     pub deadline: Duration,
-    /// The most calls in ten seconds. `None` is the public endpoints' rate, or no limit on
-    /// loopback.
-    pub rate: Option<usize>,
-}
-
-impl Limits {
-    pub fn within(deadline: Duration) -> Self {
-        Self {
-            deadline,
-            rate: None,
-        }
-    }
-}
-
-#[derive(Clone)]
-pub(crate) struct HttpTransport {
-    client: reqwest::Client,
-    url: Url,
-    deadline: Duration,
-    pace: Arc<Mutex<Pace>>,
+    /// Transports to the same node may share this.
+    pub pace: Arc<Mutex<Pace>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -78,7 +62,8 @@ struct StatedError {
     message: String,
 }
 
-#[async_trait]
+#[cfg_attr(not(target_arch = "wasm32"), async_trait)]
+#[cfg_attr(target_arch = "wasm32", async_trait(?Send))]
 impl Transport for HttpTransport {
     fn name(&self) -> String {
         self.url.origin().ascii_serialization()
@@ -87,16 +72,9 @@ impl Transport for HttpTransport {
     async fn call(&self, method: &str, params: Value) -> Result<Box<RawValue>, CallError> {
         let body =
             json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).to_string();
-        let method = method.to_owned();
-        let node = self.clone();
-        in_background(async move {
-            node.wait_for_turn(&method).await;
-            with_retries(node.deadline, |timeout| {
-                node.try_once(&method, &body, timeout)
-            })
-            .await
-        })
-        .await
+        self.wait_for_turn(method).await;
+        let try_once = |timeout| self.try_once(method, &body, timeout);
+        with_retries(&*self.client, self.deadline, try_once).await
     }
 
     fn redact(&self, text: &str) -> String {
@@ -105,30 +83,16 @@ impl Transport for HttpTransport {
 }
 
 impl HttpTransport {
-    pub fn new(url: &Url, limits: Limits) -> Result<Self> {
-        let client = client_builder()
-            // A redirect would hand the question to a node that nobody chose.
-            .redirect(Policy::none())
-            .build()
-            .map_err(|error| Error::Unavailable(format!("cannot set up HTTP: {error}")))?;
-        let usual_rate = (!is_loopback(url)).then_some(PUBLIC_RATE);
-        Ok(Self {
-            client,
-            url: url.clone(),
-            deadline: limits.deadline,
-            pace: Arc::new(Mutex::new(Pace::new(limits.rate.or(usual_rate)))),
-        })
-    }
-
     fn pace(&self) -> MutexGuard<'_, Pace> {
         self.pace.lock().expect("no panic while it was held")
     }
 
     async fn wait_for_turn(&self, method: &str) {
-        let latest = Instant::now() + self.deadline;
-        let take_turn = || self.pace().take_turn(method, Instant::now(), latest);
+        let now = || self.client.uptime();
+        let latest = now() + self.deadline;
+        let take_turn = || self.pace().take_turn(method, now(), latest);
         while let Err(opens) = take_turn() {
-            tokio::time::sleep_until(opens.into()).await;
+            self.client.sleep(opens.saturating_sub(now())).await;
         }
     }
 
@@ -138,26 +102,26 @@ impl HttpTransport {
         body: &str,
         timeout: Duration,
     ) -> Result<Box<RawValue>, Failed<CallError>> {
-        let request = self
-            .client
-            .post(self.url.clone())
-            .header(header::CONTENT_TYPE, "application/json")
-            .body(body.to_owned())
-            .timeout(timeout);
-        let response = send_request(request).await.map_err(unanswered)?;
-        let status = response.status();
-        let wait = Wait::after(&response);
-        let limit = StatedLimit::read(response.headers());
-        self.pace().learn(method, limit, Instant::now());
+        let request = Request {
+            url: self.url.clone(),
+            body: Some(body.to_owned()),
+            max_bytes: MAX_REPLY_BYTES + 1,
+            max_error_bytes: MAX_ERROR_BYTES,
+            timeout,
+            silence: timeout,
+        };
+        let response = send_request(&*self.client, request)
+            .await
+            .map_err(unanswered)?;
+        let status = response.status;
+        let wait = Wait::after(&response, &*self.client);
+        let limit = StatedLimit::read(&response.headers);
+        self.pace().learn(method, limit, self.client.uptime());
 
         let bytes = if status.is_success() {
-            read_body(response, MAX_REPLY_BYTES, timeout)
-                .await
-                .map_err(unanswered)?
+            whole_body(response).map_err(unanswered)?
         } else {
-            read_body(response, MAX_ERROR_BYTES, timeout)
-                .await
-                .unwrap_or_default()
+            response.body.unwrap_or_default()
         };
         let reply = read_reply(&bytes)?;
         if status.is_success() && reply.error.is_none() {
