@@ -31,9 +31,16 @@ pub mod public;
 #[doc(hidden)]
 pub mod chain;
 
+#[doc(hidden)]
+pub mod web;
+
 pub mod verify;
 
 pub mod audit;
+
+#[cfg(feature = "html")]
+#[doc(hidden)]
+pub mod html;
 
 pub mod find;
 

@@ -1,12 +1,11 @@
-mod page;
-
 use std::{collections::BTreeMap, fs, path::PathBuf};
 
 use anyhow::{Context as _, Result};
 use clap::Args;
-use observation_roots_sdk::{self as sdk, AuditOptions, Finding, Severity, Status};
+use observation_roots_core::html::AuditReport;
+use observation_roots_sdk::{self as sdk, AuditOptions, Severity, Status};
 
-use super::checking::Checking;
+use super::checking::{Checking, verifier};
 use crate::{
     context::Context,
     output::{Report, Styled, hints},
@@ -65,15 +64,21 @@ impl Audit {
             tempfile::tempfile_in(folder.parent().unwrap_or(&folder))
                 .context(path.display().to_string())?;
         }
-        let mut audit = self
-            .checking
-            .verifier(context, None)?
-            .audit(&self.source.parse()?, &options)?;
+        let (deployment, checking) = self.checking.options(context, None)?;
+        let nodes = checking.nodes.clone();
+        let verifier = verifier(deployment.clone(), checking)?;
+        let mut audit = verifier.audit(&self.source.parse()?, &options)?;
         for finding in &mut audit.findings {
             hints::append(&mut finding.detail, finding.remedy);
         }
         if let Some(path) = &self.report {
-            fs::write(path, page::render(&audit)).context(path.display().to_string())?;
+            let page = AuditReport {
+                audit: &audit,
+                deployment: &deployment,
+                nodes: &nodes,
+                time: jiff::Timestamp::now(),
+            };
+            fs::write(path, page.document()).context(path.display().to_string())?;
         }
 
         let mut report = Report::new(audit.status, &audit);
@@ -84,7 +89,7 @@ impl Audit {
             if *seen <= NOTES_SHOWN {
                 let text = format!(
                     " {} {}: {}",
-                    subject(finding),
+                    finding.subject(),
                     finding.issue,
                     finding.detail
                 );
@@ -105,15 +110,6 @@ impl Audit {
         );
         Ok(report)
     }
-}
-
-fn subject(finding: &Finding) -> String {
-    let day = finding.day.map(|day| day.to_string());
-    finding
-        .record
-        .map(|id| id.to_string())
-        .or(day)
-        .unwrap_or_else(|| "all days".to_owned())
 }
 
 fn meaning(status: Status) -> &'static str {

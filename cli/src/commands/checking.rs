@@ -31,6 +31,15 @@ pub struct Checking {
 
 impl Checking {
     pub fn verifier(self, context: &Context, index: Option<&str>) -> Result<Verifier> {
+        let (deployment, options) = self.options(context, index)?;
+        verifier(deployment, options)
+    }
+
+    pub fn options(
+        self,
+        context: &Context,
+        index: Option<&str>,
+    ) -> Result<(Deployment, VerifyOptions)> {
         let deployment = context.deployment()?;
         let mut options = VerifyOptions::default();
         let mainnet = Deployment::vet402().network();
@@ -64,6 +73,10 @@ impl Checking {
         options.index = index.map(str::parse).transpose()?;
         options.deadline = context.deadline();
         options.rate = self.rate.map(Into::into);
-        Ok(Verifier::new(deployment, options)?.with_reporter(progress::reporter()))
+        Ok((deployment, options))
     }
+}
+
+pub fn verifier(deployment: Deployment, options: VerifyOptions) -> Result<Verifier> {
+    Ok(Verifier::new(deployment, options)?.with_reporter(progress::reporter()))
 }

@@ -1,14 +1,14 @@
 //! Everything that is printed passes through here, so text from a record can only ever be text.
 
-mod escape;
 pub mod hints;
 pub mod progress;
 mod report;
 mod styles;
 mod text;
 
+pub use observation_roots_core::primitives::plain;
+
 pub use self::{
-    escape::plain,
     report::Report,
     styles::Styled,
     text::{note, say, warn},

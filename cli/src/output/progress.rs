@@ -9,7 +9,7 @@ use std::{
 use indicatif::{MultiProgress, ProgressBar, ProgressState, ProgressStyle};
 use observation_roots_sdk::{Progress, Reporter, Step};
 
-use super::escape::plain;
+use super::plain;
 
 const BAR: &str = "{prefix:<17} [{wide_bar}] {human_pos}/{human_len}  {rate}  {eta} left";
 const STATUS_LINE: &str = "{spinner} {wide_msg}";

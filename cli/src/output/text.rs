@@ -2,8 +2,9 @@
 
 use std::{fmt::Display, io::Write};
 
+use observation_roots_core::primitives::{neutralise, plain};
+
 use super::{
-    escape::{neutralise, plain},
     progress,
     styles::{self, Styled},
 };

@@ -139,6 +139,18 @@ pub struct Finding {
     pub links: Vec<Link>,
 }
 
+impl Finding {
+    /// The record or the day that it is about, in words.
+    #[doc(hidden)]
+    pub fn subject(&self) -> String {
+        match (self.record, self.day) {
+            (Some(id), _) => id.to_string(),
+            (None, Some(day)) => day.to_string(),
+            (None, None) => "all days".to_owned(),
+        }
+    }
+}
+
 /// The gravest thing found about a day.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]

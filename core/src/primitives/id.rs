@@ -1,6 +1,5 @@
-use std::{fmt, sync::LazyLock};
+use std::fmt;
 
-use regex::Regex;
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 use super::{day::Day, kind::Kind};
@@ -50,11 +49,25 @@ impl RecordId {
 
     /// The last id that `text` holds, as a file's name or a URL may.
     pub(crate) fn last_in(text: &str) -> Option<Self> {
-        static ID: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new("(?:obs|doc)_[0-9]{4}-[0-9]{2}-[0-9]{2}_[0-9]{6,}")
-                .expect("the pattern is valid")
-        });
-        ID.find_iter(text).last()?.as_str().parse().ok()
+        const SHAPE: &str = "_0000-00-00_000000";
+        let id_at = |(start, _): (usize, char)| {
+            let rest = &text[start..];
+            let numbers = rest
+                .strip_prefix("obs")
+                .or(rest.strip_prefix("doc"))?
+                .as_bytes();
+            let (shaped, after) = numbers.split_at_checked(SHAPE.len())?;
+            let fits =
+                |(found, due): (&u8, u8)| *found == due || (due == b'0' && found.is_ascii_digit());
+            let more_digits = after.iter().take_while(|b| b.is_ascii_digit()).count();
+            let end = rest.len() - after.len() + more_digits;
+            shaped
+                .iter()
+                .zip(SHAPE.bytes())
+                .all(fits)
+                .then(|| &rest[..end])
+        };
+        text.char_indices().rev().find_map(id_at)?.parse().ok()
     }
 
     /// Its path below a public folder.

@@ -3,6 +3,7 @@
 mod day;
 mod endpoint;
 mod error;
+mod escape;
 mod hash;
 mod id;
 mod kind;
@@ -16,6 +17,6 @@ mod summary;
 mod version;
 
 pub use self::{
-    day::*, endpoint::*, error::*, hash::*, id::*, kind::*, location::*, quantity::*, remedy::*,
-    solana::*, status::*, summary::*, version::*,
+    day::*, endpoint::*, error::*, escape::*, hash::*, id::*, kind::*, location::*, quantity::*,
+    remedy::*, solana::*, status::*, summary::*, version::*,
 };

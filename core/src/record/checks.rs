@@ -1,8 +1,5 @@
 //! What a record can be held to with nothing but itself.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use serde_json::Value;
 
 use super::{
@@ -12,12 +9,24 @@ use super::{
 };
 use crate::primitives::{Digest, EthAddress, Hash32, Result, decode_hex};
 
-static RESOURCE_URL: LazyLock<Regex> = LazyLock::new(|| pattern(r"^https?://[^?#]+$"));
-static NETWORK: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^[-a-z0-9]{3,8}:[-_a-zA-Z0-9]{1,32}$"));
+fn is_resource_url(text: &str) -> bool {
+    let rest = text
+        .strip_prefix("https://")
+        .or(text.strip_prefix("http://"));
+    rest.is_some_and(|rest| !rest.is_empty() && !rest.contains(['?', '#']))
+}
 
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the pattern is valid")
+fn is_caip2(text: &str) -> bool {
+    text.split_once(':').is_some_and(|(namespace, reference)| {
+        (3..=8).contains(&namespace.len())
+            && (1..=32).contains(&reference.len())
+            && namespace
+                .bytes()
+                .all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+            && reference
+                .bytes()
+                .all(|b| b.is_ascii_alphanumeric() || b"-_".contains(&b))
+    })
 }
 
 /// Fails with the first field that does not meet its expectation.
@@ -56,8 +65,8 @@ impl Record {
             ("observer.address", is_address(&observer.address), "0x and 40 hex digits"),
             ("observer.sequence", observer.sequence > 0, "1 or more"),
             ("observer.sequence", observer.sequence == self.id.sequence, "the number in the id"),
-            ("resourceUrl", RESOURCE_URL.is_match(&self.resource_url), "http or https, with no query or fragment"),
-            ("payment.network", NETWORK.is_match(&payment.network), "a CAIP-2 id such as eip155:8453"),
+            ("resourceUrl", is_resource_url(&self.resource_url), "http or https, with no query or fragment"),
+            ("payment.network", is_caip2(&payment.network), "a CAIP-2 id such as eip155:8453"),
             ("payment.scheme", ["x402-exact", "mpp-charge"].contains(&&*payment.scheme), "x402-exact or mpp-charge"),
             ("payment.transaction", !payment.transaction.is_empty(), "filled in"),
             ("payment.payer", !payment.payer.is_empty(), "filled in"),

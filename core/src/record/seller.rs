@@ -1,23 +1,27 @@
 //! A seller key is `host`, or `host#service` where one host carries several sellers.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use url::Url;
 
 use crate::primitives::Result;
-
-static KEY: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^[a-z0-9.-]+(?:#[A-Za-z0-9._:-]+)?$").expect("the pattern is valid")
-});
 
 pub fn host(resource_url: &str) -> Option<String> {
     Some(Url::parse(resource_url).ok()?.host_str()?.to_owned())
 }
 
 pub fn check_form(key: &str) -> Result<()> {
+    let is_made_of = |text: &str, marks: &str| {
+        !text.is_empty()
+            && text
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || marks.contains(c))
+    };
+    let (host, service) = key
+        .split_once('#')
+        .map_or((key, None), |(host, service)| (host, Some(service)));
     ensure!(
-        KEY.is_match(key),
+        is_made_of(host, ".-")
+            && host == host.to_ascii_lowercase()
+            && service.is_none_or(|service| is_made_of(service, "._:-")),
         Input,
         "{key:?} is not `host` or `host#service` with a lower-case host"
     );

@@ -2,6 +2,7 @@
 
 use super::{report::Link, session::Session, tempo::TEMPO};
 use crate::{
+    deployment::public_cluster,
     leaf::Leaf,
     primitives::{Day, Endpoint, Hash32, Signature, is_loopback},
 };
@@ -58,10 +59,9 @@ impl Session<'_> {
     }
 
     fn solana_link(&self, label: &str, network: &str, path: &str) -> Option<Link> {
-        let cluster = match (network, self.local_node()) {
-            ("solana:5eykt4UsFv8P8NJdTREpY1vzqKqZKvdp", _) => String::new(),
-            ("solana:EtWTRABZaYq6iMfeYKouRu166VU2xqa1", _) => "?cluster=devnet".to_owned(),
-            ("solana:4uhcVJyU9pJkvQyS88uRDiswHXSCkY3z", _) => "?cluster=testnet".to_owned(),
+        let cluster = match (public_cluster(network), self.local_node()) {
+            (Some("mainnet"), _) => String::new(),
+            (Some(name), _) => format!("?cluster={name}"),
             (_, Some(node)) if network == self.deployment.network() => {
                 format!("?cluster=custom&customUrl={node}")
             }

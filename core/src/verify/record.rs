@@ -30,12 +30,10 @@ impl Session<'_> {
             let tempo = self.check_tempo_of(leaf, subject.origin.as_ref());
             checks.push(self.check(CheckName::Tempo, tempo).await);
         }
-        Ok(Verification::new(
-            Some(claim),
-            checks,
-            "offline",
-            self.links_of(leaf),
-        ))
+        Ok(Verification {
+            subject: Some(subject.clone()),
+            ..Verification::new(Some(claim), checks, "offline", self.links_of(leaf))
+        })
     }
 
     /// Verifies each, and fails a record whose payment an earlier one claims.

@@ -1,5 +1,6 @@
 use serde::{Deserialize, Serialize};
 
+use super::subject::Subject;
 use crate::{
     json,
     leaf::Leaf,
@@ -193,6 +194,10 @@ pub struct Verification {
     pub checks: Vec<Check>,
     /// Where an explorer shows the memo, the account and the payment.
     pub links: Vec<Link>,
+    /// What was verified, for a page to draw.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub subject: Option<Subject>,
 }
 
 impl Verification {
@@ -210,6 +215,7 @@ impl Verification {
             claim,
             checks,
             links,
+            subject: None,
         };
         if found.passed(CheckName::Program) || found.passed(CheckName::Memo) {
             found.status = Status::Verified;

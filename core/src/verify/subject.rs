@@ -211,6 +211,18 @@ impl Subject {
         Self::parse(bytes)
     }
 
+    /// The record or the proof, unless it breaks the format.
+    #[doc(hidden)]
+    pub fn leaf(&self) -> Option<&Leaf> {
+        self.leaf.as_ref().ok()
+    }
+
+    /// Whether this is a proof that came without its document.
+    #[doc(hidden)]
+    pub fn lacks_document(&self) -> bool {
+        matches!(self.leaf, Ok(Leaf::Document(_))) && self.document.is_none()
+    }
+
     /// A document speaks for itself, whatever digest its proof names.
     pub(super) fn digest(&self, leaf: &Leaf) -> Digest {
         self.document.unwrap_or_else(|| leaf.digest())
