@@ -1,0 +1,5 @@
+/** The bundler turns such a file into its base64. */
+declare module "*.gz" {
+  const base64: string;
+  export default base64;
+}

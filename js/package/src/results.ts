@@ -1,0 +1,180 @@
+// These are the objects that the command prints with `--json`. Later releases may add fields and words.
+
+/**
+ * - `verified`: every check holds, and the chain confirms the root.
+ * - `consistent`: every check that was run holds, and no chain was asked.
+ * - `pending`: sound so far, and not on chain yet.
+ * - `unknown`: it could not be checked, which is no evidence either way.
+ * - `invalid`: it is proven wrong.
+ */
+export type Status = "verified" | "consistent" | "pending" | "unknown" | "error" | "conflict" | "invalid";
+
+/** A call that came to no result, as when its input is not a record at all. */
+export interface Failure {
+  status: Exclude<Status, "verified" | "consistent" | "pending">;
+  error: string;
+}
+
+/** Whether the record says that the seller delivered. It says nothing of whether the record is genuine. */
+export type Verdict = "DELIVERED" | "NOT_DELIVERED" | "MISMATCH" | "UNCLEAR";
+
+export type CheckName = "schema" | "key" | "signature" | "verdict" | "merkle" | "program" | "memo" | "payment" | "tempo";
+
+export type Outcome = "passed" | "failed" | "skipped" | "pending" | "unknown";
+
+export interface Check {
+  name: CheckName;
+  outcome: Outcome;
+  detail: string;
+}
+
+/** A page of an explorer. */
+export interface Link {
+  label: string;
+  url: string;
+}
+
+export interface Payment {
+  network: string;
+  scheme: string;
+  transaction: string;
+  payer: string;
+  payTo: string;
+  asset: string;
+  /** In the asset's smallest unit. */
+  amount: string;
+  decimals: number;
+  assetSymbol: string;
+  settledAt: string | null;
+}
+
+/** What a record says, true or not. A document has only an id and a digest. */
+export interface Claim {
+  id: string;
+  verdict: Verdict | null;
+  resourceUrl: string | null;
+  payment: Payment | null;
+  digest: string;
+  /** Nothing vouches for these, or that there are no others. */
+  corrections: { at: string; kind: string; by: string; text: string; ref: string | null }[];
+  /** This is not signed either. */
+  anchoredAt: string | null;
+}
+
+export interface Verification {
+  status: Status;
+  /** It is null if the record is too malformed to say anything. */
+  claim: Claim | null;
+  checks: Check[];
+  links: Link[];
+}
+
+/** What a search could not see. It is why finding nothing proves nothing. */
+export interface Coverage {
+  /** How many records of the period are anchored and not public. They could be anybody's. */
+  withheld: number;
+  /** How many public records were not searched, or could not be read. */
+  unsearched: number;
+  problems: string[];
+}
+
+export interface Found extends Coverage {
+  /** The worst of the results, or `unknown` if there is none. */
+  status: Status;
+  results: Verification[];
+}
+
+export interface Purchase {
+  id: string;
+  time: string | null;
+  verdict: Verdict;
+  resourceUrl: string;
+  payment: Payment;
+}
+
+export interface History extends Coverage {
+  status: Status;
+  /** The first and the last day that have any records. */
+  period: [string, string] | null;
+  /** Read these together with `withheld`, since failures stay private until their seller is told. */
+  verdicts: Partial<Record<Verdict, number>>;
+  /** Oldest first. Their payments have not been looked up. */
+  purchases: Purchase[];
+}
+
+export interface AuditedDay {
+  day: string;
+  root: string;
+  count: number;
+  sequenceRange: [number, number];
+  observer: string | null;
+  state: "sound" | "memo-only" | "pending" | "unknown" | "fault";
+  published: number;
+  verdicts: Partial<Record<Verdict, number>>;
+  simulated: number;
+  cached: boolean;
+  links: Link[];
+}
+
+export interface Finding {
+  severity: "note" | "pending" | "unknown" | "fault";
+  /** The kind of finding, such as `record-altered`. */
+  issue: string;
+  day: string | null;
+  record: string | null;
+  detail: string;
+  links: Link[];
+}
+
+export interface Audit {
+  status: Status;
+  source: string;
+  deployment: string;
+  /** What this result does not cover. */
+  caveats: string[];
+  days: AuditedDay[];
+  /** The gravest come first. */
+  findings: Finding[];
+}
+
+/** A string, whole or as its hash. */
+export type StrField = { raw: [string] } | { hashed: [number[]] };
+
+type Empty = Record<string, never>;
+
+/** A record's signed fields, as Anchor's client takes them once each number is a `BN`. */
+export interface ObservationFields {
+  version: number;
+  id: StrField;
+  sequence: number;
+  verdict: { delivered: Empty } | { mismatch: Empty } | { notDelivered: Empty } | { unclear: Empty };
+  network: StrField;
+  resourceUrl: StrField;
+  payer: StrField;
+  payTo: StrField;
+  asset: StrField;
+  amount: StrField;
+  transaction: StrField;
+  httpStatus: number;
+  responseHash: StrField;
+  responseHashAlg: StrField;
+  responseHashEncoding: StrField;
+  issuedAt: number;
+  contentHash: number[];
+}
+
+/** What a Solana program needs from its client in order to ask about a record. */
+export interface CallerArguments {
+  /** The address of the observation-roots program. */
+  program: string;
+  /** The address of the day's account. */
+  account: string;
+  /** The day, as yyyymmdd. */
+  day: number;
+  fields: ObservationFields;
+  proof: number[][];
+  /** `day`, `fields` and `proof` in Borsh, to put after your own instruction's discriminator. */
+  encoded: Uint8Array;
+  /** The data of the instruction that asks `program` directly. Its one account is `account`. */
+  verifyData: Uint8Array;
+}

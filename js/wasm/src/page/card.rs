@@ -1,0 +1,74 @@
+//! One record's result, with the story that it tells and its path to the chain.
+
+use observation_roots_core::{
+    deployment::Deployment,
+    primitives::{Hash32, plain},
+    record::{Anchor, Record, seller},
+    verify::{Subject, Verification},
+};
+use serde_json::{Value, json};
+
+use super::answer::Answer;
+
+/// No day is deep enough for more, so a longer proof is wrong and need not be drawn whole.
+const MAX_STEPS: u32 = 32;
+
+pub fn card(found: &Verification, answer: Answer, deployment: &Deployment) -> Value {
+    let leaf = found.subject.as_ref().and_then(Subject::leaf);
+    let record = leaf.and_then(|leaf| leaf.record());
+    let mut card = json!(found);
+    card["answer"] = json!(answer);
+    card["story"] = record.map(story).into();
+    card["path"] = leaf
+        .and_then(|leaf| leaf.anchor())
+        .map(|anchor| path(anchor, deployment))
+        .into();
+    card = as_plain_text(card);
+    // This is saved or put in a link and never drawn, so it stays exact.
+    card["record"] = record.map(|record| json!(record).to_string()).into();
+    card
+}
+
+/// Spells out what could reorder the text around it, in every string.
+pub fn as_plain_text(value: Value) -> Value {
+    match value {
+        Value::String(text) => plain(text).into(),
+        Value::Array(items) => items.into_iter().map(as_plain_text).collect(),
+        Value::Object(members) => {
+            let member = |(key, value)| (plain(key), as_plain_text(value));
+            members.into_iter().map(member).collect()
+        }
+        other => other,
+    }
+}
+
+fn story(record: &Record) -> Value {
+    json!({
+        "paid": record.payment.written_amount(),
+        "seller": seller::host(&record.resource_url),
+        "day": record.id.day,
+        "time": record.request.ts,
+        "httpStatus": record.response.status,
+        "reason": record.verdict.reason,
+        "observer": record.observer.address,
+        "contact": record.contact,
+    })
+}
+
+fn path(anchor: &Anchor, deployment: &Deployment) -> Value {
+    let index = anchor.leaf_index;
+    let count = u64::from(anchor.count);
+    // A node with no partner moves up without a step.
+    let sibling_sizes = (0..MAX_STEPS).filter_map(|height| {
+        let first = ((index >> height) ^ 1) << height;
+        (first < count).then(|| (count - first).min(1 << height))
+    });
+    let step = |(hash, records): (&Hash32, u64)| json!({ "hash": hash, "records": records });
+    json!({
+        "day": anchor.day,
+        "count": count,
+        "root": anchor.root,
+        "steps": Vec::from_iter(anchor.proof.iter().zip(sibling_sizes).map(step)),
+        "account": deployment.target().day_address(anchor.day).to_string(),
+    })
+}
