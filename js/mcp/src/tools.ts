@@ -1,0 +1,89 @@
+import { type CallToolResult, McpServer } from "@modelcontextprotocol/server";
+import { type FindOptions, find, verify } from "observation-roots";
+import { z } from "zod";
+import { version } from "../package.json";
+import { historySchema, ofHistory, ofRecords, recordsSchema, refusal } from "./results.js";
+import type { Settings } from "./settings.js";
+
+const RECORD_ID = /^(obs|doc)_[\d_-]+$/;
+
+const annotations = { readOnlyHint: true, idempotentHint: true, openWorldHint: true };
+const offline = z.boolean().optional().describe("Ask no chain. The best result is then `consistent`.");
+const day = z.string().optional();
+
+export function createServer({ deployment, folder, options }: Settings): McpServer {
+  const server = new McpServer(
+    { name: "observation-roots", version },
+    { instructions: `Checks the x402 purchase records of one publisher, ${JSON.stringify(deployment.name)}.` },
+  );
+  const optionsFor = (isOffline: boolean | undefined, signal: AbortSignal): FindOptions => ({
+    ...options,
+    offline: options.offline || isOffline,
+    signal,
+  });
+  const search = async (run: (folder: URL) => Promise<CallToolResult>): Promise<CallToolResult> =>
+    folder ? run(folder.url) : refusal("This server was started without a public folder, so it cannot search.");
+
+  server.registerTool(
+    "verify_record",
+    {
+      title: "Verify a record",
+      description: "Says whether a signed record of a paid HTTP call is genuine and anchored on Solana, and what it claims.",
+      inputSchema: z.strictObject({
+        record: z.string().describe("A record's id, its URL in the publisher's folder, or its JSON text. Never a path."),
+        offline,
+      }),
+      outputSchema: recordsSchema,
+      annotations,
+    },
+    async (given, context) => {
+      const record = given.record.trim();
+      const options = optionsFor(given.offline, context.mcpReq.signal);
+      if (record.startsWith("{")) return ofRecords(await verify(record, options));
+      if (RECORD_ID.test(record)) return search(async (url) => ofRecords(await find(record, { ...options, in: url })));
+      if (folder?.holds(record)) return ofRecords(await verify(new URL(record), options));
+      const reach = folder ? `fetches only from ${folder.prefix}` : "fetches no file";
+      return refusal(`Give a record's id or its JSON text. This server reads no local file, and ${reach}`);
+    },
+  );
+
+  server.registerTool(
+    "find_purchase",
+    {
+      title: "Find a purchase",
+      description:
+        "Finds the record of a payment, and verifies it. To find none does not show that there was no such purchase.",
+      inputSchema: z.strictObject({
+        query: z.string().describe("The payment's transaction, or a record's id or digest."),
+        offline,
+      }),
+      outputSchema: recordsSchema,
+      annotations,
+    },
+    (given, context) =>
+      search(async (url) => ofRecords(await find(given.query, { ...optionsFor(given.offline, context.mcpReq.signal), in: url }))),
+  );
+
+  server.registerTool(
+    "seller_history",
+    {
+      title: "List a seller's history",
+      description:
+        "Counts the publisher's public purchases from a seller by verdict. Read the counts together with `withheld`.",
+      inputSchema: z.strictObject({
+        seller: z.string().describe("The seller's host, or any URL on it. It is never called."),
+        payer: z.string().optional().describe("Only the purchases of this address."),
+        from: day.describe("The first day, as YYYY-MM-DD."),
+        until: day.describe("The last day."),
+        limit: z.number().int().min(0).max(1_000).default(20).describe("How many of the newest purchases to list."),
+        offline,
+      }),
+      outputSchema: historySchema,
+      annotations,
+    },
+    ({ limit, offline, ...query }, context) =>
+      search(async (url) => ofHistory(await find(query, { ...optionsFor(offline, context.mcpReq.signal), in: url }), limit)),
+  );
+
+  return server;
+}
