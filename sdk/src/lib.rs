@@ -9,6 +9,11 @@ mod program;
 #[cfg(feature = "sandbox")]
 mod sandbox;
 
+mod page;
+
+#[cfg(feature = "sandbox")]
+mod local_site;
+
 mod send;
 
 mod admin;
@@ -62,14 +67,13 @@ pub use solana_signer::{Signer, null_signer::NullSigner};
 
 #[cfg(feature = "anchor-client")]
 pub use crate::io::AnchorTransport;
-#[cfg(feature = "sandbox")]
-pub use crate::sandbox::create_sandbox;
 pub use crate::{
     admin::ProgramFile,
     client::Client,
     conformance::{Conformance, ConformanceStep},
     io::{read_keypair, write_keypair},
     job::{DueWork, Job, JobReport, Rotation},
+    page::Page,
     program::{PROGRAM_BYTES, PROGRAM_ID},
     publisher::{
         anchor::{AnchorOptions, AnchorReport, DayReport, Keys, State},
@@ -82,3 +86,5 @@ pub use crate::{
     send::{Cost, SendOptions, Submitted, Unsigned},
     verifier::{AsyncVerifier, Subject, Verifier, load_deployment, verify_offline},
 };
+#[cfg(feature = "sandbox")]
+pub use crate::{local_site::LocalSite, sandbox::create_sandbox};

@@ -15,7 +15,7 @@ fn it_leaves_a_folder_on_which_its_commands_run_again() {
         .iter()
         .map(|step| &step["exitCode"])
         .collect();
-    assert_eq!(codes, [0, 0, 3, 0, 0, 1]);
+    assert_eq!(codes, [0, 0, 3, 0, 0, 1, 0]);
 
     let sent = || {
         shell.json("chain/sandbox.json")["transactions"]
@@ -24,7 +24,7 @@ fn it_leaves_a_folder_on_which_its_commands_run_again() {
             .len()
     };
     assert_eq!(sent(), 4, "the config and three days");
-    for (step, code) in steps.as_array().unwrap().iter().zip([0, 0, 0, 0, 0, 1]) {
+    for (step, code) in steps.as_array().unwrap().iter().zip([0, 0, 0, 0, 0, 1, 0]) {
         let arguments = step["command"]
             .as_str()
             .unwrap()

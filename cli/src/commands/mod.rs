@@ -13,10 +13,12 @@ mod init;
 mod keygen;
 mod log;
 mod new;
+mod page;
 mod post_root;
 mod publish;
 mod rotate;
 mod run;
+mod serve;
 mod signing;
 mod simulate;
 mod status;
@@ -37,6 +39,8 @@ pub enum Command {
     Simulate(simulate::Simulate),
     Find(find::Find),
     Audit(audit::Audit),
+    Page(page::Page),
+    Serve(serve::Serve),
     New(new::New),
     Run(run::Run),
     Rotate(rotate::Rotate),
@@ -92,6 +96,8 @@ impl Command {
             Self::Export(command) => command.run(context),
             Self::Find(command) => command.run(context),
             Self::Audit(command) => command.run(context),
+            Self::Page(command) => command.run(context),
+            Self::Serve(command) => command.run(context),
             Self::Completions { shell } => completions(shell),
         }
     }

@@ -70,6 +70,8 @@ pub(super) struct Config {
     listings: bool,
     #[serde(default)]
     publish_files: bool,
+    #[serde(default)]
+    page: bool,
     notify: Option<String>,
 }
 
@@ -161,6 +163,7 @@ impl Job {
                 mend: true,
                 ..PublishOptions::default()
             },
+            has_page: config.page,
             is_deep: false,
         })
     }

@@ -42,10 +42,16 @@ impl Night<'_> {
         let stray = find_stray(&job.out, is_known)?;
         self.report.errors.extend(stray.as_deref().map(stray_error));
         if !self.is_dry {
-            return self.write_index(&mut publishing, &visited);
+            self.write_index(&mut publishing, &visited)?;
+            let written = job.page().map(|(page, path)| page.write(&path));
+            self.report.errors.extend(written.and_then(Result::err));
+            return Ok(());
         }
         if !self.listed.is_empty() && !has_deployment(job.extras(), &job.trusted) {
             self.note_due(None, "the deployment file is to be published");
+        }
+        if !self.listed.is_empty() && job.page().is_some_and(|(page, path)| !page.is_at(&path)) {
+            self.note_due(None, "the page is to be published");
         }
         if publishing.are_lookups_due(&(&visited - &self.state.unsettled))?
             && self.report.due.is_empty()

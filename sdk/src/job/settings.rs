@@ -8,11 +8,14 @@ use observation_roots_core::{
     primitives::{Day, EthAddress},
 };
 
-use crate::publisher::{
-    anchor::AnchorOptions,
-    input::InputPattern,
-    publish::{NamedKey, PublishOptions},
-    sign::{BuildOptions, Observer, RemoteObserver},
+use crate::{
+    page::{PAGE_FILE, Page},
+    publisher::{
+        anchor::AnchorOptions,
+        input::InputPattern,
+        publish::{NamedKey, PublishOptions},
+        sign::{BuildOptions, Observer, RemoteObserver},
+    },
 };
 
 /// What a config file says.
@@ -40,6 +43,7 @@ pub struct Job {
     pub(super) build: BuildOptions,
     pub(super) anchor: AnchorOptions,
     pub(super) publish: PublishOptions,
+    pub(super) has_page: bool,
     pub(super) is_deep: bool,
 }
 
@@ -97,6 +101,12 @@ impl Job {
     /// Where the lists of digests go.
     pub(super) fn extras(&self) -> &Path {
         self.publish.digests_dir.as_deref().unwrap_or(&self.out)
+    }
+
+    /// The page for the public folder, and its place there, if the config asks for one.
+    pub(super) fn page(&self) -> Option<(Page, PathBuf)> {
+        let page = || Page::new(self.trusted.clone().for_others(), Some("."));
+        self.has_page.then(|| (page(), self.out.join(PAGE_FILE)))
     }
 
     /// The observers' keys, oldest first.

@@ -77,12 +77,22 @@ impl Sandbox {
 
     /// Opens the sandbox in `folder`, or shares it if this process has it open already.
     pub fn open(folder: &Path, deadline: Duration) -> Result<Arc<Self>> {
-        if !folder.join(FILE).exists() {
-            return Err(Error::NoSandbox {
-                folder: folder.to_owned(),
-            });
-        }
+        Self::file_in(folder)?;
         durable::when_unlocked(deadline, || Self::open_unless_locked(folder))
+    }
+
+    /// The file of the sandbox in `folder`, which has to be there.
+    pub(super) fn file_in(folder: &Path) -> Result<PathBuf> {
+        let file = Some(folder.join(FILE)).filter(|file| file.exists());
+        file.ok_or_else(|| Error::NoSandbox {
+            folder: folder.to_owned(),
+        })
+    }
+
+    /// A sandbox as its file has it now. Nothing that is done to it is saved.
+    pub(super) fn copy_of(file: &Path) -> Result<Self> {
+        let vm = Mutex::new(Vm::boot(load_json(file, MAX_FILE_BYTES)?)?);
+        Ok(Self { vm, home: None })
     }
 
     fn open_unless_locked(folder: &Path) -> Result<Arc<Self>> {
@@ -95,10 +105,9 @@ impl Sandbox {
             return Ok(shared);
         }
         let lock = durable::lock(folder)?;
-        let ledger = load_json(&file, MAX_FILE_BYTES)?;
         let sandbox = Arc::new(Self {
-            vm: Mutex::new(Vm::boot(ledger)?),
             home: Some((file.clone(), lock)),
+            ..Self::copy_of(&file)?
         });
         open.insert(file, Arc::downgrade(&sandbox));
         Ok(sandbox)

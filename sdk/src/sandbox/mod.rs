@@ -3,8 +3,10 @@
 mod cluster;
 mod ledger;
 mod rpc;
+mod view;
 mod vm;
 
 pub use self::cluster::*;
 #[cfg(test)]
 pub(crate) use self::rpc::transaction_in;
+pub(crate) use self::view::SandboxView;

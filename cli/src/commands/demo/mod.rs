@@ -55,6 +55,8 @@ impl Demo {
             Status::Done,
             format_args!("the commands above can be run again in {shown}"),
         );
+        report.line("To check, find and audit these records in a browser, run there:");
+        report.line("  observation-roots serve public --deployment deployment.json");
         Ok(report)
     }
 }
@@ -108,6 +110,11 @@ impl Tour<'_> {
             "A copy that was changed to say DELIVERED is refused by the program.",
             &format!("simulate verify tampered.json {deployment}"),
             Status::Invalid,
+        )?;
+        self.step(
+            "Publish the records. Each failure is withheld until its seller has been told.",
+            &format!("publish --dir work --out public {deployment}"),
+            Status::Done,
         )
     }
 

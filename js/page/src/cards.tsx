@@ -1,0 +1,140 @@
+// The result of checking records: the answer, the story, each check, and the path.
+
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { useJob } from "./job.js";
+import { linkTo } from "./link.js";
+import { Banner, FailureBanner, Mark, Working, save } from "./parts.js";
+import { PathDrawing } from "./path.js";
+import type { Call, Card, Cards, Check } from "./protocol.js";
+import { NodeChoice, useTrust } from "./settings.js";
+import { Story } from "./story.js";
+import { hostOf } from "./trust.js";
+import { OUTCOMES, QUESTIONS, counted, wordsOf } from "./words.js";
+
+const WANT_A_NODE = ["consistent", "unchecked", "genuine-in-part"];
+
+export function CheckedRecords({ call }: { call: Call }): JSX.Element {
+  const { trust } = useTrust();
+  const { result, isDone } = useJob<Cards>(call, trust);
+  const isSearch = "find" in call;
+  const view = (): JSX.Element => {
+    if (!result) return <Working>{isSearch ? "Searching…" : "Checking…"}</Working>;
+    if ("error" in result) {
+      const [headline, meaning] = isSearch
+        ? ["The search could not be made", "That says nothing about the purchase."]
+        : ["This could not be read as a record", "Nothing was checked. If it is a document, choose it together with its proof."];
+      return <FailureBanner failure={result} headline={headline} meaning={meaning} />;
+    }
+    return (
+      <>
+        {result.cards.length === 0 && <NothingFound withheld={result.withheld ?? 0} />}
+        {result.cards.length > 1 && <p>This transaction paid for {counted(result.cards.length, "public purchase")}.</p>}
+        <BlindSpots {...result} />
+        {result.cards.map((card) => (
+          <RecordCard card={card} isDone={isDone} trouble={result.trouble} />
+        ))}
+      </>
+    );
+  };
+  return <div data-done={isDone}>{view()}</div>;
+}
+
+function NothingFound({ withheld }: { withheld: number }): JSX.Element {
+  return (
+    <Banner tone="open" headline="No such record was found" meaning="That does not show that there was no such purchase.">
+      <p class="quiet">
+        It may be too recent, or never have been recorded.
+        {withheld > 0 && ` The publisher also withholds ${counted(withheld, "record")}, which could not be searched.`}
+      </p>
+    </Banner>
+  );
+}
+
+export function BlindSpots({ problems = [], unsearched = 0 }: { problems?: string[]; unsearched?: number }): JSX.Element | null {
+  if (problems.length + unsearched === 0) return null;
+  return (
+    <div class="notice wary">
+      <strong>The search was not complete.</strong> {unsearched > 0 && `It left out ${counted(unsearched, "public record")}.`}
+      <ul>
+        {problems.map((problem) => (
+          <li>{problem}</li>
+        ))}
+      </ul>
+    </div>
+  );
+}
+
+function RecordCard({ card, isDone, trouble }: { card: Card; isDone: boolean; trouble?: string }): JSX.Element {
+  const { trust } = useTrust();
+  const words = wordsOf(card.answer, trust.publisher.name, card.claim !== null && card.story === null);
+  const cause = trouble ?? firstCause(card.checks);
+  return (
+    <article class="card" data-answer={card.answer}>
+      <Banner {...words}>
+        {cause && <p class="quiet">{cause}</p>}
+        {!isDone && <Working>Asking {trust.nodes.map(hostOf).join(" and ")}…</Working>}
+        {isDone && WANT_A_NODE.includes(card.answer) && <NodeChoice />}
+      </Banner>
+      <Story card={card} />
+      <section>
+        <h3>Each check</h3>
+        <ul class="checks">
+          {card.checks.map((check) => (
+            <CheckLine {...check} />
+          ))}
+        </ul>
+      </section>
+      <PathDrawing card={card} />
+      {card.record !== null && card.claim && <Keep name={`${card.claim.id}.json`} record={card.record} />}
+    </article>
+  );
+}
+
+/** The check that most stands in the way. Its details are further down. */
+function firstCause(checks: Check[]): string | undefined {
+  const check = checks.find(({ outcome }) => outcome === "failed") ?? checks.find(({ outcome }) => outcome === "unknown");
+  return check && `${QUESTIONS[check.name]} ${OUTCOMES[check.outcome].label}.`;
+}
+
+function CheckLine({ name, outcome, detail }: Check): JSX.Element {
+  const { tone, label } = OUTCOMES[outcome];
+  return (
+    <li class={tone} data-check={name}>
+      <details open={outcome === "failed" || outcome === "unknown"}>
+        <summary>
+          <Mark tone={tone} />
+          <span>{QUESTIONS[name]}</span>
+          <strong>{label}</strong>
+        </summary>
+        <p>
+          <code>
+            {name}: {detail}
+          </code>
+        </p>
+      </details>
+    </li>
+  );
+}
+
+function Keep({ name, record }: { name: string; record: string }): JSX.Element {
+  const [isShown, setShown] = useState(false);
+  return (
+    <section>
+      <p class="buttons">
+        <button type="button" onClick={() => save(name, record)}>
+          Save this record
+        </button>
+        <button type="button" aria-expanded={isShown} onClick={() => setShown(!isShown)}>
+          Get a link to it
+        </button>
+      </p>
+      {isShown && (
+        <label>
+          This link holds the whole record
+          <input readOnly value={linkTo(record)} onFocus={(event) => event.currentTarget.select()} />
+        </label>
+      )}
+    </section>
+  );
+}

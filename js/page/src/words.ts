@@ -1,0 +1,109 @@
+// The page's plain words for what the core has found.
+
+import type { Answer, CheckName, Outcome, Verdict } from "./protocol.js";
+
+/** Each has a colour and a shape in the style sheet. */
+export type Tone = "good" | "bad" | "wary" | "open" | "waiting" | "note";
+
+export interface Wording {
+  tone: Tone;
+  headline: string;
+  meaning: string;
+}
+
+export function wordsOf(answer: Answer, publisher: string, isDocument: boolean): Wording {
+  const thing = isDocument ? "document" : "record";
+  const origin = isDocument ? `${publisher} anchored it` : `${publisher} signed it`;
+  const all: Record<Answer, [Tone, string, string]> = {
+    genuine: ["good", `This ${thing} is genuine`, `${origin}, and Solana shows that it has not changed since.`],
+    "genuine-in-part": [
+      "good",
+      `This ${thing} is genuine, with some checks left open`,
+      `${origin}, and the day’s account on Solana shows that it has not changed since. Many nodes forget old transactions, so another may settle the rest.`,
+    ],
+    "proof-alone": [
+      "open",
+      "This is only a proof, with no document",
+      `${publisher} did anchor this fingerprint. To see whether your document is the one, choose it together with its proof.`,
+    ],
+    consistent: [
+      "waiting",
+      isDocument ? "It matches its proof, but is not confirmed yet" : "Signed and intact, but not confirmed yet",
+      isDocument
+        ? "Anyone can make such a proof. Only Solana can show that this document was anchored."
+        : `${origin}. Only Solana can show that this is the version that was anchored.`,
+    ],
+    pending: [
+      "waiting",
+      "Not on Solana yet",
+      "Nothing is wrong so far. A day is anchored after it has ended, so try again later.",
+    ],
+    altered: [
+      "bad",
+      `This ${thing} has been altered`,
+      `It is not as it was ${isDocument ? "anchored" : "signed and anchored"}. Do not rely on anything that it says.`,
+    ],
+    invalid: [
+      "bad",
+      `This ${thing} is invalid`,
+      "Something that it claims has been proven false. Do not rely on it.",
+    ],
+    "unknown-signer": [
+      "wary",
+      "The signer is not known",
+      `${publisher} does not list the key that signed this. It may be another publisher’s record, or anyone may have made it up.`,
+    ],
+    "other-publisher": [
+      "wary",
+      `This is not from ${publisher}’s log`,
+      "It names another log or chain. To check it, trust the deployment file of its own publisher.",
+    ],
+    unchecked: [
+      "open",
+      `This ${thing} could not be checked`,
+      "Solana could not be asked, or gave no clear answer. That is no evidence for it, and none against.",
+    ],
+  };
+  const [tone, headline, meaning] = all[answer];
+  return { tone, headline, meaning };
+}
+
+export const VERDICTS: Record<Verdict, { style: string; label: string; meaning: string }> = {
+  DELIVERED: { style: "delivered", label: "Delivered", meaning: "The seller answered as promised" },
+  NOT_DELIVERED: { style: "not-delivered", label: "Not delivered", meaning: "The seller gave no usable answer" },
+  MISMATCH: { style: "mismatch", label: "Not as promised", meaning: "The answer was not what the seller had declared" },
+  UNCLEAR: { style: "unclear", label: "Unclear", meaning: "The request itself may have been at fault" },
+};
+
+export const QUESTIONS: Record<CheckName, string> = {
+  schema: "Is it well formed?",
+  key: "Is the signer one that you trust?",
+  signature: "Is it exactly what was signed?",
+  verdict: "Does its verdict follow from its facts?",
+  merkle: "Does it lead to its day’s root?",
+  program: "Does Solana hold it under that root?",
+  memo: "Did the publisher announce that root?",
+  payment: "Did the money reach the seller?",
+  tempo: "Does the copy on Tempo agree?",
+};
+
+export const OUTCOMES: Record<Outcome, { tone: Tone; label: string }> = {
+  passed: { tone: "good", label: "Yes" },
+  failed: { tone: "bad", label: "No" },
+  unknown: { tone: "open", label: "Can’t tell" },
+  pending: { tone: "waiting", label: "Not yet" },
+  skipped: { tone: "note", label: "Not run" },
+};
+
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** The two ends of an address or a hash. The whole is always shown somewhere near. */
+export function shortened(text: string, longest = 22): string {
+  return text.length <= longest ? text : `${text.slice(0, longest - 14)}…${text.slice(-6)}`;
+}
+
+export function longDate(day: string): string {
+  return new Date(day).toLocaleDateString("en-GB", { dateStyle: "long", timeZone: "UTC" });
+}
