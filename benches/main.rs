@@ -1,14 +1,15 @@
-//! `cargo bench` prints the timed figures of docs/performance.md. `cargo bench -- speed`, `scale`
-//! or `years` runs one part, and `days=N` one length of history. `cargo bench -- against=FILE` instead compares this
-//! build with another build of the command.
+//! `cargo bench` prints the timed figures of docs/performance.md. `cargo bench -- speed`, `wasm`,
+//! `scale` or `years` runs one part, and `days=N` one length of history. `cargo bench -- against=FILE`
+//! instead compares this build with another build of the command.
 
 mod job;
 mod publisher;
+mod wasm;
 
-use std::{hint::black_box, process::Command, thread, time::Instant};
+use std::{hint::black_box, path::Path, process::Command, thread, time::Instant};
 
 use secp256k1::{Message, SECP256K1, SecretKey};
-use serde::Deserialize;
+use serde::{Deserialize, de::DeserializeOwned};
 
 use self::publisher::{COMMAND, Publisher, STEPS};
 
@@ -35,7 +36,12 @@ fn main() {
         return job::years(&[days.parse().expect("a number of days")]);
     }
     let years = || job::years(&[100, 1_000, 3_650]);
-    for (name, part) in [("speed", speed as fn()), ("scale", scale), ("years", years)] {
+    for (name, part) in [
+        ("speed", speed as fn()),
+        ("wasm", wasm::package_and_page),
+        ("scale", scale),
+        ("years", years),
+    ] {
         if named.is_empty() || named.iter().any(|word| word == name) {
             part();
         }
@@ -138,15 +144,20 @@ fn scale() {
 }
 
 fn viem(publisher: &Publisher) -> Rates {
+    typescript("benches/viem.mts", &publisher.first_chunk())
+}
+
+/// Runs a script on a file or a folder, and reads the JSON that it prints.
+fn typescript<T: DeserializeOwned>(script: &str, path: &Path) -> T {
     let output = Command::new("npx")
-        .args(["--no-install", "tsx", "benches/viem.mts"])
-        .arg(publisher.first_chunk())
+        .args(["--no-install", "tsx", script])
+        .arg(path)
         .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
         .output()
         .expect("Node.js is installed");
     assert!(
         output.status.success(),
-        "run `npm ci` first: {}",
+        "run `npm ci && npm run build` first: {}",
         String::from_utf8_lossy(&output.stderr)
     );
     serde_json::from_slice(&output.stdout).unwrap()
