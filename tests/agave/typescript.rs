@@ -1,11 +1,16 @@
-//! The TypeScript client and the migration, which know nothing but `idl/`.
+//! The TypeScript client, the migration and the page.
 
 use std::{fs, process::Command};
 
 use observation_roots_sdk::{Record, Signer};
 
 use crate::support::{
-    SAMPLE, publisher::Publisher, repository, shell::Ran, typescript, validator::Validator,
+    SAMPLE,
+    publisher::Publisher,
+    repository,
+    shell::{COMMAND, Ran},
+    typescript,
+    validator::Validator,
 };
 
 /// Stands in for the script that `anchor migrate` writes, and starts with `npm run ts-node`.
@@ -50,15 +55,30 @@ fn it_initializes_posts_a_root_and_verifies_a_record() {
         .says("already");
 
     let record = Record::parse(SAMPLE.as_bytes()).unwrap();
-    let client = |content_hash: String| {
-        run(typescript("examples/client.ts")
-            .arg(repository("tests/fixtures/record.json"))
-            .arg(content_hash))
+    let client = |text: &str| {
+        shell.write("record.json", text);
+        run(typescript("examples/client.ts").arg(shell.path("record.json")))
     };
-    client(record.content_hash().to_string())
+    client(SAMPLE)
         .exits(0)
         .says(&format!("20261224 13 notDelivered {}", record.digest()));
-    client(record.digest().to_string())
+    client(&SAMPLE.replace("HTTP 503", "HTTP 504"))
         .exits(1)
         .says("NotInRoot");
+}
+
+/// The same tests as against a sandbox, with their publisher on the validator.
+#[test]
+#[ignore = "needs a validator, npm and Chromium"]
+fn the_page_works_against_a_validator() {
+    let validator = Validator::with_program();
+    let shell = Publisher::uninitialized(&validator.url, validator.payer.insecure_clone());
+    let playwright = Command::new("npm")
+        .args(["test", "--", "page-"])
+        .current_dir(repository(""))
+        .env("OBSERVATION_ROOTS_COMMAND", COMMAND)
+        .env("TEST_VALIDATOR_URL", &validator.url)
+        .env("TEST_VALIDATOR_PAYER", shell.path("payer.json"))
+        .output();
+    Ran::from(playwright.unwrap()).exits(0).says(" passed");
 }

@@ -11,6 +11,7 @@ mod findings;
 mod logs;
 mod operate;
 mod packed;
+mod page;
 mod publish;
 mod rpc;
 mod run;
