@@ -26,7 +26,7 @@ export function TrustBar(): JSX.Element {
           </span>
           <span>
             {publisher.publicCluster === "mainnet" ? "Solana" : <strong>Test chain</strong>}
-            {nodes.length > 0 ? `, asked through ${nodes.map(hostOf).join(" and ")}` : ", no node chosen"}
+            {nodes.length > 0 ? `, via ${nodes.map(hostOf).join(" and ")}` : ", no node chosen"}
           </span>
         </p>
         <button type="button" onClick={openPanel}>

@@ -36,7 +36,7 @@ export function Story({ card }: { card: Card }): JSX.Element | null {
       </p>
       {isVouchedFor && (
         <p class="quiet">
-          {isPaid ? "The payment is confirmed on its chain." : "The payment was not confirmed on its chain."} What came back is
+          {isPaid ? "The payment is confirmed on its chain." : "The payment itself was not checked."} What came back is
           the signer’s own word. {explorer && <Outside href={explorer.url}>See the payment</Outside>}
         </p>
       )}

@@ -105,5 +105,5 @@ export function shortened(text: string, longest = 22): string {
 }
 
 export function longDate(day: string): string {
-  return new Date(day).toLocaleDateString("en-GB", { dateStyle: "long", timeZone: "UTC" });
+  return new Date(day).toLocaleDateString("en-GB", { dateStyle: "long", timeZone: "UTC" }).replaceAll(" ", "\u00a0");
 }
