@@ -4,28 +4,20 @@ import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { type BuildOptions, buildSync } from "esbuild";
-import { gzipSync } from "fflate";
 
 process.chdir(import.meta.dirname);
 
-const common: BuildOptions = { absWorkingDir: import.meta.dirname, bundle: true, target: "es2022", loader: { ".gz": "base64" } };
+const common: BuildOptions = { absWorkingDir: import.meta.dirname, bundle: true, target: "es2022", loader: { ".zst": "base64" } };
 
 function minified(entry: string, options: BuildOptions = {}): string {
   const { outputFiles } = buildSync({ ...common, ...options, entryPoints: [entry], minify: true, write: false });
   return outputFiles.map((file) => file.text).join("");
 }
 
-function compressWasm(): void {
-  // Node's own zlib gives other bytes on other processors, and the page must be reproducible.
-  const compressed = gzipSync(readFileSync("package/generated/core.wasm"), { level: 9, mem: 12, mtime: 0 });
-  writeFileSync("package/generated/core.wasm.gz", compressed);
-}
-
 function buildPackages(): void {
-  for (const entry of ["package/src/index.ts", "mcp/src/main.ts"]) {
-    const outdir = entry.replace(/src.*/, "dist");
-    buildSync({ ...common, entryPoints: [entry], outdir, format: "esm", platform: "neutral", packages: "external" });
-  }
+  const library: BuildOptions = { ...common, format: "esm", platform: "neutral" };
+  buildSync({ ...library, entryPoints: ["package/src/index.ts"], outdir: "package/dist" });
+  buildSync({ ...library, entryPoints: ["mcp/src/main.ts"], outdir: "mcp/dist", packages: "external" });
   execFileSync("tsc", ["-p", "package"], { stdio: "inherit" });
 }
 
@@ -54,6 +46,5 @@ function buildPage(): void {
   writeFileSync("page/dist/verify.html", template.replace(/{{(\w+)}}/g, (slot, name: string) => parts.get(name) ?? slot));
 }
 
-compressWasm();
 buildPackages();
 buildPage();

@@ -63,8 +63,13 @@ export function readDeployment(
   return orThrow(run<Deployment | Failure>(() => ({ deployment: {} }), { ...options, deployment }));
 }
 
+/** Throws if the options cannot be used, as when they name no node. A server can call it at its start. */
+export async function checkOptions(options: Options): Promise<void> {
+  await orThrow(run<object>(() => ({ checkOptions: {} }), options));
+}
+
 async function orThrow<Result extends object>(running: Promise<Result | Failure>): Promise<Result> {
   const result = await running;
-  if ("error" in result) throw new Error(result.error);
+  if ("error" in result) throw new Error(String(result.error));
   return result;
 }

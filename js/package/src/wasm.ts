@@ -1,13 +1,13 @@
 // The module travels inside the script, so Node.js, browsers and bundlers all load it the same way.
 
+import { decompress } from "fzstd";
 import initialize from "../generated/core.js";
-import compressed from "../generated/core.wasm.gz";
+import compressed from "../generated/core.wasm.zst";
 
 let loading: Promise<unknown> | undefined;
 
-async function unpack(): Promise<ArrayBuffer> {
-  const bytes = Uint8Array.from(atob(compressed), (character) => character.charCodeAt(0));
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).arrayBuffer();
+function unpack(): Uint8Array {
+  return decompress(Uint8Array.from(atob(compressed), (character) => character.charCodeAt(0)));
 }
 
 export async function loadWasm(): Promise<void> {

@@ -1,5 +1,5 @@
 /** The bundler turns such a file into its base64. */
-declare module "*.gz" {
+declare module "*.zst" {
   const base64: string;
   export default base64;
 }
