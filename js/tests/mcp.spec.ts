@@ -17,8 +17,8 @@ interface Session {
   close(): Promise<void>;
 }
 
-async function connect(project: Shell, world: World, folder: string, line: "1" | "2" = "2"): Promise<Session> {
-  const start = { command: project.path(SERVER), args: ["--deployment", world.path("acme.json"), "--in", folder, "--url", world.node] };
+async function connect(project: Shell, world: World, folder: string, line: "1" | "2" = "2", deployment = "acme.json"): Promise<Session> {
+  const start = { command: project.path(SERVER), args: ["--deployment", world.path(deployment), "--in", folder, "--url", world.node] };
   const client = line === "1" ? new OlderClient(IDENTITY) : new Client(IDENTITY, { versionNegotiation: { mode: "auto" } });
   await (client instanceof Client ? client.connect(new StdioClientTransport(start)) : client.connect(new OlderTransport(start)));
   // From here on the client holds each result to the tool's schema.
@@ -108,6 +108,7 @@ test("no argument makes it read a file, call another host or trust another key",
 test("a mistake at the start is named, without a node's key", async ({ project, world }) => {
   for (const [args, cause] of [
     [["--deployment", world.path(world.files.delivered)], "the deployment"],
+    [["--deployment", world.path("acme.json"), "--url", "secret"], "see --url"],
     [["--in", "public"], "must be a URL"],
     [["--payment-rpc", "http://127.0.0.1:1/?key=secret"], "NETWORK=URL"],
     [["http://127.0.0.1:1/secret"], "needs its option"],
@@ -116,4 +117,12 @@ test("a mistake at the start is named, without a node's key", async ({ project, 
     expect([status, stderr]).toEqual([2, expect.stringContaining(cause)]);
     expect(stderr).not.toContain("secret");
   }
+});
+
+test("a proof is never taken for a document", async ({ project, world }) => {
+  const session = await connect(project, world, world.documentsUrl, "2", "reviews.json");
+  expect(await session.call("verify_record", { record: world.read(world.files.proof) })).toMatchObject({
+    structuredContent: { status: "verified", meaning: expect.stringContaining("No document of yours was compared") },
+  });
+  await session.close();
 });

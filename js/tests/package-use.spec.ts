@@ -87,6 +87,7 @@ test("a mistake in the options is named, and never taken for the default", async
     [{ offline: true, deploymnet: deployment }, "unknown field `deploymnet`"],
     [{ offline: true, deployment: "acme.json" }, "the deployment: not JSON"],
     [{ offline: true, deployment, skip: ["memos"] }, "unknown variant `memos`"],
+    [{ deployment, nodes: world.node, paymentNodes: "eip155:1=http://127.0.0.1:1/secret" }, "paymentNodes must be an object"],
     [{ deployment, nodes: "sandbox:chain" }, "`serve` it"],
     [{ deployment, nodes: [world.node, world.node] }, "named twice"],
   ] as const) {

@@ -29,11 +29,12 @@ test("a seller's history stands beside what is withheld", async ({ world, visito
   await visitor.press("Find");
   await search(page, "A seller’s history", "https://news.example/anything");
   await visitor.reads("6 public purchases");
-  await expect(page.locator(".counts li")).toHaveText(["3 Delivered", "3 Not delivered", "3 Withheld, of any seller"]);
+  await expect(page.locator(".counts li")).toHaveText(["3 Delivered", "3 Not delivered"]);
+  await expect(visitor.result).toContainText("withholds 3 records of this period");
   await visitor.looksAt("history");
   await visitor.press(idOf(DAYS[2], 13));
   await visitor.reads("This record is genuine");
-  await visitor.press("Back to the list");
+  await page.goBack();
   await visitor.reads("6 public purchases");
 });
 
@@ -43,7 +44,7 @@ test("an audit ends in findings and a calendar", async ({ world, visitor, page }
   await visitor.looksAt("audit-start");
   await visitor.press("Start the audit");
   await visitor.reads("No fault was found");
-  for (const day of DAYS.slice(0, 3)) await expect(page.getByRole("img", { name: `${day}: sound` })).toBeVisible();
+  for (const day of DAYS.slice(0, 3)) await expect(page.getByRole("img", { name: `${day}: no fault` })).toBeVisible();
   await visitor.looksAt("audit");
 
   await visitor.press("Audit again");
@@ -84,4 +85,19 @@ test("the command's report puts findings first, and keeps faults apart from fail
   expect(new Set(await Promise.all(colours)).size).toBe(3);
   await visitor.looksAt("report");
   expect(visitor.calls).toEqual([]);
+});
+
+test("a word that is pasted is searched for, and a record that cannot be had says why", async ({ world, visitor, page }) => {
+  for (const [url, text, answer] of [
+    [world.url, `${idOf(DAYS[0], 1)}.json`, "This record is genuine"],
+    [world.url, "weather.example", "3 public purchases"],
+    [world.url, idOf(DAYS[0], 4), "This record is not public"],
+    [world.url, idOf(DAYS[0], 99), "No such record was found"],
+    [world.url, `${world.url}${DAYS[0]}/${idOf(DAYS[0], 4)}.json`, "No record could be fetched from there"],
+    [await world.serveTampered(), idOf(DAYS[0], 3), "Some of this folder is proven wrong"],
+  ] as const) {
+    await page.goto(url);
+    await visitor.paste(text);
+    await visitor.reads(answer);
+  }
 });

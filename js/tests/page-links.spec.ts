@@ -32,7 +32,7 @@ test("a link changes neither the deployment nor the node until the visitor agree
   await expect(visitor.trustBar).toContainText("Trusting acme");
   expect([...host.requests, ...node.requests]).toEqual([]);
 
-  await page.reload();
+  await page.goto(url);
   await visitor.press("Agree to the change");
   await expect(visitor.trustBar).toContainText(/Trusting stranger .*your choice/);
   await expect(visitor.trustBar).toContainText(new URL(node.url).host);
@@ -62,4 +62,35 @@ test("the visitor can trust another deployment file, and a wrong file changes no
   await expect(page.getByRole("alert")).toContainText("Nothing was changed");
   await page.getByLabel("To trust another publisher").setInputFiles(world.path("reviews.json"));
   await expect(visitor.trustBar).toContainText(/Trusting reviews .*your choice/);
+});
+
+test("a refusal stands, even if the deployment that was agreed to comes later", async ({ world, visitor, page, servers }) => {
+  const held: (() => void)[] = [];
+  const host = await servers.start((_, response) => held.push(() => response.end(world.read("stranger.json"))));
+  await page.goto(link(world.url, { deployment: host.url }));
+  await visitor.press("Agree to the change");
+  await expect.poll(() => held.length).toBe(1);
+  await visitor.press("Keep my settings");
+  held[0]?.();
+  await expect.poll(() => page.workers().length).toBe(0);
+  await visitor.choose(world.path(world.files.stranger));
+  await visitor.reads("The signer is not known");
+});
+
+test("a damaged link leaves no earlier answer standing", async ({ world, visitor, page }) => {
+  await page.goto(link(world.url, { record: world.read(world.files.delivered) }));
+  await visitor.reads("This record is genuine");
+  await page.goto(link(world.url, { url: "records.example/other.json" }));
+  await expect(page.locator(".answer")).toContainText("This link is damaged");
+});
+
+test("a deployment that borrows a publisher's name and key has another code", async ({ world, visitor, page }) => {
+  const [own, other] = ["acme.json", "stranger.json"].map((file) => JSON.parse(world.read(file)));
+  world.write("impostor.json", JSON.stringify({ ...own, observers: [...other.observers, ...own.observers] }));
+  const { fingerprint } = await world.json<{ fingerprint: string }>("page --out code.html --deployment acme.json");
+  await page.goto(world.url);
+  await expect(visitor.trustBar).toContainText(fingerprint);
+  await page.goto(await world.serve("public --deployment impostor.json"));
+  await expect(visitor.trustBar).toContainText("Trusting acme");
+  await expect(visitor.trustBar).not.toContainText(fingerprint);
 });

@@ -7,7 +7,7 @@ import { DAYS, idOf } from "./support/world.js";
 
 test("a failed delivery is genuine, and is told in plain words first", async ({ world, visitor, page }) => {
   await page.goto(world.url);
-  await expect(visitor.trustBar).toContainText(/Trusting acme 0x.*Test chain/);
+  await expect(visitor.trustBar).toContainText(/Trusting acme \w{5}-.*Test chain/);
   await expect(page.getByRole("contentinfo")).toContainText("only as honest as the publisher");
   await visitor.looksAt("start");
 
@@ -37,7 +37,7 @@ test("each kind of answer reads and looks unlike the others", async ({ world, vi
   await check("unknown-signer", world.files.stranger, "The signer is not known");
   await check("invalid", world.files.rival, "This record is invalid");
   await check("pending", world.files.pending, "Not on Solana yet");
-  await check("other-publisher", world.files.proof, "This is not from acme’s log");
+  await check("other-publisher", world.files.proof, "This is from another log");
   await check("unreadable", "acme.json", "This could not be read as a record");
   await visitor.useNodes(await servers.down());
   await check("node-down", world.files.delivered, "This record could not be checked");
@@ -101,11 +101,17 @@ test("from disk it checks a real record and calls nobody", async ({ world, visit
   expect(visitor.calls).toEqual([]);
 });
 
-test("from disk it asks the node that the visitor names", async ({ world, visitor, page }) => {
+test("from disk it asks the node that the visitor names", async ({ world, visitor, page, servers }) => {
   await world.run(`page --out acme.html --deployment acme.json --in ${world.url}`);
   await page.goto(pathToFileURL(world.path("acme.html")).href);
   await visitor.useNodes(world.node);
   await visitor.paste(`${world.url}${DAYS[0]}/${idOf(DAYS[0], 1)}.json`);
+  if (world.node !== world.url) {
+    // Agave allows every origin but that of a file.
+    expect((await fetch(world.node, { method: "OPTIONS", headers: { origin: "null" } })).status).toBe(403);
+    await expect(visitor.result).toContainText("Some nodes refuse a page that was opened from disk");
+    await visitor.useNodes((await servers.node(world.node)).url);
+  }
   await visitor.reads("This record is genuine");
 });
 

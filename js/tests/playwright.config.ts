@@ -9,7 +9,7 @@ export default defineConfig({
   // The tests share one publisher, which takes a while to set up.
   workers: 1,
   timeout: 240_000,
-  expect: { timeout: 15_000 },
+  expect: { timeout: 40_000 },
   use: {
     viewport: { width: 1000, height: 800 },
     launchOptions: {

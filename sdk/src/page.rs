@@ -5,7 +5,7 @@ use std::{fs, io::ErrorKind, path::Path};
 use observation_roots_core::{
     deployment::Deployment,
     ensure,
-    primitives::{AtPath, Endpoint, Result},
+    primitives::{AtPath, Endpoint, Location, Result},
 };
 use serde_json::json;
 
@@ -26,12 +26,14 @@ pub struct Page(pub(crate) String);
 
 impl Page {
     /// A page that trusts `deployment`, and searches `folder`, which may be relative to the page.
-    /// Sandboxes, and nodes whose URLs could hold a key, are left out.
+    /// Sandboxes are left out, and so is whatever part of a URL could hold a key.
     pub fn new(mut deployment: Deployment, folder: Option<&str>) -> Self {
         deployment.rpc = deployment.rpc.filter(Endpoint::is_bare_origin);
         deployment
             .payment_rpcs
             .retain(|_, node| node.is_bare_origin());
+        let without_login = |url: &str| Some(url.parse::<Location>().ok()?.to_string());
+        deployment.index = deployment.index.as_deref().and_then(without_login);
         let settings = json!({ "deployment": deployment, "folder": folder }).to_string();
         // JSON has a `<` only inside a string, where it could end the element that holds it.
         Self(TEMPLATE.replacen(SETTINGS, &settings.replace('<', "\\u003c"), 1))

@@ -55,6 +55,7 @@ impl Drop for Serving {
 fn a_page_holds_its_deployment_and_no_credential() {
     let publisher = Publisher::in_sandbox();
     publisher.edit("deployment.json", |file| {
+        file["index"] = "http://me:secret-5@127.0.0.1:5/index.json?secret-6".into();
         file["name"] = "</script><!--{{settings}}".into();
         file["paymentRpcs"] =
             json!({"eip155:1": "http://127.0.0.1:1/secret-1", "eip155:2": "http://127.0.0.1:2"});

@@ -36,14 +36,33 @@ impl Page {
         deployment.rpc = context.named_endpoint()?.or(deployment.rpc);
         output::warn(&nodes_left_out(&deployment));
 
+        let index = deployment
+            .index
+            .as_deref()
+            .and_then(|index| index.parse().ok());
+        for shortened in folder.iter().chain(&index) {
+            if shortened
+                .url()
+                .is_some_and(|url| url.as_str() != shortened.to_string())
+            {
+                output::warn(&[format!(
+                    "the login and the query of {shortened} may hold a key, so they are left out"
+                )]);
+            }
+        }
+
         let name = deployment.name.clone();
+        let fingerprint = deployment.fingerprint();
         let folder = folder.map(|folder| folder.to_string());
         sdk::Page::new(deployment, folder.as_deref()).write(&self.out)?;
         let file = self.out.display().to_string();
-        let mut report = Report::new(Status::Done, json!({ "file": file, "deployment": name }));
+        let mut report = Report::new(
+            Status::Done,
+            json!({ "file": file, "deployment": name, "fingerprint": fingerprint }),
+        );
         report.result(
             Status::Done,
-            format_args!("{file} trusts {name}; open it in a browser"),
+            format_args!("{file} trusts {name} ({fingerprint}); open it in a browser"),
         );
         Ok(report)
     }
@@ -59,7 +78,7 @@ pub fn nodes_left_out(deployment: &Deployment) -> Vec<String> {
         .filter(|node| !node.is_bare_origin())
         .map(|node| match node.sandbox() {
             Some(_) => {
-                format!("a browser cannot reach {node}, so the page does not ask it; see `serve`")
+                "a browser cannot reach a sandbox, so the page has no node; see `serve`".to_owned()
             }
             None => format!("the URL of {node} may hold a key, so it is not written into the page"),
         })

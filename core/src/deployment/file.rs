@@ -10,6 +10,7 @@ use crate::{
     json,
     primitives::{
         Day, Endpoint, EthAddress, Hash, Kind, Location, Pubkey, Result, Version, is_loopback,
+        sha256_hex,
     },
 };
 
@@ -129,6 +130,24 @@ impl Deployment {
     pub fn trusts_the_same(&self, other: &Self) -> bool {
         (self.genesis_hash, self.target()) == (other.genesis_hash, other.target())
             && (&self.memo_signers, &self.observers) == (&other.memo_signers, &other.observers)
+    }
+
+    /// A short hash of whom it trusts, for people to compare. Anyone can copy a name, or list another's
+    /// key beside their own, and nobody can copy this while trusting otherwise.
+    #[doc(hidden)]
+    pub fn fingerprint(&self) -> String {
+        let wallets = Vec::from_iter(self.memo_signers.iter().map(Pubkey::to_string));
+        let place = [Some(self.program), self.log].map(|key| key.map(|key| key.to_string()));
+        let trust = serde_json::json!([
+            self.genesis_hash.to_string(),
+            place,
+            wallets,
+            self.observers
+        ]);
+        let digits = sha256_hex(&json::canonical(&trust));
+        [0, 5, 10, 15]
+            .map(|start| &digits[start..start + 5])
+            .join("-")
     }
 
     /// The same trust, without the nodes that make sense only on one machine or that may hold a

@@ -130,14 +130,14 @@ impl AuditReport<'_> {
         html! {
             dl.facts {
                 dt { "Folder" } dd { code { (plain(&self.audit.source)) } }
-                dt { "Trusting" } dd { bdi { (plain(&deployment.name)) } }
-                dt { "Cluster" } dd { (cluster_name(&deployment.network())) }
+                dt { "Trusting" } dd { bdi { (plain(&deployment.name)) } " " code { (deployment.fingerprint()) } }
+                dt { "Chain" } dd { (cluster_name(&deployment.network())) }
                 dt { "Program" } dd { code { (deployment.program) } }
                 dt { "Log" }
                 dd {
                     @match deployment.log {
                         Some(log) => code { (log) },
-                        None => "the program's original roots",
+                        None => "none; it uses the program's original roots",
                     }
                 }
                 dt { "Nodes" }

@@ -18,8 +18,8 @@ const STATES: [DayState; 5] = [
 
 pub(super) fn look(state: DayState) -> (Tone, &'static str) {
     match state {
-        DayState::Sound => (Tone::Good, "sound"),
-        DayState::MemoOnly => (Tone::Note, "sound, with a memo only"),
+        DayState::Sound => (Tone::Good, "no fault"),
+        DayState::MemoOnly => (Tone::Note, "no fault, and only a memo"),
         DayState::Pending => (Tone::Waiting, "pending"),
         DayState::Unknown => (Tone::Open, "not fully checked"),
         DayState::Fault => (Tone::Bad, "has a fault"),

@@ -2,7 +2,7 @@
 
 import { readFile } from "node:fs/promises";
 import { parseArgs } from "node:util";
-import { type Deployment, type Options, readDeployment } from "observation-roots";
+import { type Deployment, type Options, checkOptions, readDeployment } from "observation-roots";
 import { PublicFolder } from "./folder.js";
 
 export const USAGE = `An MCP server, on standard input and output, that verifies and finds x402 purchase records.
@@ -39,9 +39,11 @@ export async function readSettings(args: string[], env: NodeJS.ProcessEnv): Prom
   if (values.help) return undefined;
   if (positionals.length > 0) throw new Error("every value needs its option; see --help");
 
-  const deployment = await loadDeployment(values.deployment);
-  const folderUrl = values.in ?? deployment.index;
+  const { index, ...trusted } = await loadDeployment(values.deployment);
+  const folderUrl = values.in ?? index;
   const folder = folderUrl === undefined ? undefined : new PublicFolder(folderUrl);
+  // The Tempo check reads the index, which must be the one inside the folder.
+  const deployment = { ...trusted, index: folder && index && new URL("index.json", folder.prefix).href };
   const options: Options = {
     deployment,
     nodes: values.url ?? (env.OBSERVATION_ROOTS_URL || []),
@@ -49,10 +51,11 @@ export async function readSettings(args: string[], env: NodeJS.ProcessEnv): Prom
     offline: values.offline,
     // A POST goes to a node, and no tool takes one as an argument. A GET may come of a URL or a redirect.
     fetch: async (url, init) =>
-      init.method === "POST" || url === deployment.index || folder?.holds(url)
-        ? fetch(url, init)
-        : new Response(null, { status: 403 }),
+      init.method === "POST" || folder?.holds(url) ? fetch(url, init) : new Response(null, { status: 403 }),
   };
+  await checkOptions(options).catch((error: Error) => {
+    throw new Error(`${error.message}; see --url and --payment-rpc`);
+  });
   return { deployment, folder, options };
 }
 

@@ -1,52 +1,29 @@
 import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { AuditView } from "./audit.js";
-import { CheckView, type Given, given } from "./check.js";
+import { CheckView, given } from "./check.js";
 import { Consent } from "./consent.js";
-import { FindView, type Search } from "./find.js";
-import { type Proposal, readLink } from "./link.js";
+import { FindView } from "./find.js";
 import { TrustBar, TrustPanel } from "./panel.js";
+import { type Place, usePlace } from "./place.js";
 import { TrustContext, type TrustControl } from "./settings.js";
-import { type Trust, hostOf } from "./trust.js";
+import type { Trust } from "./trust.js";
 
 const VIEWS = { check: "Check", find: "Find", audit: "Audit" };
 
-type View = keyof typeof VIEWS;
-
 export function App({ builtIn }: { builtIn: Trust }): JSX.Element {
   const [trust, setTrust] = useState(builtIn);
-  const [view, setView] = useState<View>("check");
-  const [input, setInput] = useState<Given>();
-  const [search, setSearch] = useState<Search>();
-  const [proposal, setProposal] = useState<Proposal>();
+  const [{ view, input, search, proposal }, go] = usePlace(builtIn.folder);
   const dialog = useRef<HTMLDialogElement>(null);
-
-  const check = (input: Given): void => {
-    setInput(input);
-    setView("check");
-  };
-  const followLink = (): void => {
-    const { sources, url, query, proposal } = readLink(location.hash);
-    setProposal(proposal);
-    if (sources.length > 0) check(given(sources));
-    // A link alone must not make the browser call a stranger.
-    else if (url) check(hostOf(url) === hostOf(builtIn.folder) ? given([{ url }]) : { suggestion: url });
-    else if (query) {
-      setSearch({ kind: "purchase", text: query });
-      setView("find");
-    }
-  };
   useEffect(() => {
-    followLink();
-    addEventListener("hashchange", followLink);
-    addEventListener("dragover", (event) => event.preventDefault());
-    addEventListener("drop", (event) => {
+    document.ondragover = (event) => event.preventDefault();
+    document.ondrop = (event) => {
       const files = [...(event.dataTransfer?.files ?? [])];
       if (files.length === 0 || dialog.current?.open) return;
       event.preventDefault();
-      check(given(files));
-    });
-  }, []);
+      go({ view: "check", input: given(files) });
+    };
+  });
 
   const control: TrustControl = {
     trust,
@@ -66,19 +43,19 @@ export function App({ builtIn }: { builtIn: Trust }): JSX.Element {
         </h1>
         <nav aria-label="Tasks">
           {Object.entries(VIEWS).map(([name, label]) => (
-            <button type="button" aria-current={view === name ? "page" : undefined} onClick={() => setView(name as View)}>
+            <button type="button" aria-current={view === name ? "page" : undefined} onClick={() => go({ view: name as Place["view"] })}>
               {label}
             </button>
           ))}
         </nav>
       </header>
       <main class="column">
-        {proposal && <Consent proposal={proposal} onEnd={() => setProposal(undefined)} />}
+        {proposal && <Consent key={proposal} proposal={proposal} onEnd={() => go({ proposal: undefined })} />}
         <div hidden={view !== "check"} tabIndex={-1}>
-          <CheckView input={input} onInput={setInput} />
+          <CheckView input={input} onInput={(input) => go({ input })} onSearch={(search) => go({ view: "find", search })} />
         </div>
         <div hidden={view !== "find"} tabIndex={-1}>
-          <FindView search={search} onSearch={setSearch} />
+          <FindView search={search} onSearch={(search) => go({ search })} />
         </div>
         <div hidden={view !== "audit"} tabIndex={-1}>
           <AuditView />
@@ -100,7 +77,7 @@ function Footer(): JSX.Element {
           someone you trust. The open-source observation-roots command writes one from the publisher’s deployment file:
         </p>
         <p>
-          <code>observation-roots page --out verify.html --deployment deployment.json</code>
+          <code>observation-roots page --out verify.html</code> <code>--deployment deployment.json</code>
         </p>
       </section>
       <section>

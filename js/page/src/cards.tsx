@@ -9,7 +9,7 @@ import { PathDrawing } from "./path.js";
 import type { Call, Card, Cards, Check } from "./protocol.js";
 import { NodeChoice, useTrust } from "./settings.js";
 import { Story } from "./story.js";
-import { hostOf } from "./trust.js";
+import { hostOf, nameOf } from "./trust.js";
 import { OUTCOMES, QUESTIONS, counted, wordsOf } from "./words.js";
 
 const WANT_A_NODE = ["consistent", "unchecked", "genuine-in-part"];
@@ -20,15 +20,10 @@ export function CheckedRecords({ call }: { call: Call }): JSX.Element {
   const isSearch = "find" in call;
   const view = (): JSX.Element => {
     if (!result) return <Working>{isSearch ? "Searching…" : "Checking…"}</Working>;
-    if ("error" in result) {
-      const [headline, meaning] = isSearch
-        ? ["The search could not be made", "That says nothing about the purchase."]
-        : ["This could not be read as a record", "Nothing was checked. If it is a document, choose it together with its proof."];
-      return <FailureBanner failure={result} headline={headline} meaning={meaning} />;
-    }
+    if ("error" in result) return <FailureBanner failure={result} {...failureOf(call)} />;
     return (
       <>
-        {result.cards.length === 0 && <NothingFound withheld={result.withheld ?? 0} />}
+        {result.cards.length === 0 && <NothingFound {...result} />}
         {result.cards.length > 1 && <p>This transaction paid for {counted(result.cards.length, "public purchase")}.</p>}
         <BlindSpots {...result} />
         {result.cards.map((card) => (
@@ -40,12 +35,33 @@ export function CheckedRecords({ call }: { call: Call }): JSX.Element {
   return <div data-done={isDone}>{view()}</div>;
 }
 
-function NothingFound({ withheld }: { withheld: number }): JSX.Element {
+function failureOf(call: Call): { headline: string; meaning: string } {
+  if (!("check" in call)) return { headline: "The search could not be made", meaning: "That says nothing about the purchase." };
+  if (call.check.some((source) => typeof source === "object" && "url" in source)) {
+    return { headline: "No record could be fetched from there", meaning: "The address may be wrong, or the record may not be public." };
+  }
+  if (call.check.length > 1) {
+    return { headline: "These two files do not go together", meaning: "Choose one record at a time, or one document with its proof." };
+  }
+  return {
+    headline: "This could not be read as a record",
+    meaning: "A record is a whole file with a name like obs_2026-09-28_000013.json. A document needs its .proof.json file with it.",
+  };
+}
+
+function NothingFound({ withheld = 0, isTampered, isWithheld }: Cards): JSX.Element {
+  if (isTampered) {
+    return <Banner tone="bad" headline="Some of this folder is proven wrong" meaning="It has no copy of this record that can be used. An audit says more." />;
+  }
+  if (isWithheld) {
+    const meaning = "The publisher counts it, and withholds it. A failure stays private until its seller has been told, so ask the publisher for the file.";
+    return <Banner tone="open" headline="This record is not public" meaning={meaning} />;
+  }
   return (
     <Banner tone="open" headline="No such record was found" meaning="That does not show that there was no such purchase.">
       <p class="quiet">
         It may be too recent, or never have been recorded.
-        {withheld > 0 && ` The publisher also withholds ${counted(withheld, "record")}, which could not be searched.`}
+        {withheld > 0 && ` The publisher also withholds ${counted(withheld, "record")} from the public, such as failures whose seller has not been told.`}
       </p>
     </Banner>
   );
@@ -67,20 +83,23 @@ export function BlindSpots({ problems = [], unsearched = 0 }: { problems?: strin
 
 function RecordCard({ card, isDone, trouble }: { card: Card; isDone: boolean; trouble?: string }): JSX.Element {
   const { trust } = useTrust();
-  const words = wordsOf(card.answer, trust.publisher.name, card.claim !== null && card.story === null);
+  const words = wordsOf(card.answer, nameOf(trust.publisher), card.claim !== null && card.story === null);
   const cause = trouble ?? firstCause(card.checks);
   return (
     <article class="card" data-answer={card.answer}>
       <Banner {...words}>
         {cause && <p class="quiet">{cause}</p>}
         {!isDone && <Working>Asking {trust.nodes.map(hostOf).join(" and ")}…</Working>}
+        {card.answer === "unchecked" && location.protocol === "file:" && (
+          <p class="quiet">Some nodes refuse a page that was opened from disk, and answer the same page on a web host.</p>
+        )}
         {isDone && WANT_A_NODE.includes(card.answer) && <NodeChoice />}
       </Banner>
       <Story card={card} />
       <section>
         <h3>Each check</h3>
         <ul class="checks">
-          {card.checks.map((check) => (
+          {card.checks.filter(({ name, outcome }) => name !== "tempo" || outcome !== "skipped").map((check) => (
             <CheckLine {...check} />
           ))}
         </ul>

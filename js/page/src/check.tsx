@@ -2,10 +2,11 @@
 
 import type { JSX } from "preact";
 import { CheckedRecords } from "./cards.js";
+import { type Search, searchFor } from "./find.js";
 import { Banner, Outcome, submitted } from "./parts.js";
 import type { Call, Source } from "./protocol.js";
 import { useTrust } from "./settings.js";
-import { hostOf, isWebUrl } from "./trust.js";
+import { hostOf, isWebUrl, nameOf } from "./trust.js";
 
 const MAX_FILE_BYTES = 100_000_000;
 
@@ -20,27 +21,33 @@ export function given(sources: Source[]): Given {
   return sources.length > 0 ? { call: { check: sources } } : undefined;
 }
 
-export function CheckView({ input, onInput }: { input: Given; onInput: (input: Given) => void }): JSX.Element {
-  if (!input || "suggestion" in input) return <CheckForm key={input?.suggestion} suggestion={input?.suggestion} onInput={onInput} />;
+interface Actions {
+  onInput: (input: Given) => void;
+  onSearch: (search: Search) => void;
+}
+
+export function CheckView({ input, ...actions }: { input: Given } & Actions): JSX.Element {
+  if (!input || "suggestion" in input) return <CheckForm key={input?.suggestion} suggestion={input?.suggestion} {...actions} />;
   return (
-    <Outcome back="Check another" onBack={() => onInput(undefined)}>
+    <Outcome back="Check another" onBack={() => actions.onInput(undefined)}>
       {"call" in input ? <CheckedRecords call={input.call} /> : <Banner tone="open" headline="Nothing was checked" meaning={input.refusal} />}
     </Outcome>
   );
 }
 
-function CheckForm({ suggestion, onInput }: { suggestion?: string; onInput: (input: Given) => void }): JSX.Element {
-  const { name, kind } = useTrust().trust.publisher;
-  const isOfDocuments = kind === "documents";
+function CheckForm({ suggestion, onInput, onSearch }: { suggestion?: string } & Actions): JSX.Element {
+  const { publisher } = useTrust().trust;
+  const isOfDocuments = publisher.kind === "documents";
   const checkText = (event: SubmitEvent): void => {
     const text = submitted(event)("text");
-    onInput(given([isWebUrl(text) ? { url: text } : text]));
+    if (/^[\w.-]+$/.test(text)) onSearch(searchFor(text));
+    else onInput(given([isWebUrl(text) ? { url: text } : text]));
   };
   return (
     <>
       <h2 class="lead">{isOfDocuments ? "Is this document genuine?" : "Is this record genuine?"}</h2>
       <p class="intro">
-        <bdi>{name}</bdi>{" "}
+        <bdi>{nameOf(publisher)}</bdi>{" "}
         {isOfDocuments ? "keeps a log of documents." : "pays for web services, and signs a record of what came back each time."} Every
         day is then anchored on the Solana blockchain, so that nobody can change it afterwards. Checking is free, and needs no wallet.
       </p>
@@ -57,7 +64,7 @@ function CheckForm({ suggestion, onInput }: { suggestion?: string; onInput: (inp
           </p>
         )}
         <label>
-          Or paste its text, or its web address
+          Or paste its text, its web address, its id or its payment’s transaction
           <textarea name="text" rows={3} required spellcheck={false} defaultValue={suggestion} />
         </label>
         <button class="primary">Check</button>

@@ -1,17 +1,32 @@
 // A link can ask for another publisher, node or folder. Only the visitor can grant that.
 
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import type { Proposal } from "./link.js";
+import { Working } from "./parts.js";
 import { useTrust } from "./settings.js";
 import { hostOf, trustIn } from "./trust.js";
+
+/** A click that was meant for an earlier notice must not land on this one. */
+const MILLISECONDS_TO_READ = 1_000;
 
 export function Consent({ proposal, onEnd }: { proposal: Proposal; onEnd: () => void }): JSX.Element {
   const { trust, setTrust } = useTrust();
   const [problem, setProblem] = useState<string>();
   const { deployment, node, folder } = proposal;
+  const [stage, setStage] = useState<"new" | "open" | "loading">("new");
+  const isShown = useRef(true);
+  useEffect(() => {
+    setTimeout(() => setStage("open"), MILLISECONDS_TO_READ);
+    return () => {
+      isShown.current = false;
+    };
+  }, []);
   const agree = async (): Promise<void> => {
-    const base = deployment ? await trustIn({ url: deployment }) : trust;
+    setStage("loading");
+    const base = deployment ? await trustIn({ url: deployment }).finally(() => setStage("open")) : trust;
+    // The link's host chooses how long this takes, and the visitor may have refused meanwhile.
+    if (!isShown.current) return;
     setTrust({ ...base, nodes: node ? [node] : base.nodes, folder: folder ?? base.folder });
     onEnd();
   };
@@ -21,7 +36,8 @@ export function Consent({ proposal, onEnd }: { proposal: Proposal; onEnd: () => 
       <ul>
         {deployment && (
           <li>
-            Trust another publisher, described at <strong>{hostOf(deployment)}</strong>. Its records would then pass as genuine.
+            Trust another publisher, described at <strong>{hostOf(deployment)}</strong>. Its records would then pass as genuine, and
+            its own nodes and folder would be asked.
           </li>
         )}
         {node && (
@@ -36,12 +52,13 @@ export function Consent({ proposal, onEnd }: { proposal: Proposal; onEnd: () => 
         )}
       </ul>
       <p>Nothing has been changed. Agree only if you trust whoever sent you the link.</p>
+      {stage === "loading" && <Working>Fetching the deployment file…</Working>}
       {problem && <p role="alert">That did not work: {problem}</p>}
       <p class="buttons">
         <button type="button" class="primary" onClick={onEnd}>
           Keep my settings
         </button>
-        <button type="button" onClick={() => agree().catch((error: Error) => setProblem(error.message))}>
+        <button type="button" disabled={stage !== "open"} onClick={() => agree().catch((error: Error) => setProblem(error.message))}>
           Agree to the change
         </button>
       </p>

@@ -25,10 +25,16 @@ export interface Search {
   parent?: Search;
 }
 
+/** A file's name stands for its record's id. No id or transaction has a dot, and a seller's host does. */
+export function searchFor(typed: string): Search {
+  const text = typed.replace(/(\.proof)?\.json$/, "");
+  return { kind: text.includes(".") && !text.includes("_") ? "seller" : "purchase", text };
+}
+
 export function FindView({ search, onSearch }: { search?: Search; onSearch: (search?: Search) => void }): JSX.Element {
   const { folder } = useTrust().trust;
   const call = useMemo(() => search && callOf(search, folder), [search, folder]);
-  if (!call || !folder) return <FindForm typed={search?.text} onSearch={onSearch} />;
+  if (!call || !folder) return <FindForm key={search} typed={search?.text} onSearch={onSearch} />;
   const open = (id: string): void => onSearch({ kind: "purchase", text: id, parent: search });
   return (
     <Outcome key={search} back={search?.parent ? "Back to the list" : "Search again"} onBack={() => onSearch(search?.parent)}>
@@ -47,7 +53,8 @@ function FindForm({ typed, onSearch }: { typed?: string; onSearch: (search: Sear
   const search = (event: SubmitEvent): void => {
     const field = submitted(event);
     setFolder(field("folder"));
-    onSearch({ kind, text: field("text"), from: field("from") || undefined, until: field("until") || undefined });
+    const period = { from: field("from") || undefined, until: field("until") || undefined };
+    onSearch(kind === "purchase" ? searchFor(field("text")) : { kind, text: field("text"), ...period });
   };
   return (
     <form onSubmit={search}>

@@ -65,14 +65,11 @@ function Counts({ verdicts, withheld }: Listing): JSX.Element {
             <strong>{count.toLocaleString("en")}</strong> {VERDICTS[verdict].label}
           </li>
         ))}
-        <li class="withheld">
-          <strong>{withheld.toLocaleString("en")}</strong> Withheld, of any seller
-        </li>
       </ul>
       {withheld > 0 && (
-        <p>
-          <strong>These counts may look better than the whole.</strong> A failure stays private until its seller has been told, and any
-          of the withheld records could belong here.
+        <p class="remark">
+          <strong>The publisher also withholds {counted(withheld, "record")} of this period.</strong> A failure stays private until its
+          seller has been told. Whose these are is not public, so some could belong here.
         </p>
       )}
     </>

@@ -18,9 +18,9 @@ function start<Result>(job: Job, onState: (state: JobState<Result>) => void): ()
   };
 }
 
-export function resultOf<Result>(call: Call): Promise<Result | Failure> {
+export function resultOf<Result>(call: Call, trust?: Trust): Promise<Result | Failure> {
   return new Promise((resolve) => {
-    start<Result>({ call, options: {} }, ({ isDone, result }) => isDone && result && resolve(result));
+    start<Result>({ call, options: trust ? optionsOf(trust) : {} }, ({ isDone, result }) => isDone && result && resolve(result));
   });
 }
 

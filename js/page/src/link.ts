@@ -16,6 +16,8 @@ export interface Link {
   url?: string;
   query?: string;
   proposal?: Proposal;
+  /** Whether some field should hold a URL and does not. */
+  isBroken: boolean;
 }
 
 export function readLink(hash: string): Link {
@@ -30,6 +32,7 @@ export function readLink(hash: string): Link {
     sources: [given.get("record"), given.get("proof")].filter((text) => text !== null),
     url: url("url"),
     query: given.get("find") ?? undefined,
+    isBroken: ["deployment", "node", "in", "url"].some((name) => given.has(name) && !url(name)),
     proposal: Object.values(proposal).some(Boolean) ? proposal : undefined,
   };
 }

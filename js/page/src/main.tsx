@@ -1,17 +1,20 @@
-import { render } from "preact";
+import { type JSX, render } from "preact";
 import { App } from "./app.js";
 import { Banner } from "./parts.js";
 import { builtInTrust } from "./trust.js";
 
-const place = document.getElementById("page") ?? document.body;
+function show(page: JSX.Element): void {
+  const place = document.getElementById("page") ?? document.body;
+  place.replaceChildren();
+  render(page, place);
+}
 
 builtInTrust().then(
-  (trust) => render(<App builtIn={trust} />, place),
+  (trust) => show(<App builtIn={trust} />),
   (error: Error) =>
-    render(
+    show(
       <main class="column">
         <Banner tone="open" headline="This page could not start" meaning={error.message} />
       </main>,
-      place,
     ),
 );

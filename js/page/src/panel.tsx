@@ -4,14 +4,12 @@ import type { JSX, Ref } from "preact";
 import { useState } from "preact/hooks";
 import { submitted } from "./parts.js";
 import { useTrust } from "./settings.js";
-import { type Trust, hostOf, isWebUrl, trustIn } from "./trust.js";
+import { type Trust, hostOf, isWebUrl, nameOf, trustIn, usable } from "./trust.js";
 import { shortened } from "./words.js";
 
 export function TrustBar(): JSX.Element {
   const { trust, openPanel } = useTrust();
   const { publisher, nodes, isReplaced } = trust;
-  // Anyone can choose a name, so a key stands beside it.
-  const key = publisher.observers.at(-1)?.address ?? publisher.log ?? publisher.program;
   return (
     <aside class={isReplaced ? "trust replaced" : "trust"} aria-label="Whom this page trusts">
       <div class="column">
@@ -19,9 +17,9 @@ export function TrustBar(): JSX.Element {
           <span>
             Trusting{" "}
             <strong>
-              <bdi>{shortened(publisher.name, 40)}</bdi>
+              <bdi>{shortened(nameOf(publisher), 40)}</bdi>
             </strong>{" "}
-            <code>{shortened(key)}</code>
+            <code>{publisher.fingerprint}</code>
             {isReplaced && ", your choice"}
           </span>
           <span>
@@ -40,7 +38,7 @@ export function TrustBar(): JSX.Element {
 export function TrustPanel({ dialog, onClose }: { dialog: Ref<HTMLDialogElement>; onClose: () => void }): JSX.Element {
   const { trust, setTrust } = useTrust();
   const [problem, setProblem] = useState<string>();
-  const change = async (changed: () => Promise<Trust> | Trust): Promise<void> => {
+  const change = async (changed: () => Promise<Trust>): Promise<void> => {
     try {
       setTrust(await changed());
       setProblem(undefined);
@@ -51,7 +49,7 @@ export function TrustPanel({ dialog, onClose }: { dialog: Ref<HTMLDialogElement>
   };
   const saveNodes = (event: SubmitEvent): void => {
     const field = submitted(event);
-    void change(() => ({ ...trust, nodes: nodesIn(field("nodes")), paymentNodes: paymentNodesIn(field("paymentNodes")) }));
+    void change(() => usable({ ...trust, nodes: nodesIn(field("nodes")), paymentNodes: paymentNodesIn(field("paymentNodes")) }));
   };
   const replace = (input: HTMLInputElement): void => {
     const [file] = input.files ?? [];
@@ -90,6 +88,7 @@ export function TrustPanel({ dialog, onClose }: { dialog: Ref<HTMLDialogElement>
         </p>
       </form>
       <h3>The publisher</h3>
+      <p class="quiet">Anyone can choose any name. The short code changes with anything else here, so compare that.</p>
       <PublisherFacts />
       <label>
         To trust another publisher, choose its deployment file
@@ -100,14 +99,15 @@ export function TrustPanel({ dialog, onClose }: { dialog: Ref<HTMLDialogElement>
 }
 
 function PublisherFacts(): JSX.Element {
-  const { name, cluster, program, log, observers, memoSigners } = useTrust().trust.publisher;
+  const { name, fingerprint, cluster, program, log, observers, memoSigners } = useTrust().trust.publisher;
   const term = ({ address, from, until }: (typeof observers)[number]): string =>
     [address, from && `from ${from}`, until && `until ${until}`].filter(Boolean).join(" ");
   const facts = {
     Name: [name],
+    "Short code": [fingerprint],
     Chain: [cluster],
     Program: [program],
-    Log: [log ?? "the program’s original roots"],
+    ...(log && { Log: [log] }),
     "Signs records": observers.map(term),
     "Announces roots": memoSigners,
   };

@@ -33,7 +33,7 @@ export function PathDrawing({ card }: { card: Card }): JSX.Element | null {
           </li>
         ))}
         <Stop line={chain} symbol={<Mark tone={climb} />} name={`The root of ${longDate(path.day)}`} value={path.root}>
-          It covers {counted(path.count, card.story ? "record" : "document")}. {explorer("memo", "See its announcement")}
+          It covers {counted(path.count, card.story ? "record" : "document")}. {explorer("memo", "See the memo")}
         </Stop>
         <Stop symbol={<Mark tone={chain} />} name="The day’s account on Solana" value={path.account}>
           It can be written only once. {explorer("account", "See the account")}

@@ -10,6 +10,7 @@ export type Source = Blob | string | { url: string };
 
 export type Call =
   | { trust: Source }
+  | { checkOptions: object }
   | { check: Source[] }
   | { find: { query: string; folder: string } }
   | { history: HistoryQuery & { folder: string } }
@@ -29,6 +30,7 @@ export interface JobState<Result> {
 
 /** A deployment, with its text made safe to show. */
 export interface Publisher extends Deployment {
+  fingerprint: string;
   cluster: string;
   publicCluster: string | null;
   file: Deployment;
@@ -75,6 +77,9 @@ export interface Card extends Verification {
 
 export interface Cards extends Partial<Coverage> {
   cards: Card[];
+  /** Whether what was searched for is in the folder, and not as its index says. */
+  isTampered?: boolean;
+  isWithheld?: boolean;
   /** Why the node was of no use. */
   trouble?: string;
 }

@@ -40,6 +40,11 @@ export function Story({ card }: { card: Card }): JSX.Element | null {
           the signer’s own word. {explorer && <Outside href={explorer.url}>See the payment</Outside>}
         </p>
       )}
+      {isVouchedFor && verdict !== "DELIVERED" && (
+        <p class="quiet">
+          The call was to <code>{claim.resourceUrl}</code>. To dispute the record, contact <code>{story.contact}</code>
+        </p>
+      )}
       {claim.corrections.map(({ kind, by, text }) => (
         <p class="remark">
           <strong>Unsigned remark</strong>, which anyone could have added ({kind}, by <bdi>{by}</bdi>): <bdi>{text}</bdi>
@@ -54,7 +59,7 @@ export function Story({ card }: { card: Card }): JSX.Element | null {
           <Fact name="Signer’s words" value={story.reason} />
           <Fact name="Buyer" value={payment.payer} />
           <Fact name="Paid to" value={payment.payTo} />
-          <Fact name="Amount" value={`${payment.amount} units of ${payment.asset}`} />
+          <Fact name="Amount" value={`${story.paid}, which is ${payment.amount} of the smallest unit of ${payment.asset}`} />
           <Fact name="Chain" value={payment.network} />
           <Fact name="Transaction" value={payment.transaction} />
           <Fact name="Signer" value={story.observer} />

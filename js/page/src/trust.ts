@@ -41,6 +41,18 @@ export async function builtInTrust(): Promise<Trust> {
   return { ...trust, isReplaced: false, folder: isWebUrl(folder) ? folder : trust.folder };
 }
 
+/** Gives the trust back, unless the core could not use its nodes. */
+export async function usable(trust: Trust): Promise<Trust> {
+  const result = await resultOf<{ error?: string }>({ checkOptions: {} }, trust);
+  if (result.error) throw new Error(result.error);
+  return trust;
+}
+
+/** A deployment is named after its file, unless somebody has chosen a name. */
+export function nameOf({ name }: Publisher): string {
+  return name === "deployment" ? "This publisher" : name;
+}
+
 export function suggestedNode({ publisher, nodes }: Trust): string | undefined {
   const node = OPEN_NODES[publisher.publicCluster ?? ""];
   return nodes.some((asked) => hostOf(asked) === hostOf(node ?? "")) ? undefined : node;

@@ -55,7 +55,7 @@ export function wordsOf(answer: Answer, publisher: string, isDocument: boolean):
     ],
     "other-publisher": [
       "wary",
-      `This is not from ${publisher}’s log`,
+      "This is from another log",
       "It names another log or chain. To check it, trust the deployment file of its own publisher.",
     ],
     unchecked: [
@@ -77,14 +77,14 @@ export const VERDICTS: Record<Verdict, { style: string; label: string; meaning: 
 
 export const QUESTIONS: Record<CheckName, string> = {
   schema: "Is it well formed?",
-  key: "Is the signer one that you trust?",
+  key: "Does it name a signer that you trust?",
   signature: "Is it exactly what was signed?",
   verdict: "Does its verdict follow from its facts?",
-  merkle: "Does it lead to its day’s root?",
+  merkle: "Does it lead to its day’s one fingerprint, the root?",
   program: "Does Solana hold it under that root?",
-  memo: "Did the publisher announce that root?",
+  memo: "Did the publisher’s memo announce that root?",
   payment: "Did the money reach the seller?",
-  tempo: "Does the copy on Tempo agree?",
+  tempo: "Does a second chain, Tempo, have the same root?",
 };
 
 export const OUTCOMES: Record<Outcome, { tone: Tone; label: string }> = {

@@ -13,6 +13,7 @@ async function read(source: Source): Promise<Input> {
 
 async function work({ call, options }: Job): Promise<unknown> {
   if ("trust" in call) return run(() => ({ page: { trust: {} } }), { deployment: await read(call.trust) });
+  if ("checkOptions" in call) return run(() => call, options);
   const [first, second] = await Promise.all("check" in call ? call.check.map(read) : []);
   return run((attach) => ({ page: first === undefined ? call : { check: { first: attach(first), second: attach(second) } } }), options, {
     onProgress: (progress) => report({ isDone: false, progress }),

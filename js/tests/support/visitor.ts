@@ -51,6 +51,7 @@ export class Visitor {
     await this.press("Change");
     await this.page.getByLabel("Solana node").fill(nodes);
     await this.press("Use these nodes");
+    await expect(this.page.getByRole("dialog")).toBeHidden();
   }
 
   async reads(answer: string): Promise<void> {

@@ -37,6 +37,7 @@ enum Call {
         encoding: Option<StringEncoding>,
     },
     Deployment {},
+    CheckOptions {},
     Page(PageCall),
 }
 
@@ -95,6 +96,7 @@ impl Call {
                 caller_arguments(&context.deployment, &record, encoding.unwrap_or_default())?
             }
             Self::Deployment {} => with_whole_urls(&context.deployment),
+            Self::CheckOptions {} => context.verifier().map(|_| json!({}))?,
             Self::Page(call) => call.run(context).await,
         })
     }

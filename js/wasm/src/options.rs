@@ -18,6 +18,7 @@ use observation_roots_core::{
     web::{HttpTransport, Pace},
 };
 use serde::Deserialize;
+use serde_json::Value;
 
 use crate::{
     host::{Host, Web},
@@ -32,7 +33,8 @@ const MAX_TIMEOUT_MS: u64 = 3_600_000;
 pub struct Options {
     deployment: Option<Source>,
     nodes: Vec<Endpoint>,
-    payment_nodes: BTreeMap<String, Endpoint>,
+    /// It is read apart, since an error about its shape would quote a URL.
+    payment_nodes: Value,
     offline: bool,
     skip: Vec<CheckName>,
     signers: Vec<EthAddress>,
@@ -63,7 +65,13 @@ impl Context {
     pub async fn new(given: Options, attachments: Vec<Vec<u8>>, host: Arc<Host>) -> Result<Self> {
         let mut options = VerifyOptions::default();
         options.nodes = given.nodes;
-        options.payment_rpcs = given.payment_nodes;
+        let Ok::<Option<_>, _>(payment_nodes) = json::typed(&given.payment_nodes) else {
+            fail!(
+                Input,
+                "paymentNodes must be an object, with a node's URL for each chain's CAIP-2 id"
+            );
+        };
+        options.payment_rpcs = payment_nodes.unwrap_or_default();
         options.offline = given.offline;
         options.skip = given.skip;
         options.signers = given.signers;

@@ -2,7 +2,7 @@ use jiff::Timestamp;
 use observation_roots_core::{
     deployment::{cluster_name, public_cluster},
     html::AuditReport,
-    primitives::{Result, Status},
+    primitives::{RecordId, Result, Status},
     verify::{Subject, Verification},
     web::HttpClient,
 };
@@ -55,6 +55,7 @@ fn trust(context: &Context) -> Result<Value> {
     let network = deployment.network();
     let mut trust = json!(deployment);
     trust["cluster"] = cluster_name(&network).into();
+    trust["fingerprint"] = deployment.fingerprint().into();
     trust["publicCluster"] = public_cluster(&network).into();
     trust = as_plain_text(trust);
     // This is handed back with each call and never drawn, so it stays exact.
@@ -82,7 +83,15 @@ async fn is_proof(context: &Context, file: &Source) -> bool {
 async fn find(context: &Context, query: &str, folder: Option<&str>) -> Result<Value> {
     let folder = context.folder(folder)?;
     let found = context.offline_verifier()?.find(&folder, query).await?;
-    Ok(ask_nodes(context, found.results, as_plain_text(json!(found.coverage))).await)
+    let mut search = json!(found.coverage);
+    search["isTampered"] = (found.results.is_empty() && found.status == Status::Invalid).into();
+    // A search for an id counts what is withheld only if the id is one of its day's.
+    search["isWithheld"] = (query.trim().parse::<RecordId>().is_ok()
+        && found.results.is_empty()
+        && found.coverage.problems.is_empty()
+        && found.coverage.withheld > 0)
+        .into();
+    Ok(ask_nodes(context, found.results, as_plain_text(search)).await)
 }
 
 /// Sends the `offline` results ahead, since a node may take long or refuse, and then asks the nodes.
