@@ -32,7 +32,7 @@ fn sources(library: &str) -> BTreeMap<Module, String> {
             };
             if path.is_dir() {
                 walk(&path, &module, found);
-            } else {
+            } else if path.extension().is_some_and(|extension| extension == "rs") {
                 let text = fs::read_to_string(path).unwrap();
                 let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
                 found.insert(module, code.to_owned());
