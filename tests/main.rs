@@ -16,3 +16,4 @@ mod program;
 mod real_answers;
 mod real_data;
 mod support;
+mod x402;

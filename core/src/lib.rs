@@ -17,6 +17,13 @@ pub mod tree;
 
 pub mod record;
 
+mod did;
+
+#[doc(hidden)]
+pub mod x402;
+
+pub mod disclosure;
+
 #[doc(hidden)]
 pub mod document;
 

@@ -4,13 +4,13 @@ use std::{collections::BTreeMap, path::Path, sync::Arc};
 
 use crate::{
     audit::{Audit, AuditOptions, run_audit},
-    chain::RootsReader,
+    chain::{RootsReader, evm_chain_id},
     deployment::{Deployment, PostedDay},
     find::{Found, History, HistoryQuery, find, read_history},
     host::{Files, Machine, Reporter, Transport},
     primitives::{Day, Endpoint, Location, Result},
     record::terms::Family,
-    verify::{Session, Setup, Subject, Trust, Verification, VerifyOptions, evm_chain_id},
+    verify::{Session, Setup, Subject, Trust, Verification, VerifyOptions},
 };
 
 /// Verifies records and audits publishers, through the nodes, files and machine that it is given.
@@ -111,7 +111,7 @@ impl Verifier {
         Subject::load(location, proof, &*self.0.files).await
     }
 
-    /// Runs all nine checks. A node that is down is a result, `Status::Unknown`, not an error.
+    /// Runs every check. A node that is down is a result, `Status::Unknown`, not an error.
     pub async fn verify(&self, subject: &Subject) -> Result<Verification> {
         Session::new(&self.0).verify(subject).await
     }

@@ -1,16 +1,25 @@
 //! What the targets in `tests/fuzz` call. Not part of the stable interface.
 
+use std::sync::LazyLock;
+
 use observation_roots_core::{
     chain::{decode_transaction, memo},
     deployment::{Deployment, Target},
+    disclosure::Disclosed,
     json,
     leaf::Leaf,
     primitives::{Kind, Pubkey},
     public::{DigestList, Index, Item},
     record::Record,
+    verify::Subject,
+    x402::{Exchange, Judge},
 };
 
-use crate::publisher::store::{Attempt, Receipt};
+use crate::publisher::{
+    input::{Input, RawRow},
+    sign::{Observation, parse_row},
+    store::{Attempt, Receipt},
+};
 
 /// Whatever parses can be checked, and comes back the same from the form that we write.
 pub fn record(bytes: &[u8]) {
@@ -86,4 +95,47 @@ pub fn index(bytes: &[u8]) {
     }
     let again = Index::parse(&json::published(&index)).unwrap();
     assert_eq!((again.days, again.records), (index.days, index.records));
+}
+
+/// Reads the bytes as a disclosure, as the messages of an exchange, and as a seller's offer or receipt.
+pub fn x402(bytes: &[u8]) {
+    static RECORD: LazyLock<Record> =
+        LazyLock::new(|| Record::parse(include_bytes!("../../core/sample.json")).unwrap());
+
+    Subject::parse(bytes).ok();
+    let Ok(value) = json::parse(bytes) else {
+        return;
+    };
+    if let Ok(disclosed) = json::typed::<Disclosed>(&value) {
+        disclosed.check(&RECORD).ok();
+    }
+    if let Ok(exchange) = json::typed::<Exchange>(&value) {
+        assert!(!exchange.names_transaction() || exchange.settled().is_ok());
+        exchange.payload().payer();
+    }
+    let judge = Judge {
+        record: &RECORD,
+        did_document: value.get("document"),
+    };
+    judge.document_of(&value);
+    judge.offer(&value);
+    // No key owns that record's payee, so only a document could tie a receipt to its seller.
+    assert!(judge.receipt(&value).as_flag() != Some(true) || judge.did_document.is_some());
+}
+
+/// Reads the bytes as a file of the recorder.
+pub fn recording(bytes: &[u8]) {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("recording.jsonl");
+    std::fs::write(&path, bytes).unwrap();
+    let Ok(input) = Input::open(&[path], Kind::Observations) else {
+        return;
+    };
+    input.doubtful_attempts().ok();
+    let read = |raw: RawRow| {
+        let row = parse_row(raw.content.text()).and_then(|row| json::typed::<Observation>(&row));
+        row.and_then(|mut row| row.take_payment()).ok();
+        Ok(())
+    };
+    input.each_row(read).ok();
 }

@@ -51,6 +51,7 @@ pub use observation_roots_core::{
     audit::{Audit, AuditOptions, AuditedDay, DayState, Finding, Issue, Severity},
     canonicalize,
     deployment::{CallerArguments, Deployment, LogState, NewLog, PostedDay, Role, TrustedObserver},
+    disclosure::{Disclosed, DisclosedRequest, DisclosedResponse, Unsealed},
     find::{Coverage, Found, History, HistoryQuery, Purchase},
     host::{CallError, Files, Progress, Reporter, Step, Transport, async_trait},
     primitives::{
@@ -72,12 +73,14 @@ pub use crate::{
     client::Client,
     conformance::{Conformance, ConformanceStep},
     io::{read_keypair, write_keypair},
-    job::{DueWork, Job, JobReport, Rotation},
+    job::{DueWork, Job, JobReport, OpenAttempt, Rotation},
     page::Page,
     program::{PROGRAM_BYTES, PROGRAM_ID},
     publisher::{
         anchor::{AnchorOptions, AnchorReport, DayReport, Keys, State},
+        disclose::{DiscloseOptions, Disclosure, Part, disclose},
         export::{ExportOptions, export, export_with},
+        notices::{Notices, WaitingSeller},
         publish::{PublishOptions, Published, publish},
         sign::{
             BuildOptions, Built, Observer, RemoteObserver, SignOptions, SignedDay, build, sign_day,

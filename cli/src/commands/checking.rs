@@ -11,7 +11,7 @@ pub struct Checking {
     /// Ask no chain. The best result is then `consistent`
     #[arg(long)]
     offline: bool,
-    /// Leave out some of schema, key, signature, verdict, merkle, program, memo, payment and tempo
+    /// Leave out some of schema, key, signature, verdict, merkle, program, memo, payment, tempo and seller
     #[arg(long, value_name = "CHECK,…", value_delimiter = ',')]
     skip: Vec<CheckName>,
     /// Trust this observer instead of the deployment's; can be repeated
@@ -20,6 +20,9 @@ pub struct Checking {
     /// Trust the keys of this did:web, or of the DID document at this path or URL, instead
     #[arg(long, value_name = "DID|FILE|URL")]
     did: Option<String>,
+    /// Fetch the did:web document of a seller that signed with one; the record chooses that host
+    #[arg(long)]
+    resolve_seller: bool,
     /// A node of a payment chain, as in eip155:8453=https://…; can be repeated [default:
     /// SOLANA_RPC_URL, BASE_RPC_URL and TEMPO_RPC_URL, then the deployment's]
     #[arg(long, value_name = "NETWORK=URL")]
@@ -70,6 +73,7 @@ impl Checking {
         options.skip = self.skip;
         options.signers = self.signer;
         options.did = self.did;
+        options.resolve_seller = self.resolve_seller;
         options.index = index.map(str::parse).transpose()?;
         options.deadline = context.deadline();
         options.rate = self.rate.map(Into::into);

@@ -7,12 +7,14 @@ mod conformance;
 mod demo;
 mod deploy;
 mod deployment_file;
+mod disclose;
 mod export;
 mod find;
 mod init;
 mod keygen;
 mod log;
 mod new;
+mod notify;
 mod page;
 mod post_root;
 mod publish;
@@ -55,6 +57,8 @@ pub enum Command {
     Status(status::ShowStatus),
     Publish(publish::Publish),
     Export(export::Export),
+    Disclose(disclose::Disclose),
+    Notify(notify::Notify),
     PostRoot(post_root::PostRoot),
     Deploy(deploy::Deploy),
     Init(init::Init),
@@ -96,6 +100,8 @@ impl Command {
             Self::Export(command) => command.run(context),
             Self::Find(command) => command.run(context),
             Self::Audit(command) => command.run(context),
+            Self::Disclose(command) => command.run(),
+            Self::Notify(command) => command.run(),
             Self::Page(command) => command.run(context),
             Self::Serve(command) => command.run(context),
             Self::Completions { shell } => completions(shell),

@@ -12,6 +12,7 @@ use crate::{
 };
 
 pub const DEFAULT_CONFIG: &str = "observation-roots.toml";
+const OPEN_ATTEMPTS_SHOWN: usize = 20;
 
 /// The nightly job: build, anchor and publish every closed day. Safe to kill and start again
 #[derive(Args)]
@@ -103,6 +104,17 @@ fn describe(result: &JobReport, is_deep: bool) -> Report {
     for due in &result.due {
         let day = due.day.map(|day| format!("{day} ")).unwrap_or_default();
         report.line(format_args!("{day}due: {}; run `{command}`", due.work));
+    }
+    for attempt in result.open_attempts.iter().rev().take(OPEN_ATTEMPTS_SHOWN) {
+        report.line(format_args!(
+            "{} open: the payment to {} at {}: {}",
+            attempt.day, attempt.url, attempt.time, attempt.reason
+        ));
+    }
+    if let Some(more @ 1..) = result.open_attempts.len().checked_sub(OPEN_ATTEMPTS_SHOWN) {
+        report.line(format_args!(
+            "{more} more payments are open, and --json lists them"
+        ));
     }
     for day in &result.unbuilt_days {
         report.line(format_args!(

@@ -1,6 +1,11 @@
+use std::{fs::File, path::PathBuf};
+
 use anyhow::{Result, ensure};
 use clap::Args;
-use observation_roots_sdk::{Claim, Location, Status, Subject, VerdictCode, Verification};
+use observation_roots_core::primitives::{AtPath, Count};
+use observation_roots_sdk::{
+    Claim, Disclosed, Location, Status, Subject, VerdictCode, Verification,
+};
 use serde_json::json;
 
 use super::checking::Checking;
@@ -8,6 +13,8 @@ use crate::{
     context::Context,
     output::{Report, Styled, hints},
 };
+
+const SHOWN_CHARACTERS: usize = 600;
 
 /// Check that records are genuine, with no wallet
 #[derive(Args)]
@@ -17,12 +24,15 @@ Examples:
   observation-roots verify https://example.com/records/obs_2026-09-28_000001.json -u URL1 -u URL2
   observation-roots verify --offline - < record.json")]
 pub struct Verify {
-    /// Files, https URLs, or - for standard input
+    /// Records or disclosures: files, https URLs, or - for standard input
     #[arg(required = true, value_name = "RECORD")]
     records: Vec<String>,
     /// The proof of a JSON document or of any other file [default: NAME.proof.json beside NAME.json]
     #[arg(long, value_name = "FILE|URL")]
     proof: Option<String>,
+    /// Also check that this file is the response that was received
+    #[arg(long, value_name = "FILE", conflicts_with = "proof")]
+    body: Option<PathBuf>,
     /// The index that names the Tempo anchors [default: the record's own]
     #[arg(long, value_name = "FILE|URL")]
     index: Option<String>,
@@ -39,11 +49,20 @@ impl Verify {
             self.proof.is_none() || self.records.len() == 1,
             "--proof goes with one document"
         );
+        ensure!(
+            self.body.is_none() || self.records.len() == 1,
+            "--body goes with one record"
+        );
         let verifier = self.checking.verifier(context, self.index.as_deref())?;
-        let subjects = self
-            .records
-            .iter()
-            .map(|input| load(input, self.proof.as_deref(), context));
+        let subjects = self.records.iter().map(|input| {
+            let subject = load(input, self.proof.as_deref(), context)?;
+            match &self.body {
+                Some(path) => File::open(path)
+                    .and_then(|body| subject.with_body(body))
+                    .at(path),
+                None => Ok(subject),
+            }
+        });
         let mut worst = Status::Verified;
         let mut results = Vec::new();
         let mut text = Report::new(Status::Done, ());
@@ -106,6 +125,9 @@ pub fn describe(
         let detail = Styled::plain(format_args!("  {}", check.detail));
         report.styled_line([Report::label(check.name), check.outcome.into(), detail]);
     }
+    if let Some(disclosed) = &found.disclosed {
+        describe_disclosed(report, disclosed);
+    }
     for link in &found.links {
         report.field("link", format_args!("{}: {}", link.label, link.url));
     }
@@ -113,14 +135,42 @@ pub fn describe(
         .claim
         .as_ref()
         .and_then(|claim| expectation(expect, claim));
-    let (status, meaning) =
-        unexpected.unwrap_or_else(|| (found.status, meaning(found.status).to_owned()));
+    let (status, meaning) = unexpected.unwrap_or_else(|| (found.status, meaning(found).to_owned()));
     found.status = status;
     report.result(status, meaning);
 }
 
-fn meaning(status: Status) -> &'static str {
-    match status {
+/// Long parts are cut here, and are whole in `--json`.
+fn describe_disclosed(report: &mut Report, disclosed: &Disclosed) {
+    let mut show = |name: &str, text: &str| match text.chars().count() {
+        0 => {}
+        1..=SHOWN_CHARACTERS => report.field(name, text),
+        _ => report.field(name, format_args!("{text:.SHOWN_CHARACTERS$}…")),
+    };
+    if let Some(request) = &disclosed.request {
+        show("query", &request.query);
+        show("request body", &request.body);
+    }
+    for (name, part) in [
+        ("offer", &disclosed.offer),
+        ("receipt", &disclosed.seller_receipt),
+    ] {
+        part.iter()
+            .for_each(|part| show(name, &part.original.to_string()));
+    }
+    if let Some(response) = &disclosed.response {
+        match str::from_utf8(&response.body) {
+            Ok(text) if !text.is_empty() => show("response", text),
+            _ => show("response", &Count(response.body.len(), "byte").to_string()),
+        }
+    }
+}
+
+fn meaning(found: &Verification) -> &'static str {
+    match found.status {
+        Status::Invalid if found.fails_only_in_disclosure() => {
+            "what was shown with this record does not belong to it"
+        }
         Status::Verified => "the record is genuine and anchored, as far as the checks above go",
         Status::Consistent => {
             "the record holds together; no chain was asked whether its root is the day's"

@@ -100,6 +100,8 @@ pub enum Issue {
     LookupInvalid,
     /// A look-up file cannot be read or lacks a day, so a search has to do without it.
     LookupIncomplete,
+    /// A record calls a receipt valid that is proven wrong.
+    ReceiptInvalid,
 }
 
 impl Issue {

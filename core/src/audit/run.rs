@@ -23,11 +23,12 @@ use crate::{
 };
 
 /// The checks that an audit runs on every record at once, and so cannot leave out.
-const UNSKIPPABLE: [CheckName; 4] = [
+const UNSKIPPABLE: [CheckName; 5] = [
     CheckName::Schema,
     CheckName::Signature,
     CheckName::Verdict,
     CheckName::Merkle,
+    CheckName::Seller,
 ];
 
 pub(crate) async fn run_audit(

@@ -29,6 +29,7 @@ pub(super) struct CheckedRecord {
 impl CheckedRecord {
     pub fn new(leaf: Leaf, digest: Digest, is_wanted: bool) -> Self {
         let record = leaf.record();
+        let miscalled = record.and_then(|record| record.check_receipt_claim().err());
         Self {
             digest,
             is_of_file: leaf.file_sha256().is_some(),
@@ -37,7 +38,9 @@ impl CheckedRecord {
             payment: record.map(|record| record.payment.id()).unwrap_or_default(),
             observer_id: record.map(|record| record.observer.id.clone()),
             leaf: is_wanted.then_some(leaf),
-            remarks: Vec::new(),
+            remarks: Vec::from_iter(
+                miscalled.map(|error| (Issue::ReceiptInvalid, error.to_string())),
+            ),
         }
     }
 

@@ -12,7 +12,7 @@ use serde_json::json;
 use super::rpc::Rpc;
 use crate::primitives::{EthAddress, Hash32, Result};
 
-const GET_BLOCK: &str = "eth_getBlockByNumber";
+pub(super) const GET_BLOCK: &str = "eth_getBlockByNumber";
 
 static TRANSFER: LazyLock<Hash32> =
     LazyLock::new(|| Hash32(keccak256("Transfer(address,address,uint256)").0));
@@ -20,7 +20,7 @@ static TRANSFER_WITH_MEMO: LazyLock<Hash32> =
     LazyLock::new(|| Hash32(keccak256("TransferWithMemo(address,address,uint256,bytes32)").0));
 
 pub struct EvmNode {
-    rpc: Rpc,
+    pub(super) rpc: Rpc,
     chain_id: u64,
     confirmed: OnceLock<()>,
     /// The highest block that the node has called final.
@@ -91,8 +91,7 @@ impl EvmNode {
         }
     }
 
-    pub async fn receipt(&self, transaction: Hash32) -> Result<EvmReceipt> {
-        const METHOD: &str = "eth_getTransactionReceipt";
+    pub(super) async fn require_chain(&self) -> Result<()> {
         if self.confirmed.get().is_none() {
             let Quantity(found) = self.rpc.call("eth_chainId", json!([])).await?;
             if found != self.chain_id {
@@ -103,6 +102,12 @@ impl EvmNode {
             }
             self.confirmed.get_or_init(|| ());
         }
+        Ok(())
+    }
+
+    pub async fn receipt(&self, transaction: Hash32) -> Result<EvmReceipt> {
+        const METHOD: &str = "eth_getTransactionReceipt";
+        self.require_chain().await?;
         let receipt: Option<EvmReceipt> = self.rpc.call(METHOD, json!([transaction])).await?;
         receipt
             .filter(|receipt| receipt.transaction_hash == transaction)

@@ -6,7 +6,7 @@ use super::{
     answers::{HistoryEntry, Landed},
     memo,
     reader::RootsReader,
-    solana::HISTORY_PAGE,
+    solana::{HISTORY_PAGE, SolanaNode},
 };
 use crate::{
     deployment::{PostedDay, Target},
@@ -120,6 +120,8 @@ impl RootsReader {
         let address = self.target().day_address(posted.summary.day);
         let is_earlier = |entry: &HistoryEntry| entry.slot < posted.slot;
         let (mut in_its_slot, _) = self
+            .node()
+            .await?
             .history_until(&address, posted.slot, is_earlier)
             .await?;
         in_its_slot.retain(|entry| entry.succeeded && entry.slot == posted.slot);
@@ -143,7 +145,11 @@ impl RootsReader {
         search: &mut MemoSearch,
     ) -> Result<Vec<HistoryEntry>> {
         let is_older = |entry: &HistoryEntry| entry.time.is_some_and(|time| time < since);
-        let (entries, reach) = self.history_until(wallet, min_slot, is_older).await?;
+        let (entries, reach) = self
+            .node()
+            .await?
+            .history_until(wallet, min_slot, is_older)
+            .await?;
         match reach {
             Reach::Enough => {}
             // A short page may only mean that this node's memory ends there.
@@ -165,8 +171,14 @@ impl RootsReader {
         Ok(entries)
     }
 
+    fn lookalikes(&self) -> MutexGuard<'_, HashSet<Signature>> {
+        self.lookalikes.lock().expect("no panic while it was held")
+    }
+}
+
+impl SolanaNode {
     /// Pages back through an address's history until an entry `is_enough`.
-    async fn history_until(
+    pub(super) async fn history_until(
         &self,
         address: &Pubkey,
         min_slot: u64,
@@ -175,11 +187,7 @@ impl RootsReader {
         let mut entries: Vec<HistoryEntry> = Vec::new();
         for _ in 0..MAX_PAGES {
             let before = entries.last().map(|entry| entry.signature);
-            let page = self
-                .node()
-                .await?
-                .history(address, before, min_slot)
-                .await?;
+            let page = self.history(address, before, min_slot).await?;
             let is_short = page.len() < HISTORY_PAGE;
             entries.extend(page);
             if entries.last().is_some_and(&is_enough) {
@@ -190,10 +198,6 @@ impl RootsReader {
             }
         }
         Ok((entries, Reach::Limit))
-    }
-
-    fn lookalikes(&self) -> MutexGuard<'_, HashSet<Signature>> {
-        self.lookalikes.lock().expect("no panic while it was held")
     }
 }
 
@@ -215,7 +219,7 @@ impl Landed {
 }
 
 /// How far back a node's history was read.
-enum Reach {
+pub(super) enum Reach {
     Enough,
     End,
     Limit,

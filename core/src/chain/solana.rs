@@ -231,6 +231,15 @@ impl SolanaNode {
         Ok(time.flatten())
     }
 
+    pub(super) async fn block_time(&self, slot: u64) -> Result<Option<i64>> {
+        self.rpc.call("getBlockTime", json!([slot])).await
+    }
+
+    pub(super) async fn is_blockhash_valid(&self, blockhash: &Hash, min_slot: u64) -> Result<bool> {
+        let params = json!([blockhash.to_string(), config(min_slot, json!({}))]);
+        self.call_since(min_slot, "isBlockhashValid", params).await
+    }
+
     async fn call_since<T: DeserializeOwned>(
         &self,
         min_slot: u64,

@@ -1,10 +1,12 @@
 //! Solana's public clusters.
 
+use crate::x402::{DEVNET, MAINNET, TESTNET};
+
 /// Each one's CAIP-2 id, and the name that explorers know it by.
 const PUBLIC_CLUSTERS: [(&str, &str); 3] = [
-    ("solana:5eykt4UsFv8P8NJdTREpY1vzqKqZKvdp", "mainnet"),
-    ("solana:EtWTRABZaYq6iMfeYKouRu166VU2xqa1", "devnet"),
-    ("solana:4uhcVJyU9pJkvQyS88uRDiswHXSCkY3z", "testnet"),
+    (MAINNET, "mainnet"),
+    (DEVNET, "devnet"),
+    (TESTNET, "testnet"),
 ];
 
 /// The name of the public cluster that has this CAIP-2 id.

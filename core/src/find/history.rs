@@ -155,6 +155,9 @@ fn check(item: Item, keeps_leaf: bool) -> Result<Sound> {
     let Some(record) = item.leaf.record() else {
         fail!(Input, "{id} is no record of a purchase");
     };
+    record
+        .check_receipt_claim()
+        .map_err(|error| error.within(id))?;
     Ok(Sound {
         purchase: Purchase {
             id,

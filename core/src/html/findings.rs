@@ -71,6 +71,7 @@ fn title(issue: Issue) -> &'static str {
         MemoInvalid => "what is named as a day's memo is none",
         PaymentInvalid => "a payment was not made as its record says",
         TempoInvalid => "what is named as a day's copy on Tempo is none",
+        ReceiptInvalid => "a record calls a wrong receipt valid",
         LookupInvalid => "a search would miss a public record",
         Unchecked => "something could not be read",
         NotAnchored => "a day is not on chain yet",

@@ -142,6 +142,13 @@ pub enum Error {
         /// For each of the first 10,000, its file, its line and what is wrong with it.
         reasons: Vec<String>,
     },
+    /// A purchase has no transaction of its own, so no record can name its payment. A build sets such
+    /// a row aside.
+    #[error("the purchase has no transaction of its own: {cause}")]
+    NoTransaction {
+        /// Why it has none.
+        cause: String,
+    },
     /// The rows are not signed, and no observer was given to sign them.
     #[error("observations must be signed by an observer")]
     NoObserver,

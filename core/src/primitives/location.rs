@@ -65,6 +65,14 @@ impl Location {
         )
     }
 
+    /// A URL that a record has chosen, and so one that must not lead to another origin.
+    pub(crate) fn fenced(url: Url) -> Self {
+        Self(Place::Web {
+            url,
+            is_fenced: true,
+        })
+    }
+
     pub(crate) fn is_https(&self) -> bool {
         matches!(&self.0, Place::Web { url, .. } if url.scheme() == "https")
     }

@@ -1,13 +1,14 @@
 //! Whether a record is genuine.
 
 pub(crate) mod anchored;
-mod did;
+mod disclosed;
 mod links;
 mod offline;
 mod options;
 mod payment;
 mod record;
 mod report;
+mod seller;
 mod session;
 mod simulate;
 mod subject;

@@ -25,6 +25,8 @@ pub struct VerifyOptions {
     pub signers: Vec<EthAddress>,
     /// A `did:web`, or the path or URL of its document, whose keys are trusted instead.
     pub did: Option<String>,
+    /// Fetches the `did:web` document of a seller that signed with one. The record chooses that host.
+    pub resolve_seller: bool,
     /// The index that names the Tempo anchors.
     pub index: Option<Location>,
     /// Nodes of payment chains by CAIP-2 id, over the deployment's.
@@ -43,6 +45,7 @@ impl Default for VerifyOptions {
             skip: Vec::new(),
             signers: Vec::new(),
             did: None,
+            resolve_seller: false,
             index: None,
             payment_rpcs: BTreeMap::new(),
             deadline: DEFAULT_DEADLINE,

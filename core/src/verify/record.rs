@@ -1,7 +1,8 @@
-//! All nine checks of one record, and the one check across several.
+//! All the checks of one record, and the one check across several.
 
 use super::{
-    report::{CheckName, Claim, Verification},
+    disclosed::check_disclosure,
+    report::{CheckName, Claim, Outcome, Verification},
     session::Session,
     subject::Subject,
 };
@@ -30,7 +31,25 @@ impl Session<'_> {
             let tempo = self.check_tempo_of(leaf, subject.origin.as_ref());
             checks.push(self.check(CheckName::Tempo, tempo).await);
         }
+        checks.push(
+            self.check(CheckName::Seller, self.check_seller(subject, leaf))
+                .await,
+        );
+        let mut disclosed = None;
+        if subject.disclosed.is_some() || subject.body.is_some() {
+            let check = self
+                .check(CheckName::Disclosure, async {
+                    check_disclosure(subject, leaf)
+                })
+                .await;
+            disclosed = subject
+                .disclosed
+                .clone()
+                .filter(|_| check.outcome == Outcome::Passed);
+            checks.push(check);
+        }
         Ok(Verification {
+            disclosed,
             subject: Some(subject.clone()),
             ..Verification::new(Some(claim), checks, "offline", self.links_of(leaf))
         })

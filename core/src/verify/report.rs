@@ -2,16 +2,17 @@ use serde::{Deserialize, Serialize};
 
 use super::subject::Subject;
 use crate::{
+    disclosure::Disclosed,
     json,
     leaf::Leaf,
     primitives::{Digest, Error, RecordId, Remedy, Result, Status},
     record::{Correction, Payment, VerdictCode},
 };
 
-const CHECKS: [CheckName; 9] = {
+const CHECKS: [CheckName; 10] = {
     use CheckName::*;
     [
-        Schema, Key, Signature, Verdict, Merkle, Program, Memo, Payment, Tempo,
+        Schema, Key, Signature, Verdict, Merkle, Program, Memo, Payment, Tempo, Seller,
     ]
 };
 
@@ -38,6 +39,10 @@ pub enum CheckName {
     Payment,
     /// The root's second copy, on the Tempo chain, is the same.
     Tempo,
+    /// The record does not call a wrong receipt valid.
+    Seller,
+    /// What is shown beside the record is what it has the hashes of. It is there only if something is.
+    Disclosure,
 }
 
 display_as_serialized!(CheckName);
@@ -194,6 +199,9 @@ pub struct Verification {
     pub checks: Vec<Check>,
     /// Where an explorer shows the memo, the account and the payment.
     pub links: Vec<Link>,
+    /// The parts of a disclosure, if they are all this record's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub disclosed: Option<Disclosed>,
     /// What was verified, for a page to draw.
     #[doc(hidden)]
     #[serde(skip)]
@@ -201,20 +209,24 @@ pub struct Verification {
 }
 
 impl Verification {
-    /// `reason` says why the checks after `checks` were not run.
+    /// `reason` says why the checks that are not among `checks` were not run.
     pub(crate) fn new(
         claim: Option<Claim>,
         mut checks: Vec<Check>,
         reason: &str,
         links: Vec<Link>,
     ) -> Self {
-        let rest = CHECKS.into_iter().skip(checks.len());
-        checks.extend(rest.map(|name| Check::new(name, skipped(reason))));
+        for name in CHECKS {
+            if !checks.iter().any(|check| check.name == name) {
+                checks.insert(name as usize, Check::new(name, skipped(reason)));
+            }
+        }
         let mut found = Self {
             status: Status::Consistent,
             claim,
             checks,
             links,
+            disclosed: None,
             subject: None,
         };
         if found.passed(CheckName::Program) || found.passed(CheckName::Memo) {
@@ -231,6 +243,16 @@ impl Verification {
     pub(crate) fn malformed(cause: &str) -> Self {
         let failed = Check::new(CheckName::Schema, Err(Error::Invalid(cause.to_owned())));
         Self::new(None, vec![failed], "the record is malformed", Vec::new())
+    }
+
+    /// Whether the only fault is in what was shown beside the record.
+    #[doc(hidden)]
+    pub fn fails_only_in_disclosure(&self) -> bool {
+        let failed = self
+            .checks
+            .iter()
+            .filter(|check| check.outcome == Outcome::Failed);
+        failed.map(|check| check.name).eq([CheckName::Disclosure])
     }
 
     pub(crate) fn passed(&self, name: CheckName) -> bool {

@@ -7,14 +7,14 @@ use std::{
 };
 
 use super::{
-    did::DidDocument,
     options::VerifyOptions,
     report::{Check, CheckName, Conclusion, skipped},
     trust::{Did, LoadedDid, Trust},
 };
 use crate::{
-    chain::{EvmNode, RootsReader, Rpc, SolanaNode},
+    chain::{EvmNode, RootsReader, Rpc, SolanaNode, evm_chain_id},
     deployment::Deployment,
+    did::DidDocument,
     host::{Files, Machine, Reporter, Transport},
     primitives::{Day, Error, EthAddress, Hash32, Location, Result, Status},
     public::Index,
@@ -225,9 +225,4 @@ impl<'a> Session<'a> {
         *last() = Some((file.clone(), index.clone()));
         Ok(index)
     }
-}
-
-/// The chain id in a CAIP-2 id such as `eip155:8453`.
-pub(crate) fn evm_chain_id(network: &str) -> Option<u64> {
-    network.strip_prefix("eip155:")?.parse().ok()
 }

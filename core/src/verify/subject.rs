@@ -1,4 +1,5 @@
 use crate::{
+    disclosure::{BodyHashes, DISCLOSURE_TYPE, Disclosed, DisclosureFile},
     document::{MAX_PUBLISHED_FILE_BYTES, PROOF_TYPE},
     host::Files,
     json,
@@ -8,7 +9,7 @@ use crate::{
     record::{RECORD_TYPE, Record},
 };
 
-/// What is to be verified: a record, or a document with its proof.
+/// What is to be verified: a record, perhaps with parts that are disclosed, or a document with its proof.
 #[derive(Clone, Debug)]
 pub struct Subject {
     /// The record or the proof, or else how it breaks the format.
@@ -16,20 +17,55 @@ pub struct Subject {
     /// The digest of the document that came with a proof.
     pub(super) document: Option<Digest>,
     pub(super) origin: Option<Location>,
+    pub(super) disclosed: Option<Disclosed>,
+    pub(super) body: Option<BodyHashes>,
 }
 
 impl Subject {
-    /// Reads a record, or a proof without its document.
+    /// Reads a record, a disclosure, or a proof without its document.
     pub fn parse(bytes: &[u8]) -> Result<Self> {
-        let leaf = match Leaf::parse(bytes) {
+        let mut value = json::parse_exact(bytes)?;
+        let mut disclosed = None;
+        if value["type"] == DISCLOSURE_TYPE {
+            ensure!(
+                !json::has_reserved_key(&value),
+                Input,
+                "a key that starts with $serde_json:: cannot be read"
+            );
+            let file: DisclosureFile = json::typed(&value)?;
+            ensure!(
+                file.record["type"] == RECORD_TYPE,
+                Input,
+                "the disclosure holds no record"
+            );
+            value = file.record;
+            disclosed = Some(file.disclosed);
+        }
+        let leaf = match Leaf::from_value(&value) {
             Err(Error::Invalid(cause)) => Err(cause),
             parsed => Ok(parsed?),
         };
         Ok(Self {
+            disclosed,
+            ..Self::new(leaf)
+        })
+    }
+
+    /// Has the record also held to this being the body of its response.
+    #[doc(hidden)]
+    pub fn with_body(mut self, body: BodyHashes) -> Self {
+        self.body = Some(body);
+        self
+    }
+
+    fn new(leaf: Result<Leaf, String>) -> Self {
+        Self {
             leaf,
             document: None,
             origin: None,
-        })
+            disclosed: None,
+            body: None,
+        }
     }
 
     /// Reads a JSON document, a file or the bare digest of either, with its proof. The proof says
@@ -64,17 +100,16 @@ impl Subject {
             .document
             .map(|text| Digest::of_exact_document(text.as_bytes()));
         Ok(Self {
-            leaf: Ok(item.leaf),
             document: document.transpose()?,
             origin: Some(origin),
+            ..Self::new(Ok(item.leaf))
         })
     }
 
     fn proven(proof: Leaf, digest: Digest) -> Self {
         Self {
-            leaf: Ok(proof),
             document: Some(digest),
-            origin: None,
+            ..Self::new(Ok(proof))
         }
     }
 
@@ -202,7 +237,9 @@ impl Subject {
             if let Some(document) = files.read(&beside, json::MAX_BYTES).await? {
                 return Self::document(&document, bytes);
             }
-        } else if stated_type != RECORD_TYPE || is_named_a_document {
+        } else if (stated_type != RECORD_TYPE && stated_type != DISCLOSURE_TYPE)
+            || is_named_a_document
+        {
             let beside = location.parent().child(&format!("{stem}{PROOF_SUFFIX}"));
             if let Some(proof) = files.read(&beside, json::MAX_BYTES).await? {
                 return Self::document(bytes, &proof);
@@ -241,10 +278,6 @@ fn parse_proof(bytes: &[u8]) -> Result<Leaf> {
 
 impl From<Record> for Subject {
     fn from(record: Record) -> Self {
-        Self {
-            leaf: Ok(record.into()),
-            document: None,
-            origin: None,
-        }
+        Self::new(Ok(record.into()))
     }
 }

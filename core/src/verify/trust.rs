@@ -1,10 +1,8 @@
 //! Whose signature counts: the deployment's observers, unless the user names others.
 
-use super::{
-    did::{DidDocument, document_url},
-    options::VerifyOptions,
-};
+use super::options::VerifyOptions;
 use crate::{
+    did::{DidDocument, document_url},
     host::Files,
     json,
     primitives::{EthAddress, Hash32, Location, Result},

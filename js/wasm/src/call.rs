@@ -25,6 +25,7 @@ enum Call {
     Verify {
         input: Source,
         proof: Option<Source>,
+        body: Option<Source>,
     },
     Find {
         query: String,
@@ -80,9 +81,12 @@ pub fn failure(error: &Error) -> Value {
 impl Call {
     async fn run(self, context: &Context) -> Result<Value> {
         Ok(match self {
-            Self::Verify { input, proof } => {
+            Self::Verify { input, proof, body } => {
                 let verifier = context.verifier()?;
-                let subject = context.subject(&input, proof.as_ref()).await?;
+                let mut subject = context.subject(&input, proof.as_ref()).await?;
+                if let Some(body) = &body {
+                    subject = context.with_body(subject, body)?;
+                }
                 json!(verifier.verify(&subject).await?)
             }
             Self::Find { query, folder } => {

@@ -10,6 +10,7 @@ use std::{
 use observation_roots_core::{
     Verifier,
     deployment::Deployment,
+    disclosure::BodyHashes,
     ensure, fail,
     host::{Files, Reporter, Transport},
     json,
@@ -39,6 +40,7 @@ pub struct Options {
     skip: Vec<CheckName>,
     signers: Vec<EthAddress>,
     did: Option<String>,
+    resolve_seller: bool,
     index: Option<String>,
     timeout_ms: Option<u64>,
     rate: Option<NonZeroUsize>,
@@ -76,6 +78,7 @@ impl Context {
         options.skip = given.skip;
         options.signers = given.signers;
         options.did = given.did;
+        options.resolve_seller = given.resolve_seller;
         options.index = given.index.as_deref().map(str::parse).transpose()?;
         options.rate = given.rate.map(Into::into);
         if let Some(timeout) = given.timeout_ms {
@@ -183,6 +186,19 @@ impl Context {
             (Source::Url(_), Some(_)) => {
                 fail!(Input, "a document at a URL needs its proof at a URL too")
             }
+        }
+    }
+
+    /// Has `subject` also held to `body` being its response.
+    pub fn with_body(&self, subject: Subject, body: &Source) -> Result<Subject> {
+        match body {
+            Source::Attachment(number) => {
+                Ok(subject.with_body(BodyHashes::of(&self.attachments[*number])))
+            }
+            Source::Url(_) => fail!(
+                Input,
+                "give a body as text or bytes, since a URL may answer otherwise each time"
+            ),
         }
     }
 

@@ -34,6 +34,10 @@ impl Night<'_> {
             .flat_map(days_from)
             .take_while(|day| day.end() <= closed_by)
         {
+            if let Some(reason) = self.waiting.remove(&day) {
+                self.note_due(day, reason);
+                break;
+            }
             if self.build(day)? && !self.is_dry && !self.anchor(day)? {
                 break;
             }
@@ -93,7 +97,7 @@ impl Night<'_> {
     /// Says whether the day has records. A day cannot be added later, so a missing input is taken
     /// for an empty day only if the config says so.
     fn build(&mut self, day: Day) -> Result<bool> {
-        let input = Input::open(self.inputs_of(day), self.connection.deployment().kind)?;
+        let input = self.input_of(day)?;
         let shown = self.job.input.of(day);
         let shown = shown.display();
         if self.job.empty_days.contains(&day) {
@@ -112,7 +116,8 @@ impl Night<'_> {
         };
         match warnings.inspect_err(|error| self.advise_on(error, day))? {
             Some(warnings) => self.report.warnings.extend(warnings),
-            None if self.job.skips_empty_days => {
+            // A day on which the recorder saw only unpaid attempts has its input, and no rows.
+            None if self.job.skips_empty_days || input.is_recorded() => {
                 self.report.warnings.extend(input.warnings);
                 self.quiet.insert(day);
                 return Ok(false);

@@ -1,4 +1,5 @@
 use std::{
+    collections::BTreeMap,
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -8,7 +9,8 @@ use observation_roots_core::{
     ensure, fail, json,
     os::{key_variable, read_file},
     primitives::{AtPath, Day, Endpoint, Error, RecordId, Result, Version, parent_folder},
-    record::ObserverKey,
+    record::{ObserverKey, terms::Family},
+    x402::network_id,
 };
 use serde::{Deserialize, Deserializer, de::Error as _};
 
@@ -72,6 +74,9 @@ pub(super) struct Config {
     publish_files: bool,
     #[serde(default)]
     page: bool,
+    /// Each is a URL, or `env:NAME` for one in the environment.
+    #[serde(default)]
+    payment_rpcs: BTreeMap<String, PathBuf>,
     notify: Option<String>,
 }
 
@@ -132,6 +137,9 @@ impl Job {
             .clone()
             .map(|url| url.under(base))
             .or(deployment.rpc);
+        deployment
+            .payment_rpcs
+            .extend(config.payment_nodes().at(path)?);
         let retired = config
             .retired_observers
             .iter()
@@ -172,6 +180,24 @@ impl Job {
 impl Config {
     pub fn read(path: &Path) -> Result<Self> {
         parse(&read_file(path, json::MAX_BYTES)?).at(path)
+    }
+
+    fn payment_nodes(&self) -> Result<Vec<(String, Endpoint)>> {
+        let node = |(network, given): (&String, &PathBuf)| {
+            let network = network_id(network);
+            ensure!(
+                Family::of(network).is_some() && !network.contains('/'),
+                Input,
+                "payment_rpcs: a chain is solana:<genesis>, eip155:<chain id>, or a word such as base"
+            );
+            let url = match key_variable(given) {
+                Some(name) => std::env::var(name)
+                    .map_err(|_| Error::Input(format!("payment_rpcs: {name} is not set")))?,
+                None => given.display().to_string(),
+            };
+            Ok((network.to_owned(), url.parse()?))
+        };
+        self.payment_rpcs.iter().map(node).collect()
     }
 
     fn input_pattern(&self, base: &Path) -> Result<InputPattern> {
@@ -231,6 +257,7 @@ impl Config {
             .into_iter()
             .flatten();
         let keys = keys.chain(self.retired_observers.iter().map(|retired| &retired.key));
+        let keys = keys.chain(self.payment_rpcs.values());
         Some(NotifyCommand {
             line: self.notify.clone()?,
             folder: base.to_owned(),

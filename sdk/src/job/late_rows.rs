@@ -9,7 +9,7 @@ use super::{
     night::Night,
     state::SeenInput,
 };
-use crate::publisher::{input::Input, store::late_path};
+use crate::publisher::store::late_path;
 
 impl Night<'_> {
     /// A fault here is a warning, since such rows block nothing.
@@ -42,19 +42,24 @@ impl Night<'_> {
         let seen = self.state.inputs.get(&day).copied();
         let are_kept =
             |seen: SeenInput| seen.late == 0 || path.metadata().is_ok_and(|file| file.len() > 0);
-        if !self.job.is_deep && seen.is_some_and(|seen| seen.bytes == bytes && are_kept(seen)) {
+        let has_news = self.newly_paid.contains(&day);
+        if !self.job.is_deep
+            && !has_news
+            && seen.is_some_and(|seen| seen.bytes == bytes && are_kept(seen))
+        {
             return Ok(());
         }
         let known = seen.unwrap_or_default().late;
         let anchored = self.history.get(&day);
-        let late = if self.built.contains(&day) && self.folder(day).was_built_from(paths)? {
-            known
-        } else {
-            let input = Input::open(paths, self.connection.deployment().kind)?;
-            self.with_builder(day, anchored, |builder| {
-                builder.keep_late_rows(&input, anchored)
-            })? as u64
-        };
+        let late =
+            if !has_news && self.built.contains(&day) && self.folder(day).was_built_from(paths)? {
+                known
+            } else {
+                let input = self.input_of(day)?;
+                self.with_builder(day, anchored, |builder| {
+                    builder.keep_late_rows(&input, anchored)
+                })? as u64
+            };
         self.state.inputs.insert(day, SeenInput { bytes, late });
         if late <= known {
             return Ok(());

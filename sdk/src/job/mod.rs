@@ -1,6 +1,7 @@
 //! The nightly job: every closed day, from its input to the public folder.
 
 mod alerts;
+mod attempts;
 mod catch_up;
 mod config;
 mod funds;

@@ -6,6 +6,7 @@ use std::{
 };
 
 use observation_roots_core::{
+    chain::PaymentChain,
     primitives::{Day, Error, Pubkey, Result, Status, Summary},
     public::ListedDay,
     record::claims::PaymentId,
@@ -20,6 +21,7 @@ use super::{
 use crate::{
     publisher::{
         anchor::{AnchorOptions, Keys, Mode, anchor_locked},
+        input::Fates,
         sign::{BuildOptions, Builder, Circumstances},
         store::DayFolder,
     },
@@ -56,6 +58,13 @@ pub(super) struct Night<'a> {
     pub quiet: BTreeSet<Day>,
     /// The payments of each day that a dry run would have built.
     pub unbuilt: Vec<(Day, Vec<PaymentId>)>,
+    /// What is known of each day whose attempts this run has looked up.
+    pub fates: BTreeMap<Day, Fates>,
+    /// The days of which this run has found an attempt to be paid.
+    pub newly_paid: BTreeSet<Day>,
+    /// Why a day that has ended is not to be built yet.
+    pub waiting: BTreeMap<Day, String>,
+    pub payment_chains: BTreeMap<String, PaymentChain>,
     /// How many records this run has signed.
     pub new_records: u64,
     pub report: JobReport,
@@ -117,6 +126,7 @@ impl Night<'_> {
             sets_aside: self.job.sets_aside,
             late_from: Some(self.job.first_day),
             is_dry: self.is_dry,
+            leaves_receipts_unchecked: false,
             unbuilt: &self.unbuilt,
         };
         work(&Builder::new(

@@ -13,7 +13,7 @@ use observation_roots_core::{
 };
 
 use super::{night::Night, state::Loss};
-use crate::publisher::{recover::Rebuild, store::DayFolder};
+use crate::publisher::{input::Fates, recover::Rebuild, store::DayFolder};
 
 /// A day's root as the chain has it or, for a day without an account, as the index does.
 #[derive(Clone, Copy)]
@@ -146,12 +146,16 @@ impl Night<'_> {
 
     fn rebuild(&mut self, anchored: &Anchored) -> Result<Vec<String>> {
         let day = anchored.summary.day;
+        // The rebuild meets the same fault in the input, and may do without it.
+        self.look_up_attempts_of(day).ok();
+        let fates = &self.fates_of(day)?;
         let rebuilt = self.with_builder(day, Some(&anchored.summary), |builder| {
             let rebuild = Rebuild {
                 builder,
                 due: anchored.summary,
                 posted_at: anchored.time,
                 inputs: self.inputs_of(day),
+                fates,
                 public_folders: [&self.job.out, self.job.extras()],
                 entry: self
                     .listed
@@ -175,7 +179,11 @@ impl Night<'_> {
     fn evidence(&self, day: &Summary) -> Hash32 {
         let folders =
             [&self.job.folder, &self.job.out].map(|folder| DayFolder::new(folder, day.day).path);
-        let places = folders.iter().chain(self.inputs_of(day.day));
+        let fates = Fates::path(&self.job.folder, day.day);
+        let places = folders
+            .iter()
+            .chain(self.inputs_of(day.day))
+            .chain([&fates]);
         let files = places.flat_map(|place| {
             let inside = fs::read_dir(place)
                 .into_iter()

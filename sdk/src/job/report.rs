@@ -1,5 +1,5 @@
 use observation_roots_core::primitives::{Day, Error, Status};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_with::{DisplayFromStr, serde_as};
 
 use crate::publisher::{anchor::DayReport, publish::Published};
@@ -28,6 +28,8 @@ pub struct JobReport {
     pub newest_day_age_seconds: Option<i64>,
     /// How many rows have come too late for their day, in the whole history.
     pub late_rows: u64,
+    /// The recorded payments of which it is not known whether they were made.
+    pub open_attempts: Vec<OpenAttempt>,
     /// What the operator should know, such as a wallet that is running low.
     pub warnings: Vec<String>,
     /// What stopped a day, or the whole run.
@@ -45,6 +47,22 @@ pub struct DueWork {
     pub work: String,
 }
 
+/// A payment that left the buyer with no settlement coming back, and that no chain has decided.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct OpenAttempt {
+    /// The UTC day.
+    pub day: Day,
+    /// Its id in the recorder's file.
+    pub id: String,
+    /// When the payment left.
+    pub time: String,
+    /// What was called, without the query.
+    pub url: String,
+    /// Why it is open, in words.
+    pub reason: String,
+}
+
 impl JobReport {
     pub(super) fn new() -> Self {
         Self {
@@ -57,6 +75,7 @@ impl JobReport {
             newest_day: None,
             newest_day_age_seconds: None,
             late_rows: 0,
+            open_attempts: Vec::new(),
             warnings: Vec::new(),
             errors: Vec::new(),
         }

@@ -63,6 +63,7 @@ impl Job {
     fn night(&self, client: &Client, keys: Keys, is_dry: bool) -> Result<JobReport> {
         let catalog = Catalog::open(&self.out, true);
         let mut night = Night::start(self, client, keys, is_dry, catalog.as_ref().ok())?;
+        night.look_up_attempts();
         if let Err(error) = night.catch_up() {
             night.has_node = error.status() != Status::Unknown;
             night.report.errors.push(error);
@@ -132,6 +133,10 @@ impl<'a> Night<'a> {
             touched: BTreeSet::new(),
             quiet: BTreeSet::new(),
             unbuilt: Vec::new(),
+            fates: BTreeMap::new(),
+            newly_paid: BTreeSet::new(),
+            waiting: BTreeMap::new(),
+            payment_chains: BTreeMap::new(),
             new_records: 0,
             report,
         })

@@ -13,6 +13,7 @@ use crate::{
     publisher::{
         anchor::AnchorOptions,
         input::InputPattern,
+        notices::Notices,
         publish::{NamedKey, PublishOptions},
         sign::{BuildOptions, Observer, RemoteObserver},
     },
@@ -74,6 +75,14 @@ impl Job {
     pub fn with_deep_check(mut self) -> Self {
         self.is_deep = true;
         self
+    }
+
+    /// The sellers who wait to be told of this job's failed purchases.
+    pub fn notices(&self) -> Notices {
+        let mut notices = Notices::new(&self.folder, &self.out);
+        notices.sellers = self.publish.sellers.clone();
+        notices.sources_dir = self.anchor.sources_dir.clone();
+        notices
     }
 
     /// How to build `day`: with the key that `signed` it, or else the newest that may.

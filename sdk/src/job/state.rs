@@ -12,7 +12,7 @@ use observation_roots_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::alerts::Outbox;
+use super::{alerts::Outbox, report::OpenAttempt};
 use crate::io::{create_private_folder, durable, is_newer_format, read_inside};
 
 const MAX_FILE_BYTES: usize = 100_000_000;
@@ -31,6 +31,8 @@ pub(super) struct JobState {
     pub unsettled: BTreeSet<Day>,
     pub lost: BTreeMap<Day, Loss>,
     pub inputs: BTreeMap<Day, SeenInput>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub attempts: BTreeMap<Day, Vec<OpenAttempt>>,
     pub outbox: Outbox,
 }
 

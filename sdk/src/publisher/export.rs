@@ -12,6 +12,7 @@ use observation_roots_core::{
     fail,
     primitives::{AtPath, Day, Location, RecordId, Result},
     public::{DayInFolder, DayListing, Extractor, PackedDay, check_extracted},
+    record::Record,
     verify::DEFAULT_DEADLINE,
 };
 use pollster::block_on;
@@ -99,6 +100,38 @@ pub fn export_with(
         }
     }
     Ok(written)
+}
+
+/// Reads records of one day from a working folder, each with its proof.
+pub(super) fn working_records(folder: &Path, ids: &[RecordId]) -> Result<Vec<Record>> {
+    let files = DiskAndWeb {
+        deadline: DEFAULT_DEADLINE,
+    };
+    let source = Extractor::new(&folder.into(), &files);
+    let packed = ids
+        .first()
+        .map(|id| packed_day(&source, id.day, None))
+        .transpose()?
+        .flatten();
+    let read = |&id: &RecordId| {
+        let item = match &packed {
+            Some(day) => block_on(source.cut(day, id))?,
+            None => block_on(source.copy(id, None))?,
+        };
+        let Some((item, record)) = item
+            .as_ref()
+            .and_then(|item| Some((item, item.leaf.record()?)))
+        else {
+            fail!(
+                Input,
+                "{} holds no record of a purchase that is called {id}",
+                folder.display()
+            );
+        };
+        check_extracted(item, None).map_err(|error| error.within(id))?;
+        Ok(record.clone())
+    };
+    ids.iter().map(read).collect()
 }
 
 fn may_have_attachment(listing: Option<&DayListing>, id: RecordId) -> bool {

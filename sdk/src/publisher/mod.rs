@@ -15,3 +15,7 @@ pub(crate) mod recover;
 pub(crate) mod publish;
 
 pub(crate) mod export;
+
+pub(crate) mod disclose;
+
+pub(crate) mod notices;

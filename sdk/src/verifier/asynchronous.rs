@@ -69,7 +69,7 @@ impl AsyncVerifier {
         self.0.load(location, proof).await.map(Subject)
     }
 
-    /// Runs all nine checks. A node that is down is a result,
+    /// Runs every check. A node that is down is a result,
     /// [`Status::Unknown`](crate::Status::Unknown), not an error.
     pub async fn verify(&self, subject: &Subject) -> Result<Verification> {
         self.0.verify(&subject.0).await

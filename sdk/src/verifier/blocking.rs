@@ -34,7 +34,7 @@ impl Verifier {
         Self(self.0.with_reporter(reporter))
     }
 
-    /// Runs all nine checks. A node that is down is a result,
+    /// Runs every check. A node that is down is a result,
     /// [`Status::Unknown`](crate::Status::Unknown), not an error.
     pub fn verify(&self, subject: &Subject) -> Result<Verification> {
         block_on(self.0.verify(subject))

@@ -1,6 +1,7 @@
 use std::{io::Read, path::Path, time::Duration};
 
 use observation_roots_core::{
+    disclosure::BodyHashes,
     host::Files,
     json,
     primitives::{AtPath, Location, Result},
@@ -16,7 +17,7 @@ use crate::io::{DiskAndWeb, sha256_of};
 pub struct Subject(pub(crate) CoreSubject);
 
 impl Subject {
-    /// Reads a record, or a proof without its document.
+    /// Reads a record, a disclosure, or a proof without its document.
     pub fn parse(bytes: &[u8]) -> Result<Self> {
         CoreSubject::parse(bytes).map(Self)
     }
@@ -50,6 +51,20 @@ impl Subject {
             Some(proof) => Self::document(&bytes, &proof),
             None => Self::parse(&bytes),
         }
+    }
+
+    /// Has the record also held to `body` being the response that its observer received. The body may be of
+    /// any size.
+    pub fn with_body(self, mut body: impl Read) -> std::io::Result<Self> {
+        let mut start = Vec::new();
+        body.by_ref()
+            .take(json::MAX_BYTES as u64 + 1)
+            .read_to_end(&mut start)?;
+        let hashes = BodyHashes {
+            raw: sha256_of(start[..].chain(body))?,
+            ..BodyHashes::of(&start)
+        };
+        Ok(Self(self.0.with_body(hashes)))
     }
 
     /// Reads a file or a URL. Of `NAME.json` and `NAME.proof.json`, either finds the other, unless

@@ -22,6 +22,9 @@ pub enum Answer {
     Altered,
     /// It is intact, and something that it claims is disproved.
     Invalid,
+    /// What is shown beside the record does not belong to it.
+    WrongParts,
+    UncheckedParts,
     UnknownSigner,
     /// It belongs to another cluster or log than the one that is trusted.
     OtherPublisher,
@@ -49,7 +52,8 @@ impl Answer {
 
         match found.status {
             Status::Invalid if any(&[Schema, Signature, Merkle], Outcome::Failed) => Self::Altered,
-            Status::Invalid if any(&[Verdict, Payment], Outcome::Failed) => Self::Invalid,
+            Status::Invalid if any(&[Verdict, Payment, Seller], Outcome::Failed) => Self::Invalid,
+            Status::Invalid if found.fails_only_in_disclosure() => Self::WrongParts,
             // Another publisher's record is not in this one's roots, and is no forgery for that.
             _ if any(&[Key], Outcome::Unknown) => Self::UnknownSigner,
             Status::Invalid => Self::Invalid,
@@ -59,6 +63,8 @@ impl Answer {
             }
             Status::Verified => Self::Genuine,
             Status::Consistent => Self::Consistent,
+            // Something that was given to be compared with the record could not be.
+            _ if any(&[Disclosure], Outcome::Unknown) => Self::UncheckedParts,
             _ if is_anchored => Self::GenuineInPart,
             Status::Pending => Self::Pending,
             _ => Self::Unchecked,

@@ -1,6 +1,7 @@
 use jiff::Timestamp;
 use observation_roots_core::{
     deployment::{cluster_name, public_cluster},
+    fail,
     html::AuditReport,
     primitives::{RecordId, Result, Status},
     verify::{Subject, Verification},
@@ -24,7 +25,7 @@ use crate::{
 pub enum PageCall {
     /// Describes whom the deployment trusts.
     Trust {},
-    /// Checks a record or a proof, or a document and its proof in either order.
+    /// Checks a record or a proof, alone or with its response or its document.
     Check {
         first: Source,
         second: Option<Source>,
@@ -66,18 +67,28 @@ fn trust(context: &Context) -> Result<Value> {
 async fn check(context: &Context, first: &Source, second: Option<&Source>) -> Result<Value> {
     let subject = match second {
         None => context.subject(first, None).await?,
-        Some(second) if is_proof(context, first).await && !is_proof(context, second).await => {
-            context.subject(second, Some(first)).await?
-        }
-        Some(second) => context.subject(first, Some(second)).await?,
+        Some(second) => pair_up(context, first, second).await?,
     };
     let offline = context.offline_verifier()?.verify(&subject).await?;
     Ok(ask_nodes(context, vec![offline], json!({})).await)
 }
 
-async fn is_proof(context: &Context, file: &Source) -> bool {
-    let subject = context.subject(file, None).await;
-    subject.as_ref().is_ok_and(Subject::lacks_document)
+/// Takes a proof with its document, or a record with its response, in either order.
+async fn pair_up(context: &Context, first: &Source, second: &Source) -> Result<Subject> {
+    let alone = [
+        context.subject(first, None).await.ok(),
+        context.subject(second, None).await.ok(),
+    ];
+    match alone {
+        [_, Some(proof)] if proof.lacks_document() => context.subject(first, Some(second)).await,
+        [Some(proof), _] if proof.lacks_document() => context.subject(second, Some(first)).await,
+        [Some(record), None] => context.with_body(record, second),
+        [None, Some(record)] => context.with_body(record, first),
+        _ => fail!(
+            Input,
+            "expected one record or one proof among the two files"
+        ),
+    }
 }
 
 async fn find(context: &Context, query: &str, folder: Option<&str>) -> Result<Value> {

@@ -2,7 +2,8 @@
 
 use observation_roots_core::{
     deployment::Deployment,
-    primitives::{Hash32, plain},
+    disclosure::Disclosed,
+    primitives::{Count, Hash32, plain},
     record::{Anchor, Record, seller},
     verify::{Subject, Verification},
 };
@@ -23,6 +24,7 @@ pub fn card(found: &Verification, answer: Answer, deployment: &Deployment) -> Va
         .and_then(|leaf| leaf.anchor())
         .map(|anchor| path(anchor, deployment))
         .into();
+    card["disclosed"] = found.disclosed.as_ref().map(shown_parts).into();
     card = as_plain_text(card);
     // This is saved or put in a link and never drawn, so it stays exact.
     card["record"] = record.map(|record| json!(record).to_string()).into();
@@ -40,6 +42,40 @@ pub fn as_plain_text(value: Value) -> Value {
         }
         other => other,
     }
+}
+
+/// Each part is a name and its lines, so that line ends survive and nothing else steers the text.
+fn shown_parts(disclosed: &Disclosed) -> Value {
+    let mut parts = Vec::new();
+    if let Some(request) = &disclosed.request {
+        parts.extend([
+            ("query", request.query.clone()),
+            ("requestBody", request.body.clone()),
+        ]);
+    }
+    if let Some(response) = &disclosed.response {
+        let size = || {
+            format!(
+                "({}, which are not text)",
+                Count(response.body.len(), "byte")
+            )
+        };
+        parts.push((
+            "response",
+            String::from_utf8(response.body.clone()).unwrap_or_else(|_| size()),
+        ));
+    }
+    for (name, part) in [
+        ("offer", &disclosed.offer),
+        ("receipt", &disclosed.seller_receipt),
+    ] {
+        parts.extend(
+            part.iter()
+                .map(|part| (name, format!("{:#}", part.original))),
+        );
+    }
+    let part = |(name, text): &(&str, String)| json!({ "name": name, "lines": Vec::from_iter(text.lines()) });
+    parts.iter().map(part).collect()
 }
 
 fn story(record: &Record) -> Value {

@@ -8,7 +8,14 @@ use observation_roots_core::{
     public::MAX_RECORDS,
 };
 
-use super::{row::Place, table::Table, text::start_of_text};
+use super::{
+    attempt::Attempt,
+    fates::Fates,
+    recording::{is_recording, read_attempts},
+    row::Place,
+    table::Table,
+    text::start_of_text,
+};
 use crate::io::sorted_names;
 
 const MAX_NAMED_FOLDERS: usize = 20;
@@ -17,6 +24,8 @@ const LONGEST_EMPTY_FILE: usize = 1_000;
 
 pub(super) enum Form {
     JsonRows,
+    /// The recorder has written it.
+    Recording,
     Table(Table),
     /// The whole file is one JSON document.
     Document,
@@ -30,6 +39,7 @@ pub(crate) struct Input {
     pub(super) files: Vec<(PathBuf, Form)>,
     /// What the files hold that the day leaves out.
     pub warnings: Vec<String>,
+    pub(super) fates: Fates,
 }
 
 impl Input {
@@ -38,6 +48,7 @@ impl Input {
             named: named.to_vec(),
             files: Vec::new(),
             warnings: Vec::new(),
+            fates: Fates::default(),
         };
         for path in named {
             let found = path.metadata().at(path)?;
@@ -58,9 +69,38 @@ impl Input {
         Ok(input)
     }
 
+    /// Has the attempts that a chain has shown to be paid count as rows.
+    pub fn with_fates(self, fates: Fates) -> Self {
+        Self { fates, ..self }
+    }
+
+    pub fn is_recorded(&self) -> bool {
+        self.files
+            .iter()
+            .any(|(_, form)| matches!(form, Form::Recording))
+    }
+
+    /// The recorded attempts that are anything but a plain success.
+    pub fn doubtful_attempts(&self) -> Result<Vec<Attempt>> {
+        let mut attempts = Vec::new();
+        for (path, _) in self
+            .files
+            .iter()
+            .filter(|(_, form)| matches!(form, Form::Recording))
+        {
+            attempts.extend(read_attempts(path, &mut |_, _| Ok(()))?);
+        }
+        Ok(attempts)
+    }
+
     fn add_observations(&mut self, path: &Path) -> Result<()> {
         if !has_extension(path, &["csv", "tsv"]) {
-            self.files.push((path.to_owned(), Form::JsonRows));
+            let form = if is_recording(path)? {
+                Form::Recording
+            } else {
+                Form::JsonRows
+            };
+            self.files.push((path.to_owned(), form));
         } else if !is_blank(path)? {
             let table = Table::open(path)?;
             let unknown = table.unknown_columns();

@@ -11,6 +11,7 @@ use rayon::prelude::*;
 use super::{
     files::{Form, Input, require_within_limit},
     json_rows::each_json_row,
+    recording::each_paid_row,
     row::{Content, Place, RawRow},
     text::start_of_text,
 };
@@ -77,6 +78,7 @@ impl Input {
             };
             match form {
                 Form::JsonRows => each_json_row(path, &mut visit_line)?,
+                Form::Recording => each_paid_row(path, &self.fates, &mut visit_line)?,
                 Form::Table(table) => table.each_row(path, &mut visit_line)?,
                 Form::File => visit_line(0, Content::File)?,
                 Form::Document => {

@@ -21,9 +21,10 @@ mod sellers;
 mod session;
 mod strays;
 mod trust_files;
+mod untold;
 mod withheld;
 
 pub(crate) use self::{
-    catalog::Catalog, session::*, strays::*, trust_files::*, withheld::Withheld,
+    catalog::Catalog, session::*, strays::*, trust_files::*, untold::*, withheld::Withheld,
 };
 pub use self::{options::*, published::*, run::*};

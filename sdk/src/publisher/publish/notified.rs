@@ -12,9 +12,9 @@ use observation_roots_core::{
     record::seller,
 };
 use serde::{Deserialize, de::IgnoredAny};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::{day_plan::stray_path, planner::Site};
+use super::day_plan::stray_path;
 use crate::io::{create_private_folder, durable, read_inside};
 
 const NOTIFIED: &str = "notified.json";
@@ -47,9 +47,15 @@ pub(super) struct Notified {
 }
 
 impl Notified {
-    pub fn load(site: Site, warnings: &mut Vec<String>) -> Result<Self> {
-        let public_path = site.out.join(NOTIFIED);
-        let copy_path = site.folder.join("private").join(NOTIFIED);
+    /// With `mends`, the working folder's copy stands in for a public file that cannot be read.
+    pub fn load(
+        folder: &Path,
+        out: &Path,
+        mends: bool,
+        warnings: &mut Vec<String>,
+    ) -> Result<Self> {
+        let public_path = out.join(NOTIFIED);
+        let copy_path = folder.join("private").join(NOTIFIED);
         let public = read_inside(&public_path, None, MAX_FILE_BYTES)?
             .filter(|bytes| !bytes.trim_ascii().is_empty());
         let copy = read_inside(&copy_path, None, MAX_FILE_BYTES)?
@@ -69,13 +75,13 @@ impl Notified {
                         Vec::from_iter(before.difference(&sellers).map(String::as_str)).join(", ");
                     warnings.push(format!(
                         "{shown} no longer lists {gone}, whose further failures are withheld; the former list is kept in {}",
-                        site.folder.join("strays").display()
+                        folder.join("strays").display()
                     ));
                     superseded = Some(former_bytes);
                 }
                 (sellers, bytes)
             }
-            Some(Err(error)) if !site.options.mend => return Err(error),
+            Some(Err(error)) if !mends => return Err(error),
             // A slip in the list must not hold the new days back.
             Some(Err(error)) => {
                 mistake = Some(error);
@@ -102,6 +108,23 @@ impl Notified {
             superseded,
             mistake,
         })
+    }
+
+    /// Lists more sellers as told today, and keeps all else that the file says.
+    pub fn add(&mut self, sellers: &[String], folder: &Path) -> Result<()> {
+        let mut file: Value = json::from_bytes(&self.bytes, MAX_FILE_BYTES)?;
+        let notices = file["sellers"].as_array_mut().expect("it has been parsed");
+        for seller in sellers
+            .iter()
+            .filter(|&seller| self.sellers.insert(seller.clone()))
+        {
+            notices.push(json!({ "seller": seller, "notifiedAt": Day::today() }));
+        }
+        self.bytes = json::published(&file);
+        let public = parent_folder(&self.public_path);
+        std::fs::create_dir_all(public).at(public)?;
+        durable::write_if_changed(&self.public_path, &self.bytes)?;
+        self.save(folder)
     }
 
     /// Takes the working folder.

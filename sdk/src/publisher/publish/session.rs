@@ -67,7 +67,7 @@ impl<'a> Publishing<'a> {
             withheld.save()?;
         }
         updated?;
-        let notified = Notified::load(site, &mut warnings)?;
+        let notified = Notified::load(site.folder, site.out, site.options.mend, &mut warnings)?;
         let policy = Policy {
             notified: notified.sellers.clone(),
             sellers: Sellers::load(site.folder, site.options.sellers.as_deref(), &catalog)?,

@@ -17,19 +17,21 @@ use super::{
 use crate::{
     io::{durable, salvage_json_lines, sha256_of_file},
     publisher::{
-        input::Input,
-        sign::{Builder, Sifted, Stage},
+        input::{Fates, Input},
+        sign::{Builder, Circumstances, Sifted, Stage},
         store::{DayFolder, DayWriter, HashedInput, Layout, LeftOutRow, Origin, Private, replaced},
     },
 };
 
 /// A day that the chain has, and all that may help to put it together again.
+#[derive(Clone, Copy)]
 pub(crate) struct Rebuild<'a> {
     pub builder: &'a Builder<'a>,
     pub due: Summary,
     /// The Unix time at which its root was posted.
     pub posted_at: Option<i64>,
     pub inputs: &'a [PathBuf],
+    pub fates: &'a Fates,
     /// The public folder, and that of the lists of digests.
     pub public_folders: [&'a Path; 2],
     pub entry: Option<&'a ListedDay>,
@@ -47,6 +49,34 @@ impl Rebuild<'_> {
     /// Returns warnings. A day that cannot be rebuilt is [`Error::DayLost`], and is left as it is.
     /// A dry run only finds out which.
     pub fn run(&self) -> Result<Vec<String>> {
+        match self.run_once() {
+            Err(lost @ Error::DayLost { .. }) => {
+                self.run_as_earlier_releases().map_err(|error| match error {
+                    Error::DayLost { .. } => lost,
+                    other => other,
+                })
+            }
+            ended => ended,
+        }
+    }
+
+    fn run_as_earlier_releases(&self) -> Result<Vec<String>> {
+        let own = self.builder;
+        let circumstances = Circumstances {
+            leaves_receipts_unchecked: true,
+            ..own.circumstances
+        };
+        let builder = &Builder::new(
+            own.folder,
+            own.day,
+            own.deployment,
+            own.options,
+            circumstances,
+        )?;
+        Rebuild { builder, ..*self }.run_once()
+    }
+
+    fn run_once(&self) -> Result<Vec<String>> {
         let parts = self.find_parts()?;
         match self.builder.circumstances.is_dry {
             true => Ok(Vec::new()),
@@ -78,8 +108,9 @@ impl Rebuild<'_> {
             builder.new_spool()?,
         )?;
         let kind = builder.deployment.kind;
-        let read =
-            Input::open(self.inputs, kind).and_then(|input| Ok((builder.sift(&input)?, input)));
+        let read = Input::open(self.inputs, kind)
+            .map(|input| input.with_fates(self.fates.clone()))
+            .and_then(|input| Ok((builder.sift(&input)?, input)));
         let (mut sifted, input, unreadable) = match read {
             Ok((sifted, input)) => (sifted, input, None),
             Err(fault @ (Error::Signer { .. } | Error::Unavailable(_))) => return Err(fault),
@@ -88,6 +119,7 @@ impl Rebuild<'_> {
                 let sifted = Sifted {
                     stage: Stage::new(builder.new_spool()?, kind),
                     bad: BTreeMap::new(),
+                    unrecordable: 0,
                     late: 0,
                     payments: Vec::new(),
                 };

@@ -68,7 +68,15 @@ impl OwnKeys {
 
     /// Names the key of ours that these bytes hold as text, in any usual encoding.
     pub fn find_in_bytes(&self, bytes: &[u8]) -> Option<&'static str> {
-        self.find(&Decoded::of_texts([&*String::from_utf8_lossy(bytes)]), "")
+        self.find_in_row(bytes, "")
+    }
+
+    /// Looks as `find_in_bytes` does, and for the key of the purchase's `payer` too.
+    pub fn find_in_row(&self, bytes: &[u8], payer: &str) -> Option<&'static str> {
+        self.find(
+            &Decoded::of_texts([&*String::from_utf8_lossy(bytes)]),
+            payer,
+        )
     }
 
     /// Whether a row holds a key of ours or a Solana keypair, which no file of ours may repeat.

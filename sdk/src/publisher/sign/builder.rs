@@ -43,6 +43,8 @@ pub(crate) struct Circumstances<'a> {
     pub late_from: Option<Day>,
     /// Whether the working folder must stay as it is.
     pub is_dry: bool,
+    /// Whether to build as the releases did that only copied a receipt, in order to rebuild their days.
+    pub leaves_receipts_unchecked: bool,
     /// The payments of the earlier days that a dry run has checked and not built.
     pub unbuilt: &'a [(Day, Vec<PaymentId>)],
 }
@@ -62,6 +64,8 @@ pub(crate) struct Sifted {
     pub stage: Stage,
     /// Why each bad row is refused.
     pub bad: BTreeMap<Place, String>,
+    /// How many of those are purchases without a transaction, which never stop a day.
+    pub unrecordable: usize,
     pub late: usize,
     /// What the sound rows claim. Only a dry run keeps this.
     pub payments: Vec<PaymentId>,
@@ -170,7 +174,7 @@ impl<'a> Builder<'a> {
         let sifted = self.sift(input)?;
         // When every row is bad, the fault is more likely in the file or in the config.
         let may_go_on = self.circumstances.sets_aside && !sifted.stage.is_empty();
-        if !sifted.bad.is_empty() && !may_go_on {
+        if sifted.bad.len() > sifted.unrecordable && !may_go_on {
             return Err(refusal(describe(&sifted.bad, input), sifted.bad.len()));
         }
         if sifted.stage.is_empty() {
@@ -190,6 +194,7 @@ impl<'a> Builder<'a> {
         let mut sifted = Sifted {
             stage: Stage::new(self.new_spool()?, self.deployment.kind),
             bad: BTreeMap::new(),
+            unrecordable: 0,
             late: 0,
             payments: Vec::new(),
         };
@@ -202,6 +207,10 @@ impl<'a> Builder<'a> {
                     Err(Error::Input(_)) if self.is_late(&raw) => sifted.late += 1,
                     Err(Error::Input(reason) | Error::Invalid(reason)) => {
                         sifted.bad.insert(raw.place, reason);
+                    }
+                    Err(reason @ Error::NoTransaction { .. }) => {
+                        sifted.unrecordable += 1;
+                        sifted.bad.insert(raw.place, reason.to_string());
                     }
                     added => added?,
                 }
@@ -274,6 +283,7 @@ impl<'a> Builder<'a> {
             signatory: self.signatory.as_ref(),
             keys: &self.keys,
             publishes_files: self.options.publish_files,
+            checks_receipts: !self.circumstances.leaves_receipts_unchecked,
         }
     }
 

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use observation_roots_core::{
     deployment::Deployment,
-    fail,
-    primitives::{Day, Error, Result},
+    ensure, fail,
+    primitives::{Count, Day, Error, Result},
 };
 
 use super::{
@@ -16,7 +16,7 @@ use super::{
 use crate::{
     io::{create_private_folder, durable},
     publisher::{
-        input::Input,
+        input::{Attempt, Fates, Input},
         store::{DayFolder, built_days},
     },
 };
@@ -47,16 +47,27 @@ pub fn build(
     };
     let builder = Builder::new(folder, day, deployment, options, circumstances)?;
     let paths = [&[input.to_owned()], &options.more_inputs[..]].concat();
-    let opened = Input::open(&paths, deployment.kind)?;
-    match builder.build(&opened)? {
-        Some(built) => Ok(built),
-        None => fail!(
-            Input,
-            "{}: there are no rows, and an empty day has no root{}",
-            input.display(),
-            String::from_iter(opened.warnings.iter().map(|warning| format!("; {warning}")))
-        ),
+    let fates = Fates::load(folder, day)?;
+    let mut opened = Input::open(&paths, deployment.kind)?.with_fates(fates.clone());
+    let is_open = |attempt: &&Attempt| !attempt.is_settled() && !fates.knows(&attempt.id);
+    let open = opened.doubtful_attempts()?.iter().filter(is_open).count();
+    ensure!(
+        open == 0 || options.preview,
+        Input,
+        "{} had no settlement and may have been paid; only the job looks that up, so build this day with it",
+        Count(open, "recorded attempt")
+    );
+    if let Some(built) = builder.build(&opened)? {
+        return Ok(built);
     }
+    let left_out = builder.sift(&opened)?.bad.into_values();
+    opened.warnings.extend(left_out.take(1));
+    fail!(
+        Input,
+        "{}: there are no rows, and an empty day has no root{}",
+        input.display(),
+        String::from_iter(opened.warnings.iter().map(|warning| format!("; {warning}")))
+    )
 }
 
 fn require_next_day(day: Day, built: &[DayFolder]) -> Result<()> {

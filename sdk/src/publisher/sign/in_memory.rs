@@ -139,6 +139,7 @@ fn check_rows(
         signatory,
         keys: &keys,
         publishes_files: false,
+        checks_receipts: true,
     };
     let check = |(index, row): (usize, serde_json::Result<Vec<u8>>)| {
         reader.record(

@@ -41,6 +41,7 @@ impl Builder<'_> {
                     Ok(row) if in_root.remove(&row.identity) => return Ok(()),
                     Ok(_) => "it came after its day was closed".to_owned(),
                     Err(Error::Input(reason) | Error::Invalid(reason)) => reason,
+                    Err(reason @ Error::NoTransaction { .. }) => reason.to_string(),
                     Err(other) => return Err(other),
                 };
                 let hash = LeftOutRow::hash(&raw, input);

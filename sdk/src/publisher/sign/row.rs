@@ -53,6 +53,7 @@ pub(super) struct RowReader<'a> {
     pub signatory: Option<&'a Signatory<'a>>,
     pub keys: &'a OwnKeys,
     pub publishes_files: bool,
+    pub checks_receipts: bool,
 }
 
 impl RowReader<'_> {
@@ -75,6 +76,9 @@ impl RowReader<'_> {
         let value = parse_row(row)?;
         if value["type"] == RECORD_TYPE {
             let record = signed_elsewhere(&value, self.day)?;
+            if self.checks_receipts {
+                record.check_receipt_claim()?;
+            }
             let note = self.keys.check_signed(&record)?.map(|(field, unfit)| {
                 format!("{field} {unfit} and is already signed, so the record will be withheld")
             });
@@ -85,7 +89,7 @@ impl RowReader<'_> {
         let signatory = self.signatory.ok_or(Error::NoObserver)?;
         let time = observation.time;
         let (record, private, notes) =
-            observation.into_record(self.day, index, signatory, self.keys)?;
+            observation.into_record(self.day, index, signatory, self.keys, self.checks_receipts)?;
         let source = format!("{}#{}", record.source.dataset, record.source.row);
         Row::of_record(
             Order::Observed(time, source.into()),

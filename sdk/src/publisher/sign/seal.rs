@@ -6,10 +6,11 @@ use std::collections::BTreeMap;
 use alloy_primitives::hex;
 use observation_roots_core::{
     json,
-    primitives::{Error, Hash32, Result},
-    record::{Artifact, Record, checks::is_artifact},
+    primitives::{Error, Result},
+    record::{Record, checks::is_artifact},
+    x402::{SEALED, in_canonical_order, seal},
 };
-use serde_json::{Value, json, value::RawValue};
+use serde_json::{Value, value::RawValue};
 
 use super::{observer::Signatory, surrogates::with_bodies_mended};
 use crate::publisher::{
@@ -18,13 +19,12 @@ use crate::publisher::{
 };
 
 const SIGNED_BY_SELLER: [&str; 2] = ["offer", "sellerReceipt"];
-/// The key that marks a sealed offer or receipt.
-const SEALED: &str = "sealed";
 /// Real ones take under 2 KB. Two of this size fit a record's file, however they are indented.
 const MAX_ARTIFACT_BYTES: usize = 400_000;
 const MAX_LABEL_BYTES: usize = 1_000;
 
 /// What a seller wrote, beside the labels that are already in the record.
+#[derive(Default)]
 pub(super) struct SellersText {
     pub offer: Option<Value>,
     pub receipt: Option<Value>,
@@ -124,7 +124,7 @@ impl Sealer<'_> {
 
 /// Reads a row. An offer or a receipt that is not sound JSON, such as one with a duplicate key, is
 /// taken as a string of its text, and so comes to be sealed.
-pub(super) fn parse_row(row: &[u8]) -> Result<Value> {
+pub(crate) fn parse_row(row: &[u8]) -> Result<Value> {
     let mut value = match json::parse_exact(row) {
         Ok(value) => value,
         Err(unsound) => {
@@ -157,18 +157,4 @@ fn with_unsound_text_quoted(row: &[u8]) -> Option<String> {
         }
     }
     (!members.contains_key("type")).then_some(quoted)
-}
-
-/// Has the keys that any reader of the format requires, and says nothing else of the original.
-fn seal(original: &Value, salt: Hash32) -> Artifact {
-    let hash = Hash32::sha256([&salt.0[..], &json::canonical(original)].concat());
-    in_canonical_order(&json!({
-        "format": if original["format"] == "jws" { "jws" } else { "eip712" },
-        "signature": "",
-        SEALED: { "version": 1, "alg": "sha256", "hash": hash },
-    }))
-}
-
-fn in_canonical_order(artifact: &Value) -> Artifact {
-    serde_json::from_slice(&json::canonical(artifact)).expect("an object stays an object")
 }

@@ -60,7 +60,7 @@ impl DayFolder {
     }
 
     /// Whatever can still be read of a damaged day's notes, with their sealed text.
-    pub fn salvage_privates(&self) -> impl Iterator<Item = Private> {
+    pub fn salvage_privates(&self) -> impl Iterator<Item = Private> + use<> {
         salvage_json_lines(&self.file(PRIVATE))
     }
 }

@@ -217,11 +217,7 @@ impl DayFolder {
                 "{shown}: {:?} is not a bare name",
                 source.file
             );
-            let path = match (sources_dir, &build) {
-                (Some(folder), _) => folder.join(&source.file),
-                (None, Some(build)) => build.locate(number, &source.file, &self.working_dir()?),
-                (None, None) => return Err(Error::SourcesUnknown { listing }),
-            };
+            let path = self.locate_source(number, source, sources_dir, build.as_ref())?;
             if source.is_unchanged(&path, self.day)? {
                 continue;
             }
@@ -238,6 +234,39 @@ impl DayFolder {
             grown.push(path);
         }
         Ok(grown)
+    }
+
+    /// Those of the day's inputs that are still there.
+    pub fn surviving_sources(&self, sources_dir: Option<&Path>) -> Result<Vec<PathBuf>> {
+        let build = self.build()?;
+        let sources = self
+            .sources()?
+            .map(|sources| sources.files)
+            .unwrap_or_default();
+        let bare = sources
+            .iter()
+            .enumerate()
+            .filter(|(_, source)| is_bare(&source.file));
+        let paths = bare.flat_map(|(number, source)| {
+            self.locate_source(number, source, sources_dir, build.as_ref())
+        });
+        Ok(paths.filter(|path| path.is_file()).collect())
+    }
+
+    fn locate_source(
+        &self,
+        number: usize,
+        source: &SourceFile,
+        sources_dir: Option<&Path>,
+        build: Option<&Build>,
+    ) -> Result<PathBuf> {
+        match (sources_dir, build) {
+            (Some(folder), _) => Ok(folder.join(&source.file)),
+            (None, Some(build)) => Ok(build.locate(number, &source.file, &self.working_dir()?)),
+            (None, None) => Err(Error::SourcesUnknown {
+                listing: self.file(SOURCES),
+            }),
+        }
     }
 
     fn sources(&self) -> Result<Option<Sources>> {

@@ -1,15 +1,11 @@
-//! A `did:web` document, and the observer keys that it lists.
+//! A `did:web` document, and the keys that it lists.
 
-use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::key::{Jwk, PublicKey, SECP256K1_PREFIX};
 use crate::primitives::{Day, EthAddress, Location, Result};
-
-/// The multicodec prefix of a compressed secp256k1 key.
-const SECP256K1_PREFIX: [u8; 2] = [0xe7, 0x01];
-const UNCOMPRESSED_TAG: u8 = 4;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -43,16 +39,8 @@ struct Method {
     expires: Option<Value>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Jwk {
-    crv: String,
-    x: String,
-    y: String,
-}
-
 /// The URL of a DID's document.
-pub(super) fn document_url(did: &str) -> Result<Location> {
+pub(crate) fn document_url(did: &str) -> Result<Location> {
     let Some(name) = did.strip_prefix("did:web:") else {
         fail!(Input, "only a did:web can be resolved")
     };
@@ -107,6 +95,14 @@ impl DidDocument {
         Ok(id)
     }
 
+    /// The key that has this id, unless the document has withdrawn it.
+    pub fn key(&self, id: &str) -> Option<PublicKey> {
+        let method = self.methods().find(|method| self.full_id(method) == id)?;
+        method
+            .key()
+            .filter(|_| method.revoked.iter().all(|stated| *stated == false))
+    }
+
     fn methods(&self) -> impl Iterator<Item = &Method> {
         let embedded = self
             .assertion_method
@@ -136,26 +132,20 @@ impl Method {
             };
             return address.parse().ok();
         }
-        match &self.ethereum_address {
-            Some(address) => address.parse().ok(),
-            None => EthAddress::from_public_key(&self.key_bytes()?),
+        match (&self.ethereum_address, self.key()) {
+            (Some(address), _) => address.parse().ok(),
+            (None, Some(PublicKey::Secp256k1(address))) => Some(address),
+            (None, _) => EthAddress::from_public_key(&self.key_bytes()?),
         }
+    }
+
+    fn key(&self) -> Option<PublicKey> {
+        let of_jwk = self.public_key_jwk.as_ref().and_then(PublicKey::from_jwk);
+        of_jwk.or_else(|| PublicKey::from_multibase(self.public_key_multibase.as_ref()?))
     }
 
     /// The public key in SEC 1 form.
     fn key_bytes(&self) -> Option<Vec<u8>> {
-        if let Some(jwk) = self
-            .public_key_jwk
-            .as_ref()
-            .filter(|jwk| jwk.crv == "secp256k1")
-        {
-            let decode = |text: &str| {
-                BASE64_URL_SAFE_NO_PAD
-                    .decode(text.trim_end_matches('='))
-                    .ok()
-            };
-            return Some([vec![UNCOMPRESSED_TAG], decode(&jwk.x)?, decode(&jwk.y)?].concat());
-        }
         if let Some(multibase) = &self.public_key_multibase {
             let bytes = bs58::decode(multibase.strip_prefix('z')?).into_vec().ok()?;
             return Some(

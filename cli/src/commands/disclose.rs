@@ -1,0 +1,85 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+use observation_roots_sdk::{DiscloseOptions, Disclosure, Part, RecordId, Status, disclose};
+
+use crate::output::Report;
+
+/// Write one purchase's record, withheld or not, with the private parts that you choose to show
+#[derive(Args)]
+#[command(after_help = "\
+Example:
+  observation-roots disclose obs_2026-09-28_000164 --dir work --out complaint.json --with request,response")]
+pub struct Disclose {
+    id: RecordId,
+    /// The working folder
+    #[arg(long)]
+    dir: PathBuf,
+    /// The file to write. One that differs is never replaced
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    /// Show this file as the response, if the input has only its hash
+    #[arg(long, value_name = "FILE")]
+    body: Option<PathBuf>,
+    #[command(flatten)]
+    showing: Showing,
+}
+
+#[derive(Args)]
+pub struct Showing {
+    /// The parts to show beside the record; `all` takes whichever can be had [default: none]
+    #[arg(long, value_name = "PART,…", value_delimiter = ',')]
+    with: Vec<Choice>,
+    /// Where the day's inputs are [default: where they were at the build]
+    #[arg(long, value_name = "DIR")]
+    sources_dir: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Choice {
+    Request,
+    Offer,
+    Receipt,
+    Response,
+    All,
+}
+
+impl Showing {
+    pub fn options(self) -> DiscloseOptions {
+        let mut options = DiscloseOptions::default();
+        options.sources_dir = self.sources_dir;
+        for choice in self.with {
+            match choice {
+                Choice::Request => options.parts.push(Part::Request),
+                Choice::Offer => options.parts.push(Part::Offer),
+                Choice::Receipt => options.parts.push(Part::Receipt),
+                Choice::Response => options.parts.push(Part::Response),
+                Choice::All => options.takes_all = true,
+            }
+        }
+        options
+    }
+}
+
+impl Disclose {
+    pub fn run(self) -> Result<Report> {
+        let mut options = self.showing.options();
+        options.body = self.body;
+        let disclosure = disclose(self.id, &self.dir, &self.out, &options)?;
+        let mut report = Report::new(Status::Done, &disclosure);
+        describe(&mut report, &disclosure);
+        Ok(report)
+    }
+}
+
+pub fn describe(report: &mut Report, disclosure: &Disclosure) {
+    let parts = String::from_iter(disclosure.parts.iter().map(|part| format!(", the {part}")));
+    report.line(format_args!(
+        "{} shows the record{parts}",
+        disclosure.file.display()
+    ));
+    for (part, reason) in &disclosure.left_out {
+        report.field("left out", format_args!("the {part}: {reason}"));
+    }
+}

@@ -1,0 +1,115 @@
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use observation_roots_core::primitives::Count;
+use observation_roots_sdk::{Job, Notices, Status, WaitingSeller};
+use serde_json::json;
+
+use super::{
+    disclose::{self, Showing},
+    run::DEFAULT_CONFIG,
+};
+use crate::output::Report;
+
+/// List the sellers who wait to be told of failures, and write their letters. Sends nothing
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  observation-roots notify
+  observation-roots notify --letters letters --with all
+  observation-roots notify --told news.example")]
+pub struct Notify {
+    /// Only these sellers [default: all who are waiting]
+    #[arg(value_name = "SELLER", conflicts_with = "told")]
+    only: Vec<String>,
+    /// Write a folder for each seller here, with a letter and a disclosure of each purchase
+    #[arg(long, value_name = "DIR")]
+    letters: Option<PathBuf>,
+    /// Record that you have told this seller today, so that its failures are published; can be repeated
+    #[arg(long, value_name = "SELLER", conflicts_with = "letters")]
+    told: Vec<String>,
+    #[command(flatten)]
+    showing: Showing,
+    /// The job's TOML file
+    #[arg(long, value_name = "FILE", default_value = DEFAULT_CONFIG)]
+    config: PathBuf,
+    /// The working folder, instead of the job's
+    #[arg(long, conflicts_with = "config", requires = "public")]
+    dir: Option<PathBuf>,
+    /// The public folder that goes with --dir
+    #[arg(long, value_name = "DIR", requires = "dir")]
+    public: Option<PathBuf>,
+    /// The file of seller keys that goes with --dir
+    #[arg(long, value_name = "FILE", requires = "dir")]
+    sellers: Option<PathBuf>,
+}
+
+impl Notify {
+    pub fn run(self) -> Result<Report> {
+        let mut notices = match self.dir.zip(self.public) {
+            Some((folder, public)) => Notices::new(&folder, &public),
+            None => Job::read(&self.config)?.notices(),
+        };
+        notices.sellers = self.sellers.or(notices.sellers);
+        let mut report = Report::new(Status::Done, ());
+        if !self.told.is_empty() {
+            notices.record_as_told(&self.told)?;
+            report.line(format_args!(
+                "told today: {}; the next `run --send` or `publish` makes their failures public",
+                self.told.join(", ")
+            ));
+        }
+
+        let mut waiting = notices.waiting()?;
+        for name in &self.only {
+            ensure!(
+                waiting.iter().any(|seller| seller.seller == *name),
+                "{name} is not among the sellers who are waiting"
+            );
+        }
+        waiting.retain(|seller| self.only.is_empty() || self.only.contains(&seller.seller));
+        let options = self.showing.options();
+        let mut written = Vec::new();
+        for seller in &waiting {
+            describe(&mut report, seller);
+            if let Some(letters) = &self.letters {
+                written.extend(notices.write_letter(seller, letters, &options)?);
+            }
+        }
+        for disclosure in &written {
+            disclose::describe(&mut report, disclosure);
+        }
+        let next = match (&self.letters, waiting.is_empty()) {
+            (_, true) => "",
+            (None, _) => "; --letters DIR writes their letters",
+            (Some(_), _) => "; send each its folder, and then record that with --told SELLER",
+        };
+        report.result(
+            Status::Done,
+            format_args!("{} waiting{next}", Count(waiting.len(), "seller")),
+        );
+        Ok(report.with_result(
+            Status::Done,
+            json!({ "waiting": waiting, "disclosures": written, "told": self.told }),
+        ))
+    }
+}
+
+fn describe(report: &mut Report, seller: &WaitingSeller) {
+    report.line(format_args!(
+        "{}: {}, the oldest from {} ago",
+        seller.seller,
+        Count(seller.records.len(), "failure"),
+        Count(seller.age_days, "day")
+    ));
+    if seller.without_key > 0 {
+        report.field(
+            "no key",
+            format_args!(
+                "{} of them stay withheld until a file of sellers names their seller",
+                seller.without_key
+            ),
+        );
+    }
+}

@@ -1,0 +1,26 @@
+//! The `disclosure` check: what is shown beside a record is what that record has the hashes of.
+
+use super::{
+    report::{Conclusion, passed, skipped},
+    subject::Subject,
+};
+use crate::leaf::Leaf;
+
+pub(super) fn check_disclosure(subject: &Subject, leaf: &Leaf) -> Conclusion {
+    let Some(record) = leaf.record() else {
+        fail!(Input, "a document has no response");
+    };
+    let disclosed = subject.disclosed.as_ref().map(|parts| parts.check(record));
+    let mut parts = disclosed.transpose()?.unwrap_or_default();
+    if let Some(body) = subject.body {
+        body.check(record)?;
+        parts.push("the body that you gave");
+    }
+    match parts.is_empty() {
+        true => skipped("nothing is disclosed but the record"),
+        false => passed(format_args!(
+            "the record has the hash of {}",
+            parts.join(", of ")
+        )),
+    }
+}

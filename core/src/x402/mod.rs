@@ -1,0 +1,11 @@
+//! The x402 protocol's own messages: terms, payments, settlements, and sellers' offers and receipts.
+
+mod artifact;
+mod eip712;
+mod exchange;
+mod networks;
+mod payload;
+mod seal;
+mod standing;
+
+pub use self::{exchange::*, networks::*, payload::*, seal::*, standing::*};

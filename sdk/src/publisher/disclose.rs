@@ -1,0 +1,354 @@
+//! Writes one purchase's record with the private parts that its publisher chooses to show.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+    path::{Path, PathBuf},
+};
+
+use alloy_primitives::hex;
+use observation_roots_core::{
+    deployment::Deployment,
+    disclosure::{BodyHashes, Disclosed, DisclosedRequest, DisclosedResponse, Unsealed},
+    display_as_serialized, ensure, fail, json,
+    os::read_file,
+    primitives::{AtPath, Day, Error, Hash32, Kind, RecordId, Result, parent_folder},
+    record::{Artifact, Record, claims::PaymentId, url::SplitUrl},
+    x402::is_sealed,
+};
+use serde::{Deserialize, Serialize};
+
+use super::{
+    export::working_records,
+    input::{Fates, Input, RawRow},
+    secrets::OwnKeys,
+    sign::{Observation, parse_row},
+    store::{DayFolder, Private},
+};
+use crate::io::durable;
+
+/// A part of a purchase that its record holds only as a hash.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Part {
+    /// The query and the request's body.
+    Request,
+    /// The seller's offer, if it is sealed.
+    Offer,
+    /// The seller's receipt, if it is sealed.
+    Receipt,
+    /// The response's body.
+    Response,
+}
+
+display_as_serialized!(Part);
+
+impl Part {
+    /// Every part.
+    pub const ALL: &[Self] = &[Self::Request, Self::Offer, Self::Receipt, Self::Response];
+
+    fn is_hidden_in(self, record: &Record) -> bool {
+        let is_held_sealed = |artifact: &Option<Artifact>| artifact.as_ref().is_some_and(is_sealed);
+        match self {
+            Self::Request => record.request.params_hash.is_some(),
+            Self::Offer => is_held_sealed(&record.offer),
+            Self::Receipt => is_held_sealed(&record.seller_receipt),
+            Self::Response => record.response.response_hash.is_some(),
+        }
+    }
+}
+
+/// What to disclose, and where it is.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct DiscloseOptions {
+    /// The parts that must be in the file, if the record hides them.
+    pub parts: Vec<Part>,
+    /// Also takes every other part that can be had.
+    pub takes_all: bool,
+    /// The response's body, if the input has only its hash.
+    pub body: Option<PathBuf>,
+    /// Where the day's inputs are, if not where they were at the build.
+    pub sources_dir: Option<PathBuf>,
+}
+
+/// A disclosure that has been written.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Disclosure {
+    /// The record.
+    pub id: RecordId,
+    /// The file.
+    #[serde(serialize_with = "json::path")]
+    pub file: PathBuf,
+    /// The parts that it shows.
+    pub parts: Vec<Part>,
+    /// The parts that stay hidden, each with the reason.
+    pub left_out: BTreeMap<Part, String>,
+}
+
+/// Writes the file `out` for one record of a working folder, withheld or not. Each part has been held to
+/// the record. A file that differs is never replaced.
+pub fn disclose(
+    id: RecordId,
+    folder: &Path,
+    out: &Path,
+    options: &DiscloseOptions,
+) -> Result<Disclosure> {
+    let records = working_records(folder, &[id])?;
+    let (bytes, disclosure) =
+        Archive::open(folder, id.day, &records, options)?.disclose(&records[0], out)?;
+    if fs::read(out).ok().as_ref() != Some(&bytes) {
+        durable::create(out, &bytes)?;
+    }
+    Ok(disclosure)
+}
+
+/// What a row says that its record does not.
+struct RowParts {
+    query: String,
+    request_body: String,
+    response_body: Option<Vec<u8>>,
+    /// The folder of its file, where the recorder keeps bodies.
+    folder: PathBuf,
+}
+
+/// All that is private about some records of one day.
+pub(super) struct Archive<'a> {
+    options: &'a DiscloseOptions,
+    privates: BTreeMap<u64, Private>,
+    shared_salts: BTreeSet<Hash32>,
+    rows: BTreeMap<PaymentId, RowParts>,
+}
+
+impl<'a> Archive<'a> {
+    pub fn open(
+        folder: &Path,
+        day: Day,
+        records: &[Record],
+        options: &'a DiscloseOptions,
+    ) -> Result<Self> {
+        let wanted = BTreeSet::from_iter(records.iter().map(|record| record.id.sequence));
+        let privates = DayFolder::new(folder, day)
+            .salvage_privates()
+            .filter(|private| wanted.contains(&private.sequence));
+        let privates = BTreeMap::from_iter(privates.map(|private| (private.sequence, private)));
+        let needs_rows = options.takes_all
+            || options
+                .parts
+                .iter()
+                .any(|part| matches!(part, Part::Request | Part::Response));
+        Ok(Self {
+            options,
+            shared_salts: shared_salts(folder, day, &privates),
+            privates,
+            rows: match needs_rows {
+                true => find_rows(folder, day, records, options.sources_dir.as_deref())?,
+                false => BTreeMap::new(),
+            },
+        })
+    }
+
+    pub fn disclose(&self, record: &Record, file: &Path) -> Result<(Vec<u8>, Disclosure)> {
+        let mut disclosed = Disclosed::default();
+        let mut parts = Vec::new();
+        let mut left_out = BTreeMap::new();
+        for &part in Part::ALL {
+            let is_required = self.options.parts.contains(&part)
+                || (part == Part::Response && self.options.body.is_some());
+            let added = match is_required || self.options.takes_all {
+                _ if !part.is_hidden_in(record) && !(is_required && part == Part::Response) => {
+                    continue;
+                }
+                true => self.with_part(disclosed.clone(), part, record),
+                false => Err(Error::Input("it was not asked for".to_owned())),
+            };
+            match added {
+                Ok(more) => {
+                    disclosed = more;
+                    parts.push(part);
+                }
+                Err(reason) if is_required => fail!(
+                    Input,
+                    "the {part} of {} cannot be disclosed: {reason}",
+                    record.id
+                ),
+                Err(reason) => drop(left_out.insert(part, reason.to_string())),
+            }
+        }
+        let disclosure = Disclosure {
+            id: record.id,
+            file: file.to_owned(),
+            parts,
+            left_out,
+        };
+        Ok((disclosed.to_file(record), disclosure))
+    }
+
+    fn with_part(
+        &self,
+        mut disclosed: Disclosed,
+        part: Part,
+        record: &Record,
+    ) -> Result<Disclosed> {
+        let row = self.rows.get(&record.payment.id());
+        let private = self.privates.get(&record.id.sequence);
+        let unsealed = |field: &str| {
+            let sealed = private.and_then(|private| private.sealed.get(field));
+            let unsealed = sealed.and_then(|sealed| {
+                Some(Unsealed {
+                    salt: sealed.salt?,
+                    original: sealed.original.clone(),
+                })
+            });
+            unsealed
+                .ok_or_else(|| Error::Input("the working folder has lost its original".to_owned()))
+        };
+        match part {
+            Part::Request => disclosed.request = Some(self.request(row, private)?),
+            Part::Offer => disclosed.offer = Some(unsealed("offer")?),
+            Part::Receipt => disclosed.seller_receipt = Some(unsealed("sellerReceipt")?),
+            Part::Response => disclosed.response = Some(self.response(row, record)?),
+        }
+        disclosed.check(record)?;
+        let file = disclosed.to_file(record);
+        ensure!(
+            file.len() <= json::MAX_BYTES,
+            Input,
+            "a disclosure is limited to 1 MB; hand a large response over beside it, and its hash is still checked"
+        );
+        let request = disclosed
+            .request
+            .iter()
+            .flat_map(|request| [request.query.as_bytes(), request.body.as_bytes()]);
+        let keys = keys_of(record);
+        if let Some(key) = request
+            .chain(disclosed.response.iter().map(|response| &response.body[..]))
+            .find_map(|text| keys.find_in_row(text, &record.payment.payer))
+        {
+            fail!(Input, "it holds {key}");
+        }
+        Ok(disclosed)
+    }
+
+    fn request(
+        &self,
+        row: Option<&RowParts>,
+        private: Option<&Private>,
+    ) -> Result<DisclosedRequest> {
+        let Some(salt) = private.and_then(|private| private.salt) else {
+            fail!(Input, "the working folder has lost its salt");
+        };
+        ensure!(
+            !self.shared_salts.contains(&salt),
+            Input,
+            "another purchase in the same transaction has the same salt, with which its query could be guessed"
+        );
+        let Some(row) = row else {
+            fail!(
+                Input,
+                "its row is not in the day's input, which may have been moved"
+            );
+        };
+        Ok(DisclosedRequest {
+            salt,
+            query: row.query.clone(),
+            body: row.request_body.clone(),
+        })
+    }
+
+    fn response(&self, row: Option<&RowParts>, record: &Record) -> Result<DisclosedResponse> {
+        let hash = record
+            .response
+            .response_hash
+            .as_deref()
+            .and_then(|hash| hash.parse::<Hash32>().ok());
+        let kept = row
+            .zip(hash)
+            .map(|(row, hash)| row.folder.join("bodies").join(hex::encode(hash.0)));
+        let file = self
+            .options
+            .body
+            .clone()
+            .or(kept.filter(|kept| kept.is_file()));
+        let body = match (file, row.and_then(|row| row.response_body.clone())) {
+            (Some(file), _) => read_file(&file, json::MAX_BYTES)?,
+            (None, Some(body)) => body,
+            (None, None) if hash.is_none() => fail!(Input, "the record has no hash of it"),
+            (None, None) => fail!(Input, "only its hash was kept"),
+        };
+        ensure!(
+            body.len() <= json::MAX_BYTES,
+            Input,
+            "it is over 1 MB; hand it over beside the disclosure, and its hash is still checked"
+        );
+        BodyHashes::of(&body).check(record)?;
+        Ok(DisclosedResponse { body })
+    }
+}
+
+/// Knows the observer's key by its address, as the secret check of a build does.
+fn keys_of(record: &Record) -> OwnKeys {
+    let mut deployment = Deployment::new("", Default::default(), Default::default());
+    deployment
+        .observers
+        .extend(record.observer_address().map(Into::into));
+    OwnKeys::new(&deployment, None, &[])
+}
+
+/// The salts of `privates` that another record has too. One transaction's purchases can straddle midnight.
+fn shared_salts(folder: &Path, day: Day, privates: &BTreeMap<u64, Private>) -> BTreeSet<Hash32> {
+    let mut counts = BTreeMap::from_iter(
+        privates
+            .values()
+            .filter_map(|private| Some((private.salt?, 0))),
+    );
+    let near = (-2..=2)
+        .filter_map(|days| day.offset(days))
+        .filter(|_| !privates.is_empty());
+    for private in near.flat_map(|day| DayFolder::new(folder, day).salvage_privates()) {
+        if let Some(count) = private.salt.and_then(|salt| counts.get_mut(&salt)) {
+            *count += 1;
+        }
+    }
+    counts
+        .into_iter()
+        .filter(|(_, count)| *count > 1)
+        .map(|(salt, _)| salt)
+        .collect()
+}
+
+fn find_rows(
+    folder: &Path,
+    day: Day,
+    records: &[Record],
+    sources_dir: Option<&Path>,
+) -> Result<BTreeMap<PaymentId, RowParts>> {
+    let wanted = BTreeSet::from_iter(records.iter().map(|record| record.payment.id()));
+    let paths = DayFolder::new(folder, day)
+        .surviving_sources(sources_dir)
+        .at(folder)?;
+    let input = Input::open(&paths, Kind::Observations)?.with_fates(Fates::load(folder, day)?);
+    let mut rows = BTreeMap::new();
+    let read = |raw: &RawRow| {
+        let mut row: Observation = json::typed(&parse_row(raw.content.text()).ok()?).ok()?;
+        let payment = row.take_payment().ok()?.id();
+        wanted.contains(&payment).then_some(())?;
+        let parts = RowParts {
+            query: SplitUrl::parse(&row.url).ok()?.query,
+            response_body: row.response_body().map(<[u8]>::to_vec),
+            request_body: row.request_body.unwrap_or_default(),
+            folder: parent_folder(input.path(raw.place)).to_owned(),
+        };
+        Some((payment, parts))
+    };
+    input.scan(&Default::default(), read, |_, found| {
+        if let Some((payment, parts)) = found {
+            rows.entry(payment).or_insert(parts);
+        }
+        Ok(())
+    })?;
+    Ok(rows)
+}

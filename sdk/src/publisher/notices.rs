@@ -1,0 +1,168 @@
+//! Helps a publisher to tell sellers of their failed purchases. It sends nothing.
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
+
+use observation_roots_core::{
+    ensure,
+    primitives::{Count, Day, RecordId, Result, plain},
+    record::Record,
+};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Serialize;
+
+use super::{
+    disclose::{Archive, DiscloseOptions, Disclosure},
+    export::working_records,
+    publish::{record_as_told, untold_failures},
+};
+use crate::io::{create_private_folder, durable};
+
+const FOLDER_NAME: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-');
+/// A letter lists this many purchases, and counts the rest.
+const MAX_LISTED: usize = 20;
+
+/// The sellers of one working folder and its public folder.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Notices {
+    folder: PathBuf,
+    out: PathBuf,
+    /// A file of seller keys, for records whose input had none.
+    pub sellers: Option<PathBuf>,
+    /// Where the days' inputs are, if not where they were at the build.
+    pub sources_dir: Option<PathBuf>,
+}
+
+/// A seller who has not been told.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct WaitingSeller {
+    /// Its seller key or, for records that have none, its host.
+    pub seller: String,
+    /// Its anchored purchases that were not delivered, oldest first.
+    pub records: Vec<RecordId>,
+    /// How many days ago the oldest was made.
+    pub age_days: i64,
+    /// How many of them have no seller key, and so stay withheld even once the seller is told.
+    pub without_key: usize,
+}
+
+impl Notices {
+    /// Takes the working folder and the public one.
+    pub fn new(folder: &Path, out: &Path) -> Self {
+        Self {
+            folder: folder.to_owned(),
+            out: out.to_owned(),
+            sellers: None,
+            sources_dir: None,
+        }
+    }
+
+    /// The sellers who are waiting, the longest first.
+    pub fn waiting(&self) -> Result<Vec<WaitingSeller>> {
+        let mut waiting = BTreeMap::new();
+        for failure in untold_failures(&self.folder, &self.out, self.sellers.as_deref())? {
+            let seller = waiting
+                .entry(failure.seller.clone())
+                .or_insert(WaitingSeller {
+                    seller: failure.seller,
+                    records: Vec::new(),
+                    age_days: (Day::today().start() - failure.id.day.start()) / 86_400,
+                    without_key: 0,
+                });
+            seller.records.push(failure.id);
+            seller.without_key += usize::from(!failure.has_key);
+        }
+        let mut waiting = Vec::from_iter(waiting.into_values());
+        waiting.sort_by_key(|seller| seller.records[0].day);
+        Ok(waiting)
+    }
+
+    /// Writes a folder for the seller below `letters`, with `letter.txt` and a disclosure of each purchase.
+    pub fn write_letter(
+        &self,
+        seller: &WaitingSeller,
+        letters: &Path,
+        options: &DiscloseOptions,
+    ) -> Result<Vec<Disclosure>> {
+        let name = utf8_percent_encode(&seller.seller, FOLDER_NAME).to_string();
+        let folder = letters.join(format!("to-{name}"));
+        create_private_folder(&folder)?;
+        let options = DiscloseOptions {
+            sources_dir: options.sources_dir.clone().or(self.sources_dir.clone()),
+            ..options.clone()
+        };
+        let mut written = Vec::new();
+        let mut listed = Vec::new();
+        for ids in seller.records.chunk_by(|one, other| one.day == other.day) {
+            let records = working_records(&self.folder, ids)?;
+            let archive = Archive::open(&self.folder, ids[0].day, &records, &options)?;
+            for record in &records {
+                let (bytes, disclosure) = archive.disclose(
+                    record,
+                    &folder.join(format!("{}.disclosure.json", record.id)),
+                )?;
+                durable::write_if_changed(&disclosure.file, &bytes)?;
+                written.push(disclosure);
+            }
+            listed.extend(records.into_iter().take(MAX_LISTED - listed.len()));
+        }
+        durable::write_if_changed(
+            &folder.join("letter.txt"),
+            letter(seller, &listed).as_bytes(),
+        )?;
+        Ok(written)
+    }
+
+    /// Lists sellers in `notified.json` with today's date. Their failures, later ones too, are public from
+    /// the next publishing on.
+    pub fn record_as_told(&self, sellers: &[String]) -> Result<()> {
+        let _lock = durable::lock(&self.folder)?;
+        let waiting = self.waiting()?;
+        for seller in sellers {
+            ensure!(
+                waiting.iter().any(|waiting| waiting.seller == *seller),
+                Input,
+                "{seller} is not among the sellers who are waiting"
+            );
+        }
+        record_as_told(&self.folder, &self.out, sellers)
+    }
+}
+
+fn letter(seller: &WaitingSeller, listed: &[Record]) -> String {
+    let describe = |record: &Record| {
+        let payment = &record.payment;
+        let lines = [
+            format!("{}: {}", record.id, record.verdict.code),
+            format!("  {} for {}", payment.written_amount(), record.resource_url),
+            format!("  {}", record.verdict.reason),
+            format!(
+                "  Transaction {} on {}",
+                payment.transaction, payment.network
+            ),
+        ];
+        lines.map(|line| plain(line) + "\n").concat()
+    };
+    let mut purchases = String::from_iter(listed.iter().map(describe));
+    if seller.records.len() > listed.len() {
+        purchases += &format!("and {} more\n", seller.records.len() - listed.len());
+    }
+    format!(
+        "To {seller}\n\n\
+         We paid for {calls} to your service that did not end in a delivery, as far as we saw:\n\n\
+         {purchases}\n\
+         Each file beside this letter holds our signed record of one, which is anchored on Solana. You can\n\
+         check it without a wallet. Drop it on the page verify.html in our public folder, or give it to\n\
+         the command `observation-roots verify` with the deployment.json from that folder.\n\n\
+         These records have been private so far. Now that you are told, we will publish them, and any later\n\
+         ones. If you think that one is wrong, tell us at {contact}\n",
+        seller = plain(&seller.seller),
+        calls = Count(seller.records.len(), "call"),
+        contact = plain(listed.last().map_or("", |record| &record.contact)),
+    )
+}

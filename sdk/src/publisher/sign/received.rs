@@ -1,0 +1,204 @@
+//! What a row says came back, and the verdict that follows from it.
+
+use jiff::Timestamp;
+use observation_roots_core::{
+    ensure, fail, json,
+    primitives::{Digest, Hash32, Result, iso_time},
+    record::{Response, Verdict, VerdictChecks, VerdictCode},
+};
+use serde::{Deserialize, Deserializer, de::Error as _};
+use serde_with::{base64::Base64, serde_as};
+
+/// The format calls every purchase without a status not delivered. So one that the buyer itself gave
+/// up takes the status that proxies log for that, under which the verdict is unclear.
+const CLIENT_CLOSED_REQUEST: u64 = 499;
+
+#[serde_as]
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "an object")]
+pub(super) struct Received {
+    /// Null means that no answer came, which is too grave to infer from a missing key.
+    #[serde(deserialize_with = "Option::deserialize")]
+    status: Option<u64>,
+    body: Option<String>,
+    #[serde_as(as = "Option<Base64>")]
+    body_base64: Option<Vec<u8>>,
+    #[serde(default, deserialize_with = "hash_with_any_prefix")]
+    body_sha256: Option<Hash32>,
+    bytes: Option<u64>,
+    content_type: Option<String>,
+    received_at: Option<Timestamp>,
+    #[serde(default, deserialize_with = "whole_milliseconds")]
+    latency_ms: Option<u64>,
+    ending: Option<Ending>,
+    redirected: Option<bool>,
+}
+
+/// How the exchange ended.
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Ending {
+    Complete,
+    /// The connection broke.
+    Cut,
+    /// The seller let its own time limit pass.
+    Overdue,
+    /// The buyer stopped waiting or reading, or its process ended.
+    Abandoned,
+}
+
+fn hash_with_any_prefix<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Hash32>, D::Error> {
+    let read = |text: String| match Digest::bare(text.as_bytes()) {
+        Some(hash) => Ok(Hash32(hash.0)),
+        None => Err(D::Error::custom("expected 64 hex digits")),
+    };
+    Option::deserialize(input)?.map(read).transpose()
+}
+
+/// Timers give fractions of a millisecond, and a record holds none.
+fn whole_milliseconds<'de, D: Deserializer<'de>>(input: D) -> Result<Option<u64>, D::Error> {
+    let round = |time: f64| match (0.0..=json::MAX_SAFE_INTEGER as f64).contains(&time) {
+        true => Ok(time.round() as u64),
+        false => Err(D::Error::custom(
+            "expected a number of milliseconds, from 0",
+        )),
+    };
+    Option::deserialize(input)?.map(round).transpose()
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "an object")]
+pub(super) struct StatedChecks {
+    body_non_empty: Option<bool>,
+    declared_format_matched: Option<bool>,
+    pub seller_receipt_valid: Option<bool>,
+    response_hash_matches_seller: Option<bool>,
+}
+
+impl Received {
+    /// The body itself, if the row holds it.
+    pub fn body(&self) -> Option<&[u8]> {
+        self.body
+            .as_ref()
+            .map(String::as_bytes)
+            .or(self.body_base64.as_deref())
+    }
+
+    /// Whether the buyer gave up before any answer, so that the record's status was never received.
+    pub fn was_given_up(&self) -> bool {
+        self.status.is_none() && self.ending == Some(Ending::Abandoned)
+    }
+
+    pub fn to_response(&self) -> Result<Response> {
+        ensure!(
+            self.status
+                .is_none_or(|status| (100..=999).contains(&status)),
+            Input,
+            "response.status: expected an HTTP status, or null if no answer came"
+        );
+        let measure = |body: &[u8]| (Some(Hash32::sha256(body)), Some(body.len() as u64));
+        let (hash, bytes) = match (&self.body, &self.body_base64, self.body_sha256) {
+            (Some(text), None, None) => measure(text.as_bytes()),
+            (None, Some(binary), None) => measure(binary),
+            (None, None, hash) => (hash, self.bytes),
+            _ => fail!(
+                Input,
+                "response: give only one of body, bodyBase64 and bodySha256"
+            ),
+        };
+        ensure!(
+            self.bytes.is_none() || self.bytes == bytes,
+            Input,
+            "response.bytes: it differs from the length of the body"
+        );
+        let is_empty = hash.map(|hash| hash == Hash32::sha256([]));
+        ensure!(
+            is_empty
+                .zip(bytes)
+                .is_none_or(|(is_empty, bytes)| is_empty == (bytes == 0)),
+            Input,
+            "response.bytes: it contradicts bodySha256 on whether the body is empty"
+        );
+        let bytes = bytes.or((is_empty == Some(true)).then_some(0));
+        Ok(Response {
+            status: self
+                .status
+                .or(self.was_given_up().then_some(CLIENT_CLOSED_REQUEST)),
+            response_hash: hash.map(|hash| hash.to_string()),
+            response_hash_alg: hash.map(|_| "sha256".to_owned()),
+            response_hash_encoding: hash.map(|_| "raw".to_owned()),
+            response_hash_note: hash.is_none().then(|| "hash not recorded".to_owned()),
+            content_type: self.content_type.clone(),
+            bytes,
+            received_at: self.received_at.map(iso_time),
+            latency_ms: self.latency_ms,
+        })
+    }
+
+    /// `response` is what [`Received::to_response`] gave.
+    pub fn verdict(&self, response: &Response, stated: StatedChecks) -> Result<Verdict> {
+        let measured = match response.bytes {
+            Some(bytes) => Some(bytes > 0),
+            // HTTP allows these two no body.
+            None if matches!(response.status, Some(204 | 205)) => Some(false),
+            None => None,
+        };
+        ensure!(
+            measured
+                .zip(stated.body_non_empty)
+                .is_none_or(|(measured, stated)| measured == stated),
+            Input,
+            "checks.bodyNonEmpty: it contradicts the length of the body"
+        );
+        let is_cut_short = self.status.is_some() && self.ending == Some(Ending::Cut);
+        let checks = VerdictChecks {
+            payment_settled: true,
+            http_status: response.status,
+            body_non_empty: measured.or(stated.body_non_empty),
+            declared_format_matched: is_cut_short
+                .then_some(false)
+                .or(stated.declared_format_matched),
+            seller_receipt_valid: stated.seller_receipt_valid,
+            response_hash_matches_seller: stated.response_hash_matches_seller,
+        };
+        let code = checks.verdict().expect("the payment settled");
+        let recheck = match self.was_given_up() {
+            true => "This says nothing against the seller.",
+            false => "The request may have been at fault: check it and buy again.",
+        };
+        Ok(Verdict {
+            code,
+            reason: self.reason(code, &checks),
+            recheck: (code == VerdictCode::Unclear).then(|| recheck.to_owned()),
+            checks,
+        })
+    }
+
+    fn reason(&self, code: VerdictCode, checks: &VerdictChecks) -> String {
+        if self.was_given_up() {
+            return format!(
+                "Paid, and the buyer itself stopped before any answer came. No status was received, and {CLIENT_CLOSED_REQUEST} stands for that."
+            );
+        }
+        let answer = self
+            .status
+            .map_or("no answer".to_owned(), |status| format!("HTTP {status}"));
+        let way = if self.redirected == Some(true) {
+            " after a redirect"
+        } else {
+            ""
+        };
+        let detail = match (self.ending, code) {
+            (Some(Ending::Cut), _) if self.status.is_some() => {
+                ", and the connection was cut before the body's end"
+            }
+            (Some(Ending::Cut), _) => ": the connection was cut",
+            (Some(Ending::Overdue), _) => " within the time that the seller allows itself",
+            (_, VerdictCode::Mismatch) => ", but not what the seller declared",
+            _ if checks.body_non_empty == Some(false) => ", with an empty body",
+            (Some(Ending::Abandoned), _) => ", whose body the buyer did not read to its end",
+            _ => "",
+        };
+        format!("Paid, and received {answer}{way}{detail}.")
+    }
+}
