@@ -1,9 +1,10 @@
 //! `cargo bench` prints the timed figures of docs/performance.md. `cargo bench -- speed`, `wasm`,
-//! `scale` or `years` runs one part, and `days=N` one length of history. `cargo bench -- against=FILE`
-//! instead compares this build with another build of the command.
+//! `recorder`, `scale` or `years` runs one part, and `days=N` one length of history.
+//! `cargo bench -- against=FILE` instead compares this build with another build of the command.
 
 mod job;
 mod publisher;
+mod recorder;
 mod wasm;
 
 use std::{hint::black_box, path::Path, process::Command, thread, time::Instant};
@@ -39,6 +40,7 @@ fn main() {
     for (name, part) in [
         ("speed", speed as fn()),
         ("wasm", wasm::package_and_page),
+        ("recorder", recorder::costs),
         ("scale", scale),
         ("years", years),
     ] {

@@ -17,6 +17,7 @@ function minified(entry: string, options: BuildOptions = {}): string {
 function buildPackages(): void {
   const library: BuildOptions = { ...common, format: "esm", platform: "neutral" };
   buildSync({ ...library, entryPoints: ["package/src/index.ts"], outdir: "package/dist" });
+  buildSync({ ...library, entryPoints: ["package/src/recorder/index.ts"], outdir: "package/dist/recorder", platform: "node" });
   buildSync({ ...library, entryPoints: ["mcp/src/main.ts"], outdir: "mcp/dist", packages: "external" });
   execFileSync("tsc", ["-p", "package"], { stdio: "inherit" });
 }

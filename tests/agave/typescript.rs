@@ -1,4 +1,4 @@
-//! The TypeScript client, the migration and the page.
+//! The TypeScript client, the migration, the page and the recorder.
 
 use std::{fs, process::Command};
 
@@ -71,10 +71,21 @@ fn it_initializes_posts_a_root_and_verifies_a_record() {
 #[test]
 #[ignore = "needs a validator, npm and Chromium"]
 fn the_page_works_against_a_validator() {
+    playwright(&["page-"]);
+}
+
+#[test]
+#[ignore = "needs a validator and npm"]
+fn the_recorder_works_with_payments_on_a_validator() {
+    playwright(&["recorder-endings", "--grep", "on Solana"]);
+}
+
+fn playwright(filters: &[&str]) {
     let validator = Validator::with_program();
     let shell = Publisher::uninitialized(&validator.url, validator.payer.insecure_clone());
     let playwright = Command::new("npm")
-        .args(["test", "--", "page-"])
+        .args(["test", "--"])
+        .args(filters)
         .current_dir(repository(""))
         .env("OBSERVATION_ROOTS_COMMAND", COMMAND)
         .env("TEST_VALIDATOR_URL", &validator.url)

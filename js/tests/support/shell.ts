@@ -9,7 +9,7 @@ import { json, text } from "node:stream/consumers";
 import type { Readable } from "node:stream";
 
 export const REPOSITORY = resolve(import.meta.dirname, "../../..");
-const COMMAND = process.env.OBSERVATION_ROOTS_COMMAND ?? join(REPOSITORY, "target/debug/command-under-test");
+export const COMMAND = process.env.OBSERVATION_ROOTS_COMMAND ?? join(REPOSITORY, "target/debug/command-under-test");
 
 /** A file of the published data, which is not part of this repository. */
 export function data(path: string): string {

@@ -1,0 +1,78 @@
+// Notes what happens to each paid call. It judges nothing: the job reads these events, and decides.
+
+import { BodyDigest } from "./digest.js";
+import { type Attempt, Journal } from "./journal.js";
+import { Messages, settlementOf } from "./messages.js";
+import { textOf } from "./text.js";
+import { watched } from "./watched.js";
+
+export interface RecorderOptions {
+  /** The job's input folder. It gets a file for each process and UTC day. */
+  dir: string;
+  /** Also keeps each response's body, in `bodies` below `dir`, so that it can be disclosed. */
+  keepBodies?: boolean;
+  /** Is told when something cannot be written. The purchase goes on. The default is a process warning. */
+  onError?: (error: Error) => void;
+}
+
+const MAX_REQUEST_BODY_BYTES = 100_000;
+const MAX_REQUEST_BODY_MS = 1_000;
+const MAX_TIMER_MS = 2 ** 31 - 1;
+/** Node.js gives these when a time limit of the buyer's own has passed, or its own agent was closed. */
+const OWN_FAULTS = ["UND_ERR_HEADERS_TIMEOUT", "UND_ERR_BODY_TIMEOUT", "UND_ERR_DESTROYED", "UND_ERR_CLOSED", "UND_ERR_RES_EXCEEDED_MAX_SIZE"];
+
+/** Wraps the `fetch` that an x402 client is given, as in `wrapFetchWithPayment(record(fetch, { dir }), client)`. */
+export function record(fetch: typeof globalThis.fetch, options: RecorderOptions): typeof globalThis.fetch {
+  const { dir, keepBodies = false, onError = (error) => process.emitWarning(error) } = options;
+  const journal = new Journal(dir, onError);
+  const messages = new Messages();
+
+  return async (input, init) => {
+    const request = input instanceof Request && !init ? input : new Request(input, init);
+    const payment = await messages.paymentIn(request).catch(journal.report);
+    if (!payment) return messages.noteTerms(request, await fetch(request));
+
+    const attempt = await journal.begin({ ...(await describe(request)), x402: payment.x402 });
+    const response = await send(() => fetch(request), request, attempt, payment.timeLimitMs);
+    attempt.note("x402-answer", {
+      status: response.status,
+      contentType: response.headers.get("content-type"),
+      redirected: response.redirected,
+      settlement: settlementOf(response),
+    });
+
+    const digest = new BodyDigest(keepBodies ? journal.bodies : undefined, journal.report);
+    const end = (ending: string): void => attempt.note("x402-end", { ending, ...digest.finish(ending !== "abandoned") });
+    return watched(response, {
+      onChunk: (chunk) => digest.add(chunk),
+      onClose: () => end("complete"),
+      onCancel: () => end("abandoned"),
+      onError: (error) => end(endingOf(error, request)),
+    });
+  };
+}
+
+async function describe(request: Request): Promise<object> {
+  const { url, method } = request;
+  if (!request.body) return { url, method };
+  const requestBody = await textOf(request, MAX_REQUEST_BODY_BYTES, MAX_REQUEST_BODY_MS);
+  return requestBody === undefined ? { url, method, lacksRequestBody: true } : { url, method, requestBody };
+}
+
+async function send(call: () => Promise<Response>, request: Request, attempt: Attempt, timeLimitMs: number): Promise<Response> {
+  const overdue = setTimeout(() => attempt.note("x402-overdue"), Math.min(timeLimitMs, MAX_TIMER_MS)).unref();
+  try {
+    return await call();
+  } catch (error) {
+    attempt.note("x402-end", { ending: endingOf(error, request) });
+    throw error;
+  } finally {
+    clearTimeout(overdue);
+  }
+}
+
+/** `fetch` reports a broken connection as a `TypeError` with a cause. Anything else is the buyer's doing. */
+function endingOf(error: unknown, request: Request): string {
+  if (request.signal.aborted || !(error instanceof TypeError) || !(error.cause instanceof Error)) return "abandoned";
+  return "code" in error.cause && OWN_FAULTS.includes(String(error.cause.code)) ? "abandoned" : "cut";
+}

@@ -1,0 +1,113 @@
+// Takes from the protocol's messages what the job needs, and nothing that could be spent.
+
+import { setImmediate } from "node:timers/promises";
+import { textOf } from "./text.js";
+
+type Fields = Record<string, unknown>;
+
+export interface Payment {
+  /** The `x402` of a row. */
+  x402: object;
+  /** How long the seller's terms allow it to take. */
+  timeLimitMs: number;
+}
+
+const ENTRY_FIELDS = ["scheme", "network", "asset", "payTo", "amount", "maxAmountRequired"];
+const AUTHORIZATION_FIELDS = ["from", "to", "value", "validAfter", "validBefore", "nonce"];
+const MAX_TERMS_BYTES = 1_000_000;
+const MAX_TERMS_MS = 300_000;
+const MAX_OFFERS_LENGTH = 100_000;
+const REMEMBERED_TERMS = 1_000;
+const SIGNATURE_BYTES = 64;
+
+export class Messages {
+  /** A version 1 payment does not say what it pays for, so the latest terms are kept, oldest first. */
+  private readonly terms: { url: string; accepts: Fields[]; extensions: object }[] = [];
+
+  /** Gives the response back at once, and reads a copy of it if it holds version 1 terms. */
+  noteTerms({ url }: Request, response: Response): Response {
+    if (response.status !== 402 || response.headers.has("payment-required")) return response;
+    const remember = (text = ""): void => {
+      const { accepts, extensions } = fieldsOf(JSON.parse(text));
+      if (!Array.isArray(accepts)) return;
+      const entries = accepts.map((entry) => ({ ...strings(entry, ENTRY_FIELDS), maxTimeoutSeconds: secondsIn(entry) }));
+      this.terms.push({ url, accepts: entries, extensions: offersIn(extensions) });
+      if (this.terms.length > REMEMBERED_TERMS) this.terms.shift();
+    };
+    // The client refuses terms that are not JSON, so nothing is paid on those.
+    textOf(response, MAX_TERMS_BYTES, MAX_TERMS_MS).then(remember).catch(() => undefined);
+    return response;
+  }
+
+  async paymentIn({ url, headers }: Request): Promise<Payment | undefined> {
+    const header = headers.get("payment-signature") ?? headers.get("x-payment");
+    if (header === null) return undefined;
+    const sent = decode(header);
+    const payment = { ...strings(sent, ["scheme", "network"]), payload: unspendable(fieldsOf(sent.payload)) };
+    if (sent.accepted) {
+      const terms = encode({ extensions: offersIn(sent.extensions) });
+      return { x402: { accepted: strings(sent.accepted, ENTRY_FIELDS), terms, payment }, timeLimitMs: timeLimitOf([sent.accepted]) };
+    }
+
+    // The client has read its terms by now, and this lets our copy catch up.
+    await setImmediate();
+    // Calls to one URL may overlap, so all its terms are kept, and the job finds the entry that is paid.
+    const offered = this.terms.filter((terms) => terms.url === url);
+    const accepts = [...new Map(offered.flatMap((terms) => terms.accepts).map((entry) => [JSON.stringify(entry), entry])).values()];
+    const terms = encode({ accepts, extensions: offered.at(-1)?.extensions });
+    return { x402: { terms, payment }, timeLimitMs: timeLimitOf(accepts) };
+  }
+}
+
+export function settlementOf({ headers }: Response): string | null {
+  return headers.get("payment-response") ?? headers.get("x-payment-response");
+}
+
+function unspendable({ authorization, permit2Authorization, transaction }: Fields): object {
+  if (authorization) return { authorization: strings(authorization, AUTHORIZATION_FIELDS) };
+  if (permit2Authorization) return { permit2Authorization: strings(permit2Authorization, ["from", "nonce", "deadline"]) };
+  if (typeof transaction !== "string") return {};
+  const bytes = Buffer.from(transaction, "base64");
+  const signatures = bytes[0] ?? 0;
+  // A newer format has its signatures elsewhere, and marks itself with the high bit.
+  if (signatures >= 0x80 || bytes.length <= 1 + signatures * SIGNATURE_BYTES) return {};
+  return { transaction: bytes.fill(0, 1, 1 + signatures * SIGNATURE_BYTES).toString("base64") };
+}
+
+/** Other extensions may carry the buyer's signatures, such as a permit. */
+function offersIn(extensions: unknown): object {
+  const offers = { "offer-receipt": { info: { offers: fieldsOf(fieldsOf(fieldsOf(extensions)["offer-receipt"]).info).offers } } };
+  return JSON.stringify(offers).length <= MAX_OFFERS_LENGTH ? offers : {};
+}
+
+function timeLimitOf(entries: unknown[]): number {
+  return 1000 * entries.map(secondsIn).reduce((longest, seconds) => Math.max(longest, seconds), 0) || Infinity;
+}
+
+function secondsIn(entry: unknown): number {
+  return Number(fieldsOf(entry).maxTimeoutSeconds);
+}
+
+function fieldsOf(value: unknown): Fields {
+  return typeof value === "object" && value !== null ? (value as Fields) : {};
+}
+
+function strings(value: unknown, names: string[]): Fields {
+  const fields = fieldsOf(value);
+  const isGiven = (name: string): boolean => ["string", "number"].includes(typeof fields[name]);
+  return Object.fromEntries(names.filter(isGiven).map((name) => [name, String(fields[name])]));
+}
+
+/** The parser's own message would quote the header. */
+function decode(header: string): Fields {
+  try {
+    return fieldsOf(JSON.parse(Buffer.from(header, "base64").toString()));
+  } catch {
+    throw new Error("its payment header is not JSON in base64");
+  }
+}
+
+/** In base64, nothing that a seller writes can make the line around it unreadable. */
+function encode(message: object): string {
+  return Buffer.from(JSON.stringify(message)).toString("base64");
+}

@@ -1,0 +1,115 @@
+import { rmSync } from "node:fs";
+import { expect } from "@playwright/test";
+import { wrapFetchWithPayment } from "@x402/fetch";
+import type { Verification } from "observation-roots";
+import { type Buyer, type Recorder, test } from "./support/buyer.js";
+import { startEvm } from "./support/evm.js";
+import { type Chain, type Market, openMarket } from "./support/market.js";
+import { startSolana } from "./support/solana.js";
+
+const VALIDATOR = process.env.TEST_VALIDATOR_URL;
+const NONE = null;
+
+/** The route, what the buyer sees, and the record's verdict and reason. */
+const ENDINGS = [
+  ["ok?city=Oslo", 200, "DELIVERED: Paid, and received HTTP 200."],
+  ["empty", 200, "NOT_DELIVERED: Paid, and received HTTP 200, with an empty body."],
+  ["error", 500, NONE],
+  ["upfront-error", 500, "NOT_DELIVERED: Paid, and received HTTP 500."],
+  ["redirect", 200, "DELIVERED: Paid, and received HTTP 200 after a redirect."],
+  ["redirect?manual", 302, "NOT_DELIVERED: Paid, and received HTTP 302."],
+  ["cut", "TypeError", NONE],
+  ["upfront-cut", "TypeError", "NOT_DELIVERED: Paid, and received no answer: the connection was cut."],
+  ["refused", 402, NONE],
+  ["unsettled", 402, NONE],
+  ["pending", 402, "NOT_DELIVERED: Paid, and received HTTP 402."],
+  ["pending-unsent", 402, NONE],
+  ["ok?unread", 200, "DELIVERED: Paid, and received HTTP 200, whose body the buyer did not read to its end."],
+  ["upfront-slow", "AbortError", "UNCLEAR: Paid, and the buyer itself stopped before any answer came. No status was received, and 499 stands for that."],
+  ["upfront-hang", "AbortError", "NOT_DELIVERED: Paid, and received no answer within the time that the seller allows itself."],
+] as const;
+
+async function buy(pay: typeof fetch, route: string, market: Market, buyer: Buyer): Promise<number | string> {
+  const patience = new AbortController();
+  const headers = { cookie: "session=private-cookie", authorization: "Bearer private-token" };
+  const buying = pay(market.url + route, { headers, signal: patience.signal, redirect: route.endsWith("manual") ? "manual" : "follow" });
+  const seen = buying.then(
+    async (response) => {
+      if (!route.endsWith("unread")) await response.text();
+      return response.status;
+    },
+    (error: Error) => error.name,
+  );
+  if (route === "upfront-hang") await expect.poll(() => buyer.recording()).toContain("x402-overdue");
+  if (route === "upfront-hang" || route === "upfront-slow") {
+    await expect.poll(() => market.served).toContain(route);
+    patience.abort();
+  }
+  return seen;
+}
+
+async function checkEveryEnding(chain: Chain, market: Market, buyer: Buyer, { record }: Recorder): Promise<void> {
+  await buyer.setUpJob();
+  const pay = wrapFetchWithPayment(record(fetch, { dir: buyer.path("input") }), chain.client);
+  for (const [route, seen] of ENDINGS) expect(await buy(pay, route, market, buyer), route).toBe(seen);
+  await market.idle();
+  expectNothingSpendable(buyer.recording(), market);
+
+  const unlooked = await buyer.json<{ openAttempts: { reason: string }[] }>("status");
+  expect(unlooked.openAttempts.map(({ reason }) => reason)).toEqual(Array(10).fill(expect.stringContaining("payment_rpcs")));
+  buyer.useNodeOf(chain);
+  await chain.letPaymentsExpire();
+  expect(await buyer.json("run --send")).toMatchObject({ status: "done", openAttempts: [] });
+
+  const records = buyer.records();
+  expect(records.map(({ verdict }) => `${verdict.code}: ${verdict.reason}`)).toEqual(ENDINGS.flatMap(([, , verdict]) => verdict ?? []));
+  expect(records.map(({ payment }) => payment.transaction).sort()).toEqual((await chain.payments()).sort());
+  expect(records[0]?.verdict.checks.sellerReceiptValid).toBe(true);
+  const files = records.map(({ file }) => file).join(" ");
+  const { results } = await buyer.json<{ results: Verification[] }>(`verify ${files} --deployment deployment.json --payment-rpc ${chain.network}=${chain.url}`);
+  const outcomes = results.map(({ status, checks }) => [status, checks.find(({ name }) => name === "payment")?.outcome]);
+  expect(outcomes).toEqual(records.map(() => ["verified", "passed"]));
+
+  rmSync(buyer.path("work"), { recursive: true });
+  await buyer.run("run --send");
+  expect(buyer.records()).toEqual(records);
+}
+
+function expectNothingSpendable(recording: string, { paymentHeaders }: Market): void {
+  expect(recording).not.toContain("private-");
+  expect(paymentHeaders.length).toBeGreaterThanOrEqual(ENDINGS.length);
+  for (const header of paymentHeaders) {
+    const { signature, transaction } = JSON.parse(atob(header)).payload;
+    expect(recording).not.toContain(header);
+    // On Solana this part of the base64 lies inside the buyer's signature.
+    expect(recording).not.toContain(signature ?? transaction.slice(90, 160));
+  }
+}
+
+test("on EVM, each way that a purchase can end gives a record only if it was paid", async ({ buyer, recorder, servers }) => {
+  const chain = await startEvm();
+  await checkEveryEnding(chain, await openMarket(chain, servers), buyer, recorder).finally(chain.stop);
+});
+
+test("on Solana, each way that a purchase can end gives a record only if it was paid", async ({ buyer, recorder, servers }) => {
+  test.skip(!VALIDATOR, "the tests on Agave run this");
+  test.slow();
+  const chain = await startSolana(VALIDATOR ?? "", servers, buyer.shiftMs);
+  await checkEveryEnding(chain, await openMarket(chain, servers), buyer, recorder);
+});
+
+test("a payment that may still be made stays listed, and is closed once it has expired", async ({ buyer, recorder, servers }) => {
+  const chain = await startEvm();
+  try {
+    await buyer.setUpJob(chain);
+    const pay = wrapFetchWithPayment(recorder.record(fetch, { dir: buyer.path("input") }), chain.client);
+    await expect(pay(`${(await openMarket(chain, servers)).url}cut?key=private`)).rejects.toThrow();
+    const open = { url: expect.stringMatching(/\/cut$/), reason: "its payment is not final, and has not expired" };
+    expect(await buyer.json("status")).toMatchObject({ openAttempts: [open] });
+    await chain.letPaymentsExpire();
+    expect(await buyer.json("run --send")).toMatchObject({ status: "done", openAttempts: [] });
+    expect(buyer.records()).toEqual([]);
+  } finally {
+    chain.stop();
+  }
+});
