@@ -15,11 +15,11 @@ export type * from "./options.js";
 export type * from "./results.js";
 
 /**
- * Says whether a record, or a document with its `proof`, is genuine. Whether the seller delivered is
- * `claim.verdict`. Unreadable input and a node that is down are results, and do not throw.
+ * Says whether a record, a disclosure, or a document with its `proof` is genuine. Whether the seller
+ * delivered is `claim.verdict`. Unreadable input and a node that is down are results, and do not throw.
  */
-export function verify(input: Input, { proof, ...options }: VerifyOptions = {}): Promise<Verification | Failure> {
-  return run((attach) => ({ verify: { input: attach(input), proof: attach(proof) } }), options);
+export function verify(input: Input, { proof, body, ...options }: VerifyOptions = {}): Promise<Verification | Failure> {
+  return run((attach) => ({ verify: { input: attach(input), proof: attach(proof), body: attach(body) } }), options);
 }
 
 /** Finds the records that have a payment's transaction, an id or a digest, and verifies them. */

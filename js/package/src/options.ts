@@ -36,6 +36,8 @@ export interface Options {
   signers?: string[];
   /** A `did:web`, or the URL of its document, whose keys are trusted instead. */
   did?: string;
+  /** Fetches the `did:web` document of a seller that signed with one. The record chooses that host. */
+  resolveSeller?: boolean;
   /** The URL of the index that names the Tempo anchors. */
   index?: string | URL;
   /** The time for each call or download, with its retries. The default is 20,000. */
@@ -51,6 +53,8 @@ export interface Options {
 export interface VerifyOptions extends Options {
   /** The proof, if the input is a document or any other file. */
   proof?: Input;
+  /** The text or bytes of a response, which must then be the one that the record has the hash of. */
+  body?: Exclude<Input, URL>;
 }
 
 export interface FindOptions extends Options {

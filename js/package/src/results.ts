@@ -18,7 +18,18 @@ export interface Failure {
 /** Whether the record says that the seller delivered. It says nothing of whether the record is genuine. */
 export type Verdict = "DELIVERED" | "NOT_DELIVERED" | "MISMATCH" | "UNCLEAR";
 
-export type CheckName = "schema" | "key" | "signature" | "verdict" | "merkle" | "program" | "memo" | "payment" | "tempo";
+export type CheckName =
+  | "schema"
+  | "key"
+  | "signature"
+  | "verdict"
+  | "merkle"
+  | "program"
+  | "memo"
+  | "payment"
+  | "tempo"
+  | "seller"
+  | "disclosure";
 
 export type Outcome = "passed" | "failed" | "skipped" | "pending" | "unknown";
 
@@ -61,12 +72,22 @@ export interface Claim {
   anchoredAt: string | null;
 }
 
+/** The private parts of a purchase that its publisher has chosen to show. */
+export interface Disclosed {
+  request?: { salt: string; query: string; body: string };
+  offer?: { salt: string; original: unknown };
+  sellerReceipt?: { salt: string; original: unknown };
+  response?: { bodyBase64: string };
+}
+
 export interface Verification {
   status: Status;
   /** It is null if the record is too malformed to say anything. */
   claim: Claim | null;
   checks: Check[];
   links: Link[];
+  /** It is there if the input is a disclosure, and every part of it is the record's. */
+  disclosed?: Disclosed;
 }
 
 /** What a search could not see. It is why finding nothing proves nothing. */

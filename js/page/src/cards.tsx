@@ -2,6 +2,7 @@
 
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import { Disclosed } from "./disclosed.js";
 import { useJob } from "./job.js";
 import { linkTo } from "./link.js";
 import { Banner, FailureBanner, Mark, Working, save } from "./parts.js";
@@ -41,7 +42,7 @@ function failureOf(call: Call): { headline: string; meaning: string } {
     return { headline: "No record could be fetched from there", meaning: "The address may be wrong, or the record may not be public." };
   }
   if (call.check.length > 1) {
-    return { headline: "These two files do not go together", meaning: "Choose one record at a time, or one document with its proof." };
+    return { headline: "These two files do not go together", meaning: "Choose one record, alone or with its response, or one document with its proof." };
   }
   return {
     headline: "This could not be read as a record",
@@ -96,6 +97,7 @@ function RecordCard({ card, isDone, trouble }: { card: Card; isDone: boolean; tr
         {isDone && WANT_A_NODE.includes(card.answer) && <NodeChoice />}
       </Banner>
       <Story card={card} />
+      <Disclosed card={card} />
       <section>
         <h3>Each check</h3>
         <ul class="checks">

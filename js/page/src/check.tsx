@@ -14,7 +14,7 @@ const MAX_FILE_BYTES = 100_000_000;
 export type Given = { call: Call } | { refusal: string } | { suggestion: string } | undefined;
 
 export function given(sources: Source[]): Given {
-  if (sources.length > 2) return { refusal: "Choose one record, or one document together with its proof." };
+  if (sources.length > 2) return { refusal: "Choose one record, alone or with its response, or one document with its proof." };
   if (sources.some((source) => source instanceof Blob && source.size > MAX_FILE_BYTES)) {
     return { refusal: "This page takes files of up to 100 MB. The observation-roots command takes larger ones." };
   }

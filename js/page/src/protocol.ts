@@ -44,6 +44,8 @@ export type Answer =
   | "pending"
   | "altered"
   | "invalid"
+  | "wrong-parts"
+  | "unchecked-parts"
   | "unknown-signer"
   | "other-publisher"
   | "unchecked";
@@ -67,7 +69,13 @@ export interface Path {
   account: string;
 }
 
-export interface Card extends Verification {
+export interface ShownPart {
+  name: "query" | "requestBody" | "response" | "offer" | "receipt";
+  lines: string[];
+}
+
+export interface Card extends Omit<Verification, "disclosed"> {
+  disclosed: ShownPart[] | null;
   answer: Answer;
   story: Story | null;
   path: Path | null;

@@ -48,6 +48,16 @@ export function wordsOf(answer: Answer, publisher: string, isDocument: boolean):
       `This ${thing} is invalid`,
       "Something that it claims has been proven false. Do not rely on it.",
     ],
+    "wrong-parts": [
+      "bad",
+      "What came with this record does not belong to it",
+      "The request, the response or the seller’s papers are not the ones that were recorded. Do not rely on them.",
+    ],
+    "unchecked-parts": [
+      "open",
+      "What came with this record could not be checked",
+      "The record has no fingerprint that it could be compared with. Check the record alone to see whether that is genuine.",
+    ],
     "unknown-signer": [
       "wary",
       "The signer is not known",
@@ -72,7 +82,7 @@ export const VERDICTS: Record<Verdict, { style: string; label: string; meaning: 
   DELIVERED: { style: "delivered", label: "Delivered", meaning: "The seller answered as promised" },
   NOT_DELIVERED: { style: "not-delivered", label: "Not delivered", meaning: "The seller gave no usable answer" },
   MISMATCH: { style: "mismatch", label: "Not as promised", meaning: "The answer was not what the seller had declared" },
-  UNCLEAR: { style: "unclear", label: "Unclear", meaning: "The request itself may have been at fault" },
+  UNCLEAR: { style: "unclear", label: "Unclear", meaning: "The buyer or its request may have been at fault" },
 };
 
 export const QUESTIONS: Record<CheckName, string> = {
@@ -85,6 +95,8 @@ export const QUESTIONS: Record<CheckName, string> = {
   memo: "Did the publisher’s memo announce that root?",
   payment: "Did the money reach the seller?",
   tempo: "Does a second chain, Tempo, have the same root?",
+  seller: "Is it right about what the seller signed?",
+  disclosure: "Does what came with it belong to it?",
 };
 
 export const OUTCOMES: Record<Outcome, { tone: Tone; label: string }> = {

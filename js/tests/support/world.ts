@@ -27,7 +27,7 @@ function rows(day: string, tag: string): string {
     ["weather.example/forecast", 200],
     ["news.example/headlines", 200],
     ["news.example/archive", 503],
-    ["maps.example/geocode", 500],
+    ["maps.example/geocode?city=Oslo", 500],
     ["markup.example/<i>x</i>", 200],
   ];
   const row = ([url, status]: [string, number], n: number): string =>
@@ -45,7 +45,7 @@ function rows(day: string, tag: string): string {
         decimals: 6,
         assetSymbol: n === 4 ? "<u>USD</u>" : "DEMO",
       },
-      response: { status, body: "ok" },
+      response: { status, body: n === 3 ? MARKUP : "ok" },
     });
   return answers.map(row).join("\n");
 }
