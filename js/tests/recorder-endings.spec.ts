@@ -25,7 +25,7 @@ const ENDINGS = [
   ["pending", 402, "NOT_DELIVERED: Paid, and received HTTP 402."],
   ["pending-unsent", 402, NONE],
   ["ok?unread", 200, "DELIVERED: Paid, and received HTTP 200, whose body the buyer did not read to its end."],
-  ["upfront-slow", "AbortError", "UNCLEAR: Paid, and the buyer itself stopped before any answer came. No status was received, and 499 stands for that."],
+  ["upfront-slow", "AbortError", "UNCLEAR: Paid, and the buyer itself stopped before any answer came. The status 499 stands for that, and was not received."],
   ["upfront-hang", "AbortError", "NOT_DELIVERED: Paid, and received no answer within the time that the seller allows itself."],
 ] as const;
 

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { readFileSync, rmSync, statSync } from "node:fs";
 import type { ServerResponse } from "node:http";
 import { text } from "node:stream/consumers";
+import { setTimeout } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 import { expect } from "@playwright/test";
 import { type Buyer, test } from "./support/buyer.js";
@@ -65,6 +66,28 @@ test("a stream passes piece by piece, and its ending is put down to the right si
     expect(events(buyer).at(-1), action).toMatchObject({ type: "x402-end", ending, bytes: 5 });
   }
   expect(atArrival).toContain("x402-attempt");
+});
+
+test("a body that never comes is overdue, and one that the buyer left unread is not cut", async ({ buyer, recorder, servers }) => {
+  let stream: ServerResponse | undefined;
+  const { url } = await servers.start((_, response) => (stream = response).flushHeaders());
+  const accepted = { maxTimeoutSeconds: 0.01, maxAmountRequired: "\ud800" };
+  const buy = (signal?: AbortSignal): Promise<Response> =>
+    recorder.record(fetch, { dir: buyer.path("input") })(url, { signal, headers: { "payment-signature": btoa(JSON.stringify({ accepted })) } });
+
+  const patience = new AbortController();
+  const waiting = (await buy(patience.signal)).text();
+  await setTimeout(100);
+  patience.abort();
+  await expect(waiting).rejects.toThrow();
+  expect(events(buyer).at(-1)).toMatchObject({ ending: "overdue", bytes: 0 });
+
+  const unread = await buy();
+  await setTimeout(1_100);
+  stream?.destroy();
+  await expect(unread.text()).rejects.toThrow();
+  expect(events(buyer).at(-1)).toMatchObject({ ending: "abandoned" });
+  expect(buyer.recording()).not.toContain("ud800");
 });
 
 test("a folder that cannot be written is reported, and the purchase goes on", async ({ buyer, recorder, servers }) => {

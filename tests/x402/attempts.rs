@@ -80,6 +80,36 @@ fn an_attempt_that_no_chain_has_decided_is_listed_and_is_no_record() {
 }
 
 #[test]
+fn a_success_whose_body_never_came_is_no_delivery() {
+    let day = days_ago(2);
+    let mut purchases = [0, 1].map(|n| events(day, n));
+    for ([.., end], ending) in purchases.iter_mut().zip(["overdue", "abandoned"]) {
+        end["ending"] = ending.into();
+        end["wasWaiting"] = true.into();
+        end["bytes"] = 0.into();
+        end["bodySha256"] = Value::Null;
+    }
+    let publisher = job(day, purchases.into_iter().flatten());
+    publisher.run("run --send").exits(0);
+    assert_eq!(verdicts(&publisher, day), ["NOT_DELIVERED", "UNCLEAR"]);
+}
+
+#[test]
+fn a_seller_can_neither_push_a_failure_out_nor_stop_the_day() {
+    let day = days_ago(2);
+    let [mut failure, mut usurper, mut nonsense] = [0, 1, 2].map(|n| events(day, n));
+    failure[1]["status"] = 500.into();
+    usurper[1]["settlement"] = settlement(0);
+    nonsense[0]["x402"]["accepted"]["amount"] = "abc".into();
+    let publisher = job(day, [usurper, failure, nonsense].into_iter().flatten());
+    let fates = json!({"version": 1, "paid": {"attempt-0": transaction(0)}, "unpaid": [], "trusted": [], "doubted": []});
+    publisher.write(&format!("work/attempts/{day}.json"), fates.to_string());
+    let report = publisher.run("run --send --json").exits(0).json();
+    assert_eq!(verdicts(&publisher, day), ["NOT_DELIVERED"]);
+    assert_eq!(report["openAttempts"][0]["id"], "attempt-1");
+}
+
+#[test]
 fn a_newer_recording_is_refused() {
     let day = days_ago(2);
     let mut events = events(day, 0);

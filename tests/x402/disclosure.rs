@@ -21,7 +21,6 @@ fn complaints() -> (Publisher, Day) {
         row["response"] = json!({"status": 503, "body": format!("no {city}\u{1b}[2J")});
     }
     rows[1]["url"] = "https://maps.example/?city=Lima".into();
-    rows[1]["seller"] = "maps.example".into();
     publisher.configure(day, "");
     publisher.write_input(day, rows);
     publisher.run("run --send").exits(0);
@@ -71,7 +70,7 @@ fn it_shows_what_was_chosen_of_one_purchase_and_nothing_else() {
         .ask("verify shown.json --skip payment")
         .exits(0)
         .says("verified")
-        .says("of the offer, of the response")
+        .says("the offer, the response")
         .says("all of Oslo")
         .omits("\u{1b}");
 
@@ -141,6 +140,10 @@ fn a_seller_gets_its_own_failures_and_only_telling_publishes_them() {
     publisher
         .run("notify --letters letters --with all")
         .exits(0);
+    publisher
+        .run("notify --letters public/letters")
+        .exits(2)
+        .says("inside a public folder");
     assert_eq!(publisher.files("public"), public);
     let folder = publisher.files("letters/to-weather.example");
     assert_eq!(folder.len(), 2);

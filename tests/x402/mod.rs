@@ -35,7 +35,6 @@ fn row(day: Day, n: usize) -> Value {
     json!({
         "time": format!("{day}T12:00:{n:02}Z"),
         "url": URL,
-        "seller": "weather.example",
         "x402": {"terms": {"accepts": [entry()]}, "settlement": settlement(n)},
         "response": {"status": 200, "body": "sunny"},
     })

@@ -102,6 +102,23 @@ fn only_a_receipt_that_is_proven_wrong_makes_a_mismatch() {
 }
 
 #[test]
+fn a_receipt_may_name_the_target_of_a_redirect() {
+    let (publisher, day) = (Publisher::in_sandbox(), days_ago(1));
+    let mut row = row(day, 0);
+    row["url"] = "https://weather.example/old".into();
+    row["response"]["redirected"] = true.into();
+    row["sellerReceipt"] = jws(
+        &Keypair::new(),
+        "did:web:weather.example#1",
+        &receipt_of(day),
+    );
+    publisher.build_rows(day, [row]).exits(0);
+    verify(&publisher, &format!("{} --expect DELIVERED", path(day, 1)))
+        .exits(0)
+        .says("may have been redirected");
+}
+
+#[test]
 fn a_record_that_calls_a_wrong_receipt_valid_is_invalid() {
     let (publisher, day) = (Publisher::in_sandbox(), days_ago(1));
     let mut payload = receipt_of(day);
@@ -149,7 +166,6 @@ fn a_did_web_is_fetched_only_on_request() {
     );
     let mut row = row(day, 0);
     row["url"] = "http://127.0.0.1/forecast".into();
-    row["seller"] = Value::Null;
     row["sellerReceipt"] = jws(&seller, &format!("{did}#1"), &receipt_of(day));
     publisher.build_rows(day, [row]).exits(0);
 

@@ -36,7 +36,9 @@ fn every_way_to_state_a_payment_gives_the_same_one() {
 #[test]
 fn what_the_messages_leave_open_is_never_guessed() {
     let (publisher, day) = (Publisher::in_sandbox(), days_ago(1));
-    let mut rows = [0, 1, 2].map(|n| row(day, n));
+    let mut rows = [0, 1, 2, 3].map(|n| row(day, n));
+    rows[3]["x402"]["accepted"] = entry();
+    rows[3]["x402"]["accepted"]["amount"] = "999".into();
     rows[0]["x402"]["terms"]["accepts"][0]["asset"] = PAYEE.into();
     rows[1]["x402"]["terms"]["accepts"] = json!([entry(), rows[0]["x402"]["terms"]["accepts"][0]]);
     rows[2]["x402"]["terms"]["accepts"][0]["scheme"] = "upto".into();
@@ -44,6 +46,7 @@ fn what_the_messages_leave_open_is_never_guessed() {
         .build_rows(day, rows)
         .exits(2)
         .says("line 1: x402: this asset is not known, so give its `decimals`")
+        .says("line 4: x402.accepted: it is not an entry of the terms")
         .says("line 2: x402: several entries of the terms fit")
         .says("line 3: x402.settlement: it does not say what this `upto` purchase was charged");
 }
@@ -95,7 +98,6 @@ fn real_exchanges_give_their_payments() {
         };
         let mut row = row(day, n);
         row["url"] = paid["request"]["url"].clone();
-        row["seller"] = Value::Null;
         row["x402"] = json!({
             "terms": refusal["headers"].get("payment-required").unwrap_or(&refusal["body"]),
             "payment": header("request", ["payment-signature", "x-payment"]),

@@ -12,6 +12,8 @@ use super::{
 };
 use crate::output::Report;
 
+const IDS_SHOWN: usize = 3;
+
 /// List the sellers who wait to be told of failures, and write their letters. Sends nothing
 #[derive(Args)]
 #[command(after_help = "\
@@ -56,7 +58,7 @@ impl Notify {
         if !self.told.is_empty() {
             notices.record_as_told(&self.told)?;
             report.line(format_args!(
-                "told today: {}; the next `run --send` or `publish` makes their failures public",
+                "told today: {}; the next `run --send` or `publish` publishes the failures that name them",
                 self.told.join(", ")
             ));
         }
@@ -103,11 +105,24 @@ fn describe(report: &mut Report, seller: &WaitingSeller) {
         Count(seller.records.len(), "failure"),
         Count(seller.age_days, "day")
     ));
+    let ids = Vec::from_iter(
+        seller
+            .records
+            .iter()
+            .take(IDS_SHOWN)
+            .map(ToString::to_string),
+    );
+    let more = if seller.records.len() > IDS_SHOWN {
+        ", and more in --json"
+    } else {
+        ""
+    };
+    report.field("records", format_args!("{}{more}", ids.join(", ")));
     if seller.without_key > 0 {
         report.field(
-            "no key",
+            "no seller",
             format_args!(
-                "{} of them stay withheld until a file of sellers names their seller",
+                "the rows of {} name none, so telling does not publish them; map their URLs to it in the config's `sellers` file",
                 seller.without_key
             ),
         );

@@ -19,8 +19,8 @@ pub(super) fn check_disclosure(subject: &Subject, leaf: &Leaf) -> Conclusion {
     match parts.is_empty() {
         true => skipped("nothing is disclosed but the record"),
         false => passed(format_args!(
-            "the record has the hash of {}",
-            parts.join(", of ")
+            "these match the record's hashes: {}",
+            parts.join(", ")
         )),
     }
 }

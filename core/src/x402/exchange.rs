@@ -37,8 +37,11 @@ pub struct Exchange {
 }
 
 /// One way to pay, as the seller offers it.
-#[derive(Clone, PartialEq, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Deserialize)]
+#[serde(
+    rename_all = "camelCase",
+    expecting = "an entry of the terms, as an object"
+)]
 pub struct Entry {
     pub scheme: String,
     pub network: String,
@@ -74,12 +77,14 @@ impl Entry {
 
     fn is_offered_by(&self, offer: &Value) -> bool {
         let offered = stated_payload(offer).and_then(|payload| Self::read(&payload).ok());
-        offered.is_some_and(|offered| {
-            (&offered.scheme, &offered.network, &offered.amount)
-                == (&self.scheme, &self.network, &self.amount)
-                && is_same_id(&offered.asset, &self.asset)
-                && is_same_id(&offered.pay_to, &self.pay_to)
-        })
+        offered.is_some_and(|offered| self.is_same_as(&offered))
+    }
+
+    fn is_same_as(&self, other: &Self) -> bool {
+        (&other.scheme, &other.network, &other.amount)
+            == (&self.scheme, &self.network, &self.amount)
+            && is_same_id(&other.asset, &self.asset)
+            && is_same_id(&other.pay_to, &self.pay_to)
     }
 }
 
@@ -102,7 +107,20 @@ impl Exchange {
             entry => Some(entry.clone()),
         };
         if let Some(named) = named {
-            return Entry::read(&named).map_err(|error| error.within("x402.accepted"));
+            let named = Entry::read(&named).map_err(|error| error.within("x402.accepted"))?;
+            let accepts = self.accepts().unwrap_or_default();
+            let is_among = |accepts: &Vec<Value>| {
+                accepts
+                    .iter()
+                    .flat_map(Entry::read)
+                    .any(|entry| entry.is_same_as(&named))
+            };
+            ensure!(
+                accepts.as_array().is_none_or(is_among),
+                Input,
+                "x402.accepted: it is not an entry of the terms"
+            );
+            return Ok(named);
         }
 
         let payload = self.payload();
@@ -123,7 +141,7 @@ impl Exchange {
             .flat_map(Entry::read)
             .filter(is_paid);
         match paid.next() {
-            Some(first) if paid.all(|other| other == first) => Ok(first),
+            Some(first) if paid.all(|other| other.is_same_as(&first)) => Ok(first),
             Some(_) => fail!(
                 Input,
                 "x402: several entries of the terms fit, so give `accepted`"

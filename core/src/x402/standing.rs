@@ -19,6 +19,8 @@ use crate::{
     record::{Record, seller, terms::Family},
 };
 
+/// In a record's `notRecorded`, this says that the answer came from another URL than was called.
+pub const REDIRECT_TARGET: &str = "response.url";
 /// How far a receipt's time may be from its purchase's.
 const MAX_SECONDS_APART: i64 = 3_600;
 /// A larger time is in milliseconds, which is a slip and no other purchase.
@@ -194,6 +196,16 @@ impl Judge<'_> {
         };
         match path(named).zip(path(&self.record.resource_url)) {
             Some((theirs, ours)) if theirs == ours => None,
+            _ if self
+                .record
+                .not_recorded
+                .iter()
+                .any(|field| field == REDIRECT_TARGET) =>
+            {
+                Some(Untied(
+                    "it names another URL, to which the call may have been redirected",
+                ))
+            }
             Some((theirs, ours)) if !theirs.ends_with(&ours) && !ours.ends_with(&theirs) => {
                 Some(Wrong("it is for another URL"))
             }

@@ -23,10 +23,24 @@ const SECONDS_TO_WAIT: i64 = 20 * 3_600;
 /// After this many days an open attempt stays listed, and only a deep check asks about it again.
 const DAYS_TO_ASK: i32 = 7;
 
-/// Why an attempt is still open, and whether waiting may settle it.
+/// Why a chain has not said whether an attempt was paid.
 struct Doubt {
     reason: String,
-    may_pass: bool,
+    kind: DoubtKind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum DoubtKind {
+    NotYet,
+    NodeIsDown,
+    CannotBeAsked,
+}
+
+/// What one pass over a day's attempts has left undone.
+#[derive(Default)]
+struct Unresolved {
+    open: Vec<OpenAttempt>,
+    worth_waiting_for: usize,
 }
 
 impl Night<'_> {
@@ -68,46 +82,31 @@ impl Night<'_> {
         }
         let known = self.fates_of(day)?;
         let mut fates = known.clone();
-        let now = Timestamp::now().as_second();
-        let mut open = Vec::new();
-        let mut undecided = 0;
-        for attempt in self.input_of(day)?.doubtful_attempts()? {
-            // A built day has taken the seller's word for such a one, and must go on doing so.
-            if fates.knows(&attempt.id) || (attempt.is_settled() && self.built.contains(&day)) {
-                continue;
+        let may_wait = !self.built.contains(&day)
+            && Timestamp::now().as_second() < day.end() + SECONDS_TO_WAIT;
+        // A payment that is found may cast doubt on a settlement that names its transaction.
+        let Unresolved {
+            open,
+            worth_waiting_for,
+        } = loop {
+            let paid = fates.paid.len();
+            let unresolved = self.pass_over(day, &mut fates, may_wait)?;
+            if fates.paid.len() == paid {
+                break unresolved;
             }
-            if attempt.is_under_way(now) {
-                undecided += 1;
-                continue;
-            }
-            match self.ask_chain(&attempt) {
-                Ok(Some(transaction)) => drop(fates.paid.insert(attempt.id, transaction)),
-                Ok(None) => drop(fates.unpaid.insert(attempt.id)),
-                Err(_) if attempt.is_settled() => {}
-                Err(Doubt { reason, may_pass }) => {
-                    undecided += usize::from(may_pass);
-                    open.push(OpenAttempt {
-                        day,
-                        time: iso_time(attempt.time),
-                        url: attempt.resource_url().to_owned(),
-                        id: attempt.id,
-                        reason,
-                    });
-                }
-            }
-        }
+        };
         if fates != known && !self.is_dry {
             fates.save(&self.job.folder, day)?;
         }
         if fates.paid != known.paid {
             self.newly_paid.insert(day);
         }
-        if undecided > 0 && now < day.end() + SECONDS_TO_WAIT {
+        if worth_waiting_for > 0 && may_wait {
             self.waiting.insert(
                 day,
                 format!(
                     "it waits for the outcome of {}",
-                    Count(undecided, "payment")
+                    Count(worth_waiting_for, "payment")
                 ),
             );
         }
@@ -117,33 +116,81 @@ impl Night<'_> {
         Ok(())
     }
 
+    fn pass_over(&mut self, day: Day, fates: &mut Fates, may_wait: bool) -> Result<Unresolved> {
+        // A built day must go on taking the seller's word where it has, and nowhere else.
+        if !self.built.contains(&day) {
+            fates.trusted.clear();
+            fates.doubted.clear();
+        }
+        let now = Timestamp::now().as_second();
+        let mut unresolved = Unresolved::default();
+        let input = self.input_of(day)?.with_fates(fates.clone());
+        for attempt in input.doubtful_attempts()? {
+            if fates.knows(&attempt.id) || fates.trusted.contains(&attempt.id) {
+                continue;
+            }
+            if attempt.is_under_way(now) {
+                unresolved.worth_waiting_for += 1;
+                continue;
+            }
+            let is_hopeless = |kind| {
+                kind == DoubtKind::CannotBeAsked || (kind == DoubtKind::NodeIsDown && !may_wait)
+            };
+            match self.ask_chain(&attempt) {
+                Ok(Some(transaction)) => {
+                    fates.paid.insert(attempt.id, transaction);
+                }
+                Ok(None) => {
+                    fates.unpaid.insert(attempt.id);
+                }
+                Err(doubt) if attempt.is_settled() && is_hopeless(doubt.kind) => {
+                    fates.trusted.insert(attempt.id);
+                }
+                Err(Doubt { reason, kind }) => {
+                    fates.doubted.insert(attempt.id.clone());
+                    unresolved.worth_waiting_for += usize::from(!is_hopeless(kind));
+                    unresolved.open.push(OpenAttempt {
+                        day,
+                        time: iso_time(attempt.time),
+                        url: attempt.resource_url().to_owned(),
+                        id: attempt.id,
+                        reason,
+                    });
+                }
+            }
+        }
+        Ok(unresolved)
+    }
+
     /// Gives the transaction, or `None` if the payment has not been made and no longer can be.
     fn ask_chain(&mut self, attempt: &Attempt) -> Result<Option<String>, Doubt> {
-        let fate = match attempt.can_be_looked_up() {
-            true => self.fate_of(attempt),
-            false => Ok(Fate::Unknowable(
-                "only an `exact` payment, by EIP-3009 or on Solana, can be looked up",
-            )),
-        };
-        let (reason, may_pass) = match fate {
+        use DoubtKind::*;
+        let (reason, kind) = match self.fate_of(attempt) {
             Ok(Fate::Paid(transaction)) => return Ok(Some(transaction)),
             Ok(Fate::Unpaid) => return Ok(None),
             Ok(Fate::Undecided) => (
                 "its payment is not final, and has not expired".to_owned(),
-                true,
+                NotYet,
             ),
-            Ok(Fate::Unknowable(reason)) => (reason.to_owned(), false),
-            Err(error @ Error::NoNode { .. }) => {
-                (format!("{error}; name one under payment_rpcs"), false)
-            }
-            Err(error) => (error.to_string(), matches!(error, Error::Unavailable(_))),
+            Ok(Fate::Unknowable(reason)) => (reason.to_owned(), CannotBeAsked),
+            Err(error @ Error::NoNode { .. }) => (
+                format!("{error}; name one under payment_rpcs"),
+                CannotBeAsked,
+            ),
+            Err(error @ Error::Unavailable(_)) => (error.to_string(), NodeIsDown),
+            Err(error) => (error.to_string(), CannotBeAsked),
         };
-        Err(Doubt { reason, may_pass })
+        Err(Doubt { reason, kind })
     }
 
     fn fate_of(&mut self, attempt: &Attempt) -> Result<Fate> {
         let exchange = attempt.exchange()?;
         let entry = exchange.entry()?;
+        if !attempt.can_be_looked_up() {
+            return Ok(Fate::Unknowable(
+                "only an `exact` payment, by EIP-3009 or on Solana, can be looked up",
+            ));
+        }
         let network = &entry.network;
         let chain = match self.payment_chains.entry(network.clone()) {
             Entry::Occupied(chain) => chain.into_mut(),

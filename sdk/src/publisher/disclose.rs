@@ -97,13 +97,45 @@ pub fn disclose(
     out: &Path,
     options: &DiscloseOptions,
 ) -> Result<Disclosure> {
+    require_private_place(out)?;
+    ensure!(
+        id.day < Day::today(),
+        Input,
+        "{id} does not exist yet: the job makes a day's records once it has ended in UTC"
+    );
     let records = working_records(folder, &[id])?;
     let (bytes, disclosure) =
         Archive::open(folder, id.day, &records, options)?.disclose(&records[0], out)?;
-    if fs::read(out).ok().as_ref() != Some(&bytes) {
-        durable::create(out, &bytes)?;
+    match fs::read(out) {
+        Ok(old) => ensure!(
+            old == bytes,
+            Input,
+            "{} exists and differs; delete it, or choose another name",
+            out.display()
+        ),
+        Err(_) => durable::create(out, &bytes)?,
     }
     Ok(disclosure)
+}
+
+/// A disclosure is for one reader, and all that is in a public folder goes to a web host.
+pub(super) fn require_private_place(path: &Path) -> Result<()> {
+    let is_public = |folder: &Path| {
+        ["index.json", "notified.json"]
+            .iter()
+            .all(|name| folder.join(name).is_file())
+    };
+    ensure!(
+        !std::path::absolute(path)
+            .at(path)?
+            .ancestors()
+            .take_while(|folder| !folder.ends_with(".."))
+            .any(is_public),
+        Input,
+        "{} is inside a public folder; choose a place that is not served",
+        path.display()
+    );
+    Ok(())
 }
 
 /// What a row says that its record does not.
@@ -158,10 +190,13 @@ impl<'a> Archive<'a> {
         for &part in Part::ALL {
             let is_required = self.options.parts.contains(&part)
                 || (part == Part::Response && self.options.body.is_some());
-            let added = match is_required || self.options.takes_all {
-                _ if !part.is_hidden_in(record) && !(is_required && part == Part::Response) => {
-                    continue;
-                }
+            // A response can be missed even where the record has no hash of it.
+            let is_chosen = is_required || self.options.takes_all;
+            let is_wanted_response = is_chosen && part == Part::Response;
+            if !part.is_hidden_in(record) && !is_wanted_response {
+                continue;
+            }
+            let added = match is_chosen {
                 true => self.with_part(disclosed.clone(), part, record),
                 false => Err(Error::Input("it was not asked for".to_owned())),
             };
@@ -276,8 +311,14 @@ impl<'a> Archive<'a> {
         let body = match (file, row.and_then(|row| row.response_body.clone())) {
             (Some(file), _) => read_file(&file, json::MAX_BYTES)?,
             (None, Some(body)) => body,
-            (None, None) if hash.is_none() => fail!(Input, "the record has no hash of it"),
-            (None, None) => fail!(Input, "only its hash was kept"),
+            (None, None) if hash.is_none() => fail!(
+                Input,
+                "the record has no hash of it, as when no body came or it was not read to its end"
+            ),
+            (None, None) => fail!(
+                Input,
+                "only its hash was kept, so it can be shown only if you still have the file"
+            ),
         };
         ensure!(
             body.len() <= json::MAX_BYTES,

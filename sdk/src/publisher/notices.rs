@@ -14,7 +14,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 
 use super::{
-    disclose::{Archive, DiscloseOptions, Disclosure},
+    disclose::{Archive, DiscloseOptions, Disclosure, require_private_place},
     export::working_records,
     publish::{record_as_told, untold_failures},
 };
@@ -91,6 +91,7 @@ impl Notices {
     ) -> Result<Vec<Disclosure>> {
         let name = utf8_percent_encode(&seller.seller, FOLDER_NAME).to_string();
         let folder = letters.join(format!("to-{name}"));
+        require_private_place(&folder)?;
         create_private_folder(&folder)?;
         let options = DiscloseOptions {
             sources_dir: options.sources_dir.clone().or(self.sources_dir.clone()),

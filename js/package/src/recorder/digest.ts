@@ -5,8 +5,8 @@ import { appendFileSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 
 export class BodyDigest {
+  bytes = 0;
   private readonly hash = createHash("sha256");
-  private bytes = 0;
   /** Where the copy grows until its hash is known. */
   private partial: string | undefined;
 

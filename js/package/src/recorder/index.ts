@@ -4,7 +4,7 @@ import { BodyDigest } from "./digest.js";
 import { type Attempt, Journal } from "./journal.js";
 import { Messages, settlementOf } from "./messages.js";
 import { textOf } from "./text.js";
-import { watched } from "./watched.js";
+import { type Pace, watched } from "./watched.js";
 
 export interface RecorderOptions {
   /** The job's input folder. It gets a file for each process and UTC day. */
@@ -17,13 +17,17 @@ export interface RecorderOptions {
 
 const MAX_REQUEST_BODY_BYTES = 100_000;
 const MAX_REQUEST_BODY_MS = 1_000;
+/** A seller may close a connection that the buyer has left unread for this long. */
+const MAX_PAUSE_MS = 1_000;
 const MAX_TIMER_MS = 2 ** 31 - 1;
 /** Node.js gives these when a time limit of the buyer's own has passed, or its own agent was closed. */
 const OWN_FAULTS = ["UND_ERR_HEADERS_TIMEOUT", "UND_ERR_BODY_TIMEOUT", "UND_ERR_DESTROYED", "UND_ERR_CLOSED", "UND_ERR_RES_EXCEEDED_MAX_SIZE"];
 
 /** Wraps the `fetch` that an x402 client is given, as in `wrapFetchWithPayment(record(fetch, { dir }), client)`. */
 export function record(fetch: typeof globalThis.fetch, options: RecorderOptions): typeof globalThis.fetch {
-  const { dir, keepBodies = false, onError = (error) => process.emitWarning(error) } = options;
+  const { dir, keepBodies = false, onError = (error) => process.emitWarning(error), ...others } = options;
+  if (typeof dir !== "string") throw new TypeError("expected options with `dir`, the job's input folder");
+  for (const name of Object.keys(others)) throw new TypeError(`the recorder has no option \`${name}\``);
   const journal = new Journal(dir, onError);
   const messages = new Messages();
 
@@ -42,12 +46,16 @@ export function record(fetch: typeof globalThis.fetch, options: RecorderOptions)
     });
 
     const digest = new BodyDigest(keepBodies ? journal.bodies : undefined, journal.report);
-    const end = (ending: string): void => attempt.note("x402-end", { ending, ...digest.finish(ending !== "abandoned") });
+    const end = (ending: string, more = {}): void => attempt.note("x402-end", { ending, ...more, ...digest.finish(ending !== "abandoned") });
+    const giveUp = ({ waitedMs }: Pace): void => {
+      const isOverdue = digest.bytes === 0 && waitedMs !== undefined && waitedMs >= payment.timeLimitMs;
+      end(isOverdue ? "overdue" : "abandoned", { wasWaiting: waitedMs !== undefined });
+    };
     return watched(response, {
       onChunk: (chunk) => digest.add(chunk),
       onClose: () => end("complete"),
-      onCancel: () => end("abandoned"),
-      onError: (error) => end(endingOf(error, request)),
+      onCancel: giveUp,
+      onError: (error, pace) => (endingOf(error, request) === "cut" && pace.longestPauseMs < MAX_PAUSE_MS ? end("cut") : giveUp(pace)),
     });
   };
 }

@@ -14,6 +14,8 @@ export interface Payment {
 
 const ENTRY_FIELDS = ["scheme", "network", "asset", "payTo", "amount", "maxAmountRequired"];
 const AUTHORIZATION_FIELDS = ["from", "to", "value", "validAfter", "validBefore", "nonce"];
+/** Anything else is no address, word or amount, and could make its line unreadable. */
+const PLAIN_VALUE = /^[ -~]{0,200}$/;
 const MAX_TERMS_BYTES = 1_000_000;
 const MAX_TERMS_MS = 300_000;
 const MAX_OFFERS_LENGTH = 100_000;
@@ -94,7 +96,7 @@ function fieldsOf(value: unknown): Fields {
 
 function strings(value: unknown, names: string[]): Fields {
   const fields = fieldsOf(value);
-  const isGiven = (name: string): boolean => ["string", "number"].includes(typeof fields[name]);
+  const isGiven = (name: string): boolean => ["string", "number"].includes(typeof fields[name]) && PLAIN_VALUE.test(String(fields[name]));
   return Object.fromEntries(names.filter(isGiven).map((name) => [name, String(fields[name])]));
 }
 

@@ -1,10 +1,18 @@
 // A response that reads as the original does, and tells an observer what passes.
 
+/** Who has been waiting for whom, at the moment that a body breaks off. */
+export interface Pace {
+  /** How long the caller has been waiting for the next chunk. It is undefined if it has not asked for one. */
+  waitedMs: number | undefined;
+  /** The longest that the caller has left the body unread. */
+  longestPauseMs: number;
+}
+
 export interface Observer {
   onChunk(chunk: Uint8Array): void;
   onClose(): void;
-  onCancel(): void;
-  onError(error: unknown): void;
+  onCancel(pace: Pace): void;
+  onError(error: unknown, pace: Pace): void;
 }
 
 /** Nothing is read ahead of the caller, so a body of any size takes no memory. */
@@ -15,6 +23,15 @@ export function watched(response: Response, observer: Observer): Response {
   }
   const reader = response.body.getReader();
   let hasEnded = false;
+  let isReading = false;
+  let longestPauseMs = 0;
+  let since = performance.now();
+  const pace = (): Pace => ({ waitedMs: isReading ? performance.now() - since : undefined, longestPauseMs });
+  const setReading = (value: boolean): void => {
+    if (value) longestPauseMs = Math.max(longestPauseMs, performance.now() - since);
+    isReading = value;
+    since = performance.now();
+  };
   const next = async (): Promise<Uint8Array | undefined> => {
     const { value } = await reader.read();
     return value?.length === 0 ? next() : value;
@@ -22,10 +39,12 @@ export function watched(response: Response, observer: Observer): Response {
   const body = new ReadableStream({
     type: "bytes",
     async pull(controller) {
+      setReading(true);
       const chunk = await next().catch((error: unknown) => {
-        if (!hasEnded) observer.onError(error);
+        if (!hasEnded) observer.onError(error, pace());
         throw error;
       });
+      setReading(false);
       if (hasEnded) return;
       if (chunk) {
         observer.onChunk(chunk);
@@ -39,7 +58,7 @@ export function watched(response: Response, observer: Observer): Response {
       }
     },
     cancel(reason) {
-      if (!hasEnded) observer.onCancel();
+      if (!hasEnded) observer.onCancel(pace());
       hasEnded = true;
       return reader.cancel(reason);
     },

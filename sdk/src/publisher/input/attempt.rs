@@ -6,7 +6,6 @@ use observation_roots_core::{
     chain::can_be_looked_up,
     json,
     primitives::{Day, Hash32, Result},
-    record::seller,
     x402::Exchange,
 };
 use serde::Deserialize;
@@ -48,6 +47,8 @@ pub(crate) struct Attempt {
     answer: Option<(Timestamp, Value)>,
     end: Option<Value>,
     is_overdue: bool,
+    /// Whether what a chain has said stands against the settlement.
+    pub(super) is_contradicted: bool,
 }
 
 impl Attempt {
@@ -60,6 +61,7 @@ impl Attempt {
             answer: None,
             end: None,
             is_overdue: false,
+            is_contradicted: false,
         }
     }
 
@@ -108,9 +110,15 @@ impl Attempt {
 
     /// Whether the seller's settlement is enough to make a row of.
     pub fn is_settled(&self) -> bool {
-        self.exchange().is_ok_and(|exchange| {
-            exchange.claims_success() && (exchange.names_transaction() || !self.can_be_looked_up())
-        })
+        !self.is_contradicted
+            && self.exchange().is_ok_and(|exchange| {
+                exchange.claims_success()
+                    && (exchange.names_transaction() || !self.can_be_looked_up())
+            })
+    }
+
+    pub(super) fn claimed_transaction(&self) -> Option<String> {
+        Some(self.exchange().ok()?.settled().ok()?.transaction)
     }
 
     pub fn can_be_looked_up(&self) -> bool {
@@ -166,7 +174,6 @@ impl Attempt {
     /// Its row of input. `transaction` is what its chain has shown.
     pub(super) fn to_row(&self, transaction: Option<&str>) -> Value {
         let request = &self.request;
-        let url = self.resource_url();
         let mut row = json!({
             "time": self.time,
             "url": request["url"],
@@ -174,7 +181,6 @@ impl Attempt {
             "requestBody": request["requestBody"],
             "x402": request["x402"],
             "response": self.response(),
-            "seller": seller::host(url).filter(|host| seller::check_form(host).is_ok()),
             "source": { "dataset": "recorder", "row": self.id },
             "recorded": { "lacksRequestBody": request["lacksRequestBody"] == true },
         });
@@ -201,9 +207,14 @@ impl Attempt {
             "ending": ending,
         });
         // The buyer asked for no body with HEAD.
-        if ending != "abandoned" && self.request["method"] != "HEAD" {
+        if self.request["method"] == "HEAD" {
+            return response;
+        }
+        if ending != "abandoned" {
             response["bytes"] = end["bytes"].clone();
             response["bodySha256"] = end["bodySha256"].clone();
+        } else if self.has_succeeded() && end["wasWaiting"] == true && end["bytes"] == 0 {
+            response["bytes"] = 0.into();
         }
         response
     }

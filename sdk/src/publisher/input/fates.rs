@@ -1,5 +1,5 @@
 //! `attempts/<day>.json` in the working folder: what the chains have said of a day's attempts that had
-//! no settlement. It only saves asking again.
+//! no settlement. If it is lost, they are asked again.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -16,13 +16,17 @@ use crate::io::{create_private_folder, durable, is_newer_format, read_inside};
 
 const MAX_FILE_BYTES: usize = 500_000_000;
 
-/// Both are by the attempt's id.
+/// All are by the attempt's id.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Fates {
     version: Version<1>,
     /// The transaction of each that was paid.
     pub paid: BTreeMap<String, String>,
     pub unpaid: BTreeSet<String>,
+    /// No chain could be asked about these, so the seller's settlement counts.
+    pub trusted: BTreeSet<String>,
+    /// A chain has yet to decide these, so the seller's settlement does not count.
+    pub doubted: BTreeSet<String>,
 }
 
 impl Fates {

@@ -80,6 +80,10 @@ impl Input {
             .any(|(_, form)| matches!(form, Form::Recording))
     }
 
+    pub fn is_from_recorder(&self, place: Place) -> bool {
+        matches!(self.files[place.file as usize].1, Form::Recording)
+    }
+
     /// The recorded attempts that are anything but a plain success.
     pub fn doubtful_attempts(&self) -> Result<Vec<Attempt>> {
         let mut attempts = Vec::new();
@@ -88,7 +92,7 @@ impl Input {
             .iter()
             .filter(|(_, form)| matches!(form, Form::Recording))
         {
-            attempts.extend(read_attempts(path, &mut |_, _| Ok(()))?);
+            attempts.extend(read_attempts(path, &self.fates, &mut |_, _| Ok(()))?);
         }
         Ok(attempts)
     }

@@ -40,10 +40,10 @@ pub(super) fn is_recording(path: &Path) -> Result<bool> {
 
 /// Leaves out the attempts that are not known to be paid.
 pub(super) fn each_paid_row(path: &Path, fates: &Fates, visit: Visit) -> Result<()> {
-    let others = read_attempts(path, visit)?;
+    let others = read_attempts(path, fates, visit)?;
     for attempt in others {
         let transaction = fates.paid.get(&attempt.id);
-        if transaction.is_some() || (attempt.is_settled() && !fates.unpaid.contains(&attempt.id)) {
+        if transaction.is_some() || attempt.is_settled() {
             visit(attempt.line, row_of(&attempt, transaction))?;
         }
     }
@@ -52,7 +52,25 @@ pub(super) fn each_paid_row(path: &Path, fates: &Fates, visit: Visit) -> Result<
 
 /// Gives each plain success to `visit` as it ends, so that a large file need not fit in memory, and
 /// returns the other attempts.
-pub(super) fn read_attempts(path: &Path, visit: Visit) -> Result<Vec<Attempt>> {
+pub(super) fn read_attempts(path: &Path, fates: &Fates, visit: Visit) -> Result<Vec<Attempt>> {
+    let spelling = |transaction: &String| {
+        transaction
+            .to_lowercase()
+            .trim_start_matches("0x")
+            .to_owned()
+    };
+    let proven = BTreeSet::from_iter(fates.paid.values().map(spelling));
+    // A seller could otherwise push the record of a failure out, by naming its transaction for a success.
+    let is_contradicted = |attempt: &Attempt| {
+        let is_taken = || {
+            attempt
+                .claimed_transaction()
+                .is_some_and(|claimed| proven.contains(&spelling(&claimed)))
+        };
+        fates.knows(&attempt.id)
+            || fates.doubted.contains(&attempt.id)
+            || (!proven.is_empty() && is_taken())
+    };
     let mut open = BTreeMap::<String, Attempt>::new();
     let mut delivered = BTreeSet::new();
     each_json_row(path, &mut |line, content| {
@@ -85,6 +103,7 @@ pub(super) fn read_attempts(path: &Path, visit: Visit) -> Result<Vec<Attempt>> {
                 .or_insert_with(|| Attempt::start(event, line));
         } else if let Some(attempt) = open.get_mut(&id) {
             attempt.add(event);
+            attempt.is_contradicted = is_contradicted(attempt);
             if attempt.is_plain_success() {
                 if delivered.insert(attempt.payment_key()) {
                     visit(attempt.line, row_of(attempt, None))?;

@@ -64,7 +64,8 @@ pub(crate) struct Sifted {
     pub stage: Stage,
     /// Why each bad row is refused.
     pub bad: BTreeMap<Place, String>,
-    /// How many of those are purchases without a transaction, which never stop a day.
+    /// How many of those nobody can mend, so that they never stop a day: purchases without a
+    /// transaction, and what the recorder wrote, much of which is the seller's text.
     pub unrecordable: usize,
     pub late: usize,
     /// What the sound rows claim. Only a dry run keeps this.
@@ -206,6 +207,7 @@ impl<'a> Builder<'a> {
                 match row.and_then(|row| sifted.stage.add(raw.place, row, name_rival)) {
                     Err(Error::Input(_)) if self.is_late(&raw) => sifted.late += 1,
                     Err(Error::Input(reason) | Error::Invalid(reason)) => {
+                        sifted.unrecordable += usize::from(input.is_from_recorder(raw.place));
                         sifted.bad.insert(raw.place, reason);
                     }
                     Err(reason @ Error::NoTransaction { .. }) => {
@@ -234,6 +236,7 @@ impl<'a> Builder<'a> {
             }
             for (place, claimant) in claimed {
                 let reason = format!("payment.transaction: {claimant} claims the same payment");
+                sifted.unrecordable += usize::from(input.is_from_recorder(place));
                 sifted.bad.insert(place, reason);
             }
         }

@@ -9,7 +9,7 @@ use observation_roots_core::{
         Observer, Payment, Purchase, Record, Request, Response, Scope, Source, seller,
         url::{SplitUrl, params_hash},
     },
-    x402::{Exchange, Judge},
+    x402::{Exchange, Judge, REDIRECT_TARGET},
 };
 use serde::Deserialize;
 use serde_json::Value;
@@ -152,8 +152,10 @@ impl Observation {
         if let Some(key) = &self.seller {
             seller::check(key, &record.resource_url).map_err(|error| error.within("seller"))?;
         }
+        let host =
+            || seller::host(&record.resource_url).filter(|host| seller::check_form(host).is_ok());
         let mut private = Private {
-            seller: self.seller,
+            seller: self.seller.or_else(|| self.x402.and_then(|_| host())),
             salt,
             query: salt.map(|_| Hash32::sha256(&query)),
             ..Private::default()
@@ -162,6 +164,18 @@ impl Observation {
             offer: self.offer.or(signed.offer),
             receipt: self.seller_receipt.or(signed.receipt),
         };
+        let unknown = absent([
+            ("payment.decimals", lacks_decimals),
+            (
+                "request.body",
+                self.recorded
+                    .is_some_and(|recorded| recorded.lacks_request_body),
+            ),
+            ("response.status", self.response.was_given_up()),
+            (REDIRECT_TARGET, self.response.was_redirected()),
+        ]);
+        // The receipt's judge reads these.
+        record.not_recorded.clone_from(&unknown);
         let mut notes = Vec::new();
         if let Some(receipt) = text.receipt.as_ref().filter(|_| checks_receipts) {
             let judge = Judge {
@@ -187,17 +201,7 @@ impl Observation {
             request,
         };
         notes.extend(sealer.add(text, &mut record, &mut private)?);
-        record.not_recorded = not_recorded(&record.payment, &record.response);
-        let unknown = [
-            ("payment.decimals", lacks_decimals),
-            (
-                "request.body",
-                self.recorded
-                    .is_some_and(|recorded| recorded.lacks_request_body),
-            ),
-            ("response.status", self.response.was_given_up()),
-        ];
-        record.not_recorded.extend(absent(unknown));
+        record.not_recorded = [not_recorded(&record.payment, &record.response), unknown].concat();
         notes.extend(lacks_decimals.then(|| {
             "its asset is not known, so the amount is shown in the smallest unit".to_owned()
         }));

@@ -84,9 +84,15 @@ impl Received {
             .or(self.body_base64.as_deref())
     }
 
-    /// Whether the buyer gave up before any answer, so that the record's status was never received.
+    /// Whether the buyer gave up before any answer, or before any body of a success. The record's status
+    /// is then not one that was received.
     pub fn was_given_up(&self) -> bool {
-        self.status.is_none() && self.ending == Some(Ending::Abandoned)
+        let has_nothing = |status| matches!(status, 200..300) && self.bytes == Some(0);
+        self.ending == Some(Ending::Abandoned) && self.status.is_none_or(has_nothing)
+    }
+
+    pub fn was_redirected(&self) -> bool {
+        self.redirected == Some(true)
     }
 
     pub fn to_response(&self) -> Result<Response> {
@@ -122,8 +128,9 @@ impl Received {
         let bytes = bytes.or((is_empty == Some(true)).then_some(0));
         Ok(Response {
             status: self
-                .status
-                .or(self.was_given_up().then_some(CLIENT_CLOSED_REQUEST)),
+                .was_given_up()
+                .then_some(CLIENT_CLOSED_REQUEST)
+                .or(self.status),
             response_hash: hash.map(|hash| hash.to_string()),
             response_hash_alg: hash.map(|_| "sha256".to_owned()),
             response_hash_encoding: hash.map(|_| "raw".to_owned()),
@@ -176,14 +183,17 @@ impl Received {
 
     fn reason(&self, code: VerdictCode, checks: &VerdictChecks) -> String {
         if self.was_given_up() {
+            let awaited = self.status.map_or("any answer".to_owned(), |status| {
+                format!("any body of an HTTP {status}")
+            });
             return format!(
-                "Paid, and the buyer itself stopped before any answer came. No status was received, and {CLIENT_CLOSED_REQUEST} stands for that."
+                "Paid, and the buyer itself stopped before {awaited} came. The status {CLIENT_CLOSED_REQUEST} stands for that, and was not received."
             );
         }
         let answer = self
             .status
             .map_or("no answer".to_owned(), |status| format!("HTTP {status}"));
-        let way = if self.redirected == Some(true) {
+        let way = if self.was_redirected() {
             " after a redirect"
         } else {
             ""
@@ -193,6 +203,9 @@ impl Received {
                 ", and the connection was cut before the body's end"
             }
             (Some(Ending::Cut), _) => ": the connection was cut",
+            (Some(Ending::Overdue), _) if self.status.is_some() => {
+                ", but no body within the time that the seller allows itself"
+            }
             (Some(Ending::Overdue), _) => " within the time that the seller allows itself",
             (_, VerdictCode::Mismatch) => ", but not what the seller declared",
             _ if checks.body_non_empty == Some(false) => ", with an empty body",
