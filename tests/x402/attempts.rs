@@ -66,7 +66,10 @@ fn a_cut_body_is_the_sellers_fault_and_an_unread_one_is_not() {
 fn an_attempt_that_no_chain_has_decided_is_listed_and_is_no_record() {
     let day = days_ago(2);
     let [crashed, ..] = events(day, 1);
-    let publisher = job(day, events(day, 0).into_iter().chain([crashed]));
+    let mut events = Vec::from_iter(events(day, 0).into_iter().chain([crashed]));
+    // A tool that has sorted the keys changes nothing.
+    events.iter_mut().for_each(Value::sort_all_objects);
+    let publisher = job(day, events);
     publisher
         .build_from(&format!("input/{day}.jsonl"), day, "--dir other")
         .exits(2)

@@ -37,6 +37,40 @@ fn document(did: &str, key: &Keypair) -> Value {
     json!({"id": did, "verificationMethod": [{"id": format!("{did}#1"), "publicKeyJwk": jwk(key)}]})
 }
 
+/// The day's first record, signed again with a receipt that nobody has checked.
+fn with_unchecked_receipt(publisher: &Publisher, day: Day, receipt: &Value) -> Value {
+    let mut record = Record::read(publisher.path(path(day, 1))).unwrap();
+    record.seller_receipt = receipt.as_object().cloned();
+    record.anchor = None;
+    record.sign(&ObserverKey::read(publisher.path("observer.key")).unwrap());
+    json!(record)
+}
+
+#[test]
+fn a_day_that_took_the_rows_word_for_a_receipt_is_still_rebuilt() {
+    let (publisher, day) = (Publisher::in_sandbox(), days_ago(1));
+    let receipt = jws(
+        &Keypair::new(),
+        "did:web:weather.example#1",
+        &receipt_of(day),
+    );
+    let mut row = row(day, 0);
+    row["response"]["status"] = 503.into();
+    row["checks"] = json!({"sellerReceiptValid": true});
+    publisher.build_rows(day, [row.clone()]).exits(0);
+    publisher.write_input(day, [with_unchecked_receipt(&publisher, day, &receipt)]);
+    publisher.remove("work");
+    publisher.configure(day, "");
+    publisher.run("run --send").exits(0);
+    let anchored = publisher.json(&path(day, 1));
+
+    row["sellerReceipt"] = receipt;
+    publisher.write_input(day, [row]);
+    publisher.remove("work");
+    publisher.run("run --send").exits(0);
+    assert_eq!(publisher.json(&path(day, 1)), anchored);
+}
+
 #[test]
 fn only_a_receipt_that_is_proven_wrong_makes_a_mismatch() {
     let (publisher, day) = (Publisher::in_sandbox(), days_ago(1));
@@ -130,13 +164,11 @@ fn a_record_that_calls_a_wrong_receipt_valid_is_invalid() {
         .exits(0)
         .says("only the observer's word");
 
-    let mut record = Record::read(publisher.path(path(day, 1))).unwrap();
-    record.seller_receipt = jws(&Keypair::new(), "did:web:weather.example#1", &payload)
-        .as_object()
-        .cloned();
-    record.anchor = None;
-    record.sign(&ObserverKey::read(publisher.path("observer.key")).unwrap());
-    publisher.write("lie.json", json!(record).to_string());
+    let receipt = jws(&Keypair::new(), "did:web:weather.example#1", &payload);
+    publisher.write(
+        "lie.json",
+        with_unchecked_receipt(&publisher, day, &receipt).to_string(),
+    );
     verify(&publisher, "lie.json")
         .exits(1)
         .finds("signature", "passed")

@@ -19,23 +19,14 @@ use super::{
     text::start_of_text,
 };
 
-/// Every line of a recording starts with its type. The first may have been cut short by a full disk.
+/// A recording is known by its first line, which a full disk may have cut short.
 pub(super) fn is_recording(path: &Path) -> Result<bool> {
-    let usual = r#"{"type":"x402-"#;
-    let start = start_of_text(path, 200)?;
-    let line = start
-        .trim_ascii_start()
-        .split(|&byte| byte == b'\n')
-        .next()
-        .unwrap_or_default();
-    let line = Vec::from_iter(
-        line.iter()
-            .copied()
-            .filter(|byte| !byte.is_ascii_whitespace()),
-    );
-    let is_record = line.starts_with(format!("{usual}observation").as_bytes());
-    Ok((line.starts_with(usual.as_bytes()) && !is_record)
-        || (line.len() > 1 && usual.as_bytes().starts_with(&line)))
+    const USUAL_START: &[u8] = br#"{"type":"x402-attempt""#;
+    let start = start_of_text(path, json::MAX_BYTES)?;
+    let mut lines = start.trim_ascii_start().split(|&byte| byte == b'\n');
+    let line = lines.next().unwrap_or_default();
+    let is_cut_early = line.len() > 1 && USUAL_START.starts_with(line);
+    Ok(is_cut_early || line.starts_with(USUAL_START) || matches!(read_event(line), Ok(Some(_))))
 }
 
 /// Leaves out the attempts that are not known to be paid.
