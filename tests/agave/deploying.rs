@@ -34,6 +34,7 @@ fn the_manual_works_word_for_word() {
         "core",
         "examples",
         "interface",
+        "js",
         "programs",
         "scripts",
         "sdk",
