@@ -55,10 +55,7 @@ impl Night<'_> {
         let days = self.inputs.range(self.job.first_day..).map(|(day, _)| *day);
         for day in Vec::from_iter(days.filter(is_due)) {
             // An input that cannot be read is reported when its day is built.
-            if let Err(error @ Error::File { .. }) = self.look_up_attempts_of(day) {
-                self.waiting
-                    .insert(day, format!("its attempts could not be looked up: {error}"));
-            }
+            self.look_up_attempts_of(day).ok();
         }
         self.report.open_attempts = self.state.attempts.values().flatten().cloned().collect();
     }

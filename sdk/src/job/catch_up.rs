@@ -34,6 +34,7 @@ impl Night<'_> {
             .flat_map(days_from)
             .take_while(|day| day.end() <= closed_by)
         {
+            self.look_up_attempts_of(day)?;
             if let Some(reason) = self.waiting.remove(&day) {
                 self.note_due(day, reason);
                 break;
