@@ -1,6 +1,6 @@
 //! The program's accounts. Each is eight bytes that name its type, and then Borsh.
 
-use alloc::string::String;
+use alloc::{string::String, vec::Vec};
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use solana_address::Address as Pubkey;
@@ -112,10 +112,43 @@ macro_rules! declare_accounts {
             /// The root. Its observer is all zero in a log of documents.
             pub day_root: DayRoot,
         }
+
+        /// The posting key has taken a record back. The record stays in its root.
+        #[$attribute]
+        #[derive(Debug)]
+        pub struct Retraction {
+            /// The log that holds the record, or `Config` for the original roots.
+            pub history: Pubkey,
+            /// The record's digest.
+            pub digest: [u8; 32],
+            /// The day whose root holds it, as `yyyymmdd`.
+            pub day: u32,
+            /// Its sequence number. That of a signed record is the posting key's word.
+            pub sequence: u64,
+            /// The SHA-256 of the reason, in UTF-8.
+            pub reason_hash: [u8; 32],
+            /// The slot in which it was retracted.
+            pub retracted_slot: u64,
+            /// The Unix time at which it was retracted.
+            pub retracted_at: i64,
+        }
     };
 }
 
 declare_accounts!(#[derive(BorshSerialize, BorshDeserialize, Clone)]);
+
+/// The digests of all of one history's retractions, so that a reader can know that it has seen
+/// them all. The account grows by 32 bytes with each.
+#[derive(BorshSerialize, BorshDeserialize, Clone, Debug)]
+pub struct RetractionList {
+    /// The oldest comes first.
+    pub digests: Vec<[u8; 32]>,
+}
+
+impl RetractionList {
+    /// The most that an account holds. A list with no room for another digest may lack later ones.
+    pub const MAX_SIZE: usize = 10 * 1_024 * 1_024;
+}
 
 /// How one type of account is stored.
 pub trait Layout: BorshDeserialize {
@@ -148,4 +181,15 @@ impl Layout for Log {
 impl Layout for LogDay {
     const DISCRIMINATOR: [u8; 8] = [56, 178, 71, 15, 228, 200, 144, 39];
     const SIZE: usize = 138;
+}
+
+impl Layout for Retraction {
+    const DISCRIMINATOR: [u8; 8] = [116, 193, 213, 195, 210, 167, 108, 4];
+    const SIZE: usize = 132;
+}
+
+impl Layout for RetractionList {
+    const DISCRIMINATOR: [u8; 8] = [91, 90, 124, 255, 101, 127, 95, 146];
+    /// This is the size of an empty list.
+    const SIZE: usize = 12;
 }

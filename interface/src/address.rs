@@ -18,6 +18,10 @@ pub const ROOT_SEED: &[u8] = b"root";
 pub const LOG_SEED: &[u8] = b"log";
 /// The first seed of a `LogDay`. The log's address and the day follow.
 pub const LOG_DAY_SEED: &[u8] = b"day";
+/// The first seed of a `Retraction`. The history's address and the record's digest follow.
+pub const RETRACTION_SEED: &[u8] = b"retraction";
+/// The first seed of a `RetractionList`. The history's address follows.
+pub const RETRACTION_LIST_SEED: &[u8] = b"list";
 
 #[cfg(any(feature = "client", target_os = "solana"))]
 pub use self::derived::*;
@@ -48,5 +52,20 @@ mod derived {
     /// The account of one day of a log. `day` is `yyyymmdd`.
     pub fn log_day(program: &Address, log: &Address, day: u32) -> Address {
         Address::find_program_address(&[LOG_DAY_SEED, log.as_ref(), &day.to_le_bytes()], program).0
+    }
+
+    /// The account that stands for a history: its log, or `Config` for the original roots.
+    pub fn history(program: &Address, log: Option<&Address>) -> Address {
+        log.copied().unwrap_or_else(|| config(program))
+    }
+
+    /// The account that a record has once it is retracted.
+    pub fn retraction(program: &Address, history: &Address, digest: &[u8; 32]) -> Address {
+        Address::find_program_address(&[RETRACTION_SEED, history.as_ref(), digest], program).0
+    }
+
+    /// The account that lists a history's retractions, once it has any.
+    pub fn retraction_list(program: &Address, history: &Address) -> Address {
+        Address::find_program_address(&[RETRACTION_LIST_SEED, history.as_ref()], program).0
     }
 }

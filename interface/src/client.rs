@@ -10,7 +10,7 @@ use solana_sdk_ids::{bpf_loader_upgradeable, system_program};
 use crate::{
     account::{LogKind, LogRole},
     address,
-    instruction::{self, DocumentResult, PostRootArgs},
+    instruction::{self, DocumentResult, PostRootArgs, RetractArgs},
     observation::ObservationFields,
 };
 
@@ -153,6 +153,32 @@ impl Program {
             readonly(system_program::ID),
         ];
         self.instruction(instruction::POST_LOG_ROOT, root, accounts)
+    }
+
+    /// Takes back a record of `log` or, with `None`, of the original roots.
+    pub fn retract(
+        self,
+        log: Option<Address>,
+        posting_key: Address,
+        rent_payer: Address,
+        record: &RetractArgs,
+        proof: &[[u8; 32]],
+    ) -> Instruction {
+        let history = address::history(&self.0, log.as_ref());
+        let day_account = match &log {
+            Some(log) => address::log_day(&self.0, log, record.day),
+            None => address::day_root(&self.0, record.day),
+        };
+        let accounts = vec![
+            readonly(history),
+            readonly(day_account),
+            writable(address::retraction(&self.0, &history, &record.digest)),
+            writable(address::retraction_list(&self.0, &history)),
+            signer(posting_key),
+            payer(rent_payer),
+            readonly(system_program::ID),
+        ];
+        self.instruction(instruction::RETRACT, (record, proof), accounts)
     }
 
     /// The loader's account that holds the program's bytes and names its upgrade authority.

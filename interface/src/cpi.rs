@@ -31,7 +31,7 @@ use crate::{
     instruction::{self, DocumentResult, VerifyResult},
 };
 
-/// Room for the deepest proof and any record that fits a transaction, within a 4 KB stack frame.
+/// Room for the deepest proof and any record in its smallest encoding, within a 4 KB stack frame.
 const MAX_DATA_BYTES: usize = 2_048;
 /// This is longer than any of the program's answers.
 const MAX_ANSWER_BYTES: usize = 64;

@@ -32,6 +32,9 @@ macro_rules! with_errors {
             SequenceNotNext: "The sequence does not start where the log's last day ended",
             WrongLog: "The day belongs to another log",
             WrongKind: "The log holds another kind of record",
+            WrongRetractionAccount: "The account is not where this record's retraction would be",
+            Retracted: "The record has been retracted",
+            NotSignedByObserver: "The pinned observer did not sign the record",
         }
     };
 }

@@ -28,6 +28,8 @@ pub const PROPOSE_LOG_ROLE: &[u8] = &[76, 71, 243, 18, 67, 213, 85, 141];
 pub const ACCEPT_LOG_ROLE: &[u8] = &[134, 45, 251, 99, 233, 137, 130, 135];
 /// The discriminator of `post_log_root`.
 pub const POST_LOG_ROOT: &[u8] = &[87, 186, 237, 195, 177, 254, 190, 159];
+/// The discriminator of `retract`.
+pub const RETRACT: &[u8] = &[42, 252, 223, 45, 145, 179, 159, 157];
 
 /// The argument of `post_root` and `post_log_root`.
 #[derive(Serialize, Deserialize, Clone, Debug, PartialEq, Eq)]
@@ -44,6 +46,19 @@ pub struct PostRootArgs {
     pub seq_end: u64,
     /// The address of the key that signed the records, or all zero for documents.
     pub observer: [u8; 20],
+}
+
+/// The first argument of `retract`. The record's proof follows it.
+#[derive(Serialize, Deserialize, Clone, Debug, PartialEq, Eq)]
+pub struct RetractArgs {
+    /// The digest of the record or the document.
+    pub digest: [u8; 32],
+    /// The day whose root holds it, as `yyyymmdd`.
+    pub day: u32,
+    /// Its sequence number.
+    pub sequence: u64,
+    /// The SHA-256 of the reason, in UTF-8.
+    pub reason_hash: [u8; 32],
 }
 
 /// The return data of `verify` and `verify_in_log`.

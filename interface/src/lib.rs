@@ -15,6 +15,7 @@ mod day;
 mod eip712;
 mod error;
 mod evidence;
+pub mod guard;
 pub mod instruction;
 pub mod merkle;
 mod observation;

@@ -17,6 +17,7 @@ pub fn leaf(digest: &[u8; 32]) -> [u8; 32] {
 }
 
 /// The leaf of a document. Its digest does not cover its place, so its leaf does.
+#[inline(always)]
 pub fn document_leaf(sequence: u64, digest: &[u8; 32]) -> [u8; 32] {
     keccak::hashv(&[&[DOCUMENT_TAG], &sequence.to_be_bytes(), digest]).to_bytes()
 }

@@ -4,14 +4,17 @@
 //! purchase that it cares about, and look at the verdict.
 
 use anchor_lang::prelude::*;
-use observation_roots_interface::cpi::{answer_of, Answer, DayAccount};
+use observation_roots_interface::{
+    cpi::{answer_of, Answer, DayAccount},
+    guard,
+};
 
 use crate::{
     cpi::accounts::{Verify, VerifyInLog},
     instruction, DocumentResult, ObservationFields, RootsError, VerifyResult, ID,
 };
 
-/// What fits in a transaction, so that the data is written without growing.
+/// What fits in a legacy transaction, so that the data is written without growing.
 const USUAL_BYTES: usize = 1_232;
 
 /// Asks whether a record is in the original root of `day`.
@@ -61,6 +64,29 @@ pub fn verify_document_cpi<'info>(
         (trusted_log, day, sequence, digest),
         &proof,
     )
+}
+
+/// Fails if the record whose answer had this `digest` has been retracted from `trusted_log` or, with
+/// `None`, from the original roots. No account but the right one passes as `retraction`.
+pub fn require_not_retracted(
+    retraction: &AccountInfo,
+    trusted_log: Option<Pubkey>,
+    digest: &[u8; 32],
+) -> Result<()> {
+    guard::require_not_retracted(&ID, trusted_log.as_ref(), digest, retraction)
+        .map_err(|refusal| RootsError::from(refusal).into())
+}
+
+/// Fails unless `observer` signed the record whose answer had this `digest`, so that a stolen posting
+/// key alone cannot make a record count. That address must come from the caller's own code or state.
+/// Like `require_not_retracted`, it works only on chain.
+pub fn require_signed_by(
+    observer: &[u8; 20],
+    digest: &[u8; 32],
+    signature: &[u8; 65],
+) -> Result<()> {
+    guard::require_signed_by(observer, digest, signature)
+        .map_err(|refusal| RootsError::from(refusal).into())
 }
 
 /// The generated `cpi` module is not used, since it costs more and panics on a bad answer, where

@@ -80,3 +80,12 @@ pub struct LogRootPosted {
     /// The day, its root and its records' numbers.
     pub root: PostRootArgs,
 }
+
+/// A record has been retracted.
+#[event]
+pub struct Retracted {
+    /// The log that holds the record, or `Config` for the original roots.
+    pub history: Pubkey,
+    /// The record's digest.
+    pub digest: [u8; 32],
+}

@@ -29,12 +29,13 @@ mod error;
 #[cfg_attr(not(feature = "idl-build"), deny(missing_docs))]
 mod events;
 mod instructions;
+mod retraction_list;
 mod root;
 #[cfg_attr(not(feature = "idl-build"), deny(missing_docs))]
 mod state;
 
 pub use observation_roots_interface::{
-    instruction::{DocumentResult, PostRootArgs, VerifyResult},
+    instruction::{DocumentResult, PostRootArgs, RetractArgs, VerifyResult},
     merkle, Day, ObservationFields, StrField, Verdict,
 };
 
@@ -187,5 +188,15 @@ pub mod observation_roots {
     #[instruction(discriminator = discriminator::POST_LOG_ROOT)]
     pub fn post_log_root(ctx: Context<PostLogRoot>, args: PostRootArgs) -> Result<()> {
         ctx.accounts.handle(args, ctx.bumps.log_day)
+    }
+
+    /// Marks a record of a posted day as taken back, once and for good. Signed by the posting key.
+    #[instruction(discriminator = discriminator::RETRACT)]
+    pub fn retract<'info>(
+        ctx: Context<'info, Retract<'info>>,
+        args: RetractArgs,
+        proof: Proof,
+    ) -> Result<()> {
+        ctx.accounts.handle(args, &proof, ctx.bumps)
     }
 }

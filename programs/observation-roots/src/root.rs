@@ -2,7 +2,7 @@
 
 use anchor_lang::prelude::*;
 
-use crate::{merkle, Day, DayRoot, LogDay, LogKind, PostRootArgs, RootsError};
+use crate::{error::ensure, merkle, Day, DayRoot, LogDay, LogKind, PostRootArgs, RootsError};
 
 impl DayRoot {
     /// A wrong root is permanent, so everything that can be checked is. The order of the checks
@@ -10,17 +10,17 @@ impl DayRoot {
     pub(crate) fn new(args: &PostRootArgs, kind: LogKind, bump: u8) -> Result<Self> {
         let clock = Clock::get()?;
         let day = Day::new(args.day).ok_or(RootsError::InvalidDay)?;
-        require!(clock.unix_timestamp >= day.end(), RootsError::DayStillOpen);
-        require!(args.count > 0, RootsError::EmptyRoot);
-        require!(
+        ensure!(clock.unix_timestamp >= day.end(), RootsError::DayStillOpen);
+        ensure!(args.count > 0, RootsError::EmptyRoot);
+        ensure!(
             args.seq_end.checked_sub(args.seq_start) == Some(u64::from(args.count - 1)),
             RootsError::SequenceRangeMismatch
         );
-        require!(
+        ensure!(
             (args.observer == [0; 20]) == (kind == LogKind::Documents),
             RootsError::InvalidObserver
         );
-        require!(args.root != [0; 32], RootsError::ZeroRoot);
+        ensure!(args.root != [0; 32], RootsError::ZeroRoot);
         Ok(Self {
             day: args.day,
             root: args.root,

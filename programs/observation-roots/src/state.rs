@@ -4,7 +4,9 @@ use anchor_lang::prelude::*;
 use observation_roots_interface::account::{self as layout, Layout};
 pub use observation_roots_interface::{
     account::{LogKind, LogRole},
-    address::{CONFIG_SEED, LOG_DAY_SEED, LOG_SEED, ROOT_SEED},
+    address::{
+        CONFIG_SEED, LOG_DAY_SEED, LOG_SEED, RETRACTION_LIST_SEED, RETRACTION_SEED, ROOT_SEED,
+    },
 };
 
 observation_roots_interface::declare_accounts!(#[account]);
@@ -23,6 +25,10 @@ impl Space for Log {
 
 impl Space for LogDay {
     const INIT_SPACE: usize = layout::LogDay::SIZE - Self::DISCRIMINATOR.len();
+}
+
+impl Space for Retraction {
+    const INIT_SPACE: usize = layout::Retraction::SIZE - Self::DISCRIMINATOR.len();
 }
 
 impl Log {

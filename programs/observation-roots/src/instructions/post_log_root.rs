@@ -30,14 +30,13 @@ impl PostLogRoot<'_> {
             args.seq_start == log.last_sequence + 1,
             RootsError::SequenceNotNext
         );
+        log.last_sequence = args.seq_end;
         self.log_day.set_inner(LogDay {
             log: log.key(),
             kind: log.kind,
-            previous_day: log.last_day,
+            previous_day: std::mem::replace(&mut log.last_day, args.day),
             day_root,
         });
-        log.last_day = args.day;
-        log.last_sequence = args.seq_end;
         emit!(LogRootPosted {
             log: log.key(),
             root: args
