@@ -124,7 +124,7 @@ impl Bench {
 
     /// Posts the tree of `records`, which must be in sequence order.
     pub fn post(&mut self, day: u32, records: &[ObservationFields]) -> Tree {
-        let tree = Tree::new(records.iter().map(|fields| Digest(fields.digest()))).unwrap();
+        let tree = tree_of(records);
         let count = records.len() as u32;
         let first = records[0].sequence;
         let range = [first, first + u64::from(count) - 1];
@@ -169,6 +169,10 @@ pub fn records(count: u64) -> Vec<ObservationFields> {
             ..sample.clone()
         })
         .collect()
+}
+
+pub fn tree_of(records: &[ObservationFields]) -> Tree {
+    Tree::new(records.iter().map(|fields| Digest(fields.digest()))).unwrap()
 }
 
 pub fn proof(tree: &Tree, index: usize) -> Vec<[u8; 32]> {

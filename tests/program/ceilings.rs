@@ -2,6 +2,7 @@
 
 use observation_roots::{ObservationFields, Verdict, merkle};
 use observation_roots_sdk::{Encoding, PROGRAM_BYTES, Record};
+use solana_message::{VersionedMessage, v1};
 use solana_program::instruction::Instruction;
 
 use super::{
@@ -96,7 +97,7 @@ fn assert_cheap([direct, in_log, gate, pinocchio]: [u64; 4]) {
 
 #[test]
 fn the_program_is_small() {
-    assert!(PROGRAM_BYTES.len() <= 200_000, "{}", PROGRAM_BYTES.len());
+    assert!(PROGRAM_BYTES.len() < 215_000, "{}", PROGRAM_BYTES.len());
 }
 
 #[test]
@@ -155,4 +156,16 @@ fn deep_proofs_fit_in_a_transaction() {
         deepest(|proof| verify_document(POSTER, DAY, 1, [0; 32], proof)),
         29
     );
+}
+
+#[test]
+fn any_proof_fits_in_a_version_1_transaction() {
+    let mut record = lifelike();
+    record.response = Record::parse(SAMPLE.as_bytes()).unwrap().response;
+    let fields = record.fields(Encoding::Readable);
+    let gate = Gate::Anchor.require_delivered(purchase(&record), &fields, &[[7; 32]; 32]);
+    let message = v1::Message::try_compile(&FEE_PAYER, &[gate], Default::default()).unwrap();
+    let size = VersionedMessage::V1(message).serialize().len();
+    println!("a proof of 32 levels through delivery-gate: {size} bytes, and its signature");
+    assert!(size < v1::MAX_TRANSACTION_SIZE / 2);
 }

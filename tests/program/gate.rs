@@ -20,7 +20,7 @@ const GATES: [Gate; 2] = [Gate::Anchor, Gate::Pinocchio];
 const PURCHASE: [&str; 3] = ["demo:made-up", "demo-seller-2", "payment-2026-12-24-2"];
 
 impl Gate {
-    fn address(self) -> Pubkey {
+    pub fn address(self) -> Pubkey {
         match self {
             Self::Anchor => Pubkey::from_str_const("BTVeASLyz5HvRz1eKChUgBj6hFbn89orEyGuTUW2yrUH"),
             Self::Pinocchio => Pubkey::new_from_array([9; 32]),

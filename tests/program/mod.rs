@@ -3,12 +3,14 @@
 
 mod agreement;
 mod authority;
-mod bench;
+pub mod bench;
 mod bond;
-mod ceilings;
+pub mod ceilings;
 mod cpi_data;
-mod gate;
+pub mod gate;
 mod initialize;
 pub mod log;
 mod post_root;
+mod released;
+mod retract;
 mod verify;

@@ -1,12 +1,9 @@
 use anchor_lang::prelude::*;
 use anchor_spl::{
     associated_token::get_associated_token_address,
-    token::{self, Token, TokenAccount, Transfer},
+    token::{Token, TokenAccount},
 };
-use observation_roots::{
-    cpi::accounts::{Verify, VerifyInLog},
-    verify_cpi, verify_in_log_cpi, ObservationFields, StrField, Verdict,
-};
+use observation_roots::ObservationFields;
 
 use crate::{Bond, BondError, Refund, REFUND_SEED, VAULT_SEED};
 
@@ -47,65 +44,16 @@ impl Claim<'_> {
         proof: Vec<[u8; 32]>,
     ) -> Result<()> {
         let bond = &self.bond;
-        let terms = &self.bond.terms;
-        require!(terms.claims_are_open()?, BondError::ClaimsClosed);
-        require!(
-            (terms.first_day..=terms.last_day).contains(&day),
-            BondError::OutsideTerm
-        );
-        require!(
-            fields.network.is(&terms.network)
-                && fields.pay_to.is(&bond.seller.to_string())
-                && fields.asset.is(&bond.mint.to_string()),
-            BondError::OtherPayment
-        );
-        require!(
-            fields.payer.is(&self.payer_tokens.owner.to_string()),
-            BondError::NotThePayer
-        );
-        let paid: Option<u64> = match &fields.amount {
-            StrField::Raw(digits) => digits.parse().ok(),
-            StrField::Hashed(_) => None,
-        };
-        let owed = paid
-            .ok_or(BondError::UnreadableAmount)?
-            .saturating_sub(self.refund.amount);
-        let amount = owed.min(self.vault.amount);
-
-        let program = self.roots_program.key();
-        let account = self.day_account.to_account_info();
-        let record = match terms.log {
-            Some(log) => verify_in_log_cpi(
-                CpiContext::new(program, VerifyInLog { log_day: account }),
-                log,
-                day,
-                fields,
-                proof,
-            )?,
-            None => verify_cpi(
-                CpiContext::new(program, Verify { day_root: account }),
-                day,
-                fields,
-                proof,
-            )?,
-        };
-        require!(
-            record.verdict == Verdict::NotDelivered,
-            BondError::NotRefundable
-        );
-        require!(amount > 0, BondError::NothingToPay);
-
-        self.refund.amount += amount;
-        let accounts = Transfer {
-            from: self.vault.to_account_info(),
-            to: self.payer_tokens.to_account_info(),
-            authority: bond.to_account_info(),
-        };
-        bond.sign(|seeds| {
-            token::transfer(
-                CpiContext::new_with_signer(token::ID, accounts, seeds),
-                amount,
-            )
-        })
+        let paid = bond.covered_amount(day, &fields, &self.payer_tokens.owner)?;
+        let day_account = self.day_account.to_account_info();
+        bond.require_undelivered(self.roots_program.key(), day_account, day, fields, proof)?;
+        let to = self.payer_tokens.to_account_info();
+        bond.pay(
+            bond.to_account_info(),
+            &self.vault,
+            to,
+            &mut self.refund,
+            paid,
+        )
     }
 }

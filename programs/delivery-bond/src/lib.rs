@@ -1,15 +1,19 @@
 //! An example caller. A seller locks tokens, and a record that it was paid and did not deliver
-//! refunds that record's payer from them.
+//! refunds that record's payer from them. A plain bond pays at once. A guarded one waits, and
+//! honours retractions.
 
 use anchor_lang::prelude::*;
 use observation_roots::ObservationFields;
 
 mod claim;
+mod guarded;
 mod open;
+mod refund;
 mod state;
+mod vault;
 mod withdraw;
 
-pub use {claim::*, open::*, state::*, withdraw::*};
+pub use {claim::*, guarded::*, open::*, state::*, withdraw::*};
 
 declare_id!("De1iveryBond1111111111111111111111111111111");
 
@@ -36,6 +40,40 @@ pub mod delivery_bond {
     pub fn withdraw(ctx: Context<Withdraw>) -> Result<()> {
         ctx.accounts.handle()
     }
+
+    /// Locks `amount` as `open` does, in a bond whose claims are filed first and paid after a wait.
+    pub fn open_guarded(
+        ctx: Context<OpenGuarded>,
+        id: u64,
+        terms: Terms,
+        guard: Guard,
+        amount: u64,
+    ) -> Result<()> {
+        ctx.accounts
+            .handle(id, terms, guard, amount, ctx.bumps.bond)
+    }
+
+    /// Shows a guarded bond a NOT_DELIVERED record, which starts the wait. Anyone can send it.
+    /// `signature` is the record's, and is needed if the bond pins an observer.
+    pub fn file_claim(
+        ctx: Context<FileClaim>,
+        day: u32,
+        fields: ObservationFields,
+        proof: Vec<[u8; 32]>,
+        signature: Option<[u8; 65]>,
+    ) -> Result<()> {
+        ctx.accounts.handle(day, fields, proof, signature)
+    }
+
+    /// Refunds a filed claim whose wait is over, unless its record has been retracted.
+    pub fn pay_claim(ctx: Context<PayClaim>) -> Result<()> {
+        ctx.accounts.handle()
+    }
+
+    /// Returns what is left of a guarded bond to the seller, once no claim can be paid.
+    pub fn withdraw_guarded(ctx: Context<WithdrawGuarded>) -> Result<()> {
+        ctx.accounts.handle()
+    }
 }
 
 #[error_code]
@@ -58,4 +96,6 @@ pub enum BondError {
     UnreadableAmount,
     #[msg("The record's verdict is not NOT_DELIVERED")]
     NotRefundable,
+    #[msg("The claim's wait is not over")]
+    StillWaiting,
 }

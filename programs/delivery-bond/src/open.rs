@@ -1,8 +1,7 @@
 use anchor_lang::prelude::*;
-use anchor_spl::token::{self, Mint, Token, TokenAccount, Transfer};
-use observation_roots::Day;
+use anchor_spl::token::{Mint, Token, TokenAccount, Transfer};
 
-use crate::{Bond, BondError, Terms, BOND_SEED, VAULT_SEED};
+use crate::{vault, Bond, Terms, BOND_SEED, VAULT_SEED};
 
 #[derive(Accounts)]
 #[instruction(id: u64)]
@@ -36,12 +35,12 @@ pub struct Open<'info> {
 
 impl Open<'_> {
     pub(crate) fn handle(&mut self, id: u64, terms: Terms, amount: u64, bump: u8) -> Result<()> {
-        let is_in_order = Day::new(terms.first_day).is_some() && terms.first_day <= terms.last_day;
-        require!(
-            is_in_order && terms.claims_are_open()?,
-            BondError::InvalidTerm
-        );
-        require!(amount > 0, BondError::NothingToPay);
+        let deposit = Transfer {
+            from: self.seller_tokens.to_account_info(),
+            to: self.vault.to_account_info(),
+            authority: self.seller.to_account_info(),
+        };
+        vault::lock(&terms, deposit, amount)?;
         self.bond.set_inner(Bond {
             seller: self.seller.key(),
             mint: self.mint.key(),
@@ -49,11 +48,6 @@ impl Open<'_> {
             bump,
             terms,
         });
-        let accounts = Transfer {
-            from: self.seller_tokens.to_account_info(),
-            to: self.vault.to_account_info(),
-            authority: self.seller.to_account_info(),
-        };
-        token::transfer(CpiContext::new(token::ID, accounts), amount)
+        Ok(())
     }
 }

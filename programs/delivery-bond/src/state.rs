@@ -26,8 +26,12 @@ pub struct Terms {
 impl Terms {
     /// Claims need this, and withdrawal needs its opposite, so the two never overlap.
     pub(crate) fn claims_are_open(&self) -> Result<bool> {
-        let now = Clock::get()?.unix_timestamp;
-        Ok(Day::new(self.last_day).is_some_and(|day| now < day.end() + SECONDS_TO_CLAIM))
+        Ok(Clock::get()?.unix_timestamp < self.claims_close_at())
+    }
+
+    /// A term that ends on no date has never been open.
+    pub(crate) fn claims_close_at(&self) -> i64 {
+        Day::new(self.last_day).map_or(i64::MIN, |day| day.end() + SECONDS_TO_CLAIM)
     }
 }
 

@@ -1,7 +1,7 @@
 use anchor_lang::prelude::*;
-use anchor_spl::token::{self, CloseAccount, Token, TokenAccount, Transfer};
+use anchor_spl::token::{Token, TokenAccount};
 
-use crate::{Bond, BondError, VAULT_SEED};
+use crate::{vault, Bond, BondError, VAULT_SEED};
 
 #[derive(Accounts)]
 pub struct Withdraw<'info> {
@@ -19,24 +19,12 @@ pub struct Withdraw<'info> {
 impl Withdraw<'_> {
     pub(crate) fn handle(&self) -> Result<()> {
         require!(!self.bond.terms.claims_are_open()?, BondError::ClaimsOpen);
-        let vault = self.vault.to_account_info();
-        let authority = self.bond.to_account_info();
-        let rest = Transfer {
-            from: vault.clone(),
-            to: self.seller_tokens.to_account_info(),
-            authority: authority.clone(),
-        };
-        let close = CloseAccount {
-            account: vault,
-            destination: self.seller.to_account_info(),
-            authority,
-        };
-        self.bond.sign(|seeds| {
-            token::transfer(
-                CpiContext::new_with_signer(token::ID, rest, seeds),
-                self.vault.amount,
-            )?;
-            token::close_account(CpiContext::new_with_signer(token::ID, close, seeds))
-        })
+        vault::release(
+            &self.bond,
+            self.bond.to_account_info(),
+            &self.vault,
+            self.seller_tokens.to_account_info(),
+            self.seller.to_account_info(),
+        )
     }
 }

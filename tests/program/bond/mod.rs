@@ -1,5 +1,6 @@
 //! `delivery-bond`, on the real SPL Token program.
 
+mod guarded;
 mod rules;
 mod walk;
 
@@ -9,7 +10,7 @@ use observation_roots_sdk::{PROGRAM_ID, Pubkey};
 use solana_account::Account;
 use solana_program::instruction::{AccountMeta, Instruction};
 
-use super::{bench::*, log::*};
+use super::{bench::*, log::*, retract::*};
 
 const BOND: Pubkey = Pubkey::from_str_const("De1iveryBond1111111111111111111111111111111");
 const TOKEN: Pubkey = Pubkey::from_str_const("TokenkegQfeZyiNwAJbNbGKPFXCWuBvf9Ss623VQ5DA");
@@ -95,6 +96,7 @@ fn raw(text: impl ToString) -> StrField {
 /// A NOT_DELIVERED record of a payment to the seller.
 fn failure(sequence: u64, buyer: Pubkey, amount: u64) -> ObservationFields {
     ObservationFields {
+        id: raw(format_args!("obs_2026-09-28_{sequence:06}")),
         sequence,
         network: raw(NETWORK),
         payer: raw(buyer),
@@ -179,6 +181,85 @@ impl Bond {
                 readonly(TOKEN),
             ],
         )
+    }
+}
+
+/// A bond that waits, and may pin an observer.
+#[derive(Clone, Copy)]
+struct Guarded {
+    bond: Bond,
+    wait: u32,
+    observer: Option<[u8; 20]>,
+}
+
+impl Guarded {
+    /// The first second at which it pays no claim. Its term must end in the month of `DAY`.
+    fn ends_at(self) -> i64 {
+        let extra_days = i64::from(self.bond.term[1]) - i64::from(DAY);
+        CLOSING + i64::from(self.wait) + (7 + extra_days) * 86_400
+    }
+
+    fn claim_address(self, digest: [u8; 32]) -> Pubkey {
+        derive(&[
+            b"claim",
+            self.bond.address().as_ref(),
+            &self.ends_at().to_le_bytes(),
+            &digest,
+        ])
+    }
+
+    fn open(self, amount: u64) -> Instruction {
+        let Bond { id, log, term } = self.bond;
+        let arguments = (id, log, NETWORK, term, self.wait, self.observer, amount);
+        call(
+            "077b3adf1d2e73ad",
+            arguments,
+            self.bond.open(amount).accounts,
+        )
+    }
+
+    fn file(
+        self,
+        fields: &ObservationFields,
+        proof: &[[u8; 32]],
+        buyer: Pubkey,
+        signature: Option<[u8; 65]>,
+    ) -> Instruction {
+        let log = self.bond.log;
+        let accounts = vec![
+            readonly(self.bond.address()),
+            writable(self.claim_address(fields.digest())),
+            readonly(buyer),
+            readonly(log.map_or(day_root(DAY), |log| log_day(log, DAY))),
+            readonly(retraction(log, fields.digest())),
+            readonly(PROGRAM_ID),
+            payer(STRANGER),
+            readonly(system_program::ID),
+        ];
+        call(
+            "bbfe280d92dfe661",
+            (DAY, fields, proof, signature),
+            accounts,
+        )
+    }
+
+    fn pay(self, fields: &ObservationFields, to: Pubkey) -> Instruction {
+        let accounts = vec![
+            readonly(self.bond.address()),
+            readonly(self.claim_address(fields.digest())),
+            writable(self.bond.vault()),
+            writable(refund(tokens_of(to), fields)),
+            writable(tokens_of(to)),
+            readonly(retraction(self.bond.log, fields.digest())),
+            payer(STRANGER),
+            readonly(TOKEN),
+            readonly(system_program::ID),
+        ];
+        call("497fb06e4308ddaa", (), accounts)
+    }
+
+    fn withdraw(self) -> Instruction {
+        call("e10a6b9a09f53ff5", (), self.bond.withdraw().accounts)
     }
 }
 

@@ -1,9 +1,10 @@
 //! Random instructions, each held to a model of who is owed what.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
 use observation_roots::Verdict;
+use observation_roots_sdk::Tree;
 
 use super::*;
 
@@ -42,14 +43,25 @@ impl Purchase {
     }
 }
 
+/// Bonds 0 and 1 are plain, and 2 and 3 guarded. The odd ones trust the log.
+const BONDS: u64 = 4;
+const WAIT: u32 = 2 * 86_400;
+
 #[derive(Default)]
 struct Model {
     tokens: BTreeMap<Pubkey, u64>,
-    /// When each open bond's claims close.
-    closing: BTreeMap<u64, i64>,
-    /// How much of each payment has been refunded, from either bond.
+    /// The last day of each open bond's term.
+    last_days: BTreeMap<u64, u32>,
+    /// How much of each payment has been refunded, from any bond.
     refunded: BTreeMap<u64, u64>,
+    /// The purchases that are retracted, from the log or from the original roots.
+    retracted: BTreeSet<(Option<Pubkey>, usize)>,
+    /// When each filed claim is due, by its address.
+    filed: BTreeMap<Pubkey, i64>,
     withdrawals: usize,
+    guarded_refunds: usize,
+    /// How many claims were due but for a retraction.
+    stopped: usize,
 }
 
 impl Model {
@@ -61,108 +73,233 @@ impl Model {
         *self.tokens.entry(from).or_default() -= amount;
         *self.tokens.entry(to).or_default() += amount;
     }
+
+    fn owed(&self, purchase: &Purchase, bond: Bond) -> u64 {
+        let refunded = self.refunded.get(&purchase.payment).copied().unwrap_or(0);
+        (purchase.amount - refunded).min(self.held(bond.vault()))
+    }
+
+    fn refund(&mut self, purchase: &Purchase, bond: Bond) {
+        let amount = self.owed(purchase, bond);
+        *self.refunded.entry(purchase.payment).or_default() += amount;
+        self.pay(bond.vault(), tokens_of(purchase.buyer), amount);
+    }
+}
+
+/// An instruction, and whether the model has it succeed.
+type Step = (Instruction, bool);
+
+struct Walk {
+    rng: Rng,
+    model: Model,
+    purchases: Vec<Purchase>,
+    tree: Tree,
+    log: Pubkey,
+    now: i64,
+}
+
+fn guarded(bond: Bond) -> Option<Guarded> {
+    (bond.id >= 2).then_some(Guarded {
+        bond,
+        wait: WAIT,
+        observer: None,
+    })
+}
+
+fn closing(bond: Bond) -> i64 {
+    CLOSING + i64::from(bond.term[1] - DAY) * 86_400
+}
+
+impl Walk {
+    fn step(&mut self) -> Step {
+        let id = self.rng.u64(..BONDS);
+        let last_day = self.model.last_days.get(&id).copied();
+        let bond = Bond {
+            id,
+            log: (id % 2 == 1).then_some(self.log),
+            term: [DAY, last_day.unwrap_or(DAY)],
+        };
+        let is_open = last_day.is_some();
+        // A few purchases come up often, so that their claims are filed, retracted and collected.
+        let among = self.rng.choice([4, 4, self.purchases.len()]).unwrap();
+        let index = self.rng.usize(..among);
+        let buyer = self.purchases[index].buyer;
+        let to = self
+            .rng
+            .choice([
+                buyer, buyer, buyer, buyer, BUYERS[0], BUYERS[1], STRANGER, SELLER,
+            ])
+            .unwrap();
+        match (self.rng.u8(..20), guarded(bond)) {
+            (0..2, _) => self.open(bond, is_open),
+            (2..4, _) => self.withdraw(bond, is_open),
+            (4, _) => self.retract(bond.log, index),
+            (_, None) => self.claim(bond, is_open, index, to),
+            (5..11, Some(bond)) => self.file(bond, is_open, index, to),
+            (_, Some(bond)) => self.collect(bond, is_open, index, to),
+        }
+    }
+
+    fn open(&mut self, bond: Bond, is_open: bool) -> Step {
+        // The longer term lets a withdrawn bond open again, where old refunds still count.
+        let bond = Bond {
+            term: [DAY, DAY + 2 * self.rng.u32(..2)],
+            ..bond
+        };
+        let amount = self.rng.u64(..300);
+        let is_due = !is_open && self.now < closing(bond) && amount > 0;
+        if is_due {
+            self.model.last_days.insert(bond.id, bond.term[1]);
+            self.model.pay(tokens_of(SELLER), bond.vault(), amount);
+        }
+        (
+            guarded(bond).map_or(bond.open(amount), |bond| bond.open(amount)),
+            is_due,
+        )
+    }
+
+    fn withdraw(&mut self, bond: Bond, is_open: bool) -> Step {
+        let model = &mut self.model;
+        let is_due = is_open && self.now >= guarded(bond).map_or(closing(bond), Guarded::ends_at);
+        if is_due {
+            model.last_days.remove(&bond.id);
+            model.pay(bond.vault(), tokens_of(SELLER), model.held(bond.vault()));
+            model.withdrawals += 1;
+        }
+        (
+            guarded(bond).map_or(bond.withdraw(), Guarded::withdraw),
+            is_due,
+        )
+    }
+
+    fn retract(&mut self, log: Option<Pubkey>, index: usize) -> Step {
+        let record = Taken::of(&self.purchases[index].fields);
+        (
+            retract(log, record, &proof(&self.tree, index)),
+            self.model.retracted.insert((log, index)),
+        )
+    }
+
+    fn claim(&mut self, bond: Bond, is_open: bool, index: usize, to: Pubkey) -> Step {
+        let purchase = &self.purchases[index];
+        let is_due = is_open
+            && self.now < closing(bond)
+            && purchase.is_refundable()
+            && to == purchase.buyer
+            && self.model.owed(purchase, bond) > 0;
+        if is_due {
+            self.model.refund(purchase, bond);
+        }
+        (
+            bond.claim(
+                DAY,
+                &self.in_any_encoding(index),
+                &proof(&self.tree, index),
+                to,
+            ),
+            is_due,
+        )
+    }
+
+    fn file(&mut self, bond: Guarded, is_open: bool, index: usize, to: Pubkey) -> Step {
+        let purchase = &self.purchases[index];
+        let claim = bond.claim_address(purchase.fields.digest());
+        let is_due = is_open
+            && self.now < closing(bond.bond)
+            && purchase.is_refundable()
+            && to == purchase.buyer
+            && !self.model.retracted.contains(&(bond.bond.log, index))
+            && !self.model.filed.contains_key(&claim);
+        if is_due {
+            self.model.filed.insert(claim, self.now + i64::from(WAIT));
+        }
+        (
+            bond.file(
+                &self.in_any_encoding(index),
+                &proof(&self.tree, index),
+                to,
+                None,
+            ),
+            is_due,
+        )
+    }
+
+    fn collect(&mut self, bond: Guarded, is_open: bool, index: usize, to: Pubkey) -> Step {
+        let model = &mut self.model;
+        let purchase = &self.purchases[index];
+        let due_at = model
+            .filed
+            .get(&bond.claim_address(purchase.fields.digest()));
+        let is_ripe = is_open
+            && due_at.is_some_and(|due_at| (*due_at..bond.ends_at()).contains(&self.now))
+            && to == purchase.buyer
+            && model.owed(purchase, bond.bond) > 0;
+        let is_due = is_ripe && !model.retracted.contains(&(bond.bond.log, index));
+        model.stopped += usize::from(is_ripe && !is_due);
+        if is_due {
+            model.refund(purchase, bond.bond);
+            model.guarded_refunds += 1;
+        }
+        (bond.pay(&purchase.fields, to), is_due)
+    }
+
+    fn in_any_encoding(&mut self, index: usize) -> ObservationFields {
+        let mut fields = self.purchases[index].fields.clone();
+        if self.rng.bool() {
+            fields.transaction = StrField::Hashed(fields.transaction.word());
+        }
+        fields
+    }
 }
 
 fn walk(seed: u64) -> Model {
     let mut bench = Bench::market();
     let mut rng = Rng::with_seed(seed);
-    let mut model = Model::default();
-    let purchases: Vec<_> = (1..=PURCHASES)
-        .map(|n| Purchase::random(n, &mut rng))
-        .collect();
-    let records: Vec<_> = purchases.iter().map(|p| p.fields.clone()).collect();
+    let purchases = Vec::from_iter((1..=PURCHASES).map(|n| Purchase::random(n, &mut rng)));
+    let records = Vec::from_iter(purchases.iter().map(|purchase| purchase.fields.clone()));
     let log = bench.open_log("purchases", OBSERVATIONS);
     bench.post_to(log, DAY, &records);
-    let tree = bench.post(DAY, &records);
-    let seller = tokens_of(SELLER);
-    let mut now = MIDNIGHT;
-    model.tokens.insert(seller, SUPPLY);
-
-    for step in 0..120 {
-        now += rng.i64(0..16_000);
-        bench.set_time(now);
-        let id = rng.u64(..2);
-        let bond = Bond {
-            id,
-            log: (id == 1).then_some(log),
-            ..Bond::USUAL
-        };
-        let vault = bond.vault();
-        let closing = model.closing.get(&id).copied();
-        let (instruction, is_due) = match rng.u8(..10) {
-            0..2 => {
-                // The longer term lets a withdrawn bond open again, where old refunds still count.
-                let extra = 2 * rng.u32(..2);
-                let amount = rng.u64(..300);
-                let closes = CLOSING + i64::from(extra) * 86_400;
-                let is_due = closing.is_none() && now < closes && amount > 0;
-                if is_due {
-                    model.closing.insert(id, closes);
-                    model.pay(seller, vault, amount);
-                }
-                (
-                    Bond {
-                        term: [DAY, DAY + extra],
-                        ..bond
-                    }
-                    .open(amount),
-                    is_due,
-                )
-            }
-            2..4 => {
-                let is_due = closing.is_some_and(|closes| now >= closes);
-                if is_due {
-                    model.closing.remove(&id);
-                    model.pay(vault, seller, model.held(vault));
-                    model.withdrawals += 1;
-                }
-                (bond.withdraw(), is_due)
-            }
-            _ => {
-                let index = rng.usize(..purchases.len());
-                let purchase = &purchases[index];
-                let to = rng
-                    .choice([purchase.buyer, BUYERS[0], BUYERS[1], STRANGER, SELLER])
-                    .unwrap();
-                let mut fields = purchase.fields.clone();
-                if rng.bool() {
-                    fields.transaction = StrField::Hashed(fields.transaction.word());
-                }
-                let refunded = model.refunded.get(&purchase.payment).copied().unwrap_or(0);
-                let amount = (purchase.amount - refunded).min(model.held(vault));
-                let is_due = closing.is_some_and(|closes| now < closes)
-                    && purchase.is_refundable()
-                    && to == purchase.buyer
-                    && amount > 0;
-                if is_due {
-                    model.refunded.insert(purchase.payment, refunded + amount);
-                    model.pay(vault, tokens_of(to), amount);
-                }
-                (bond.claim(DAY, &fields, &proof(&tree, index), to), is_due)
-            }
-        };
+    let mut walk = Walk {
+        rng,
+        model: Model::default(),
+        purchases,
+        tree: bench.post(DAY, &records),
+        log,
+        now: MIDNIGHT,
+    };
+    walk.model.tokens.insert(tokens_of(SELLER), SUPPLY);
+    for step in 0..300 {
+        walk.now += walk.rng.i64(0..12_500);
+        bench.set_time(walk.now);
+        let (instruction, is_due) = walk.step();
         assert_eq!(
             bench.run(instruction).is_ok(),
             is_due,
             "seed {seed}, step {step}"
         );
         // The model's accounts add up to the supply, so none is left for any other.
-        for (&account, &amount) in &model.tokens {
+        for (&account, &amount) in &walk.model.tokens {
             assert_eq!(bench.tokens(account), amount, "seed {seed}, step {step}");
         }
     }
-    model
+    walk.model
 }
 
 #[test]
 fn each_claim_is_paid_once_and_only_to_its_payer() {
-    let walks: Vec<_> = (0..20).map(walk).collect();
+    let walks = Vec::from_iter((0..20).map(walk));
+    let total = |count: fn(&Model) -> usize| walks.iter().map(count).sum::<usize>();
+    let reached = [
+        total(|model| model.refunded.len()),
+        total(|model| model.withdrawals),
+        total(|model| model.guarded_refunds),
+        total(|model| model.stopped),
+    ];
     assert!(
-        walks
+        reached
             .iter()
-            .map(|model| model.refunded.len())
-            .sum::<usize>()
-            > 60
+            .zip([60, 20, 20, 5])
+            .all(|(count, least)| *count >= least),
+        "{reached:?}"
     );
-    assert!(walks.iter().map(|model| model.withdrawals).sum::<usize>() > 20);
 }

@@ -7,13 +7,13 @@ mod verify;
 
 use anchor_lang::system_program;
 use observation_roots::ObservationFields;
-use observation_roots_sdk::{Digest, PROGRAM_ID, Pubkey, Tree};
+use observation_roots_sdk::{PROGRAM_ID, Pubkey, Tree};
 use solana_program::instruction::Instruction;
 
 use super::bench::*;
 
-const CREATOR: Pubkey = Pubkey::new_from_array([5; 32]);
-const OWNER: Pubkey = Pubkey::new_from_array([6; 32]);
+pub const CREATOR: Pubkey = Pubkey::new_from_array([5; 32]);
+pub const OWNER: Pubkey = Pubkey::new_from_array([6; 32]);
 
 pub const OBSERVATIONS: u8 = 0;
 pub const DOCUMENTS: u8 = 1;
@@ -26,7 +26,7 @@ impl Bench {
 
     /// Posts the tree of `records`, whose numbers must go on from the log's last.
     pub fn post_to(&mut self, log: Pubkey, day: u32, records: &[ObservationFields]) -> Tree {
-        let tree = Tree::new(records.iter().map(|fields| Digest(fields.digest()))).unwrap();
+        let tree = tree_of(records);
         let range = [records[0].sequence, records[records.len() - 1].sequence];
         self.pass(post_log_root(
             log,
@@ -51,7 +51,7 @@ pub fn first_records(count: u64) -> Vec<ObservationFields> {
         .collect()
 }
 
-fn log_address(creator: Pubkey, name: &str) -> Pubkey {
+pub fn log_address(creator: Pubkey, name: &str) -> Pubkey {
     Pubkey::find_program_address(&[b"log", creator.as_ref(), name.as_bytes()], &PROGRAM_ID).0
 }
 
@@ -59,7 +59,7 @@ pub fn log_day(log: Pubkey, day: u32) -> Pubkey {
     Pubkey::find_program_address(&[b"day", log.as_ref(), &day.to_le_bytes()], &PROGRAM_ID).0
 }
 
-fn create_log(name: &str, kind: u8) -> Instruction {
+pub fn create_log(name: &str, kind: u8) -> Instruction {
     let accounts = vec![
         writable(log_address(CREATOR, name)),
         signer(CREATOR),

@@ -1,0 +1,58 @@
+use anchor_lang::prelude::*;
+use anchor_spl::{
+    associated_token::get_associated_token_address,
+    token::{Token, TokenAccount},
+};
+use observation_roots::require_not_retracted;
+
+use crate::{BondError, FiledClaim, GuardedBond, Refund, CLAIM_SEED, REFUND_SEED, VAULT_SEED};
+
+#[derive(Accounts)]
+pub struct PayClaim<'info> {
+    pub bond: Box<Account<'info, GuardedBond>>,
+    #[account(
+        seeds = [CLAIM_SEED, bond.key().as_ref(), &bond.ends_at().to_le_bytes(), &claim.digest],
+        bump,
+    )]
+    pub claim: Box<Account<'info, FiledClaim>>,
+    #[account(mut, seeds = [VAULT_SEED, bond.key().as_ref()], bump)]
+    pub vault: Box<Account<'info, TokenAccount>>,
+    /// The one that `claim` keeps too, so that no payment is refunded by both kinds of bond.
+    #[account(
+        init_if_needed,
+        payer = claimant,
+        space = Refund::DISCRIMINATOR.len() + Refund::INIT_SPACE,
+        seeds = [REFUND_SEED, bond.bond.seller.as_ref(), payer_tokens.key().as_ref(), &claim.transaction],
+        bump,
+    )]
+    pub refund: Box<Account<'info, Refund>>,
+    #[account(
+        mut,
+        address = get_associated_token_address(&claim.payer, &bond.bond.mint) @ BondError::NotThePayer,
+        constraint = payer_tokens.owner == claim.payer @ BondError::NotThePayer,
+    )]
+    pub payer_tokens: Box<Account<'info, TokenAccount>>,
+    /// CHECK: by `require_not_retracted`.
+    pub retraction: UncheckedAccount<'info>,
+    #[account(mut)]
+    pub claimant: Signer<'info>,
+    pub token_program: Program<'info, Token>,
+    pub system_program: Program<'info, System>,
+}
+
+impl PayClaim<'_> {
+    pub(crate) fn handle(&mut self) -> Result<()> {
+        let now = Clock::get()?.unix_timestamp;
+        require!(now >= self.claim.payable_at, BondError::StillWaiting);
+        require!(now < self.bond.ends_at(), BondError::ClaimsClosed);
+        let bond = &self.bond.bond;
+        require_not_retracted(&self.retraction, bond.terms.log, &self.claim.digest)?;
+        bond.pay(
+            self.bond.to_account_info(),
+            &self.vault,
+            self.payer_tokens.to_account_info(),
+            &mut self.refund,
+            self.claim.amount,
+        )
+    }
+}
