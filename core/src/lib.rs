@@ -51,6 +51,9 @@ pub mod html;
 
 pub mod find;
 
+#[doc(hidden)]
+pub mod watch;
+
 mod verifier;
 
 #[cfg(feature = "os")]

@@ -11,6 +11,7 @@ use crate::{
     primitives::{Day, Endpoint, Location, Result},
     record::terms::Family,
     verify::{Session, Setup, Subject, Trust, Verification, VerifyOptions},
+    watch::{Look, Watcher, look},
 };
 
 /// Verifies records and audits publishers, through the nodes, files and machine that it is given.
@@ -135,6 +136,22 @@ impl Verifier {
     /// Audits a public folder, given its path or URL, or that of its index.
     pub async fn audit(&self, source: &Location, options: &AuditOptions) -> Result<Audit> {
         run_audit(&Session::new(&self.0), source, options).await
+    }
+
+    /// Looks at what is new in a public folder and on chain.
+    #[doc(hidden)]
+    pub async fn look(
+        &self,
+        source: &Location,
+        options: &AuditOptions,
+        watcher: Watcher<'_>,
+    ) -> Result<Look> {
+        look(&Session::new(&self.0), source, options, watcher).await
+    }
+
+    /// The deployment that it trusts.
+    pub fn deployment(&self) -> &Deployment {
+        &self.0.deployment
     }
 
     /// Reads a day's root from the chain. It is `None` if the day has no account.

@@ -45,7 +45,7 @@ impl DayAudit<'_> {
         }
     }
 
-    fn account(&self) -> Option<PostedDay> {
+    pub fn account(&self) -> Option<PostedDay> {
         self.auditor
             .chain
             .as_ref()?

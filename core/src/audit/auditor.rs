@@ -16,11 +16,15 @@ use super::{
 };
 use crate::{
     host::{Machine, Step},
+    leaf::Leaf,
     primitives::{Day, Digest, Error, Location, Result, Summary},
     public::{Accident, DayKeys, DigestList},
     tree::Tree,
     verify::{CheckName, Session},
 };
+
+/// Says whether a follower wants to hear of a record.
+pub(crate) type WantsRecord<'a> = &'a (dyn Fn(&Leaf) -> bool + Sync);
 
 /// What every part of one audit reads.
 pub(super) struct Auditor<'a> {
@@ -37,6 +41,7 @@ pub(super) struct Auditor<'a> {
     /// How many records the days before the present one list, and how many all the days list.
     pub records_done: AtomicUsize,
     pub records_in_all: usize,
+    pub wants_record: Option<WantsRecord<'a>>,
 }
 
 /// The audit of one day, while it is under way.
@@ -63,6 +68,11 @@ impl Auditor<'_> {
         self.chain.is_some()
             && self.session.runs(name)
             && (name != CheckName::Payment || self.options.payments)
+    }
+
+    /// Whether a chain was to be asked, and could not be.
+    pub fn is_cut_off(&self) -> bool {
+        self.chain.is_none() && !self.session.options.offline
     }
 
     /// A packed day's list stays beside its chunks, wherever the others are.

@@ -13,7 +13,7 @@ use crate::{
 
 /// This is raised whenever an audit comes to check more, so that no older result is taken for a
 /// pass.
-const RULES: u32 = 3;
+pub(super) const RULES: u32 = 4;
 
 /// One day's file in the cache.
 pub(super) struct CacheEntry<'a> {
@@ -121,6 +121,7 @@ async fn fingerprint(auditor: &Auditor<'_>, listed: &Listed<'_>) -> Result<Hash3
             chain
                 .memo_stating(&listed.day.summary())
                 .map(|memo| memo.to_string()),
+            auditor.retractions_on(day).count(),
         ])
     });
     let nodes = Vec::from_iter(session.setup.nodes.iter().map(|node| node.name()));

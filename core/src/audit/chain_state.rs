@@ -1,6 +1,6 @@
 //! What the chain holds, whether or not the index admits to it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
     findings::{About, Findings},
@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     chain::MemoSearch,
-    deployment::{Deployment, PostedDay},
+    deployment::{Deployment, PostedDay, Retraction},
     primitives::{Day, Result, Signature, Summary},
     verify::{CheckName, Session},
 };
@@ -27,6 +27,22 @@ pub(super) struct ChainState {
     pub gap: Option<String>,
     /// The days that may have a second memo and that no account settles, with the reason.
     pub unsettled: BTreeMap<Day, String>,
+    /// Whether the search for memos reached back as far as the last one had come.
+    pub has_caught_up: bool,
+    /// It is `None` if none was looked for.
+    pub retractions: Option<Vec<Retraction>>,
+}
+
+/// What an earlier pass has read from the chain, and need not be read again.
+#[derive(Default)]
+pub(super) struct AlreadyRead {
+    /// The days that were sound, and that the index still describes as it did.
+    pub days: BTreeSet<Day>,
+    /// The accounts of those days.
+    pub accounts: BTreeMap<Day, PostedDay>,
+    pub memos: Vec<(Summary, Signature)>,
+    /// The Unix time up to which the memos have been searched.
+    pub searched_until: Option<i64>,
 }
 
 impl ChainState {
@@ -46,41 +62,87 @@ impl ChainState {
         session: &Session<'_>,
         listing: &Listing<'_>,
         today: Day,
+        known: &AlreadyRead,
         findings: &mut Findings,
     ) -> Option<Self> {
         let mut state = Self::default();
-        let days = days_to_read(listing, today);
+        let mut days = days_to_read(listing, today);
+        let earliest = days[0];
         let reporter = &session.setup.reporter;
         if session.runs(CheckName::Program) {
+            days.retain(|day| !known.accounts.contains_key(day));
             reporter.line(format!("reading the accounts of {} days", days.len()));
             let posted = read_accounts(session, &days).await;
+            state.accounts.clone_from(&known.accounts);
             for posted in findings.check(Issue::Unchecked, About::ALL_DAYS, posted)? {
                 state.accounts.insert(posted.summary.day, posted);
             }
         }
         if session.runs(CheckName::Memo) {
             reporter.line("searching for memos");
-            let since = state.first_day_of_all(listing).unwrap_or(days[0]).start();
-            let is_news = |stated: &Summary| {
-                listing.days.get(&stated.day).is_none_or(|listed| {
-                    listed.day.anchor.tx.is_none() || listed.day.summary() != *stated
-                })
-            };
-            let search = session
-                .ask_all(
-                    |node| node.search_memos(since, 0, is_news),
-                    MemoSearch::signed,
-                )
-                .await;
-            let search = search.unwrap_or_else(|error| MemoSearch::failed(&error));
-            state.memos = search.signed();
-            state.unsettled = state.days_in_doubt(listing, &search);
-            state.gap = search.gap;
-            if !session.runs(CheckName::Program) {
-                state.settle_by_accounts(session, listing).await;
-            }
+            state.search_memos(session, listing, earliest, known).await;
+        }
+        if session.runs(CheckName::Retraction) {
+            state.read_retractions(session, findings).await;
         }
         Some(state)
+    }
+
+    async fn search_memos(
+        &mut self,
+        session: &Session<'_>,
+        listing: &Listing<'_>,
+        earliest: Day,
+        known: &AlreadyRead,
+    ) {
+        let rests_on_search = |day: &Day| {
+            let is_settled =
+                self.accounts.contains_key(day) && listing.days[day].day.anchor.tx.is_some();
+            !is_settled && !known.days.contains(day)
+        };
+        let since = match known.searched_until {
+            Some(time) => listing
+                .days
+                .keys()
+                .copied()
+                .find(rests_on_search)
+                .map_or(time, |day| day.start().min(time)),
+            None => self.first_day_of_all(listing).unwrap_or(earliest).start(),
+        };
+        let is_news = |stated: &Summary| {
+            listing.days.get(&stated.day).is_none_or(|listed| {
+                listed.day.anchor.tx.is_none() || listed.day.summary() != *stated
+            })
+        };
+        let search = session
+            .ask_all(
+                |node| node.search_memos(since, 0, is_news),
+                MemoSearch::signed,
+            )
+            .await;
+        let search = search.unwrap_or_else(|error| MemoSearch::failed(&error));
+        let found = search.signed();
+        let earlier = known
+            .memos
+            .iter()
+            .filter(|memo| is_news(&memo.0) && !found.contains(memo));
+        self.memos = earlier.chain(&found).copied().collect();
+        self.unsettled = self.days_in_doubt(listing, known, &search);
+        self.has_caught_up =
+            search.complete_after <= known.searched_until.unwrap_or(session.setup.machine.now());
+        self.gap = search.gap;
+        if !session.runs(CheckName::Program) {
+            self.settle_by_accounts(session, listing).await;
+        }
+    }
+
+    async fn read_retractions(&mut self, session: &Session<'_>, findings: &mut Findings) {
+        self.retractions = match session.retractions(|_| true).await {
+            Ok(none) if none.is_empty() && session.lacks_retractions().await => None,
+            // Whether accounts must be readable is for the `program` check alone to say.
+            Err(_) if !session.runs(CheckName::Program) => None,
+            read => findings.check(Issue::Unchecked, About::ALL_DAYS, read),
+        };
     }
 
     /// The earliest day that is known, if it starts at sequence 1, before which nothing comes.
@@ -91,10 +153,21 @@ impl ChainState {
         (earliest.first() == 1).then_some(earliest.day)
     }
 
-    fn days_in_doubt(&self, listing: &Listing, search: &MemoSearch) -> BTreeMap<Day, String> {
+    fn days_in_doubt(
+        &self,
+        listing: &Listing,
+        known: &AlreadyRead,
+        search: &MemoSearch,
+    ) -> BTreeMap<Day, String> {
         let found = self.memos.iter().map(|(stated, _)| (stated.day, None));
         let listed = listing.days.iter().map(|(&day, listed)| {
-            let memo = listed.day.anchor.tx.as_ref();
+            // The search need not have reached back to the memo of a day that was sound.
+            let memo = listed
+                .day
+                .anchor
+                .tx
+                .as_ref()
+                .filter(|_| !known.days.contains(&day));
             (day, memo.and_then(|memo| memo.parse().ok()))
         });
         found

@@ -41,7 +41,7 @@ impl DayAudit<'_> {
                 self.auditor.report_records(place);
             }
         }
-        self.check_keys(sample).await;
+        self.finish_sample(sample).await;
     }
 
     /// Checks one random record of one random chunk.
@@ -65,6 +65,7 @@ impl DayAudit<'_> {
         if let Some((id, record)) = self.findings.check_file(Issue::RecordAltered, day, checked) {
             self.accept(id, self.with_proof(record), 0, &mut sample)
                 .await;
+            self.finish_sample(sample).await;
         }
     }
 

@@ -1,4 +1,4 @@
-//! Sums an audit up: each day's state, the whole's status, and what it does not cover.
+//! Sums an audit up: each day's state and the whole's status.
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
@@ -6,12 +6,51 @@ use super::{
     auditor::Auditor,
     day_result::DayResult,
     report::{Audit, AuditedDay, DayState, Finding, Issue, Severity},
-    spot_check::MAX_SPOT_CHECKS,
 };
 use crate::{
     primitives::{Day, Location, Status, Summary},
     verify::{CheckName, Link},
 };
+
+pub(super) fn sort_gravest_first(findings: &mut [Finding]) {
+    findings.sort_by_key(|finding| (Reverse(finding.severity), finding.day));
+}
+
+/// The gravest thing that was found about each day.
+pub(super) struct DayStates {
+    found: BTreeMap<Option<Day>, DayState>,
+    otherwise: DayState,
+}
+
+impl DayStates {
+    /// The findings must come gravest first.
+    pub fn new(findings: &[Finding], is_cut_off: bool) -> Self {
+        let mut found = BTreeMap::new();
+        for finding in findings {
+            let state = match (finding.severity, finding.issue) {
+                (Severity::Fault, _) => DayState::Fault,
+                (Severity::Unknown, _) => DayState::Unknown,
+                (Severity::Pending, _) | (_, Issue::NotYetPublished) => DayState::Pending,
+                (_, Issue::MemoWithoutAccount) => DayState::MemoOnly,
+                _ => continue,
+            };
+            found.entry(finding.day).or_insert(state);
+        }
+        let otherwise = if is_cut_off {
+            DayState::Unknown
+        } else {
+            DayState::Sound
+        };
+        Self { found, otherwise }
+    }
+
+    pub fn of(&self, day: Day) -> DayState {
+        self.found
+            .get(&Some(day))
+            .copied()
+            .unwrap_or(self.otherwise)
+    }
+}
 
 impl Auditor<'_> {
     pub(super) fn conclude(
@@ -21,35 +60,18 @@ impl Auditor<'_> {
         mut checked: BTreeMap<Day, DayResult>,
         mut findings: Vec<Finding>,
     ) -> Audit {
-        findings.sort_by_key(|finding| (Reverse(finding.severity), finding.day));
-        let mut states = BTreeMap::new();
-        for finding in &mut findings {
-            let state = match (finding.severity, finding.issue) {
-                (Severity::Fault, _) => Some(DayState::Fault),
-                (Severity::Unknown, _) => Some(DayState::Unknown),
-                (Severity::Pending, _) | (_, Issue::NotYetPublished) => Some(DayState::Pending),
-                (_, Issue::MemoWithoutAccount) => Some(DayState::MemoOnly),
-                _ => None,
-            };
-            if let Some(state) = state {
-                states.entry(finding.day).or_insert(state);
-            }
-            if let Some(day) = finding.day.filter(|_| finding.issue != Issue::EmptyDay) {
-                finding.links.extend(self.links(day));
-            }
-        }
-        let was_cut_off = self.chain.is_none() && !self.session.options.offline;
-        let otherwise = if was_cut_off {
-            DayState::Unknown
-        } else {
-            DayState::Sound
-        };
-        let caveats = self.caveats(checked.values().any(|day| day.is_cached));
+        sort_gravest_first(&mut findings);
+        let states = DayStates::new(&findings, self.is_cut_off());
+        let newest_day = self.newest_day(&findings);
+        findings
+            .iter_mut()
+            .for_each(|finding| self.add_links(finding));
+        let caveats = self.caveats(checked.values().any(|day| day.is_cached), newest_day);
         let day = |summary: &Summary| {
             let checked = checked.remove(&summary.day).unwrap_or_default();
             AuditedDay {
                 summary: *summary,
-                state: states.get(&Some(summary.day)).copied().unwrap_or(otherwise),
+                state: states.of(summary.day),
                 published: self
                     .listing
                     .days
@@ -61,20 +83,45 @@ impl Auditor<'_> {
                 links: self.links(summary.day),
             }
         };
-        let asks_chain = self.asks(CheckName::Program) || self.asks(CheckName::Memo);
         Audit {
-            status: match findings.first().map(|gravest| gravest.severity) {
-                Some(Severity::Fault) => Status::Invalid,
-                Some(Severity::Unknown) => Status::Unknown,
-                Some(Severity::Pending) => Status::Pending,
-                _ if asks_chain => Status::Verified,
-                _ => Status::Consistent,
-            },
+            status: self.status(&findings),
             source: source.to_string(),
             deployment: self.session.deployment.name.clone(),
             caveats,
+            newest_day,
+            newest_day_age_days: newest_day.map(|day| day.age_in_days(self.machine.now())),
             days: summaries.iter().map(day).collect(),
             findings,
+        }
+    }
+
+    pub(super) fn status(&self, findings: &[Finding]) -> Status {
+        match findings.iter().map(|finding| finding.severity).max() {
+            Some(Severity::Fault) => Status::Invalid,
+            Some(Severity::Unknown) => Status::Unknown,
+            Some(Severity::Pending) => Status::Pending,
+            _ if self.asks(CheckName::Program) || self.asks(CheckName::Memo) => Status::Verified,
+            _ => Status::Consistent,
+        }
+    }
+
+    /// A day that is only listed does not count, or a publisher that has stopped could seem alive.
+    pub(super) fn newest_day(&self, findings: &[Finding]) -> Option<Day> {
+        let is_waiting = |day: Day| {
+            findings
+                .iter()
+                .any(|finding| finding.issue == Issue::NotAnchored && finding.day == Some(day))
+        };
+        self.listing
+            .days
+            .range(..self.today)
+            .map(|(day, _)| *day)
+            .rfind(|&day| !is_waiting(day))
+    }
+
+    pub(super) fn add_links(&self, finding: &mut Finding) {
+        if let Some(day) = finding.day.filter(|_| finding.issue != Issue::EmptyDay) {
+            finding.links.extend(self.links(day));
         }
     }
 
@@ -85,96 +132,5 @@ impl Auditor<'_> {
             .get(&day)
             .and_then(|listed| listed.day.anchor.tx.as_deref());
         self.session.day_links(day, memo)
-    }
-
-    /// Names the fields of the index that neither a record nor a chain was held to.
-    fn unchecked_fields(&self) -> String {
-        let days = || self.listing.days.values();
-        let checks_tempo =
-            self.asks(CheckName::Tempo) && self.session.deployment.tempo_sender.is_some();
-        let names_service = days()
-            .flat_map(|listed| listed.records.values())
-            .any(|record| {
-                record
-                    .seller
-                    .as_ref()
-                    .is_some_and(|seller| seller.contains('#'))
-            });
-        let may_name_service = self.session.deployment.kind.is_signed()
-            && days().any(|listed| listed.day.listing.is_some());
-        let fields = [
-            ("policy", true),
-            ("notifiedSellers", true),
-            ("a seller's #service", names_service || may_name_service),
-            (
-                "setAside",
-                days().any(|listed| listed.day.set_aside.is_some()),
-            ),
-            (
-                "anchoredAt",
-                days().any(|listed| listed.day.packed.is_some()),
-            ),
-            ("anchor.tx", !self.asks(CheckName::Memo)),
-            ("programRoot's tx and slot", !self.asks(CheckName::Program)),
-            (
-                "tempoAnchor",
-                !checks_tempo && days().any(|listed| listed.day.tempo_anchor.is_some()),
-            ),
-        ];
-        let unchecked: Vec<_> = fields
-            .iter()
-            .filter(|(_, applies)| *applies)
-            .map(|(name, _)| *name)
-            .collect();
-        format!(
-            "These fields of the index are unchecked: {}.",
-            unchecked.join(", ")
-        )
-    }
-
-    fn caveats(&self, has_used_cache: bool) -> Vec<String> {
-        let spot_checked = format!(
-            "Of each cached day, up to {} days, only one record or chunk was fetched again.",
-            MAX_SPOT_CHECKS
-        );
-        let unchecked_fields = self.unchecked_fields();
-        let options = self.session.options;
-        let is_signed = self.session.deployment.kind.is_signed();
-        let standing = [
-            (
-                options.offline,
-                "No chain was asked, so nothing shows that these roots are the anchored ones.",
-            ),
-            (
-                is_signed && !self.asks(CheckName::Payment),
-                "Payments were not looked up on their chains.",
-            ),
-            (
-                self.folder.path().is_none(),
-                "Files that the index does not list cannot be seen over HTTP.",
-            ),
-            (
-                options.did.is_some() || !options.signers.is_empty(),
-                "The keys that you named were trusted instead of the deployment's observers.",
-            ),
-            (
-                has_used_cache && self.folder.path().is_none(),
-                &spot_checked,
-            ),
-            (true, &unchecked_fields),
-            (true, "No root shows a record that was never made."),
-        ];
-        let skipped = options
-            .skip
-            .iter()
-            .map(|name| format!("The {name} check was skipped on request."));
-        skipped
-            .chain(
-                standing
-                    .into_iter()
-                    .filter(|(applies, _)| *applies)
-                    .map(|(_, text)| text.to_owned()),
-            )
-            .collect()
     }
 }

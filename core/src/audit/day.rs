@@ -13,6 +13,13 @@ use crate::{
     tree::Tree,
 };
 
+/// What an earlier audit saw of a day.
+pub(super) enum Earlier {
+    /// The positions of the records that were public, which may be none.
+    Public(Vec<u32>),
+    OtherRoot(Root),
+}
+
 impl Auditor<'_> {
     /// `is_oldest` says that no earlier day was taken from the cache.
     pub(super) async fn check_day(
@@ -25,7 +32,6 @@ impl Auditor<'_> {
             Some(cache) => cache.load().await,
             None => None,
         };
-        let mut audit = DayAudit::new(self, listed);
         let earlier = match remembered {
             Some(Remembered::Unchanged(result)) => {
                 if self.passes_spot_check(listed, is_oldest).await {
@@ -34,14 +40,34 @@ impl Auditor<'_> {
                         ..result
                     });
                 }
-                Some(result)
+                Earlier::Public(result.positions())
             }
-            Some(Remembered::SameRoot(result)) => Some(result),
-            Some(Remembered::OtherRoot(root)) => {
-                audit.check_replacement_of(root);
-                None
+            Some(Remembered::SameRoot(result)) => Earlier::Public(result.positions()),
+            Some(Remembered::OtherRoot(root)) => Earlier::OtherRoot(root),
+            None => Earlier::Public(Vec::new()),
+        };
+        let result = self.check_in_full(listed, &earlier, true).await?;
+        match cache.filter(|_| result.has_only_notes() && !self.is_cut_off()) {
+            Some(cache) => cache.save(result).await,
+            None => Ok(result),
+        }
+    }
+
+    /// Reads all of a day's files and, if it `asks_chains`, holds them to the chains too.
+    pub(super) async fn check_in_full(
+        &self,
+        listed: &Listed<'_>,
+        earlier: &Earlier,
+        asks_chains: bool,
+    ) -> Result<DayResult> {
+        let mut audit = DayAudit::new(self, listed);
+        audit.asks_chains = asks_chains;
+        let public_before = match earlier {
+            Earlier::Public(positions) => &positions[..],
+            Earlier::OtherRoot(root) => {
+                audit.check_replacement_of(*root);
+                &[]
             }
-            None => None,
         };
         let own_listing = audit.read_own_listing().await;
         let in_full = own_listing
@@ -60,23 +86,21 @@ impl Auditor<'_> {
                 Some(_) => audit.check_chunks().await,
                 None => audit.check_records().await,
             }
-            audit.check_count(earlier.as_ref());
+            audit.check_count(public_before);
         }
         audit.note_set_aside();
         if audit.findings.are_only_notes() {
             audit.result.lookups = Some(Topic::ALL.map(|topic| audit.keys.fingerprint(topic)));
         }
-        audit.check_anchors().await;
-        let is_settled = audit.findings.are_only_notes()
-            && (self.chain.is_some() || self.session.options.offline);
-        let result = DayResult {
+        audit.result.has_unread_files = audit.findings.has_any(Issue::Unchecked);
+        if asks_chains {
+            audit.check_retracted_ids();
+            audit.check_anchors().await;
+        }
+        Ok(DayResult {
             findings: audit.findings.into_vec(),
             ..audit.result
-        };
-        match cache.filter(|_| is_settled) {
-            Some(cache) => cache.save(result).await,
-            None => Ok(result),
-        }
+        })
     }
 }
 
@@ -150,7 +174,7 @@ impl DayAudit<'_> {
 
     /// A record that leaves the index together with its count looks withheld, except to someone
     /// who has seen it.
-    fn check_count(&mut self, earlier: Option<&DayResult>) {
+    fn check_count(&mut self, public_before: &[u32]) {
         let day = self.listed.day;
         let summary = self.listed.day.summary();
         let id = |position: u32| summary.id(summary.first().saturating_add(position.into()));
@@ -193,14 +217,13 @@ impl DayAudit<'_> {
         }
         // A chunk that could not be fetched says nothing about its records.
         let were_all_read = day.packed.is_none() || self.result.sound.len() == listed;
-        for gone in earlier
+        for &gone in public_before
             .iter()
-            .flat_map(|earlier| &earlier.sound)
-            .filter(|seen| were_all_read && !is_listed(seen.position))
+            .filter(|&&position| were_all_read && !is_listed(position))
         {
             self.findings.add(
                 Issue::RecordMissing,
-                id(gone.position),
+                id(gone),
                 "it was published at an earlier audit",
             );
         }

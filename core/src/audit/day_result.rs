@@ -2,8 +2,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::report::Finding;
-use crate::{primitives::Hash32, record::VerdictCode};
+use super::report::{Finding, Severity};
+use crate::{primitives::Hash32, record::VerdictCode, verify::Claim};
 
 /// What is kept of a day for the checks across days, and for a later audit.
 #[derive(Default, Serialize, Deserialize)]
@@ -20,6 +20,24 @@ pub(super) struct DayResult {
     pub lookups: Option<[Hash32; 3]>,
     #[serde(skip)]
     pub is_cached: bool,
+    /// Whether some of its files could not be checked.
+    #[serde(skip)]
+    pub has_unread_files: bool,
+    /// The records that a follower wants to hear of, by their position.
+    #[serde(skip)]
+    pub wanted: Vec<(u32, Claim)>,
+}
+
+impl DayResult {
+    pub fn has_only_notes(&self) -> bool {
+        self.findings
+            .iter()
+            .all(|finding| finding.severity == Severity::Note)
+    }
+
+    pub fn positions(&self) -> Vec<u32> {
+        self.sound.iter().map(|record| record.position).collect()
+    }
 }
 
 /// A published record that holds, in as few bytes as will do: there may be millions.

@@ -4,6 +4,7 @@ use std::sync::Mutex;
 
 use futures_util::{StreamExt, stream};
 
+use super::archive::Archive;
 use crate::{
     host::Files,
     primitives::{Error, Location, Result},
@@ -21,6 +22,8 @@ pub(super) type Fetched<T> = Result<T, (String, Accident)>;
 
 pub(super) struct Downloads<'a> {
     files: &'a dyn Files,
+    /// It is shown every file of a day that is asked for.
+    pub archive: Option<&'a dyn Archive>,
     failures: Mutex<Failures>,
 }
 
@@ -36,12 +39,24 @@ impl<'a> Downloads<'a> {
     pub fn new(files: &'a dyn Files) -> Self {
         Self {
             files,
+            archive: None,
             failures: Mutex::default(),
         }
     }
 
     /// Gives `None` if there is no such file.
     pub async fn read(&self, file: &Location, limit: usize) -> Result<Option<Vec<u8>>> {
+        let bytes = self.read_unless_given_up(file, limit).await?;
+        if let Some(archive) = self.archive
+            && let Ok(day) = file.parent().name().parse()
+            && bytes.as_ref().is_none_or(|bytes| bytes.len() <= limit)
+        {
+            archive.witness(day, &file.name(), bytes.as_deref());
+        }
+        Ok(bytes)
+    }
+
+    async fn read_unless_given_up(&self, file: &Location, limit: usize) -> Result<Option<Vec<u8>>> {
         if file.path().is_some() {
             return self.files.read(file, limit).await;
         }

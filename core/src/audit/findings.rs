@@ -102,6 +102,10 @@ impl Findings {
         self.check(issue, about, result)
     }
 
+    pub fn has_any(&self, issue: Issue) -> bool {
+        self.kept.iter().any(|finding| finding.issue == issue)
+    }
+
     pub fn are_only_notes(&self) -> bool {
         self.kept
             .iter()

@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// How long a day may be on chain before the index must have it.
-const DAYS_TO_PUBLISH: i32 = 3;
+pub(super) const DAYS_TO_PUBLISH: i32 = 3;
 const SECONDS_TO_POST: i64 = 86_400;
 
 impl Auditor<'_> {

@@ -1,8 +1,10 @@
 //! A publisher's whole history, held to itself and to the chain.
 
 mod anchors;
+mod archive;
 mod auditor;
 mod cache;
+mod caveats;
 mod chain_state;
 mod chunks;
 mod claims;
@@ -14,14 +16,21 @@ mod findings;
 mod history;
 mod listing;
 mod lookups;
+mod memory;
 mod options;
 mod own_listing;
+mod pass;
 mod records;
 mod report;
+mod retractions;
 mod run;
 mod sample;
+mod simulations;
 mod spot_check;
 mod unlisted;
 
-pub(crate) use self::run::run_audit;
-pub use self::{options::*, report::*};
+pub use self::{archive::Archive, memory::Memory, options::*, pass::Pass, report::*};
+pub(crate) use self::{
+    pass::{Follower, run_pass},
+    run::run_audit,
+};

@@ -39,7 +39,7 @@ impl DayAudit<'_> {
             }
             self.auditor.report_records(place);
         }
-        self.check_keys(sample).await;
+        self.finish_sample(sample).await;
     }
 
     async fn check_batch(

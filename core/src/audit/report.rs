@@ -15,7 +15,7 @@ use crate::{
 pub enum Severity {
     /// It is worth knowing, and no sign of wrongdoing.
     Note,
-    /// Something is not on chain yet.
+    /// Something is not on chain yet, or not in the folder yet.
     Pending,
     /// Something could not be checked.
     Unknown,
@@ -102,6 +102,14 @@ pub enum Issue {
     LookupIncomplete,
     /// A record calls a receipt valid that is proven wrong.
     ReceiptInvalid,
+    /// The publisher has taken a record back.
+    Retracted,
+    /// The chain has a recent retraction that the folder lacks.
+    RetractionUnpublished,
+    /// The folder leaves a retraction out, or misstates it.
+    RetractionOmitted,
+    /// A retraction names one record, and has the digest of another.
+    RetractionInvalid,
 }
 
 impl Issue {
@@ -110,11 +118,11 @@ impl Issue {
         use Issue::*;
         match self {
             Unchecked => Severity::Unknown,
-            NotAnchored | NotFinal => Severity::Pending,
+            NotAnchored | NotFinal | RetractionUnpublished => Severity::Pending,
             EmptyDay | MemoWithoutAccount | AccountWithoutMemo | PostedLate | OutOfOrder
             | NoTempoAnchor | Withheld | NoDigestList | NewObserver | SearchIncomplete
             | NotYetPublished | PaymentNotChecked | CreatorNotChecked | SetAside
-            | LookupIncomplete => Severity::Note,
+            | LookupIncomplete | Retracted => Severity::Note,
             _ => Severity::Fault,
         }
     }
@@ -209,6 +217,10 @@ pub struct Audit {
     pub deployment: String,
     /// What this result does not cover, or rests on instead of the deployment.
     pub caveats: Vec<String>,
+    /// The newest day of the index, of those that have ended and do not wait to be anchored.
+    pub newest_day: Option<Day>,
+    /// How many whole days ago that day ended.
+    pub newest_day_age_days: Option<u64>,
     /// Every day that the index or the chain has, oldest first.
     pub days: Vec<AuditedDay>,
     /// All that was found, the gravest first.

@@ -1,19 +1,19 @@
 //! An audit from its start to its end.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     sync::atomic::{AtomicUsize, Ordering},
 };
 
 use super::{
     auditor::Auditor,
-    chain_state::ChainState,
+    chain_state::{AlreadyRead, ChainState},
     day_result::DayResult,
     downloads::Downloads,
     findings::Findings,
     listing::{Listed, Listing},
     options::AuditOptions,
-    report::Audit,
+    report::{Audit, Finding},
     spot_check::draw_days,
 };
 use crate::{
@@ -36,49 +36,82 @@ pub(crate) async fn run_audit(
     source: &Location,
     options: &AuditOptions,
 ) -> Result<Audit> {
-    for name in UNSKIPPABLE {
-        ensure!(session.runs(name), Input, "an audit cannot skip `{name}`");
-    }
-    let machine = &*session.setup.machine;
-    let today = machine.today()?;
-    let (folder, index_file) = Index::locate(source);
-    let index = Index::load(&index_file, session.files).await?;
-
+    let (folder, index) = read_index(session, source).await?;
     let mut across_days = Findings::default();
     let listing = Listing::new(&index, &mut across_days);
-    listing.require_deployment(session.deployment)?;
-    let mut chain = None;
-    if !session.options.offline {
-        session.require_cluster().await?;
-        chain = ChainState::read(session, &listing, today, &mut across_days).await;
-    }
-    let auditor = Auditor {
-        session,
-        options,
-        machine,
-        today,
-        folder,
-        downloads: Downloads::new(session.files),
-        days_to_spot_check: draw_days(&listing, machine),
-        records_done: AtomicUsize::new(0),
-        records_in_all: listing.days.values().map(Listed::count).sum(),
-        listing,
-        chain,
-    };
-    auditor.find_unlisted(&mut across_days).await?;
+    let known = AlreadyRead::default();
+    let auditor =
+        Auditor::start(session, options, folder, listing, &known, &mut across_days).await?;
 
     let mut results = auditor.check_days().await?;
     auditor.check_lookups(&results, &mut across_days).await;
+    auditor
+        .check_retractions(&BTreeSet::new(), &mut across_days)
+        .await;
     let summaries = auditor.check_history(&results, &mut across_days);
-    let mut findings = Vec::new();
-    for result in results.values_mut() {
-        findings.append(&mut result.findings);
-    }
-    findings.extend(across_days.into_vec());
+    let findings = gather(&mut results, across_days);
     Ok(auditor.conclude(source, &summaries, results, findings))
 }
 
-impl Auditor<'_> {
+/// The folder that `source` names, and its index.
+pub(super) async fn read_index(
+    session: &Session<'_>,
+    source: &Location,
+) -> Result<(Location, Index)> {
+    for name in UNSKIPPABLE {
+        ensure!(session.runs(name), Input, "an audit cannot skip `{name}`");
+    }
+    let (folder, index_file) = Index::locate(source);
+    Ok((folder, Index::load(&index_file, session.files).await?))
+}
+
+/// Takes the findings out of the days' results, and adds the others.
+pub(super) fn gather(
+    results: &mut BTreeMap<Day, DayResult>,
+    across_days: Findings,
+) -> Vec<Finding> {
+    let of_days = results
+        .values_mut()
+        .flat_map(|result| std::mem::take(&mut result.findings));
+    of_days.chain(across_days.into_vec()).collect()
+}
+
+impl<'a> Auditor<'a> {
+    /// Reads the chain, and looks for files that the index does not list.
+    pub(super) async fn start(
+        session: &'a Session<'a>,
+        options: &'a AuditOptions,
+        folder: Location,
+        listing: Listing<'a>,
+        known: &AlreadyRead,
+        across_days: &mut Findings,
+    ) -> Result<Self> {
+        let machine = &*session.setup.machine;
+        let today = machine.today()?;
+        listing.require_deployment(session.deployment)?;
+        let mut chain = None;
+        if !session.options.offline {
+            session.require_cluster().await?;
+            chain = ChainState::read(session, &listing, today, known, across_days).await;
+        }
+        let auditor = Self {
+            session,
+            options,
+            machine,
+            today,
+            folder,
+            downloads: Downloads::new(session.files),
+            days_to_spot_check: draw_days(&listing, machine),
+            records_done: AtomicUsize::new(0),
+            records_in_all: listing.days.values().map(Listed::count).sum(),
+            wants_record: None,
+            listing,
+            chain,
+        };
+        auditor.find_unlisted(across_days).await?;
+        Ok(auditor)
+    }
+
     async fn check_days(&self) -> Result<BTreeMap<Day, DayResult>> {
         let days = &self.listing.days;
         let mut results = BTreeMap::new();

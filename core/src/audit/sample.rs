@@ -9,8 +9,11 @@ use crate::{
     primitives::{Digest, RecordId},
     public::Key,
     record::VerdictCode,
-    verify::{CheckName, Outcome, anchored::check_program},
+    verify::{CheckName, Claim, Outcome},
 };
+
+/// A multiple of every usual number of records in a simulation, so that few are left over.
+const MAX_WAITING: usize = 120;
 
 /// What the rest of the audit needs of a record that holds.
 pub(super) struct CheckedRecord {
@@ -20,7 +23,7 @@ pub(super) struct CheckedRecord {
     verdict: Option<VerdictCode>,
     payment: [u8; 16],
     observer_id: Option<String>,
-    /// It is kept only if a chain is to be asked about it.
+    /// It is kept only if a chain or a follower is to be asked about it.
     pub leaf: Option<Leaf>,
     /// What is amiss beside the record itself.
     pub remarks: Vec<(Issue, String)>,
@@ -59,6 +62,9 @@ pub(super) struct Sample {
     /// `None` stands for all of them.
     simulated: Option<BTreeSet<usize>>,
     payments: bool,
+    is_followed: bool,
+    /// The records that have been drawn, and that the program has yet to be asked about.
+    waiting: Vec<(Leaf, Digest)>,
     key_ids: BTreeSet<Option<String>>,
 }
 
@@ -70,7 +76,7 @@ impl Sample {
     }
 
     pub fn wants(&self, place: usize) -> bool {
-        self.payments || self.simulates(place)
+        self.payments || self.is_followed || self.simulates(place)
     }
 }
 
@@ -92,6 +98,8 @@ impl DayAudit<'_> {
         Sample {
             simulated: (size < published).then(|| BTreeSet::from_iter(draw())),
             payments: self.asks_chains && self.auditor.asks(CheckName::Payment),
+            is_followed: self.auditor.wants_record.is_some(),
+            waiting: Vec::new(),
             key_ids: BTreeSet::new(),
         }
     }
@@ -128,20 +136,30 @@ impl DayAudit<'_> {
             *self.result.verdicts.entry(verdict).or_default() += 1;
         }
         sample.key_ids.insert(record.observer_id);
-        let Some(leaf) = &record.leaf else {
+        let Some(leaf) = record.leaf else {
             return;
         };
-        // Boxing keeps this function's future small for the many records that are not drawn.
-        if sample.simulates(place) {
-            Box::pin(self.ask_program(leaf, record.digest)).await;
+        if self.auditor.wants_record.is_some_and(|wants| wants(&leaf)) {
+            self.result
+                .wanted
+                .push((position, Claim::of(&leaf, record.digest)));
         }
+        // Boxing keeps this function's future small for the many records that are not drawn.
         if sample.payments && leaf.record().is_some() {
-            Box::pin(self.check_payment(leaf)).await;
+            Box::pin(self.check_payment(&leaf)).await;
+        }
+        if sample.simulates(place) {
+            sample.waiting.push((leaf, record.digest));
+        }
+        if sample.waiting.len() == MAX_WAITING {
+            Box::pin(self.ask_program(std::mem::take(&mut sample.waiting))).await;
         }
     }
 
-    /// Checks that the day's observer is trusted under each key id that its records give.
-    pub async fn check_keys(&mut self, mut sample: Sample) {
+    /// Asks the program about the rest of the sample, and checks that the day's observer is trusted
+    /// under each key id that its records give.
+    pub async fn finish_sample(&mut self, mut sample: Sample) {
+        self.ask_program(sample.waiting).await;
         let session = self.auditor.session;
         let day = self.summary.day;
         let Some(observer) = self
@@ -157,21 +175,6 @@ impl DayAudit<'_> {
         for id in sample.key_ids {
             let trusted = session.check_key(observer, id.as_deref(), day).await;
             self.findings.check(Issue::KeyInvalid, day, trusted);
-        }
-    }
-
-    async fn ask_program(&mut self, leaf: &Leaf, digest: Digest) {
-        let answer = self
-            .auditor
-            .session
-            .conclude_on_all(|node| check_program(node, leaf, digest))
-            .await;
-        match self.findings.check(Issue::RecordAltered, leaf.id(), answer) {
-            Some(answer) if answer.outcome == Outcome::Passed => self.result.simulated += 1,
-            Some(answer) => self
-                .findings
-                .add(Issue::Unchecked, leaf.id(), answer.detail),
-            None => {}
         }
     }
 

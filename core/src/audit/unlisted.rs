@@ -43,7 +43,10 @@ impl Auditor<'_> {
             .await?
         {
             let file = format!("{day}/{name}");
-            if !expected.contains(&file) {
+            // Only the chain says which retractions there are, so such a file claims nothing.
+            let is_retraction =
+                RecordId::from_retraction_name(&name).is_some_and(|id| id.day == day);
+            if !expected.contains(&file) && !is_retraction {
                 let about = About(Some(day), RecordId::from_file_name(&name));
                 findings.add(
                     Issue::RecordUnlisted,

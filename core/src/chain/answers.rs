@@ -7,8 +7,6 @@ use solana_transaction::versioned::VersionedTransaction;
 use super::effects::Effects;
 use crate::primitives::{Pubkey, Signature};
 
-pub const MAX_TRANSACTION_BYTES: usize = 1_232;
-
 /// How far the finalized chain has come.
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -62,6 +60,19 @@ impl Simulation {
     /// The program's own error number, if it failed with one.
     pub fn program_code(&self) -> Option<u32> {
         self.failure.as_ref()?.program_code()
+    }
+
+    /// Which instruction failed, if one did.
+    pub(super) fn failed_instruction(&self) -> Option<usize> {
+        let position = self.failure.as_ref()?.0["InstructionError"][0].as_u64()?;
+        position.try_into().ok()
+    }
+
+    /// Whether the cluster does not take the transaction's version.
+    pub(super) fn refuses_version(&self) -> bool {
+        self.failure
+            .as_ref()
+            .is_some_and(|failure| failure.0 == "UnsupportedVersion")
     }
 
     /// Whether it failed because its fee payer cannot pay, so that no instruction ran.

@@ -26,6 +26,10 @@ pub struct RootsReader {
     is_on_cluster: OnceLock<()>,
     /// The transactions that were listed as our memos and proved not to be.
     pub(super) lookalikes: Mutex<HashSet<Signature>>,
+    /// A wallet that a simulation has found to be funded.
+    pub(super) fee_payer: OnceLock<Pubkey>,
+    /// Whether the program has been found to be one without retractions.
+    pub(super) lacks_retractions: OnceLock<bool>,
 }
 
 /// A day's account and the target's head, from one slot.
@@ -62,6 +66,8 @@ impl RootsReader {
             deployment,
             is_on_cluster: OnceLock::new(),
             lookalikes: Mutex::default(),
+            fee_payer: OnceLock::new(),
+            lacks_retractions: OnceLock::new(),
         }
     }
 

@@ -4,7 +4,7 @@ use serde::{Deserialize, de::IgnoredAny};
 use serde_json::value::RawValue;
 use serde_with::{DisplayFromStr, base64::Base64, serde_as};
 
-use super::answers::Failure;
+use super::answers::{Failure, Simulation};
 use crate::primitives::{Hash, Pubkey, Signature};
 
 /// A value that a node writes as a string.
@@ -59,6 +59,21 @@ pub(super) struct SimulationReply {
     pub units_consumed: Option<u64>,
     pub return_data: Option<ReturnData>,
     pub accounts: Option<Vec<Option<AccountReply>>>,
+}
+
+impl From<SimulationReply> for Simulation {
+    fn from(reply: SimulationReply) -> Self {
+        let watched = reply.accounts.into_iter().flatten().flatten().next();
+        Self {
+            failure: reply.err,
+            logs: reply.logs.unwrap_or_default(),
+            compute_units: reply.units_consumed.unwrap_or_default(),
+            return_data: reply
+                .return_data
+                .map(|data| (data.program_id.0, data.data.0)),
+            watched_balance: watched.map(|account| account.lamports),
+        }
+    }
 }
 
 #[derive(Deserialize)]

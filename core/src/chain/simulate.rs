@@ -1,16 +1,12 @@
 //! Asks the program a question by simulating it, which takes no key and no fee.
 
-use observation_roots_interface::{RootsError, instruction::DocumentResult};
-use solana_message::{Message, VersionedMessage};
-use solana_transaction::versioned::VersionedTransaction;
+use observation_roots_interface::{RootsError, instruction};
+use solana_instruction::Instruction;
 
-use super::{
-    answers::{MAX_TRANSACTION_BYTES, Simulation, encode_transaction},
-    reader::RootsReader,
-};
+use super::{answers::Simulation, formats::for_simulation, reader::RootsReader};
 use crate::{
     deployment::VerifyCall,
-    primitives::{Day, Pubkey, Remedy, Result, Signature, Status},
+    primitives::{Day, Pubkey, Remedy, Result, Status},
 };
 
 /// The errors by which the program says that a record is not in the root.
@@ -98,27 +94,71 @@ impl RootsReader {
         Ok(answer.unwrap_or_else(|| ProgramAnswer::without_fee_payer("found no funded fee payer")))
     }
 
-    /// Asks the program about a document, which a build without logs does not know how to answer.
+    /// Asks about as many of the first `calls` as one transaction holds, and says how many the
+    /// program has confirmed. With 0, the first has to be asked about alone.
+    pub(crate) async fn confirm_together(&self, calls: &[VerifyCall], slot: u64) -> Result<usize> {
+        let Some(payer) = self.fee_payer.get() else {
+            return Ok(0);
+        };
+        let instructions = Vec::from_iter(calls.iter().map(|call| call.instruction.clone()));
+        let pack = |count: usize| for_simulation(&instructions[..count], payer);
+        let mut count = (1..=calls.len())
+            .take_while(|&count| pack(count).is_some())
+            .count();
+        while let Some(transaction) = pack(count).filter(|_| count > 1) {
+            let Some(run) = self
+                .node()
+                .await?
+                .simulate_if_known(&transaction, None, slot)
+                .await?
+            else {
+                break;
+            };
+            // A transaction succeeds only if all its instructions do, and returns the last one's data.
+            if judge(&run, &calls[count - 1]).0 == Status::Verified {
+                return Ok(count);
+            }
+            count = run
+                .failed_instruction()
+                .filter(|&failed| failed < count)
+                .unwrap_or(0);
+        }
+        Ok(0)
+    }
+
+    /// Whether `confirm_together` is worth trying.
+    pub(crate) async fn takes_version_1(&self) -> bool {
+        self.node()
+            .await
+            .is_ok_and(|node| !node.has_refused_version_1())
+    }
+
     pub async fn require_logs(&self, fee_payer: Option<Pubkey>) -> Result<()> {
-        let target = self.target();
-        let slot = self.node().await?.tip().await?.slot;
-        let any_document = DocumentResult {
-            day: 0,
-            sequence: 0,
-            digest: [0; 32],
-        };
-        let call = VerifyCall {
-            instruction: target.verify_document(&any_document, &[]),
-            expected: Vec::new(),
-        };
-        let answer = self.ask_program(&call, fee_payer, slot).await?;
         ensure!(
-            answer.run.and_then(|(_, run)| run.program_code()) != Some(UNKNOWN_INSTRUCTION),
+            !self
+                .lacks_instruction(instruction::VERIFY_DOCUMENT, fee_payer)
+                .await?,
             Input,
             "this deployment has no logs: the program at {} holds only the original roots",
-            target.program
+            self.target().program
         );
         Ok(())
+    }
+
+    /// Whether the program says that it has no such instruction, as an older build does.
+    pub(super) async fn lacks_instruction(
+        &self,
+        discriminator: &[u8],
+        fee_payer: Option<Pubkey>,
+    ) -> Result<bool> {
+        let program = self.target().program;
+        let call = VerifyCall {
+            instruction: Instruction::new_with_bytes(program, discriminator, Vec::new()),
+            expected: Vec::new(),
+        };
+        let fee_payer = self.fee_payer.get().copied().or(fee_payer);
+        let answer = self.ask_program(&call, fee_payer, 0).await?;
+        Ok(answer.run.and_then(|(_, run)| run.program_code()) == Some(UNKNOWN_INSTRUCTION))
     }
 
     /// Simulates as the first of `payers` that can pay, or gives `None`.
@@ -128,25 +168,22 @@ impl RootsReader {
         call: &VerifyCall,
         slot: u64,
     ) -> Result<Option<ProgramAnswer>> {
+        let not_run = |detail| Ok(Some(ProgramAnswer::without_run(Status::Unknown, detail)));
         for payer in payers {
-            // A legacy message is two bytes shorter than version 0.
-            let message = Message::new(std::slice::from_ref(&call.instruction), Some(payer));
-            let transaction = VersionedTransaction {
-                signatures: vec![Signature::default()],
-                message: VersionedMessage::Legacy(message),
+            let Some(transaction) = for_simulation(std::slice::from_ref(&call.instruction), payer)
+            else {
+                return not_run("the proof is too long for a transaction");
             };
-            if call.instruction.data.len() > MAX_TRANSACTION_BYTES
-                || encode_transaction(&transaction).len() > MAX_TRANSACTION_BYTES
-            {
-                let detail = "the proof is too long for a transaction";
-                return Ok(Some(ProgramAnswer::without_run(Status::Unknown, detail)));
-            }
-            let run = self
+            let Some(run) = self
                 .node()
                 .await?
-                .simulate(&transaction, None, slot)
-                .await?;
+                .simulate_if_known(&transaction, None, slot)
+                .await?
+            else {
+                return not_run("the proof needs a version 1 transaction, which the node refuses");
+            };
             if !run.lacks_fee_payer() {
+                self.fee_payer.get_or_init(|| *payer);
                 let (status, detail) = judge(&run, call);
                 return Ok(Some(ProgramAnswer {
                     status,

@@ -2,7 +2,7 @@
 //! minutes, reports a transport error as a missing account, and cannot decode version 1
 //! transactions.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::de::{DeserializeOwned, IgnoredAny};
@@ -12,6 +12,7 @@ use solana_transaction::versioned::VersionedTransaction;
 use super::{
     answers::{HistoryEntry, Landed, Simulation, Tip, decode_transaction, encode_transaction},
     effects::Effects,
+    formats::is_version_1,
     replies::{
         AccountReply, BlockhashReply, HistoryReply, InContext, MetaOutcome, PriceReply,
         SimulationReply, Text, TransactionReply,
@@ -20,7 +21,7 @@ use super::{
 };
 use crate::{
     deployment::Account,
-    primitives::{Hash, Pubkey, Result, Signature},
+    primitives::{Error, Hash, Pubkey, Result, Signature},
 };
 
 pub const MAX_ACCOUNTS_PER_READ: usize = 100;
@@ -32,6 +33,9 @@ const GROUP_SIZES: [usize; 6] = [50, 20, 10, 5, 2, 1];
 const PAYLOAD_TOO_LARGE: u16 = 413;
 /// These are the codes for "invalid params" and for QuickNode's "plan limit".
 const TOO_MANY_ACCOUNTS: [i64; 2] = [-32602, -32615];
+/// These are the codes with which a node turns down a transaction that it cannot decode.
+const UNREADABLE_TRANSACTION: [i64; 3] = [-32600, -32602, -32015];
+const BAD_REQUEST: u16 = 400;
 /// A block was purged, is not available, was skipped (two codes), or is in unreachable storage.
 pub const NO_SUCH_BLOCK: [i64; 5] = [-32001, -32004, -32007, -32009, -32019];
 
@@ -41,6 +45,7 @@ pub struct SolanaNode {
     rpc: Rpc,
     /// The most accounts that the node is believed to give in one call.
     group_size: AtomicUsize,
+    has_refused_version_1: AtomicBool,
 }
 
 impl SolanaNode {
@@ -48,6 +53,7 @@ impl SolanaNode {
         Self {
             rpc,
             group_size: AtomicUsize::new(MAX_ACCOUNTS_PER_READ),
+            has_refused_version_1: AtomicBool::new(false),
         }
     }
 
@@ -131,25 +137,56 @@ impl SolanaNode {
         watch: Option<Pubkey>,
         min_slot: u64,
     ) -> Result<Simulation> {
+        let run = self.simulate_if_known(transaction, watch, min_slot).await?;
+        run.ok_or_else(|| {
+            let name = self.name();
+            Error::Refused(format!(
+                "it is over 1,232 bytes, and {name} takes no version 1 transaction"
+            ))
+        })
+    }
+
+    /// Simulates as `simulate` does, but gives `None` if the transaction is of version 1 and the
+    /// node refuses that. Such a node is not asked twice.
+    pub(super) async fn simulate_if_known(
+        &self,
+        transaction: &VersionedTransaction,
+        watch: Option<Pubkey>,
+        min_slot: u64,
+    ) -> Result<Option<Simulation>> {
+        const METHOD: &str = "simulateTransaction";
+        let is_new_format = is_version_1(transaction);
+        if is_new_format && self.has_refused_version_1() {
+            return Ok(None);
+        }
         let mut options =
             json!({"encoding": "base64", "sigVerify": false, "replaceRecentBlockhash": true});
         if let Some(address) = watch {
             options["accounts"] = json!({"encoding": "base64", "addresses": [address.to_string()]});
         }
         let params = json!([base64(transaction), config(min_slot, options)]);
-        let reply: SimulationReply = self
-            .call_since(min_slot, "simulateTransaction", params)
+        let refuses_format = |code: Option<i64>, status| {
+            let is_unreadable = matches!(status, Some(BAD_REQUEST | PAYLOAD_TOO_LARGE))
+                || code.is_some_and(|code| UNREADABLE_TRANSACTION.contains(&code));
+            is_new_format && is_unreadable
+        };
+        let reply: Option<InContext<SimulationReply>> = self
+            .rpc
+            .call_expecting(METHOD, params, refuses_format)
             .await?;
-        let watched = reply.accounts.into_iter().flatten().flatten().next();
-        Ok(Simulation {
-            failure: reply.err,
-            logs: reply.logs.unwrap_or_default(),
-            compute_units: reply.units_consumed.unwrap_or_default(),
-            return_data: reply
-                .return_data
-                .map(|data| (data.program_id.0, data.data.0)),
-            watched_balance: watched.map(|account| account.lamports),
-        })
+        if let Some(reply) = &reply {
+            self.require_slot(min_slot, METHOD, reply.context.slot)?;
+        }
+        let run = reply
+            .map(|reply| Simulation::from(reply.value))
+            .filter(|run| !(is_new_format && run.refuses_version()));
+        self.has_refused_version_1
+            .fetch_or(run.is_none(), Ordering::Relaxed);
+        Ok(run)
+    }
+
+    pub(super) fn has_refused_version_1(&self) -> bool {
+        self.has_refused_version_1.load(Ordering::Relaxed)
     }
 
     /// Hands a transaction to the node. Success means only that the node took the bytes.

@@ -8,7 +8,7 @@ use super::{logs::Role, target::Target};
 use crate::primitives::{Day, EthAddress, Kind, Pubkey, Result, Root, Summary};
 
 /// A day's root as the chain holds it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct PostedDay {

@@ -9,7 +9,7 @@ use solana_instruction::Instruction;
 use super::file::Deployment;
 use crate::{
     leaf::Leaf,
-    primitives::{Digest, Pubkey},
+    primitives::{Digest, Pubkey, decode_hex},
     record::{Encoding, Record},
 };
 
@@ -25,6 +25,11 @@ pub struct CallerArguments {
     pub fields: ObservationFields,
     /// The siblings on the way from the record's leaf up to the root.
     pub proof: Vec<[u8; 32]>,
+    /// Where the record's retraction would be, for a caller that honours those.
+    pub retraction: Pubkey,
+    /// The observer's signature as `r`, `s` and `v`, for a caller that pins an observer. It is
+    /// `None` if the record has none of that form.
+    pub signature: Option<[u8; 65]>,
 }
 
 /// One instruction to simulate, and the only return data that passes.
@@ -43,6 +48,11 @@ impl Deployment {
             day: anchor.day.yyyymmdd(),
             fields: record.fields(encoding),
             proof: anchor.steps(),
+            retraction: self.target().retraction_address(record.digest()),
+            signature: record
+                .signature
+                .as_ref()
+                .and_then(|signed| decode_hex(&signed.signature)),
         })
     }
 

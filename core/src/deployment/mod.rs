@@ -7,6 +7,7 @@ mod file;
 mod instructions;
 mod logs;
 mod membership;
+mod retraction;
 mod target;
 
-pub use self::{accounts::*, caller::*, cluster::*, file::*, logs::*, target::*};
+pub use self::{accounts::*, caller::*, cluster::*, file::*, logs::*, retraction::*, target::*};

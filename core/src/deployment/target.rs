@@ -19,7 +19,7 @@ pub struct Target {
 impl Target {
     /// The account that says who may post: the log's own, or the program's `Config`.
     pub fn head_address(&self) -> Pubkey {
-        self.log.unwrap_or_else(|| address::config(&self.program))
+        address::history(&self.program, self.log.as_ref())
     }
 
     pub fn day_address(&self, day: Day) -> Pubkey {

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     leaf::Leaf,
-    primitives::{Day, Error, Location, Result, Status, Summary},
+    primitives::{Day, Digest, Error, Location, Result, Status, Summary},
     public::{Item, ListedDay},
     verify::{CheckName, Outcome, Session},
 };
@@ -20,6 +20,7 @@ const DAYS_BEFORE_INDEX: i32 = 400;
 /// A record that holds by itself.
 struct Sound {
     purchase: Purchase,
+    digest: Digest,
     key_id: String,
     /// It is kept only if the day's memo has to be asked for.
     leaf: Option<Leaf>,
@@ -67,7 +68,7 @@ pub(crate) async fn read_history(
         |(day, count): (&Day, &u32)| count.saturating_sub(*public.get(day).unwrap_or(&0));
     search.coverage.withheld = totals.iter().map(withheld).map(u64::from).sum();
 
-    let mut purchases = Vec::new();
+    let mut found = Vec::new();
     for day in &days {
         let account = accounts.as_ref().map(|accounts| accounts.get(&day.day));
         let mut sound = Vec::new();
@@ -80,17 +81,29 @@ pub(crate) async fn read_history(
                 .unwrap_or_else(|problem| search.note(problem));
         }
         match check_day(session, day, account, &sound).await {
-            Ok(()) => purchases.extend(sound.into_iter().map(|record| record.purchase)),
+            Ok(()) => found.extend(
+                sound
+                    .into_iter()
+                    .map(|record| (record.digest, record.purchase)),
+            ),
             Err(problem) => {
                 search.coverage.unsearched += sound.len() as u64;
                 search.note(problem);
             }
         }
     }
+    let retracted = match accounts {
+        Some(_) => mark_retracted(session, &mut found, &mut search).await,
+        None => None,
+    };
+    let mut purchases = Vec::from_iter(found.into_iter().map(|(_, purchase)| purchase));
     purchases.sort_by_key(|purchase| purchase.id);
 
     let mut verdicts = BTreeMap::new();
-    for purchase in &purchases {
+    for purchase in purchases
+        .iter()
+        .filter(|purchase| purchase.retraction.is_none())
+    {
         *verdicts.entry(purchase.verdict).or_default() += 1;
     }
     let at_best = match (
@@ -109,6 +122,7 @@ pub(crate) async fn read_history(
             .zip(totals.keys().next_back())
             .map(|(first, last)| [*first, *last]),
         verdicts,
+        retracted,
         purchases,
         coverage: search.coverage,
     })
@@ -147,11 +161,39 @@ async fn read_accounts(
     }
 }
 
+/// Says how many of the purchases are retracted, unless that could not be looked for.
+async fn mark_retracted(
+    session: &Session<'_>,
+    purchases: &mut [(Digest, Purchase)],
+    search: &mut Search<'_>,
+) -> Option<u64> {
+    let mut by_digest = BTreeMap::from_iter(
+        purchases
+            .iter_mut()
+            .map(|(digest, purchase)| (*digest, purchase)),
+    );
+    let read = session
+        .retractions(|digest| by_digest.contains_key(digest))
+        .await;
+    let retractions = read.map_err(|problem| search.note(problem)).ok()?;
+    if retractions.is_empty() && session.lacks_retractions().await {
+        return None;
+    }
+    let count = retractions.len() as u64;
+    for retraction in retractions {
+        let file = search.source.folder.child(&retraction.id.retraction_file());
+        let purchase = by_digest
+            .get_mut(&retraction.digest)
+            .expect("only these were asked for");
+        purchase.retraction = Some(session.with_reason(retraction, Some(file)).await);
+    }
+    Some(count)
+}
+
 fn check(item: Item, keeps_leaf: bool) -> Result<Sound> {
     let id = item.leaf.id();
-    item.leaf
-        .check(item.leaf.digest())
-        .map_err(|error| error.within(id))?;
+    let digest = item.leaf.digest();
+    item.leaf.check(digest).map_err(|error| error.within(id))?;
     let Some(record) = item.leaf.record() else {
         fail!(Input, "{id} is no record of a purchase");
     };
@@ -165,7 +207,9 @@ fn check(item: Item, keeps_leaf: bool) -> Result<Sound> {
             verdict: record.verdict.code,
             resource_url: record.resource_url.clone(),
             payment: record.payment.clone(),
+            retraction: None,
         },
+        digest,
         key_id: record.observer.id.clone(),
         leaf: keeps_leaf.then_some(item.leaf),
     })

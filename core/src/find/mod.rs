@@ -7,5 +7,5 @@ mod query;
 mod report;
 mod search;
 
-pub(crate) use self::{history::read_history, purchase::find};
-pub use self::{query::*, report::*};
+pub(crate) use self::{history::read_history, purchase::find, query::Criterion};
+pub use self::{query::HistoryQuery, report::*};

@@ -22,7 +22,7 @@ pub struct HistoryQuery {
 }
 
 /// One thing that a record must have, in the spelling that records give it.
-pub(super) enum Criterion {
+pub(crate) enum Criterion {
     Transaction(String),
     Digest(Digest),
     Seller(String),
@@ -31,14 +31,9 @@ pub(super) enum Criterion {
 
 impl HistoryQuery {
     pub(super) fn criteria(&self) -> Result<Vec<Criterion>> {
-        let seller = self.seller.as_deref().map(host_of).transpose()?;
-        let payer = self.payer.as_deref().map(folded);
-        let criteria = Vec::from_iter(
-            seller
-                .map(Criterion::Seller)
-                .into_iter()
-                .chain(payer.map(Criterion::Payer)),
-        );
+        let seller = self.seller.as_deref().map(Criterion::seller).transpose()?;
+        let payer = self.payer.as_deref().map(Criterion::payer);
+        let criteria = Vec::from_iter(seller.into_iter().chain(payer));
         ensure!(
             !criteria.is_empty(),
             Input,
@@ -77,6 +72,14 @@ fn host_of(typed: &str) -> Result<String> {
 }
 
 impl Criterion {
+    pub fn seller(typed: &str) -> Result<Self> {
+        host_of(typed).map(Self::Seller)
+    }
+
+    pub fn payer(typed: &str) -> Self {
+        Self::Payer(folded(typed))
+    }
+
     pub fn key(&self) -> Key {
         match self {
             Self::Transaction(id) => Key::transaction(id),

@@ -3,6 +3,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::{
+    deployment::Retraction,
     primitives::{Day, RecordId, Status},
     record::{Payment, VerdictCode},
     verify::Verification,
@@ -44,8 +45,10 @@ pub struct History {
     pub status: Status,
     /// The first and the last day of the period that have any records.
     pub period: Option<[Day; 2]>,
-    /// How many of the purchases have each verdict.
+    /// How many of the purchases have each verdict, apart from those that are retracted.
     pub verdicts: BTreeMap<VerdictCode, u64>,
+    /// How many of the purchases are retracted. It is `None` if no retraction was looked for.
+    pub retracted: Option<u64>,
     /// The purchases, oldest first. Their payments have not been looked up.
     pub purchases: Vec<Purchase>,
     /// What the search could not see. Failures are withheld, so the counts may flatter a seller.
@@ -68,4 +71,7 @@ pub struct Purchase {
     pub resource_url: String,
     /// What the record says was paid.
     pub payment: Payment,
+    /// When and why the publisher took the record back, if it has.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retraction: Option<Retraction>,
 }

@@ -92,7 +92,7 @@ impl AuditReport<'_> {
             Status::Pending => (
                 Tone::Waiting,
                 "No fault so far".to_owned(),
-                "Some of this history is not final on chain yet.",
+                "Some of this history is not final on chain yet, or not published yet.",
             ),
             Status::Invalid => (
                 Tone::Bad,

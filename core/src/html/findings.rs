@@ -90,6 +90,10 @@ fn title(issue: Issue) -> &'static str {
         PaymentNotChecked => "a payment is on a chain that cannot be asked",
         CreatorNotChecked => "the node has forgotten what made a day's account",
         SetAside => "the publisher left some rows out of a day",
+        Retracted => "the publisher has taken a record back",
+        RetractionUnpublished => "a recent retraction is not published yet",
+        RetractionOmitted => "a retraction is on chain, and the folder leaves it out",
+        RetractionInvalid => "a retraction names the wrong record",
         LookupIncomplete => "a search has to do without a look-up file",
     }
 }

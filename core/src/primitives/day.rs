@@ -43,6 +43,11 @@ impl Day {
         self.0.end()
     }
 
+    /// How many whole days have passed between its end and the Unix time `now`.
+    pub(crate) fn age_in_days(self, now: i64) -> u64 {
+        ((now - self.end()).max(0) / SECONDS_PER_DAY) as u64
+    }
+
     pub(super) fn from_date(date: Date) -> Option<Self> {
         let number =
             i32::from(date.year()) * 10_000 + i32::from(date.month()) * 100 + i32::from(date.day());
@@ -61,6 +66,12 @@ impl fmt::Display for Day {
 #[doc(hidden)]
 pub fn iso_time(time: Timestamp) -> String {
     format!("{time:.3}")
+}
+
+/// A Unix time in words: `2026-09-29T08:01:18Z`.
+#[doc(hidden)]
+pub fn written_time(seconds: i64) -> String {
+    Timestamp::from_second(seconds).map_or(format!("Unix time {seconds}"), |time| time.to_string())
 }
 
 #[cfg(test)]

@@ -7,6 +7,8 @@ use super::{day::Day, kind::Kind};
 /// How the name of a document's proof ends.
 pub(crate) const PROOF_SUFFIX: &str = ".proof.json";
 
+const RETRACTION_SUFFIX: &str = ".retraction.json";
+
 /// The name of a record: `obs_<day>_<sequence>`, or `doc_…` for a document. The sequence is written
 /// with six digits or more.
 #[derive(
@@ -74,6 +76,23 @@ impl RecordId {
     #[doc(hidden)]
     pub fn public_file(self) -> String {
         format!("{}/{}", self.day, self.file_name())
+    }
+
+    /// The name of the file that gives the reason for its retraction.
+    #[doc(hidden)]
+    pub fn retraction_name(self) -> String {
+        format!("{self}{RETRACTION_SUFFIX}")
+    }
+
+    #[doc(hidden)]
+    pub fn from_retraction_name(name: &str) -> Option<Self> {
+        name.strip_suffix(RETRACTION_SUFFIX)?.parse().ok()
+    }
+
+    /// Where that file is, below a public folder.
+    #[doc(hidden)]
+    pub fn retraction_file(self) -> String {
+        format!("{}/{}", self.day, self.retraction_name())
     }
 
     /// The name under which the file that it names is published. No web host takes it for a page.

@@ -47,6 +47,8 @@ pub enum Remedy {
     GiveUp(Day),
     /// Initialize the program, or start the sandbox.
     Initialize,
+    /// Have the upgrade authority upgrade the program.
+    Upgrade,
     /// Open the log.
     CreateLog,
     /// Offer the role to the key first.

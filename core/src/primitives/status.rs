@@ -17,6 +17,8 @@ pub enum Status {
     Unknown,
     /// The usage is wrong, or the input cannot be read.
     Error,
+    /// The record is in its root, and its publisher has taken it back.
+    Retracted,
     /// The chain and our own files contradict each other.
     Conflict,
     /// It is proven wrong.
@@ -28,7 +30,7 @@ impl Status {
     pub fn exit_code(self) -> u8 {
         match self {
             Self::Done | Self::Verified | Self::Consistent => 0,
-            Self::Invalid | Self::Conflict => 1,
+            Self::Invalid | Self::Conflict | Self::Retracted => 1,
             Self::Error => 2,
             Self::Pending => 3,
             Self::Unknown => 4,

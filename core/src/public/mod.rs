@@ -9,8 +9,9 @@ mod index;
 mod item;
 mod listing;
 mod lookup;
+mod retraction_file;
 
 pub use self::{
     accident::*, chunk::*, day_listing::*, digests::*, extract::*, index::*, item::*, listing::*,
-    lookup::*,
+    lookup::*, retraction_file::*,
 };

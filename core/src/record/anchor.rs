@@ -107,7 +107,8 @@ impl Anchor {
         )
     }
 
-    pub(crate) fn steps(&self) -> Vec<[u8; 32]> {
+    #[doc(hidden)]
+    pub fn steps(&self) -> Vec<[u8; 32]> {
         self.proof.iter().map(|step| step.0).collect()
     }
 

@@ -42,7 +42,12 @@ impl Payment {
 
 /// Whether two payments draw on the same funds, which is the least that makes them rivals.
 pub fn share_funds(a: &PaymentId, b: &PaymentId) -> bool {
-    a[..FUNDS_LENGTH] == b[..FUNDS_LENGTH]
+    funds_of(a) == funds_of(b)
+}
+
+/// The part of an id that names the funds.
+pub(crate) fn funds_of(payment: &PaymentId) -> &[u8] {
+    &payment[..FUNDS_LENGTH]
 }
 
 /// The first claimant of each payment.

@@ -2,7 +2,7 @@
 
 use super::{report::Link, session::Session, tempo::TEMPO};
 use crate::{
-    deployment::public_cluster,
+    deployment::{Retraction, public_cluster},
     leaf::Leaf,
     primitives::{Day, Endpoint, Hash32, Signature, is_loopback},
 };
@@ -30,6 +30,11 @@ impl Session<'_> {
             .into_iter()
             .chain(account)
             .collect()
+    }
+
+    pub(crate) fn retraction_link(&self, retraction: &Retraction) -> Option<Link> {
+        let path = format!("address/{}", retraction.account);
+        self.solana_link("retraction", &self.deployment.network(), &path)
     }
 
     pub(crate) fn transaction_link(

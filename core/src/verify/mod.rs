@@ -8,6 +8,7 @@ mod options;
 mod payment;
 mod record;
 mod report;
+mod retraction;
 mod seller;
 mod session;
 mod simulate;

@@ -35,6 +35,16 @@ impl Session<'_> {
             self.check(CheckName::Seller, self.check_seller(subject, leaf))
                 .await,
         );
+        let (stands, retraction) = self
+            .check_retraction(leaf, claim.digest, subject.origin.as_ref())
+            .await;
+        checks.push(stands);
+        let mut links = self.links_of(leaf);
+        links.extend(
+            retraction
+                .as_ref()
+                .and_then(|found| self.retraction_link(found)),
+        );
         let mut disclosed = None;
         if subject.disclosed.is_some() || subject.body.is_some() {
             let check = self
@@ -49,9 +59,10 @@ impl Session<'_> {
             checks.push(check);
         }
         Ok(Verification {
+            retraction,
             disclosed,
             subject: Some(subject.clone()),
-            ..Verification::new(Some(claim), checks, "offline", self.links_of(leaf))
+            ..Verification::new(Some(claim), checks, "offline", links)
         })
     }
 

@@ -2,6 +2,7 @@ use serde::{Deserialize, Serialize};
 
 use super::subject::Subject;
 use crate::{
+    deployment::Retraction,
     disclosure::Disclosed,
     json,
     leaf::Leaf,
@@ -9,10 +10,10 @@ use crate::{
     record::{Correction, Payment, VerdictCode},
 };
 
-const CHECKS: [CheckName; 10] = {
+const CHECKS: [CheckName; 11] = {
     use CheckName::*;
     [
-        Schema, Key, Signature, Verdict, Merkle, Program, Memo, Payment, Tempo, Seller,
+        Schema, Key, Signature, Verdict, Merkle, Program, Memo, Payment, Tempo, Seller, Retraction,
     ]
 };
 
@@ -41,6 +42,8 @@ pub enum CheckName {
     Tempo,
     /// The record does not call a wrong receipt valid.
     Seller,
+    /// The publisher has not retracted it.
+    Retraction,
     /// What is shown beside the record is what it has the hashes of. It is there only if something is.
     Disclosure,
 }
@@ -62,7 +65,7 @@ impl std::str::FromStr for CheckName {
 pub enum Outcome {
     /// It holds.
     Passed,
-    /// It proves the record wrong.
+    /// It proves the record wrong, or finds it retracted.
     Failed,
     /// It was left out on request, or does not apply. The result stands without it.
     Skipped,
@@ -142,6 +145,7 @@ impl Check {
     fn status(&self) -> Status {
         match self.outcome {
             Outcome::Passed | Outcome::Skipped => Status::Done,
+            Outcome::Failed if self.name == CheckName::Retraction => Status::Retracted,
             Outcome::Failed => Status::Invalid,
             Outcome::Pending => Status::Pending,
             Outcome::Unknown => Status::Unknown,
@@ -199,6 +203,9 @@ pub struct Verification {
     pub checks: Vec<Check>,
     /// Where an explorer shows the memo, the account and the payment.
     pub links: Vec<Link>,
+    /// When and why the publisher took the record back, if it has.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retraction: Option<Retraction>,
     /// The parts of a disclosure, if they are all this record's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub disclosed: Option<Disclosed>,
@@ -226,6 +233,7 @@ impl Verification {
             claim,
             checks,
             links,
+            retraction: None,
             disclosed: None,
             subject: None,
         };

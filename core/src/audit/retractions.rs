@@ -1,0 +1,142 @@
+//! Lists the retractions that the chain has, and holds the folder to them.
+
+use std::collections::BTreeSet;
+
+use super::{
+    auditor::{Auditor, DayAudit},
+    findings::Findings,
+    history::DAYS_TO_PUBLISH,
+    report::{Finding, Issue},
+};
+use crate::{
+    deployment::Retraction,
+    primitives::{Day, Digest, Error, Result},
+    public::{MAX_RETRACTION_FILE_BYTES, RetractionFile},
+};
+
+/// What came of reading the retractions' files.
+#[derive(Default)]
+pub(super) struct RetractionFiles {
+    pub published: BTreeSet<Digest>,
+    /// The days that have one which could not be read.
+    pub unread: BTreeSet<Day>,
+}
+
+impl Auditor<'_> {
+    pub(super) fn retractions(&self) -> impl Iterator<Item = &Retraction> {
+        self.chain
+            .iter()
+            .flat_map(|chain| chain.retractions.iter().flatten())
+    }
+
+    pub(super) fn retractions_on(&self, day: Day) -> impl Iterator<Item = &Retraction> {
+        self.retractions()
+            .filter(move |retraction| retraction.id.day == day)
+    }
+
+    /// `seen_before` are those that the folder is known to have had.
+    pub(super) async fn check_retractions(
+        &self,
+        seen_before: &BTreeSet<Digest>,
+        findings: &mut Findings,
+    ) -> RetractionFiles {
+        let mut files = RetractionFiles::default();
+        for retraction in self.retractions() {
+            let id = retraction.id;
+            let name = id.retraction_file();
+            let mut reason = None;
+            match self.read_retraction_file(&name).await {
+                Ok(Some(file)) if file.describes(retraction) => {
+                    files.published.insert(retraction.digest);
+                    reason = file.reason;
+                }
+                Ok(Some(_)) => findings.add(
+                    Issue::RetractionOmitted,
+                    id,
+                    format_args!("{name} does not say what the chain says"),
+                ),
+                Ok(None) => {
+                    let issue = match seen_before.contains(&retraction.digest)
+                        || self.is_overdue(retraction)
+                    {
+                        true => Issue::RetractionOmitted,
+                        false => Issue::RetractionUnpublished,
+                    };
+                    findings.add(
+                        issue,
+                        id,
+                        format_args!("the chain has its retraction, and the folder lacks {name}"),
+                    );
+                }
+                Err(error) => {
+                    files.unread.insert(id.day);
+                    findings.add(Issue::Unchecked, id, error.within(&name));
+                }
+            }
+            let retraction = match reason {
+                Some(_) => Retraction {
+                    reason,
+                    ..retraction.clone()
+                },
+                None => self.session.with_reason(retraction.clone(), None).await,
+            };
+            findings.push(Finding {
+                links: Vec::from_iter(self.session.retraction_link(&retraction)),
+                ..Finding::new(
+                    Issue::Retracted,
+                    id,
+                    format_args!("it {}", retraction.describe()),
+                )
+            });
+        }
+        files
+    }
+
+    async fn read_retraction_file(&self, name: &str) -> Result<Option<RetractionFile>> {
+        let bytes = self
+            .downloads
+            .read(&self.folder.child(name), MAX_RETRACTION_FILE_BYTES)
+            .await?;
+        let file = bytes.map(|bytes| RetractionFile::parse(&bytes)).transpose();
+        file.map_err(Error::into_input)
+    }
+
+    /// A publisher has a few days to publish one, unless it has published a later root already.
+    fn is_overdue(&self, retraction: &Retraction) -> bool {
+        let mut posted = self
+            .listing
+            .days
+            .values()
+            .filter_map(|listed| listed.day.program_root.as_ref());
+        let seconds = self.machine.now().saturating_sub(retraction.time);
+        seconds > i64::from(DAYS_TO_PUBLISH) * 86_400
+            || posted.any(|root| root.slot > retraction.slot)
+    }
+}
+
+impl DayAudit<'_> {
+    /// The program proves a retraction's digest, and takes the posting key's word for its number.
+    pub fn check_retracted_ids(&mut self) {
+        let Some((digests, _)) = self
+            .digests
+            .as_ref()
+            .filter(|_| self.has_matching_account())
+        else {
+            return;
+        };
+        for retraction in self.auditor.retractions_on(self.summary.day) {
+            let named = self
+                .summary
+                .position(retraction.id)
+                .map(|position| digests[position as usize]);
+            if named != Some(retraction.digest) {
+                let detail = format!(
+                    "a retraction names it, and is of another record, with digest {}",
+                    retraction.digest
+                );
+                self.findings
+                    .add(Issue::RetractionInvalid, retraction.id, detail);
+            }
+        }
+    }
+}

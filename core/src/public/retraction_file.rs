@@ -1,0 +1,57 @@
+//! The file beside a retracted record. The chain vouches for it, by the hash of its reason.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    deployment::Retraction,
+    json,
+    primitives::{Digest, RecordId, Result, Version, written_time},
+};
+
+pub const MAX_REASON_BYTES: usize = 1_000;
+/// This leaves room for a reason that is written all in escapes, and in UTF-16.
+pub const MAX_RETRACTION_FILE_BYTES: usize = 20_000;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RetractionFile {
+    version: Version<1>,
+    pub id: RecordId,
+    pub digest: Digest,
+    pub retracted_at: String,
+    /// It is `None` if the publisher does not have it, as when a thief of the posting key chose it.
+    #[serde(deserialize_with = "Option::deserialize")]
+    pub reason: Option<String>,
+}
+
+impl RetractionFile {
+    pub fn of(retraction: &Retraction) -> Self {
+        Self {
+            version: Version,
+            id: retraction.id,
+            digest: retraction.digest,
+            retracted_at: written_time(retraction.time),
+            reason: retraction.reason.clone(),
+        }
+    }
+
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        json::from_bytes(bytes, MAX_RETRACTION_FILE_BYTES)
+    }
+
+    /// Whether all that it says is what the chain says.
+    pub fn describes(&self, retraction: &Retraction) -> bool {
+        let due = Self {
+            reason: self.reason_of(retraction),
+            ..Self::of(retraction)
+        };
+        *self == due
+    }
+
+    /// Its reason, if that is the one that `retraction` has the hash of.
+    pub fn reason_of(&self, retraction: &Retraction) -> Option<String> {
+        self.reason
+            .clone()
+            .filter(|text| retraction.has_reason(text))
+    }
+}
