@@ -19,8 +19,8 @@ pub const DEPLOYMENT_VARIABLE: &str = "OBSERVATION_ROOTS_DEPLOYMENT";
 
 #[derive(Args)]
 pub struct Context {
-    /// RPC URL, mainnet-beta, devnet, testnet, localhost or sandbox:DIR. `verify`, `find` and
-    /// `audit` take several, which must agree [default: the deployment's, then the Solana CLI's]
+    /// RPC URL, mainnet-beta, devnet, testnet, localhost or sandbox:DIR. `verify`, `find`,
+    /// `audit` and `watch` take several, which must agree [default: the deployment's, then the Solana CLI's]
     // It is taken as text, because clap would quote a URL that fails to parse, API key and all.
     #[arg(short, long, global = true, env = URL_VARIABLE, hide_env_values = true)]
     url: Vec<String>,
@@ -85,7 +85,7 @@ impl Context {
     pub fn endpoint(&self, default: Option<&Endpoint>) -> Result<Endpoint> {
         match &self.endpoints(default)?[..] {
             [only] => Ok(only.clone()),
-            _ => bail!("only `verify`, `find` and `audit` take more than one --url"),
+            _ => bail!("only `verify`, `find`, `audit` and `watch` take more than one --url"),
         }
     }
 

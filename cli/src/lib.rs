@@ -41,7 +41,7 @@ Examples:
   observation-roots audit https://example.com/records/index.json --report audit.html
   observation-roots anchor --dir work --deployment deployment.json --send
 
-Exit codes: 0 holds, 1 proven wrong, 2 bad usage or input, 3 not on chain yet, 4 could not check";
+Exit codes: 0 holds, 1 proven wrong or retracted, 2 bad usage or input, 3 not on chain yet, 4 could not check";
 
 /// Runs one command line, whose first word is the program's name, and prints its result.
 pub fn run(arguments: Vec<OsString>) -> ExitCode {

@@ -3,18 +3,23 @@ use std::{path::Path, sync::Arc, time::Duration};
 use observation_roots_core::{
     deployment::{Deployment, LogState, NewLog, PostedDay, Role},
     host::{Reporter, Transport},
-    primitives::{Day, Endpoint, Hash, Pubkey, Result, Summary},
+    primitives::{Day, Endpoint, Hash, Pubkey, RecordId, Result, Summary},
     verify::{DEFAULT_DEADLINE, Simulated, simulate_verify},
 };
 use pollster::block_on;
+use solana_instruction::Instruction;
 use solana_signer::Signer;
+use solana_transaction::versioned::VersionedTransaction;
 
 use crate::{
     admin::{ProgramFile, accept_role, create_log, initialize, post_root, propose_role},
     conformance::{Conformance, check_conformance},
     io::Limits,
-    publisher::anchor::{AnchorOptions, AnchorReport, Keys, Mode, anchor_folder, folder_status},
-    send::{Cluster, Connection, SendOptions, Submitted},
+    publisher::{
+        anchor::{AnchorOptions, AnchorReport, Keys, Mode, anchor_folder, folder_status},
+        retract::{Retracted, retract},
+    },
+    send::{Cluster, Connection, SendOptions, Submitted, caller_transaction},
     verifier::Subject,
 };
 
@@ -152,6 +157,32 @@ impl Client {
         post_root(&self.0, summary, posting_key, options)
     }
 
+    /// Takes back an anchored record or document of a working folder, for good. The reason becomes
+    /// public, and the next publishing puts it beside the record. Repeating it with the same reason
+    /// changes nothing.
+    pub fn retract(
+        &self,
+        id: RecordId,
+        folder: &Path,
+        reason: &str,
+        posting_key: &dyn Signer,
+        options: &SendOptions,
+    ) -> Result<Retracted> {
+        retract(&self.0, id, folder, reason, posting_key, options)
+    }
+
+    /// Simulates, prices and signs `instructions`, which you then send. The first signer pays, at
+    /// most `max_fee` lamports. The transaction is of version 0 if that holds them, and else of
+    /// version 1, which has room for any proof.
+    pub fn caller_transaction(
+        &self,
+        instructions: &[Instruction],
+        signers: &[&dyn Signer],
+        max_fee: u64,
+    ) -> Result<VersionedTransaction> {
+        caller_transaction(&self.0, instructions, signers, max_fee)
+    }
+
     /// Deploys `file` at the deployment's address, which is that of the key `program`. The payer
     /// becomes the upgrade authority. It goes on from wherever an earlier call was interrupted,
     /// and never replaces a program.
@@ -165,6 +196,18 @@ impl Client {
         options: &SendOptions,
     ) -> Result<Submitted> {
         crate::admin::deploy(&self.0, file, program, payer, posting_key, options)
+    }
+
+    /// Replaces the deployed program by `file`, and reads the bytes back. It goes on from wherever
+    /// an earlier call was interrupted. The rent in its cost is mostly the buffer's, which comes back.
+    #[cfg(feature = "sandbox")]
+    pub fn upgrade(
+        &self,
+        file: &ProgramFile,
+        upgrade_authority: &dyn Signer,
+        options: &SendOptions,
+    ) -> Result<Submitted> {
+        crate::admin::upgrade(&self.0, file, upgrade_authority, options)
     }
 
     /// Names the deployment's first posting key. Repeating it with the same key changes nothing.

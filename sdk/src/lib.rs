@@ -4,6 +4,8 @@
 // These are the layers, lowest first. Each imports only from those above it in this list.
 mod io;
 
+mod alerts;
+
 mod program;
 
 #[cfg(feature = "sandbox")]
@@ -19,6 +21,8 @@ mod send;
 mod admin;
 
 mod publisher;
+
+mod watch;
 
 mod verifier;
 
@@ -50,7 +54,9 @@ pub mod record {
 pub use observation_roots_core::{
     audit::{Audit, AuditOptions, AuditedDay, DayState, Finding, Issue, Severity},
     canonicalize,
-    deployment::{CallerArguments, Deployment, LogState, NewLog, PostedDay, Role, TrustedObserver},
+    deployment::{
+        CallerArguments, Deployment, LogState, NewLog, PostedDay, Retraction, Role, TrustedObserver,
+    },
     disclosure::{Disclosed, DisclosedRequest, DisclosedResponse, Unsealed},
     find::{Coverage, Found, History, HistoryQuery, Purchase},
     host::{CallError, Files, Progress, Reporter, Step, Transport, async_trait},
@@ -70,6 +76,7 @@ pub use solana_signer::{Signer, null_signer::NullSigner};
 pub use crate::io::AnchorTransport;
 pub use crate::{
     admin::ProgramFile,
+    alerts::{Alert, AlertKind},
     client::Client,
     conformance::{Conformance, ConformanceStep},
     io::{read_keypair, write_keypair},
@@ -82,12 +89,14 @@ pub use crate::{
         export::{ExportOptions, export, export_with},
         notices::{Notices, WaitingSeller},
         publish::{PublishOptions, Published, publish},
+        retract::Retracted,
         sign::{
             BuildOptions, Built, Observer, RemoteObserver, SignOptions, SignedDay, build, sign_day,
         },
     },
     send::{Cost, SendOptions, Submitted, Unsigned},
     verifier::{AsyncVerifier, Subject, Verifier, load_deployment, verify_offline},
+    watch::{WatchOptions, WatchReport, Watched},
 };
 #[cfg(feature = "sandbox")]
 pub use crate::{local_site::LocalSite, sandbox::create_sandbox};

@@ -5,5 +5,7 @@ mod anchor_transport;
 mod deploying;
 mod interruptions;
 mod job;
+mod long_proofs;
 mod nodes;
 mod typescript;
+mod upgrading;

@@ -2,6 +2,7 @@ pub mod anvil;
 pub mod ledger;
 pub mod node;
 pub mod publisher;
+pub mod served;
 pub mod shell;
 pub mod validator;
 
@@ -15,6 +16,9 @@ use serde_json::Value;
 
 /// A record that `demo` made: NOT_DELIVERED, and the third of five.
 pub const SAMPLE: &str = include_str!("../fixtures/record.json");
+
+/// The program of the release 43dbda0, which has no retractions. It is never made again.
+pub const RELEASED_PROGRAM: &[u8] = include_bytes!("../fixtures/released/43dbda0.so");
 
 /// A file of the published data, which is not part of this repository.
 pub fn data(path: &str) -> PathBuf {
@@ -109,7 +113,12 @@ pub fn node_script(
 
 /// The program as it would be built for another address, which its code holds in 4-byte pieces.
 pub fn program_for(address: Pubkey) -> Vec<u8> {
-    let mut bytes = PROGRAM_BYTES.to_vec();
+    readdressed(PROGRAM_BYTES, address)
+}
+
+/// The same for any build of it.
+pub fn readdressed(program: &[u8], address: Pubkey) -> Vec<u8> {
+    let mut bytes = program.to_vec();
     for (old, new) in PROGRAM_ID
         .as_ref()
         .chunks(4)

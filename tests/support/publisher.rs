@@ -117,6 +117,12 @@ impl Publisher {
         self.ask("publish --dir work --out public").exits(0);
     }
 
+    /// Retracts a record of `work`.
+    pub fn retract(&self, id: &str, reason: &str) -> Ran {
+        let reason = shlex::try_quote(reason).unwrap();
+        self.act(&format!("retract {id} --dir work --reason {reason} --send"))
+    }
+
     /// Lands any text as a memo, which our own commands would refuse to. Returns its signature.
     pub fn send_memo(&self, signer: &Keypair, text: &str) -> String {
         let call = |method: &str, params: Value| {
@@ -205,6 +211,10 @@ pub fn days_ago(days: i32) -> Day {
 /// The path of a record, below a working or a public folder.
 pub fn record(day: Day, sequence: u64) -> String {
     format!("{day}/obs_{day}_{sequence:06}.json")
+}
+
+pub fn id(day: Day, sequence: u64) -> String {
+    format!("obs_{day}_{sequence:06}")
 }
 
 /// A purchase that was delivered.

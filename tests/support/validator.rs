@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use observation_roots_sdk::{PROGRAM_BYTES, PROGRAM_ID, Signer};
+use observation_roots_sdk::{PROGRAM_BYTES, PROGRAM_ID, Pubkey, Signer};
 use serde_json::{Value, json};
 use solana_keypair::Keypair;
 use tempfile::TempDir;
@@ -33,6 +33,14 @@ impl Validator {
     }
 
     pub fn start(has_program: bool) -> Self {
+        Self::with_programs(
+            has_program
+                .then_some((PROGRAM_ID, PROGRAM_BYTES))
+                .as_slice(),
+        )
+    }
+
+    pub fn with_programs(programs: &[(Pubkey, &[u8])]) -> Self {
         let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
         let ledger = TempDir::new().unwrap();
         let payer = Keypair::new();
@@ -62,12 +70,13 @@ impl Validator {
             ])
             .current_dir(ledger.path())
             .stdout(Stdio::null());
-        if has_program {
-            std::fs::write(ledger.path().join("program.so"), PROGRAM_BYTES).unwrap();
+        for (program, bytes) in programs {
+            let file = format!("{program}.so");
+            std::fs::write(ledger.path().join(&file), bytes).unwrap();
             command.args([
                 "--upgradeable-program",
-                &PROGRAM_ID.to_string(),
-                "program.so",
+                &program.to_string(),
+                &file,
                 &address,
             ]);
         }

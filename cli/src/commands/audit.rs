@@ -3,7 +3,7 @@ use std::{collections::BTreeMap, fs, path::PathBuf};
 use anyhow::{Context as _, Result};
 use clap::Args;
 use observation_roots_core::html::AuditReport;
-use observation_roots_sdk::{self as sdk, AuditOptions, Severity, Status};
+use observation_roots_sdk::{self as sdk, AuditOptions, Finding, Issue, Severity, Status};
 
 use super::checking::{Checking, verifier};
 use crate::{
@@ -24,6 +24,21 @@ pub struct Audit {
     /// A public folder, or the URL of its index
     #[arg(value_name = "FOLDER|URL")]
     source: String,
+    #[command(flatten)]
+    depth: Depth,
+    /// Remember sound days in this folder, and skip those that have not changed
+    #[arg(long, value_name = "DIR")]
+    cache: Option<PathBuf>,
+    /// Also write the result as one self-contained page
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
+    #[command(flatten)]
+    checking: Checking,
+}
+
+/// The options that `audit` and `watch` share.
+#[derive(Args)]
+pub struct Depth {
     /// How many of each day's records to ask the program about
     #[arg(long, value_name = "N|all", default_value = "1", value_parser = sample_size)]
     simulate: usize,
@@ -33,14 +48,16 @@ pub struct Audit {
     /// Where the lists of digests are [default: the public folder]
     #[arg(long, value_name = "FOLDER|URL")]
     digests: Option<String>,
-    /// Remember sound days in this folder, and skip those that have not changed
-    #[arg(long, value_name = "DIR")]
-    cache: Option<PathBuf>,
-    /// Also write the result as one self-contained page
-    #[arg(long, value_name = "FILE.html")]
-    report: Option<PathBuf>,
-    #[command(flatten)]
-    checking: Checking,
+}
+
+impl Depth {
+    pub fn options(&self) -> Result<AuditOptions> {
+        let mut options = AuditOptions::default();
+        options.simulate = self.simulate;
+        options.payments = self.payments;
+        options.digests = self.digests.as_deref().map(str::parse).transpose()?;
+        Ok(options)
+    }
 }
 
 fn sample_size(text: &str) -> Result<usize, &'static str> {
@@ -53,10 +70,7 @@ fn sample_size(text: &str) -> Result<usize, &'static str> {
 
 impl Audit {
     pub fn run(self, context: &Context) -> Result<Report> {
-        let mut options = AuditOptions::default();
-        options.simulate = self.simulate;
-        options.payments = self.payments;
-        options.digests = self.digests.as_deref().map(str::parse).transpose()?;
+        let mut options = self.depth.options()?;
         options.cache = self.cache;
         if let Some(path) = &self.report {
             // An audit can take a while, so a page that cannot be written is found out first.
@@ -85,15 +99,12 @@ impl Audit {
         let mut notes = BTreeMap::new();
         for finding in &audit.findings {
             let seen = notes.entry(finding.issue).or_insert(0);
-            *seen += usize::from(finding.severity == Severity::Note);
+            // A retraction is the one note that changes what a record means.
+            *seen += usize::from(
+                finding.severity == Severity::Note && finding.issue != Issue::Retracted,
+            );
             if *seen <= NOTES_SHOWN {
-                let text = format!(
-                    " {} {}: {}",
-                    finding.subject(),
-                    finding.issue,
-                    finding.detail
-                );
-                report.styled_line([finding.severity.into(), Styled::plain(text)]);
+                describe_finding(&mut report, finding);
             }
         }
         for (issue, count) in notes.into_iter().filter(|(_, count)| *count > NOTES_SHOWN) {
@@ -112,11 +123,23 @@ impl Audit {
     }
 }
 
-fn meaning(status: Status) -> &'static str {
+pub fn describe_finding(report: &mut Report, finding: &Finding) {
+    let text = format!(
+        " {} {}: {}",
+        finding.subject(),
+        finding.issue,
+        finding.detail
+    );
+    report.styled_line([finding.severity.into(), Styled::plain(text)]);
+}
+
+pub fn meaning(status: Status) -> &'static str {
     match status {
         Status::Verified => "no fault was found, in the files or on chain",
         Status::Consistent => "no fault was found in the files",
-        Status::Pending => "no fault was found, and some days are not on chain yet",
+        Status::Pending => {
+            "no fault was found, and something is not on chain yet, or not published yet"
+        }
         Status::Invalid => "the history has faults",
         _ => "not everything could be checked, which is no evidence either way",
     }

@@ -1,4 +1,4 @@
-//! The options that `verify`, `find` and `audit` share.
+//! The options that `verify`, `find`, `audit` and `watch` share.
 
 use anyhow::{Context as _, Result};
 use clap::Args;
@@ -11,7 +11,7 @@ pub struct Checking {
     /// Ask no chain. The best result is then `consistent`
     #[arg(long)]
     offline: bool,
-    /// Leave out some of schema, key, signature, verdict, merkle, program, memo, payment, tempo and seller
+    /// Leave out some of schema, key, signature, verdict, merkle, program, memo, payment, tempo, seller and retraction
     #[arg(long, value_name = "CHECK,…", value_delimiter = ',')]
     skip: Vec<CheckName>,
     /// Trust this observer instead of the deployment's; can be repeated

@@ -18,6 +18,7 @@ mod notify;
 mod page;
 mod post_root;
 mod publish;
+mod retract;
 mod rotate;
 mod run;
 mod serve;
@@ -25,6 +26,7 @@ mod signing;
 mod simulate;
 mod status;
 mod verify;
+mod watch;
 
 use anyhow::Result;
 use clap::{CommandFactory, Subcommand};
@@ -41,6 +43,7 @@ pub enum Command {
     Simulate(simulate::Simulate),
     Find(find::Find),
     Audit(audit::Audit),
+    Watch(watch::Watch),
     Page(page::Page),
     Serve(serve::Serve),
     New(new::New),
@@ -59,6 +62,7 @@ pub enum Command {
     Export(export::Export),
     Disclose(disclose::Disclose),
     Notify(notify::Notify),
+    Retract(retract::Retract),
     PostRoot(post_root::PostRoot),
     Deploy(deploy::Deploy),
     Init(init::Init),
@@ -100,6 +104,8 @@ impl Command {
             Self::Export(command) => command.run(context),
             Self::Find(command) => command.run(context),
             Self::Audit(command) => command.run(context),
+            Self::Watch(command) => command.run(context),
+            Self::Retract(command) => command.run(context),
             Self::Disclose(command) => command.run(),
             Self::Notify(command) => command.run(),
             Self::Page(command) => command.run(context),

@@ -69,7 +69,7 @@ impl Simulate {
             .for_each(|line| report.field("log", line));
         report.result(result.status, &result.detail);
         report.line(
-            "Only the program was asked. The signature, the memo and the payment were not checked.",
+            "Only the program was asked. The signature, the memo and the payment were not checked, and no retraction was looked for.",
         );
         Ok(report)
     }

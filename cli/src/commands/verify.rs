@@ -134,6 +134,7 @@ pub fn describe(
     let unexpected = found
         .claim
         .as_ref()
+        .filter(|_| found.status != Status::Retracted)
         .and_then(|claim| expectation(expect, claim));
     let (status, meaning) = unexpected.unwrap_or_else(|| (found.status, meaning(found).to_owned()));
     found.status = status;
@@ -176,6 +177,7 @@ fn meaning(found: &Verification) -> &'static str {
             "the record holds together; no chain was asked whether its root is the day's"
         }
         Status::Pending => "sound so far, and not on chain yet",
+        Status::Retracted => "the publisher has taken this record back, so do not rely on it",
         Status::Invalid => "do not rely on this record",
         _ => "not every check could be run, which is no evidence either way",
     }

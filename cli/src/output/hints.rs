@@ -36,6 +36,7 @@ pub fn append(message: &mut String, remedy: Option<Remedy>) {
         ),
         Remedy::Anchor => "; use `anchor`",
         Remedy::Initialize => "; see `init`",
+        Remedy::Upgrade => "; its upgrade authority can replace it with `deploy --upgrade`",
         Remedy::CreateLog => "; see `log create`",
         Remedy::Propose => "; see `authority propose`",
         _ => "",

@@ -33,6 +33,14 @@ impl Report {
         }
     }
 
+    /// The result of a command that has had to print before it could end.
+    pub fn already_printed(status: Status) -> Self {
+        Self {
+            json: Value::Null,
+            ..Self::new(status, ())
+        }
+    }
+
     /// Keeps the lines, for a result that is known only once they are written.
     pub fn with_result(self, status: Status, details: impl Serialize) -> Self {
         Self {
@@ -125,7 +133,7 @@ impl Report {
     }
 
     pub fn print(self, as_json: bool) -> ExitCode {
-        if as_json {
+        if as_json && !self.json.is_null() {
             write_json(&self.json);
         } else if self.is_failure {
             self.lines

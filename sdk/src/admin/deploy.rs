@@ -2,19 +2,22 @@
 
 use observation_roots_core::{
     ensure, fail,
-    primitives::{Error, Hash32, Pubkey, Result, Status},
+    primitives::{Error, Pubkey, Result, Status},
 };
 use observation_roots_interface::account::{Config, Layout};
-use solana_instruction::Instruction;
 use solana_loader_v3_interface::{instruction as loader, state::UpgradeableLoaderState as State};
 use solana_sdk_ids::bpf_loader_upgradeable::ID as LOADER;
 use solana_signer::Signer;
 use solana_system_interface::instruction as system;
 
-use super::{program_file::ProgramFile, roots::initialize, upload::Upload};
+use super::{
+    program_file::ProgramFile,
+    roots::initialize,
+    upload::{Upload, last, top_up},
+};
 use crate::{
     sandbox::rehearse,
-    send::{Connection, Cost, Intent, SendOptions, Submitted, USUAL_FEE, submit},
+    send::{Connection, Intent, SendOptions, Submitted, submit},
 };
 
 /// Anchor's error for a program that runs at another address than it was built for.
@@ -41,27 +44,23 @@ pub(crate) fn deploy(
         Input,
         "the program needs a keypair of its own, not the payer's"
     );
-    ensure!(
-        !options.unsigned,
-        Input,
-        "an upload takes hundreds of transactions, so it needs a key"
-    );
+    let upload = Upload::new(connection, file, payer, options)?;
     require_runnable(connection, file, owner)?;
     if is_deployed(connection, file, 0)? {
         return initialize(connection, payer, posting_key, options);
     }
 
-    // The same payer and file always give the same buffer, which is how an upload resumes.
-    let seed = Hash32::sha256(&file.0).to_string()[2..34].to_owned();
-    let buffer = Pubkey::create_with_seed(&owner, &seed, &LOADER).expect("the seed is 32 bytes");
-    let upload = Upload {
-        connection,
-        buffer,
-        program: &file.0,
-        payer,
-        options,
-    };
-    let cost = Some(cost_of(connection, &upload)?);
+    let buffer = upload.buffer;
+    let sizes = [
+        State::size_of_programdata(file.0.len()),
+        State::size_of_program(),
+        Config::SIZE,
+    ];
+    let rent = sizes.into_iter().try_fold(0_u64, |sum, size| {
+        connection.rent(size).map(|rent| sum.saturating_add(rent))
+    })?;
+    // One signature is paid for to open the buffer, two to deploy, and one to initialize.
+    let cost = Some(upload.cost(rent, 4)?);
     let pending = Submitted {
         status: Status::Pending,
         account: address,
@@ -69,7 +68,7 @@ pub(crate) fn deploy(
         cost,
         unsigned: None,
     };
-    if !options.send || !open_buffer(connection, &upload, &seed)? || !upload.finish()? {
+    if !options.send || !upload.finish()? {
         return Ok(pending);
     }
 
@@ -117,7 +116,11 @@ pub(crate) fn deploy(
 }
 
 /// Runs `initialize` on the file in process. Anchor refuses to run at any address but its own.
-fn require_runnable(connection: &Connection, file: &ProgramFile, payer: Pubkey) -> Result<()> {
+pub(super) fn require_runnable(
+    connection: &Connection,
+    file: &ProgramFile,
+    payer: Pubkey,
+) -> Result<()> {
     let target = connection.target();
     let address = connection.target().program;
     let run = rehearse(
@@ -137,101 +140,10 @@ fn require_runnable(connection: &Connection, file: &ProgramFile, payer: Pubkey) 
 
 fn is_deployed(connection: &Connection, file: &ProgramFile, min_slot: u64) -> Result<bool> {
     let same = file.matches_deployed(connection, min_slot)?;
-    ensure!(
-        same != Some(false),
-        Conflict,
-        "{} holds another program than this file, and deploying never upgrades one",
-        connection.target().program
-    );
-    Ok(same.is_some())
-}
-
-/// What is still to pay, which the payer must hold.
-fn cost_of(connection: &Connection, upload: &Upload) -> Result<Cost> {
-    let payer = upload.payer.pubkey();
-    let sizes = [
-        State::size_of_programdata(upload.program.len()),
-        State::size_of_program(),
-        Config::SIZE,
-    ];
-    let rent = sizes.into_iter().try_fold(0_u64, |sum, size| {
-        connection.rent(size).map(|rent| sum.saturating_add(rent))
-    })?;
-    let rent = rent.saturating_sub(connection.balance(upload.buffer, 0)?);
-    // Four more signatures are paid for: one for the buffer, two to deploy, and one to initialize.
-    let fee = USUAL_FEE * (upload.missing(0)?.len() as u64 + 4);
-    let balance = connection.balance(payer, 0)?;
-    let needed = rent.saturating_add(fee).saturating_add(connection.rent(0)?);
-    if balance < needed {
-        return Err(Error::Funds {
-            payer,
-            balance,
-            needed,
+    if same == Some(false) {
+        return Err(Error::OtherProgram {
+            program: connection.target().program,
         });
     }
-    Ok(Cost {
-        fee,
-        rent,
-        compute_units: 0,
-    })
-}
-
-fn open_buffer(connection: &Connection, upload: &Upload, seed: &str) -> Result<bool> {
-    let buffer = upload.buffer;
-    let payer = upload.payer.pubkey();
-    let length = upload.program.len();
-    let opened = submit(
-        connection,
-        buffer,
-        &[upload.payer],
-        upload.options,
-        |slot| {
-            if connection
-                .account(buffer, slot)?
-                .is_some_and(|account| account.owner == LOADER)
-            {
-                return Ok(None);
-            }
-            let size = State::size_of_buffer(length);
-            let allocate = system::allocate_with_seed(&buffer, &payer, seed, size as u64, &LOADER);
-            let instructions = vec![
-                top_up(connection, payer, buffer, size, slot)?,
-                allocate,
-                last(loader::create_buffer(&payer, &buffer, &payer, 0, length)),
-            ];
-            Ok(Some(Intent {
-                fee_payer: payer,
-                instructions,
-                creates: Some((payer, size)),
-                gives: 0,
-            }))
-        },
-    )?;
-    Ok(opened.status == Status::Done)
-}
-
-/// Funds an address instead of creating its account outright, which anyone could block by sending
-/// it a lamport.
-fn top_up(
-    connection: &Connection,
-    payer: Pubkey,
-    address: Pubkey,
-    size: usize,
-    slot: u64,
-) -> Result<Instruction> {
-    Ok(system::transfer(
-        &payer,
-        &address,
-        connection
-            .rent(size)?
-            .saturating_sub(connection.balance(address, slot)?),
-    ))
-}
-
-/// The loader's own instruction, without the creation of the account before it.
-fn last<E>(instructions: Result<Vec<Instruction>, E>) -> Instruction {
-    instructions
-        .ok()
-        .and_then(|mut all| all.pop())
-        .expect("the loader's builders cannot fail")
+    Ok(same.is_some())
 }

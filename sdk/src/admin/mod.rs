@@ -7,9 +7,11 @@ mod program_file;
 mod roles;
 mod roots;
 #[cfg(feature = "sandbox")]
+mod upgrade;
+#[cfg(feature = "sandbox")]
 mod upload;
 
-#[cfg(feature = "sandbox")]
-pub(crate) use self::deploy::*;
 pub use self::program_file::ProgramFile;
+#[cfg(feature = "sandbox")]
+pub(crate) use self::{deploy::deploy, upgrade::*};
 pub(crate) use self::{logs::*, roles::*, roots::*};

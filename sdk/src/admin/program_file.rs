@@ -1,8 +1,7 @@
 use std::path::Path;
 
-use observation_roots_core::{ensure, os::read_file, primitives::Result};
-use solana_loader_v3_interface::{get_program_data_address, state::UpgradeableLoaderState};
-use solana_sdk_ids::bpf_loader_upgradeable;
+use observation_roots_core::{chain::DeployedProgram, ensure, os::read_file, primitives::Result};
+use pollster::block_on;
 
 use crate::{program::PROGRAM_BYTES, send::Connection};
 
@@ -38,18 +37,12 @@ impl ProgramFile {
         connection: &Connection,
         min_slot: u64,
     ) -> Result<Option<bool>> {
-        let address = get_program_data_address(&connection.target().program);
-        let account = connection.account(address, min_slot)?;
-        let Some(account) = account.filter(|account| account.owner == bpf_loader_upgradeable::ID)
-        else {
-            return Ok(None);
-        };
-        let header = UpgradeableLoaderState::size_of_programdata_metadata();
-        let program = account.data.get(header..).unwrap_or_default();
-        // The account may have room to spare.
-        let rest = program.strip_prefix(&self.0[..]);
-        Ok(Some(
-            rest.is_some_and(|rest| rest.iter().all(|&byte| byte == 0)),
-        ))
+        let deployed = block_on(connection.reader.deployed_program(min_slot))?;
+        Ok(deployed.map(|deployed| self.is(&deployed)))
+    }
+
+    pub(super) fn is(&self, deployed: &DeployedProgram) -> bool {
+        let spare_room = deployed.bytes.strip_prefix(&self.0[..]);
+        spare_room.is_some_and(|room| room.iter().all(|&byte| byte == 0))
     }
 }

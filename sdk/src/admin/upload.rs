@@ -3,13 +3,18 @@
 use std::collections::BTreeMap;
 
 use observation_roots_core::{
+    ensure,
     host::Step,
-    primitives::{Count, Pubkey, Result},
+    primitives::{Count, Error, Hash32, Pubkey, Result, Status},
 };
+use solana_instruction::Instruction;
 use solana_loader_v3_interface::{instruction as loader, state::UpgradeableLoaderState};
+use solana_sdk_ids::bpf_loader_upgradeable::ID as LOADER;
 use solana_signer::Signer;
+use solana_system_interface::instruction as system;
 
-use crate::send::{Connection, Intent, RetryPolicy, SendOptions, Signed};
+use super::program_file::ProgramFile;
+use crate::send::{Connection, Cost, Intent, RetryPolicy, SendOptions, Signed, USUAL_FEE, submit};
 
 /// What fits in a transaction beside its compute budget.
 const PIECE_BYTES: usize = 940;
@@ -17,16 +22,96 @@ const PIECE_BYTES: usize = 940;
 const PIECES_IN_FLIGHT: usize = 64;
 
 pub(super) struct Upload<'a> {
-    pub connection: &'a Connection,
     pub buffer: Pubkey,
-    pub program: &'a [u8],
-    pub payer: &'a dyn Signer,
-    pub options: &'a SendOptions,
+    seed: String,
+    connection: &'a Connection,
+    program: &'a [u8],
+    payer: &'a dyn Signer,
+    options: &'a SendOptions,
 }
 
-impl Upload<'_> {
+impl<'a> Upload<'a> {
+    pub fn new(
+        connection: &'a Connection,
+        file: &'a ProgramFile,
+        payer: &'a dyn Signer,
+        options: &'a SendOptions,
+    ) -> Result<Self> {
+        ensure!(
+            !options.unsigned,
+            Input,
+            "an upload takes hundreds of transactions, so it needs a key"
+        );
+        // The same payer and file always give the same buffer, which is how an upload resumes.
+        let seed = Hash32::sha256(&file.0).to_string()[2..34].to_owned();
+        Ok(Self {
+            buffer: Pubkey::create_with_seed(&payer.pubkey(), &seed, &LOADER)
+                .expect("the seed is 32 bytes"),
+            seed,
+            connection,
+            program: &file.0,
+            payer,
+            options,
+        })
+    }
+
+    /// What is still to pay, which the payer must hold. `rent` counts the buffer's, and `signatures`
+    /// are those beside the pieces'.
+    pub fn cost(&self, rent: u64, signatures: u64) -> Result<Cost> {
+        let connection = self.connection;
+        let payer = self.payer.pubkey();
+        let rent = rent.saturating_sub(connection.balance(self.buffer, 0)?);
+        let fee = USUAL_FEE * (self.missing(0)?.len() as u64 + signatures);
+        let balance = connection.balance(payer, 0)?;
+        let needed = rent.saturating_add(fee).saturating_add(connection.rent(0)?);
+        if balance < needed {
+            return Err(Error::Funds {
+                payer,
+                balance,
+                needed,
+            });
+        }
+        Ok(Cost {
+            fee,
+            rent,
+            compute_units: 0,
+        })
+    }
+
     /// Whether the buffer came to hold the whole program in time.
     pub fn finish(&self) -> Result<bool> {
+        Ok(self.open_buffer()? && self.fill_buffer()?)
+    }
+
+    fn open_buffer(&self) -> Result<bool> {
+        let connection = self.connection;
+        let buffer = self.buffer;
+        let payer = self.payer.pubkey();
+        let length = self.program.len();
+        let opened = submit(connection, buffer, &[self.payer], self.options, |slot| {
+            if connection
+                .account(buffer, slot)?
+                .is_some_and(|account| account.owner == LOADER)
+            {
+                return Ok(None);
+            }
+            let size = UpgradeableLoaderState::size_of_buffer(length);
+            let instructions = vec![
+                top_up(connection, payer, buffer, size, slot)?,
+                system::allocate_with_seed(&buffer, &payer, &self.seed, size as u64, &LOADER),
+                last(loader::create_buffer(&payer, &buffer, &payer, 0, length)),
+            ];
+            Ok(Some(Intent {
+                fee_payer: payer,
+                instructions,
+                creates: Some((payer, size)),
+                gives: 0,
+            }))
+        })?;
+        Ok(opened.status == Status::Done)
+    }
+
+    fn fill_buffer(&self) -> Result<bool> {
         let mut retries = RetryPolicy::new(self.connection, self.options);
         let mut sent = BTreeMap::new();
         let mut fewest = usize::MAX;
@@ -63,7 +148,7 @@ impl Upload<'_> {
     }
 
     /// The offset and the bytes of each piece that the buffer lacks.
-    pub fn missing(&self, min_slot: u64) -> Result<Vec<(usize, &[u8])>> {
+    fn missing(&self, min_slot: u64) -> Result<Vec<(usize, &[u8])>> {
         let data = self
             .connection
             .account(self.buffer, min_slot)?
@@ -119,4 +204,30 @@ impl Upload<'_> {
             .try_for_each(|(offset, _)| self.connection.send(&sent[offset].transaction))?;
         Ok(missing.len())
     }
+}
+
+/// Funds an address instead of creating its account outright, which anyone could block by sending
+/// it a lamport.
+pub(super) fn top_up(
+    connection: &Connection,
+    payer: Pubkey,
+    address: Pubkey,
+    size: usize,
+    slot: u64,
+) -> Result<Instruction> {
+    Ok(system::transfer(
+        &payer,
+        &address,
+        connection
+            .rent(size)?
+            .saturating_sub(connection.balance(address, slot)?),
+    ))
+}
+
+/// The loader's own instruction, without the creation of the account before it.
+pub(super) fn last<E>(instructions: Result<Vec<Instruction>, E>) -> Instruction {
+    instructions
+        .ok()
+        .and_then(|mut all| all.pop())
+        .expect("the loader's builders cannot fail")
 }

@@ -14,8 +14,9 @@ use observation_roots_core::{
 };
 use serde::{Deserialize, Deserializer, de::Error as _};
 
-use super::settings::{Job, NotifyCommand};
+use super::settings::Job;
 use crate::{
+    alerts::NotifyCommand,
     publisher::{
         anchor::AnchorOptions,
         input::InputPattern,

@@ -4,10 +4,8 @@ use std::collections::BTreeMap;
 
 use observation_roots_core::primitives::{Count, Hash32, Result, Sol};
 
-use super::{
-    alerts::{Alert, AlertKind, Problem},
-    night::Night,
-};
+use super::night::Night;
+use crate::alerts::{Alert, AlertKind, Problem};
 
 /// This is twice the week that an operator should be left to top up in.
 const WARN_BELOW_DAYS: u64 = 14;

@@ -4,12 +4,11 @@ use std::{fs, path::PathBuf};
 
 use observation_roots_core::primitives::{Count, Day, Result};
 
-use super::{
+use super::{night::Night, state::SeenInput};
+use crate::{
     alerts::{Alert, AlertKind},
-    night::Night,
-    state::SeenInput,
+    publisher::store::late_path,
 };
-use crate::publisher::store::late_path;
 
 impl Night<'_> {
     /// A fault here is a warning, since such rows block nothing.

@@ -1,16 +1,15 @@
 //! The nightly job: every closed day, from its input to the public folder.
 
-mod alerts;
 mod attempts;
 mod catch_up;
 mod config;
 mod funds;
 mod late_rows;
 mod night;
-mod notify;
 mod publishing;
 mod repair;
 mod report;
+mod retractions;
 mod rotate;
 mod run;
 mod settings;

@@ -53,6 +53,12 @@ impl Night<'_> {
         if !self.listed.is_empty() && job.page().is_some_and(|(page, path)| !page.is_at(&path)) {
             self.note_due(None, "the page is to be published");
         }
+        for due in publishing.due_retractions()? {
+            self.note_due(
+                due.id.day,
+                format_args!("the retraction of {} is to be published", due.id),
+            );
+        }
         if publishing.are_lookups_due(&(&visited - &self.state.unsettled))?
             && self.report.due.is_empty()
         {

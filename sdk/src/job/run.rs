@@ -8,15 +8,9 @@ use std::{
 use jiff::Timestamp;
 use observation_roots_core::primitives::{Count, Error, Result, Status, parent_folder};
 
-use super::{
-    alerts::{Alert, AlertKind, Problem},
-    config::Config,
-    night::Night,
-    report::JobReport,
-    settings::Job,
-    state::JobState,
-};
+use super::{config::Config, night::Night, report::JobReport, settings::Job, state::JobState};
 use crate::{
+    alerts::{Alert, AlertKind, Problem, WithOutbox},
     client::Client,
     io::{create_private_folder, durable},
     publisher::{anchor::Keys, publish::Catalog, store::built_days},
@@ -69,6 +63,9 @@ impl Job {
             night.report.errors.push(error);
         }
         let has_surveyed = night.has_node;
+        if has_surveyed {
+            night.learn_retractions();
+        }
         let published = catalog.and_then(|catalog| night.publish(catalog));
         if published.is_err() || !has_surveyed {
             night.state.index = None;
@@ -105,9 +102,9 @@ impl<'a> Night<'a> {
         let mut state = JobState::load(&job.folder)?.unwrap_or_default();
         let mut report = JobReport::new();
         report.newest_day = listed.keys().copied().max();
-        if state.outbox.announced.is_none() {
+        if state.announced.is_none() {
             // The days that are public already are no news, and those of this run must stay so.
-            state.outbox.announced = report.newest_day.or(job.first_day.offset(-1));
+            state.announced = report.newest_day.or(job.first_day.offset(-1));
             if job.notify.is_some() && !is_dry {
                 state.save(&job.folder)?;
             }
@@ -190,7 +187,7 @@ impl<'a> Night<'a> {
 
     /// These alerts follow from the folder and not from this run, so that a killed run loses none.
     fn announce_days(&mut self) {
-        let announced = self.state.outbox.announced;
+        let announced = self.state.announced;
         for (&day, summary) in self
             .history
             .iter()
@@ -217,7 +214,7 @@ impl<'a> Night<'a> {
                 );
                 outbox.add(Alert::new(AlertKind::SetAside, Some(day), message));
             }
-            outbox.announced = Some(day);
+            self.state.announced = Some(day);
         }
     }
 }

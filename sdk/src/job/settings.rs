@@ -9,6 +9,7 @@ use observation_roots_core::{
 };
 
 use crate::{
+    alerts::NotifyCommand,
     page::{PAGE_FILE, Page},
     publisher::{
         anchor::AnchorOptions,
@@ -46,21 +47,6 @@ pub struct Job {
     pub(super) publish: PublishOptions,
     pub(super) has_page: bool,
     pub(super) is_deep: bool,
-}
-
-pub(super) struct NotifyCommand {
-    pub line: String,
-    /// It runs in the config's folder.
-    pub folder: PathBuf,
-    /// The variables that hold keys, which it has no need of.
-    pub hidden_variables: Vec<String>,
-}
-
-/// The command may hold a webhook's secret.
-impl std::fmt::Debug for NotifyCommand {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("NotifyCommand").finish_non_exhaustive()
-    }
 }
 
 impl Job {

@@ -12,10 +12,14 @@ use observation_roots_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{alerts::Outbox, report::OpenAttempt};
-use crate::io::{create_private_folder, durable, is_newer_format, read_inside};
+use super::report::OpenAttempt;
+use crate::{
+    alerts::{Outbox, WithOutbox},
+    io::{create_private_folder, durable, is_newer_format, read_inside},
+};
 
 const MAX_FILE_BYTES: usize = 100_000_000;
+const MAX_UNSENT: usize = 1_000;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -33,7 +37,9 @@ pub(super) struct JobState {
     pub inputs: BTreeMap<Day, SeenInput>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub attempts: BTreeMap<Day, Vec<OpenAttempt>>,
-    pub outbox: Outbox,
+    /// The newest day whose anchoring needs no further alert.
+    pub announced: Option<Day>,
+    pub outbox: Outbox<MAX_UNSENT>,
 }
 
 /// Why a day could not be rebuilt. It is tried again when its files change.
@@ -60,8 +66,14 @@ impl JobState {
             read => Ok(read.ok()),
         }
     }
+}
 
-    pub fn save(&self, folder: &Path) -> Result<()> {
+impl WithOutbox<MAX_UNSENT> for JobState {
+    fn outbox(&mut self) -> &mut Outbox<MAX_UNSENT> {
+        &mut self.outbox
+    }
+
+    fn save(&self, folder: &Path) -> Result<()> {
         let path = path_in(folder);
         create_private_folder(parent_folder(&path))?;
         durable::write_within(&path, &json::published(self), MAX_FILE_BYTES)

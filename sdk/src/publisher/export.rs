@@ -10,6 +10,7 @@ use std::{
 use observation_roots_core::{
     deployment::Deployment,
     fail,
+    leaf::Leaf,
     primitives::{AtPath, Day, Location, RecordId, Result},
     public::{DayInFolder, DayListing, Extractor, PackedDay, check_extracted},
     record::Record,
@@ -104,6 +105,22 @@ pub fn export_with(
 
 /// Reads records of one day from a working folder, each with its proof.
 pub(super) fn working_records(folder: &Path, ids: &[RecordId]) -> Result<Vec<Record>> {
+    let as_record = |leaf: Leaf| match leaf {
+        Leaf::Observation(record) => Ok(*record),
+        Leaf::Document(proof) => fail!(
+            Input,
+            "{} is a document, and no record of a purchase",
+            proof.id
+        ),
+    };
+    working_leaves(folder, ids)?
+        .into_iter()
+        .map(as_record)
+        .collect()
+}
+
+/// The same for records or the proofs of documents.
+pub(super) fn working_leaves(folder: &Path, ids: &[RecordId]) -> Result<Vec<Leaf>> {
     let files = DiskAndWeb {
         deadline: DEFAULT_DEADLINE,
     };
@@ -118,18 +135,15 @@ pub(super) fn working_records(folder: &Path, ids: &[RecordId]) -> Result<Vec<Rec
             Some(day) => block_on(source.cut(day, id))?,
             None => block_on(source.copy(id, None))?,
         };
-        let Some((item, record)) = item
-            .as_ref()
-            .and_then(|item| Some((item, item.leaf.record()?)))
-        else {
+        let Some(item) = item else {
             fail!(
                 Input,
-                "{} holds no record of a purchase that is called {id}",
+                "{} holds no record that is called {id}",
                 folder.display()
             );
         };
-        check_extracted(item, None).map_err(|error| error.within(id))?;
-        Ok(record.clone())
+        check_extracted(&item, None).map_err(|error| error.within(id))?;
+        Ok(item.leaf)
     };
     ids.iter().map(read).collect()
 }

@@ -16,6 +16,8 @@ pub(crate) mod publish;
 
 pub(crate) mod export;
 
+pub(crate) mod retract;
+
 pub(crate) mod disclose;
 
 pub(crate) mod notices;

@@ -1,25 +1,25 @@
 //! Sizes, prices and checks a transaction before anything is signed.
 
 use observation_roots_core::{
+    chain::version_0,
     ensure, fail,
     primitives::{Error, Hash, Pubkey, Result, Signature, Sol},
 };
 use serde::Serialize;
-use solana_compute_budget_interface::ComputeBudgetInstruction;
 use solana_instruction::Instruction;
-use solana_message::{VersionedMessage, v0};
+use solana_message::VersionedMessage;
 use solana_signer::Signer;
 use solana_transaction::versioned::VersionedTransaction;
 
-use super::connection::Connection;
+use super::{
+    budget::{Budget, LAMPORTS_PER_SIGNATURE, base_fee},
+    connection::Connection,
+};
 
-const LAMPORTS_PER_SIGNATURE: u64 = 5_000;
 /// An estimate takes one signature, and a priority fee on a quiet day.
 pub(crate) const USUAL_FEE: u64 = LAMPORTS_PER_SIGNATURE + 1_000;
-const MICRO_LAMPORTS: u64 = 1_000_000;
-const MAX_COMPUTE_UNITS: u32 = 1_400_000;
-/// Nodes report the lowest price of each block, which is often zero.
-const MIN_PRICE: u64 = 10_000;
+
+const FITS: &str = "our own instructions fit in 1,232 bytes";
 
 /// What we mean to do.
 pub(crate) struct Intent {
@@ -47,9 +47,8 @@ pub struct Cost {
 pub(crate) struct Draft {
     pub message: VersionedMessage,
     pub cost: Cost,
-    /// The compute limit and its price.
     #[cfg(feature = "sandbox")]
-    budget: (u32, u64),
+    budget: Budget,
     min_slot: u64,
 }
 
@@ -60,6 +59,33 @@ pub(crate) struct Signed {
 }
 
 impl Signed {
+    /// Signs with whichever of `keys` the message needs.
+    pub fn new(
+        mut message: VersionedMessage,
+        (blockhash, last_valid_height): (Hash, u64),
+        keys: &[&dyn Signer],
+    ) -> Result<Self> {
+        let needed = usize::from(message.header().num_required_signatures);
+        let signers = message.static_account_keys()[..needed]
+            .iter()
+            .map(|address| {
+                let key = keys.iter().find(|key| key.pubkey() == *address);
+                key.copied().ok_or_else(|| {
+                    Error::Input(format!(
+                        "{address} must sign, and its keypair was not given"
+                    ))
+                })
+            });
+        let signers: Vec<_> = signers.collect::<Result<_>>()?;
+        message.set_recent_blockhash(blockhash);
+        let transaction = VersionedTransaction::try_new(message, &signers)
+            .map_err(|error| Error::Input(format!("cannot sign: {error}")))?;
+        Ok(Self {
+            transaction,
+            last_valid_height,
+        })
+    }
+
     pub fn signature(&self) -> Signature {
         self.transaction.signatures[0]
     }
@@ -85,14 +111,8 @@ impl Intent {
     }
 
     pub fn draft(&self, connection: &Connection, max_fee: u64, min_slot: u64) -> Result<Draft> {
-        let trial = self.with_budget(MAX_COMPUTE_UNITS, 0);
-        let base_fee = LAMPORTS_PER_SIGNATURE * trial.signatures.len() as u64;
-        let Some(headroom) = max_fee.checked_sub(base_fee) else {
-            fail!(
-                Input,
-                "the fee is at least {base_fee} lamports, over the cap of {max_fee}"
-            );
-        };
+        let trial = self.with_budget(Budget::TRIAL);
+        let base_fee = base_fee(&trial, max_fee)?;
         let (spender, rent) = match self.creates {
             Some((payer, size)) => (payer, connection.rent(size)?),
             None => (self.fee_payer, self.gives),
@@ -146,22 +166,18 @@ impl Intent {
             Sol(allowed)
         );
 
-        // Lamports sent to a new account's address in the meantime change the cost a little.
-        let limit = (run.compute_units.saturating_mul(6) / 5).saturating_add(5_000);
-        let limit = limit.min(MAX_COMPUTE_UNITS.into());
-        let price =
-            going_price(connection, &payers)?.min(headroom.saturating_mul(MICRO_LAMPORTS) / limit);
-        let fee = base_fee + (price * limit).div_ceil(MICRO_LAMPORTS);
+        let budget = Budget::for_run(connection, run.compute_units, &payers, max_fee - base_fee)?;
+        let fee = base_fee + budget.priority_fee();
         require_funds(fee)?;
         Ok(Draft {
-            message: self.with_budget(limit as u32, price).message,
+            message: self.with_budget(budget).message,
             cost: Cost {
                 fee,
                 rent,
                 compute_units: run.compute_units,
             },
             #[cfg(feature = "sandbox")]
-            budget: (limit as u32, price),
+            budget,
             min_slot,
         })
     }
@@ -174,7 +190,7 @@ impl Intent {
             };
             let (_tag, limit) = borsh::from_slice::<(u8, u32)>(&limit.data).ok()?;
             let (_tag, price) = borsh::from_slice::<(u8, u64)>(&price.data).ok()?;
-            Some(self.with_budget(limit, price))
+            Some(self.with_budget(Budget { limit, price }))
         };
         let mut expected = budgeted().unwrap_or_else(|| self.bare());
         expected
@@ -183,39 +199,23 @@ impl Intent {
         expected.message == transaction.message
     }
 
-    fn with_budget(&self, limit: u32, price: u64) -> VersionedTransaction {
-        let budget = [
-            ComputeBudgetInstruction::set_compute_unit_limit(limit),
-            ComputeBudgetInstruction::set_compute_unit_price(price),
-        ];
-        self.compile(&budget)
+    /// Whether it fits in a transaction, with its compute budget.
+    pub fn fits(&self) -> bool {
+        self.compile(&Budget::TRIAL.instructions()).is_some()
+    }
+
+    fn with_budget(&self, budget: Budget) -> VersionedTransaction {
+        self.compile(&budget.instructions()).expect(FITS)
     }
 
     /// The transaction with no compute budget.
     pub fn bare(&self) -> VersionedTransaction {
-        self.compile(&[])
+        self.compile(&[]).expect(FITS)
     }
 
-    /// A version 0 transaction with blank signatures and blockhash.
-    fn compile(&self, budget: &[Instruction]) -> VersionedTransaction {
-        let instructions = [budget, &self.instructions].concat();
-        let message =
-            v0::Message::try_compile(&self.fee_payer, &instructions, &[], Hash::default())
-                .expect("our transactions name only a few accounts");
-        VersionedTransaction {
-            signatures: vec![Signature::default(); message.header.num_required_signatures.into()],
-            message: VersionedMessage::V0(message),
-        }
+    fn compile(&self, budget: &[Instruction]) -> Option<VersionedTransaction> {
+        version_0(&[budget, &self.instructions].concat(), &self.fee_payer)
     }
-}
-
-/// A price that got into three of every four recent blocks.
-fn going_price(connection: &Connection, writable: &[Pubkey]) -> Result<u64> {
-    let mut prices = connection.recent_prices(writable)?;
-    prices.sort_unstable();
-    Ok(prices
-        .get(prices.len() * 3 / 4)
-        .map_or(MIN_PRICE, |&price| price.max(MIN_PRICE)))
 }
 
 impl Draft {
@@ -223,40 +223,17 @@ impl Draft {
     #[cfg(feature = "sandbox")]
     pub fn for_same_cost(&self, intent: &Intent) -> Self {
         Self {
-            message: intent.with_budget(self.budget.0, self.budget.1).message,
+            message: intent.with_budget(self.budget).message,
             ..*self
         }
     }
 
-    /// Signs with whichever of `keys` the message needs.
     pub fn sign(self, connection: &Connection, keys: &[&dyn Signer]) -> Result<Signed> {
         let blockhash = connection.blockhash(self.min_slot)?;
         self.sign_at(blockhash, keys)
     }
 
-    pub fn sign_at(
-        mut self,
-        (blockhash, last_valid_height): (Hash, u64),
-        keys: &[&dyn Signer],
-    ) -> Result<Signed> {
-        let needed = usize::from(self.message.header().num_required_signatures);
-        let signers = self.message.static_account_keys()[..needed]
-            .iter()
-            .map(|address| {
-                let key = keys.iter().find(|key| key.pubkey() == *address);
-                key.copied().ok_or_else(|| {
-                    Error::Input(format!(
-                        "{address} must sign, and its keypair was not given"
-                    ))
-                })
-            });
-        let signers: Vec<_> = signers.collect::<Result<_>>()?;
-        self.message.set_recent_blockhash(blockhash);
-        let transaction = VersionedTransaction::try_new(self.message, &signers)
-            .map_err(|error| Error::Input(format!("cannot sign: {error}")))?;
-        Ok(Signed {
-            transaction,
-            last_valid_height,
-        })
+    pub fn sign_at(self, blockhash: (Hash, u64), keys: &[&dyn Signer]) -> Result<Signed> {
+        Signed::new(self.message, blockhash, keys)
     }
 }

@@ -1,5 +1,7 @@
 //! Takes instructions to a finalized transaction.
 
+mod budget;
+mod caller;
 mod connection;
 mod draft;
 mod options;
@@ -7,5 +9,5 @@ mod retry_policy;
 mod submit;
 mod unsigned;
 
-pub(crate) use self::{connection::*, retry_policy::*};
+pub(crate) use self::{caller::*, connection::*, retry_policy::*};
 pub use self::{draft::*, options::*, submit::*, unsigned::*};

@@ -4,5 +4,7 @@ mod anchoring;
 mod faults;
 mod job;
 mod record;
+mod retract;
 mod simulate;
+mod watch;
 mod world;

@@ -115,6 +115,25 @@ impl World {
             .summary
     }
 
+    /// Builds, anchors and publishes a day.
+    pub fn publish_day(&self, day: Day, count: usize) {
+        self.build(day, count);
+        self.client()
+            .anchor(&self.work(), self.keys(), &sending())
+            .unwrap();
+        self.publish();
+    }
+
+    pub fn publish(&self) {
+        crate::publish(
+            &self.work(),
+            &self.path("public"),
+            &self.deployment,
+            &Default::default(),
+        )
+        .unwrap();
+    }
+
     pub fn records(&self, day: Day) -> Vec<Record> {
         let folder = self.folder(day);
         folder

@@ -22,7 +22,7 @@ use crate::{
 /// Share one among all tasks, as in an `Arc`. It remembers nothing from one call to the next, so it
 /// never answers from a stale index, DID document or failed download. An audit's hashing runs on
 /// other threads than the runtime's, and a call that is dropped stops.
-pub struct AsyncVerifier(CoreVerifier);
+pub struct AsyncVerifier(pub(super) CoreVerifier);
 
 impl AsyncVerifier {
     /// Asks the nodes in `options` over HTTP or, if it names none, the deployment's.

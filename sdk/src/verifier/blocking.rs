@@ -1,3 +1,5 @@
+use std::path::Path;
+
 use observation_roots_core::{
     audit::{Audit, AuditOptions},
     deployment::Deployment,
@@ -9,6 +11,7 @@ use observation_roots_core::{
 use pollster::block_on;
 
 use super::{asynchronous::AsyncVerifier, subject::Subject};
+use crate::watch::{WatchOptions, WatchReport, Watched, run_pass};
 
 /// Verifies records and audits publishers, with no wallet. Each call blocks until it has its
 /// result.
@@ -62,6 +65,21 @@ impl Verifier {
     /// Audits a public folder, given its path or URL, or that of its index.
     pub fn audit(&self, source: &Location, options: &AuditOptions) -> Result<Audit> {
         block_on(self.0.audit(source, options))
+    }
+
+    /// Makes one pass of a watch: it audits what is new in a public folder, and holds the publisher
+    /// to all that the folder `state` remembers. A host or a node that is down is a result.
+    ///
+    /// The alerts count as sent once `show` and the `notify` command have had them, so a crash may
+    /// repeat one and never loses one.
+    pub fn watch(
+        &self,
+        source: &Location,
+        state: &Path,
+        options: &WatchOptions,
+        show: impl FnOnce(&WatchReport),
+    ) -> Result<Watched> {
+        run_pass(&self.0.0, source, state, options, show)
     }
 }
 

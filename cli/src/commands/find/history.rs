@@ -1,13 +1,13 @@
 //! A history, as a table or as CSV.
 
 use anyhow::Result;
-use observation_roots_core::primitives::Count;
+use observation_roots_core::primitives::{Count, written_time};
 use observation_roots_sdk::{History, Purchase, Status};
 
 use super::blind_spots;
 use crate::output::{self, Report};
 
-const COLUMNS: [&str; 11] = [
+const COLUMNS: [&str; 12] = [
     "id",
     "time",
     "verdict",
@@ -19,6 +19,7 @@ const COLUMNS: [&str; 11] = [
     "asset",
     "amount",
     "paid",
+    "retracted_at",
 ];
 
 pub fn as_table(history: &History) -> Report {
@@ -35,7 +36,10 @@ pub fn as_table(history: &History) -> Report {
         .max()
         .unwrap_or(0);
     for (purchase, amount) in history.purchases.iter().zip(amounts) {
-        let verdict = purchase.verdict.to_string();
+        let verdict = match purchase.retraction {
+            Some(_) => "retracted".to_owned(),
+            None => purchase.verdict.to_string(),
+        };
         report.line(format_args!(
             "{}  {verdict:<13}  {amount:>width$}  {}",
             purchase.id, purchase.resource_url
@@ -64,7 +68,7 @@ pub fn as_csv(history: &History) -> Result<Report> {
     Ok(report)
 }
 
-fn cells(purchase: &Purchase) -> [String; 11] {
+fn cells(purchase: &Purchase) -> [String; 12] {
     let payment = purchase.payment.clone();
     let paid = payment.written_amount();
     [
@@ -79,6 +83,11 @@ fn cells(purchase: &Purchase) -> [String; 11] {
         payment.asset,
         payment.amount,
         paid,
+        purchase
+            .retraction
+            .as_ref()
+            .map(|retraction| written_time(retraction.time))
+            .unwrap_or_default(),
     ]
 }
 
@@ -99,11 +108,17 @@ fn as_text(cell: String) -> String {
 }
 
 fn summary(history: &History) -> Vec<String> {
-    let counts = Vec::from_iter(
+    let mut counts = Vec::from_iter(
         history
             .verdicts
             .iter()
             .map(|(verdict, count)| format!("{count} {verdict}")),
+    );
+    counts.extend(
+        history
+            .retracted
+            .filter(|&count| count > 0)
+            .map(|count| format!("{count} retracted")),
     );
     let mut headline = format!("public: {}", Count(history.purchases.len(), "purchase"));
     if let Some([first, last]) = history.period {
@@ -117,8 +132,21 @@ fn summary(history: &History) -> Vec<String> {
         "withheld: {} of the period, whose seller and payer are not known",
         Count(history.coverage.withheld, "record")
     );
+    let retractions = match history.retracted {
+        Some(_) => Vec::from_iter(history.purchases.iter().filter_map(|purchase| {
+            let retraction = purchase.retraction.as_ref()?;
+            Some(format!(
+                "{} said {}, and {}",
+                purchase.id,
+                purchase.verdict,
+                retraction.describe()
+            ))
+        })),
+        None => vec!["No retraction was looked for.".to_owned()],
+    };
     let mut lines = [
         vec![headline],
+        retractions,
         blind_spots(&history.coverage),
         vec![withheld],
     ]

@@ -10,7 +10,7 @@ use observation_roots_core::{
     ensure, fail, json,
     leaf::Leaf,
     os::read_file,
-    primitives::{AtPath, Count, Digest, Error, Hash32, Result, sha256_hex},
+    primitives::{AtPath, Count, Digest, Error, Hash32, RecordId, Result, sha256_hex},
     public::{
         Chunk, DayListing, DigestList, INDEX, Item, Lines, ListedRecord, MAX_CHUNK_BYTES,
         MAX_INDEX_BYTES, with_line_feeds,
@@ -239,8 +239,11 @@ impl Planner<'_> {
         let expected = BTreeSet::from_iter(records.chain(chunks).chain([DayListing::file(day)]));
         for name in sorted_names(&folder, |name| Some(name.to_owned()))? {
             let path = folder.join(&name);
-            let is_expected =
-                expected.contains(&format!("{day}/{name}")) || path == self.digest_list_path();
+            let is_retraction =
+                RecordId::from_retraction_name(&name).is_some_and(|id| id.day == day);
+            let is_expected = is_retraction
+                || expected.contains(&format!("{day}/{name}"))
+                || path == self.digest_list_path();
             if durable::is_partial(&name) {
                 self.changes.leftovers.push(path);
             } else if !is_expected && !name.starts_with('.') {

@@ -16,6 +16,7 @@ mod planner;
 mod policy;
 mod published;
 mod records;
+mod retractions;
 mod run;
 mod sellers;
 mod session;

@@ -23,6 +23,7 @@ use super::{
     planner::{DayPlan, plan_day},
     policy::Policy,
     published::Published,
+    retractions::{DueRetraction, due_retractions},
     sellers::Sellers,
     trust_files::{NamedKey, write_trust_files},
     withheld::Withheld,
@@ -163,6 +164,10 @@ impl<'a> Publishing<'a> {
         Ok(update_lookups(self.site, &self.catalog, visited, true)? > 0)
     }
 
+    pub fn due_retractions(&self) -> Result<Vec<DueRetraction>> {
+        due_retractions(self.site, &self.catalog)
+    }
+
     /// Saves the policy, which comes before any day so that no file goes out on a lost decision.
     pub fn prepare(&mut self) -> Result<()> {
         self.notified.save(self.site.folder)?;
@@ -224,6 +229,9 @@ impl<'a> Publishing<'a> {
         self.policy.sellers.memory.save()?;
         self.warnings
             .extend(write_trust_files(self.site.extras(), trusted, keys)?);
+        self.due_retractions()?
+            .iter()
+            .try_for_each(DueRetraction::publish)?;
         update_lookups(self.site, &self.catalog, &self.sound_days, false)?;
         self.catalog.save(self.policy.notified.len())?;
         self.add_closing_warnings();

@@ -9,7 +9,7 @@ use observation_roots_core::{
 };
 
 use super::{catalog::Catalog, note::Note, notified::Notified, sellers::Sellers};
-use crate::publisher::store::built_days;
+use crate::publisher::store::{Retractions, built_days};
 
 pub(crate) struct Untold {
     pub id: RecordId,
@@ -18,7 +18,7 @@ pub(crate) struct Untold {
     pub has_key: bool,
 }
 
-/// Those of the anchored days, oldest first. What is withheld by name is left out.
+/// Those of the anchored days, oldest first. What is withheld by name or retracted is left out.
 pub(crate) fn untold_failures(
     folder: &Path,
     out: &Path,
@@ -64,6 +64,13 @@ pub(crate) fn untold_failures(
             Ok(())
         })?;
     }
+    let retracted = BTreeSet::from_iter(
+        Retractions::of(folder)
+            .confirmed()?
+            .iter()
+            .map(|file| file.id),
+    );
+    untold.retain(|failure| !retracted.contains(&failure.id));
     Ok(untold)
 }
 

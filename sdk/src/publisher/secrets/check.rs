@@ -66,6 +66,10 @@ impl OwnKeys {
         self.check_own_text("the document", &Decoded::of_value(document), "")
     }
 
+    pub fn check_reason(&self, reason: &str, payer: &str) -> Result<()> {
+        self.check_own_text("the reason", &Decoded::of_texts([reason]), payer)
+    }
+
     /// Names the key of ours that these bytes hold as text, in any usual encoding.
     pub fn find_in_bytes(&self, bytes: &[u8]) -> Option<&'static str> {
         self.find_in_row(bytes, "")

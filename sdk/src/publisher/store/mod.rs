@@ -7,6 +7,7 @@ mod journal;
 mod left_out;
 mod origin;
 mod private;
+mod retractions;
 mod salvage;
 mod sample;
 mod sources;
@@ -15,5 +16,5 @@ mod writer;
 
 pub(crate) use self::{
     contents::*, day::*, input_hash::HashedInput, journal::*, left_out::*, origin::Origin,
-    private::*, sample::*, writer::*,
+    private::*, retractions::*, sample::*, writer::*,
 };

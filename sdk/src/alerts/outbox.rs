@@ -1,41 +1,15 @@
-//! What the operator is told. An alert is saved before it is sent and dropped only after, so a
-//! crash may repeat one and never loses one.
+//! An alert is saved before it is sent and dropped only after, so a crash may repeat one and never
+//! loses one.
 
 use std::collections::BTreeSet;
 
 use observation_roots_core::primitives::{Day, Error, Hash32, Status};
 use serde::{Deserialize, Serialize};
 
-/// While the command keeps failing, older alerts are only counted.
-const MAX_UNSENT: usize = 1_000;
-const MAX_MESSAGE_CHARS: usize = 4_000;
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(super) enum AlertKind {
-    Anchored,
-    Stopped,
-    LateRows,
-    SetAside,
-    LowFunds,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Alert {
-    pub kind: AlertKind,
-    pub day: Option<Day>,
-    pub message: String,
-}
-
-impl Alert {
-    pub fn new(kind: AlertKind, day: Option<Day>, message: impl ToString) -> Self {
-        let message = format!("{:.MAX_MESSAGE_CHARS$}", message.to_string());
-        Self { kind, day, message }
-    }
-}
+use super::alert::{Alert, AlertKind};
 
 /// Something that stays wrong from run to run.
-pub(super) struct Problem {
+pub(crate) struct Problem {
     /// It is the same for as long as the problem is.
     pub key: Hash32,
     pub alert: Alert,
@@ -58,17 +32,16 @@ impl Problem {
     }
 }
 
+/// While the command keeps failing, alerts past the newest `MAX_UNSENT` are only counted.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Outbox {
-    /// The newest day whose anchoring needs no further alert.
-    pub announced: Option<Day>,
+pub(crate) struct Outbox<const MAX_UNSENT: usize> {
     standing: BTreeSet<Hash32>,
     pub unsent: Vec<Alert>,
     pub dropped: u64,
 }
 
-impl Outbox {
+impl<const MAX_UNSENT: usize> Outbox<MAX_UNSENT> {
     pub fn add(&mut self, alert: Alert) {
         if self.unsent.len() == MAX_UNSENT {
             self.unsent.remove(0);
@@ -88,9 +61,14 @@ impl Outbox {
 
     /// Takes all the problems that there are now. One that has gone is new if it comes back.
     pub fn replace_problems(&mut self, problems: Vec<Problem>) {
-        self.standing
-            .retain(|key| problems.iter().any(|problem| problem.key == *key));
+        let keys = BTreeSet::from_iter(problems.iter().map(|problem| problem.key));
+        self.retain_problems(|key| keys.contains(key));
         self.add_problems(problems);
+    }
+
+    /// Forgets the problems that no longer stand.
+    pub fn retain_problems(&mut self, stands: impl FnMut(&Hash32) -> bool) {
+        self.standing.retain(stands);
     }
 
     pub fn mark_sent(&mut self) {

@@ -2,7 +2,7 @@
 
 use std::{
     io::{self, Write},
-    path::Path,
+    path::{Path, PathBuf},
     process::{Command, Stdio},
     thread,
     time::{Duration, Instant},
@@ -11,36 +11,56 @@ use std::{
 use observation_roots_core::primitives::Result;
 use serde_json::json;
 
-use super::{alerts::Outbox, settings::NotifyCommand, state::JobState};
+use super::outbox::Outbox;
 
 const TIME_ALLOWED: Duration = Duration::from_secs(60);
 
-impl JobState {
+pub(crate) struct NotifyCommand {
+    pub line: String,
+    /// It runs in this folder.
+    pub folder: PathBuf,
+    /// The variables that hold keys, which it has no need of.
+    pub hidden_variables: Vec<String>,
+}
+
+/// The command may hold a webhook's secret.
+impl std::fmt::Debug for NotifyCommand {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("NotifyCommand").finish_non_exhaustive()
+    }
+}
+
+/// A state that is saved in one file together with its alerts, so that they never get out of step.
+pub(crate) trait WithOutbox<const MAX_UNSENT: usize> {
+    fn outbox(&mut self) -> &mut Outbox<MAX_UNSENT>;
+
+    fn save(&self, folder: &Path) -> Result<()>;
+
     /// Saves the state, sends what is unsent, and saves that. Alerts go out even when the disk is
     /// full. Returns a warning if they did not.
-    pub fn save_and_send(
+    fn save_and_send(
         &mut self,
         folder: &Path,
         command: Option<&NotifyCommand>,
     ) -> Result<Option<String>> {
-        let Some(command) = command.filter(|_| !self.outbox.unsent.is_empty()) else {
-            self.outbox.mark_sent();
+        let Some(command) = command.filter(|_| !self.outbox().unsent.is_empty()) else {
+            self.outbox().mark_sent();
             return self.save(folder).map(|()| None);
         };
         let saved = self.save(folder);
-        if let Err(failure) = command.run(&self.outbox) {
+        if let Err(failure) = command.run(self.outbox()) {
             let warning = format!(
                 "the notify command failed, so the next run sends its alerts again: {failure}"
             );
             return saved.map(|()| Some(warning));
         }
-        self.outbox.mark_sent();
+        self.outbox().mark_sent();
         self.save(folder).map(|()| None)
     }
 }
 
 impl NotifyCommand {
-    fn run(&self, outbox: &Outbox) -> io::Result<()> {
+    fn run<const MAX_UNSENT: usize>(&self, outbox: &Outbox<MAX_UNSENT>) -> io::Result<()> {
         let lines = Vec::from_iter(outbox.unsent.iter().map(|alert| &*alert.message));
         let payload = json!({
             "version": 1,

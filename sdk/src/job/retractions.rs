@@ -1,0 +1,49 @@
+//! Takes up the retractions that the working folder does not know: those that a multisig has sent,
+//! that were interrupted, that are lost, or that somebody else has made with the posting key.
+
+use observation_roots_core::primitives::{Result, Status};
+use pollster::block_on;
+
+use super::night::Night;
+use crate::{
+    alerts::{Alert, WithOutbox},
+    publisher::{retract::recover_reason, store::Retractions},
+};
+
+impl Night<'_> {
+    pub fn learn_retractions(&mut self) {
+        if let Err(error) = self.try_to_learn_retractions() {
+            self.has_node &= error.status() != Status::Unknown;
+            self.report.errors.push(error);
+        }
+    }
+
+    fn try_to_learn_retractions(&mut self) -> Result<()> {
+        let folder = &self.job.folder;
+        let store = Retractions::of(folder);
+        let known = store.digests()?;
+        for retraction in block_on(
+            self.connection
+                .reader
+                .retractions(|digest| !known.contains(digest)),
+        )? {
+            let id = retraction.id;
+            if self.is_dry {
+                self.note_due(
+                    id.day,
+                    format_args!("the retraction of {id} is to be published"),
+                );
+                continue;
+            }
+            let retraction =
+                recover_reason(self.connection, &store, Some(&self.job.out), retraction);
+            let alert = Alert::of_retraction(&retraction);
+            self.report.warnings.push(alert.message.clone());
+            // Once it is in the folder it is no news, so the alert is saved first.
+            self.state.outbox.add(alert);
+            self.state.save(folder)?;
+            store.confirm(&retraction)?;
+        }
+        Ok(())
+    }
+}

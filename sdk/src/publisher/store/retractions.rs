@@ -1,0 +1,92 @@
+//! `private/retractions`: the file of each retraction that is on chain, and the reason of each that
+//! may be on its way there.
+
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
+
+use observation_roots_core::{
+    deployment::Retraction,
+    json,
+    primitives::{Digest, Hash32, RecordId, Result, Version},
+    public::{MAX_RETRACTION_FILE_BYTES, RetractionFile},
+};
+use serde::{Deserialize, Serialize};
+
+use crate::io::{
+    create_private_folder, durable, is_newer_format, load_json, read_inside, sorted_names,
+};
+
+pub(crate) struct Retractions(PathBuf);
+
+/// It is kept under its hash, so that of two attempts with other words either may land.
+#[derive(Serialize, Deserialize)]
+struct Reason {
+    version: Version<1>,
+    reason: String,
+}
+
+impl Retractions {
+    pub fn of(working_folder: &Path) -> Self {
+        Self(working_folder.join("private/retractions"))
+    }
+
+    /// Keeps a reason before its hash goes on chain.
+    pub fn keep_reason(&self, reason: &str) -> Result<()> {
+        let kept = Reason {
+            version: Version,
+            reason: reason.to_owned(),
+        };
+        self.write(&self.reason_path(Hash32::sha256(reason)), &kept)
+    }
+
+    pub fn kept_reason(&self, retraction: &Retraction) -> Option<String> {
+        let kept: Reason = load_json(
+            &self.reason_path(retraction.reason_hash),
+            MAX_RETRACTION_FILE_BYTES,
+        )
+        .ok()?;
+        Some(kept.reason).filter(|text| retraction.has_reason(text))
+    }
+
+    /// Notes a retraction that the chain has, which is all that it takes to have it published.
+    pub fn confirm(&self, retraction: &Retraction) -> Result<()> {
+        self.write(
+            &self.0.join(retraction.id.retraction_name()),
+            &RetractionFile::of(retraction),
+        )
+    }
+
+    /// Those that are confirmed. A damaged file is left out, and the job makes it again.
+    pub fn confirmed(&self) -> Result<Vec<RetractionFile>> {
+        if !self.0.exists() {
+            return Ok(Vec::new());
+        }
+        let mut files = Vec::new();
+        for id in sorted_names(&self.0, RecordId::from_retraction_name)? {
+            let path = self.0.join(id.retraction_name());
+            let bytes = read_inside(&path, None, MAX_RETRACTION_FILE_BYTES)?.unwrap_or_default();
+            match RetractionFile::parse(&bytes) {
+                Err(newer) if is_newer_format(&bytes, 1) => {
+                    return Err(newer.within(path.display()));
+                }
+                read => files.extend(read.ok().filter(|file| file.id == id)),
+            }
+        }
+        Ok(files)
+    }
+
+    pub fn digests(&self) -> Result<BTreeSet<Digest>> {
+        Ok(self.confirmed()?.iter().map(|file| file.digest).collect())
+    }
+
+    fn reason_path(&self, hash: Hash32) -> PathBuf {
+        self.0.join(format!("reason-{hash}.json"))
+    }
+
+    fn write(&self, path: &Path, contents: &impl Serialize) -> Result<()> {
+        create_private_folder(&self.0)?;
+        durable::write_if_changed(path, &json::published(contents))
+    }
+}

@@ -1,0 +1,105 @@
+//! One pass, from its lock to its alerts. All that it learns and all that it has to tell are saved in
+//! one write, so a pass that is killed is either done again or has only its sending left.
+
+use std::path::{Path, PathBuf};
+
+use observation_roots_core::{
+    Verifier,
+    audit::Pass,
+    primitives::{Location, Result},
+    watch::Watcher,
+};
+use pollster::block_on;
+
+use super::{
+    archive::DiskArchive,
+    evidence::{ChangedDay, judge_changes},
+    report::{WatchOptions, WatchReport, Watched},
+    state::WatchState,
+};
+use crate::{
+    alerts::{NotifyCommand, WithOutbox},
+    io::{create_private_folder, durable},
+};
+
+pub(crate) fn run_pass(
+    verifier: &Verifier,
+    source: &Location,
+    folder: &Path,
+    options: &WatchOptions,
+    show: impl FnOnce(&WatchReport),
+) -> Result<Watched> {
+    create_private_folder(folder)?;
+    let _lock = durable::lock(folder)?;
+    let mut state = WatchState::load(folder, verifier.deployment())?;
+    let archive = DiskArchive::open(folder)?;
+    let watcher = Watcher {
+        memory: &state.memory,
+        archive: &archive,
+        control: state.control,
+        retractions: &state.retractions,
+        sellers: &options.sellers,
+        payers: &options.payers,
+    };
+    let look = block_on(verifier.look(source, &options.audit, watcher))?;
+
+    state.started_at.get_or_insert(look.time);
+    let mut report = WatchReport::new();
+    match look.chain {
+        Some(Ok(chain)) => state.learn_from_chain(chain),
+        Some(Err(error)) => report.errors.push(error),
+        None => {}
+    }
+    let mut changed = Vec::new();
+    match look
+        .folder
+        .and_then(|pass| Ok((judge_changes(&archive, &pass)?, pass)))
+    {
+        Ok((days, pass)) => {
+            changed = days;
+            state.learn_from_folder(pass, &changed, &mut report);
+            report.is_silent =
+                state.learn_silence(report.newest_day, look.time, options.max_silence.as_secs());
+        }
+        Err(error) => report.errors.push(error),
+    }
+    report.conclude();
+    state.learn_reach(&report, look.time);
+
+    // The alerts go out even when the disk is full, and are then found again by the next pass.
+    let saved = state.save(folder).and_then(|()| {
+        changed.iter().try_for_each(|day| day.accept(&archive))?;
+        archive.clear_incoming()
+    });
+    report.alerts.clone_from(&state.outbox.unsent);
+    show(&report);
+    let command = options.notify.clone().map(|line| NotifyCommand {
+        line,
+        folder: PathBuf::from("."),
+        hidden_variables: Vec::new(),
+    });
+    let warning = state.save_and_send(folder, command.as_ref())?;
+    saved.map(|()| Watched { report, warning })
+}
+
+impl WatchState {
+    fn learn_from_folder(&mut self, pass: Pass, changed: &[ChangedDay], report: &mut WatchReport) {
+        self.learn_faults(&pass.findings);
+        for day in changed {
+            if let Some(folder) = &day.evidence
+                && self
+                    .evidence
+                    .insert(folder.file_name().unwrap_or_default().display().to_string())
+            {
+                self.outbox.add(day.alert(folder));
+            }
+        }
+        self.learn_records(&pass.records);
+        self.memory = pass.memory;
+        report.status = pass.status;
+        report.findings = pass.findings;
+        report.newest_day = pass.newest_day;
+        report.days_checked = pass.days_checked;
+        report.days_reread = pass.days_reread;
+    }
+}

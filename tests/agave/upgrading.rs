@@ -1,0 +1,114 @@
+//! The last release's bytecode, with its days, is upgraded on a validator.
+
+use std::{
+    collections::HashSet,
+    process::Stdio,
+    sync::{Arc, Mutex},
+};
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use observation_roots_sdk::PROGRAM_BYTES;
+use serde_json::json;
+use solana_transaction::Transaction;
+
+use crate::{
+    cli::upgrade::{deploy_the_release, go_on_after_the_upgrade},
+    support::{
+        node::{Node, Reply, forward},
+        publisher::{Publisher, days_ago, id, record},
+        validator::{Validator, wait_until},
+    },
+};
+
+/// A node that notes each transaction, and passes on only the first `most`.
+fn counting(validator: &Validator, most: usize) -> (Node, Arc<Mutex<HashSet<String>>>) {
+    let sent = Arc::new(Mutex::new(HashSet::new()));
+    let seen = sent.clone();
+    let url = validator.url.clone();
+    let node = Node::start(move |call| {
+        if call.method() == "sendTransaction" {
+            let mut seen = seen.lock().unwrap();
+            seen.insert(call.body["params"][0].to_string());
+            if seen.len() > most {
+                return Reply::status(503);
+            }
+        }
+        Reply::body(forward(&url, &call.body).unwrap_or_default().to_string())
+    });
+    (node, sent)
+}
+
+#[test]
+#[ignore = "needs a validator"]
+fn a_killed_upgrade_goes_on_and_then_an_old_record_is_retracted() {
+    const LANDED: usize = 100;
+    let validator = Validator::start(false);
+    let publisher = Publisher::uninitialized(&validator.url, validator.payer.insecure_clone());
+    deploy_the_release(&publisher);
+    let day = days_ago(2);
+    let watch = "watch public --state watched --once";
+    publisher.ask(watch).exits(0);
+    publisher
+        .ask(&format!("verify public/{}", record(day, 1)))
+        .exits(0)
+        .says("none was looked for");
+    let upgrade = |node: &Node| {
+        format!(
+            "deploy new.so --upgrade --deployment deployment.json -k payer.json -u {} --send",
+            node.url
+        )
+    };
+
+    let (failing, sent) = counting(&validator, LANDED);
+    let mut killed = publisher
+        .command(&upgrade(&failing))
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    wait_until(|| sent.lock().unwrap().len() > LANDED);
+    killed.kill().unwrap();
+    killed.wait().unwrap();
+    let (node, resent) = counting(&validator, usize::MAX);
+    publisher
+        .run(&upgrade(&node))
+        .exits(0)
+        .says("has the bytes of the file");
+    assert!(resent.lock().unwrap().len() < PROGRAM_BYTES.len().div_ceil(940));
+
+    // A program can be called from the slot after its upgrade.
+    let slot = || validator.call("getSlot", json!([])).as_u64();
+    let upgraded = slot();
+    wait_until(|| slot() > upgraded);
+    go_on_after_the_upgrade(&publisher);
+    publisher
+        .ask(watch)
+        .exits(0)
+        .says("program-changed")
+        .says("It was our own fault.");
+
+    let posting_key = observation_roots_sdk::Signer::pubkey(&publisher.payer);
+    let retract = format!(
+        "retract {} --dir work --reason 'Signed elsewhere.' --unsigned {posting_key} --json",
+        id(day, 3)
+    );
+    let unsigned = publisher.ask(&retract).exits(3).json()["unsigned"]["transactionBase64"].take();
+    let mut transaction: Transaction =
+        wincode::deserialize(&BASE64_STANDARD.decode(unsigned.as_str().unwrap()).unwrap()).unwrap();
+    transaction.sign(&[&publisher.payer], transaction.message.recent_blockhash);
+    let wire = BASE64_STANDARD.encode(wincode::serialize(&transaction).unwrap());
+    validator.call("sendTransaction", json!([wire, {"encoding": "base64"}]));
+    wait_until(|| {
+        validator
+            .call(
+                "getTransaction",
+                json!([transaction.signatures[0].to_string()]),
+            )
+            .is_object()
+    });
+    publisher.ask(&retract).exits(0);
+    publisher.ask("publish --dir work --out public").exits(0);
+    publisher
+        .ask("audit public")
+        .exits(0)
+        .says("Signed elsewhere.");
+}

@@ -1,0 +1,128 @@
+//! From the last release's program to this one. `agave::deploying` does the same on a validator.
+
+use observation_roots_sdk::Pubkey;
+
+use crate::support::{
+    RELEASED_PROGRAM, program_for,
+    publisher::{Publisher, days_ago, id, record},
+    readdressed,
+};
+
+/// Deploys the released program as `deployment.json`, and publishes a day on it.
+pub fn deploy_the_release(publisher: &Publisher) -> Pubkey {
+    let address = publisher.new_keypair("program.json");
+    publisher.write("released.so", readdressed(RELEASED_PROGRAM, address));
+    publisher.write("new.so", program_for(address));
+    publisher.remove("deployment.json");
+    publisher.run(&deploy(publisher, "released.so")).exits(0);
+    publisher.publish_day(days_ago(2), 3);
+    address
+}
+
+fn deploy(publisher: &Publisher, file: &str) -> String {
+    format!(
+        "deploy {file} --program-keypair program.json --observer {} -k payer.json -u {} --out deployment.json --send",
+        publisher.observer, publisher.url
+    )
+}
+
+/// Holds the upgraded deployment to its old records, and retracts one of them.
+pub fn go_on_after_the_upgrade(publisher: &Publisher) {
+    let day = days_ago(2);
+    publisher
+        .act("deploy new.so --upgrade --send")
+        .exits(0)
+        .says("already");
+    publisher
+        .act("conformance new.so")
+        .says("the deployed bytes are the file's");
+    publisher
+        .ask("audit public --simulate all")
+        .exits(0)
+        .says("asked of the program: 3")
+        .omits("No retraction");
+    publisher
+        .retract(&id(day, 2), "It was our own fault.")
+        .exits(0);
+    let verify =
+        |sequence| publisher.ask(&format!("verify public/{} --json", record(day, sequence)));
+    verify(1).exits(0).finds("retraction", "passed");
+    verify(2)
+        .exits(1)
+        .finds("program", "passed")
+        .says("It was our own fault.");
+    publisher.publish_day(days_ago(1), 1);
+    publisher
+        .ask("audit public --json")
+        .exits(0)
+        .reports("retracted", id(day, 2));
+}
+
+#[test]
+fn an_upgrade_keeps_the_days_and_brings_retractions() {
+    let publisher = Publisher::in_sandbox();
+    let address = deploy_the_release(&publisher);
+    let day = days_ago(2);
+    let watch = "watch public --state watched --once";
+    publisher.ask(watch).exits(0);
+    publisher
+        .ask(&format!("verify public/{}", record(day, 1)))
+        .exits(0)
+        .says("the program has no retractions, so none was looked for");
+    for command in ["audit public", "find --payer buyer --in public"] {
+        publisher
+            .ask(command)
+            .exits(0)
+            .says("No retraction was looked for.");
+    }
+    publisher
+        .retract(&id(day, 1), "why")
+        .exits(2)
+        .says("deploy --upgrade");
+    publisher
+        .run(&deploy(&publisher, "new.so"))
+        .exits(1)
+        .says("deploy --upgrade");
+
+    let chain = publisher.files("chain");
+    publisher.write(
+        "foreign.so",
+        program_for(publisher.new_keypair("other.json")),
+    );
+    publisher
+        .act("deploy foreign.so --upgrade --send")
+        .exits(2)
+        .says(&format!("OBSERVATION_ROOTS_ID={address}"));
+    publisher
+        .ask("deploy new.so --upgrade -k other.json --send")
+        .exits(2)
+        .says("the upgrade authority is");
+    publisher
+        .act("deploy new.so --upgrade --out x.json")
+        .exits(2)
+        .says("cannot be used with");
+    publisher
+        .act("deploy new.so --upgrade")
+        .exits(3)
+        .says("nothing was sent");
+    assert!(publisher.files("chain") == chain);
+
+    // Each of these runs sends one transaction, or one batch of pieces, and is gone.
+    let pieces = program_for(address).len().div_ceil(940);
+    for _ in 0..pieces.div_ceil(64) + 2 {
+        publisher
+            .act("deploy new.so --upgrade --send --timeout 0")
+            .exits(3);
+    }
+    let sent = || {
+        publisher.json("chain/sandbox.json")["transactions"]
+            .as_array()
+            .unwrap()
+            .len()
+    };
+    let before = sent();
+    publisher.act("deploy new.so --upgrade --send").exits(0);
+    assert_eq!(sent(), before + 1);
+    publisher.ask(watch).exits(0).says("program-changed");
+    go_on_after_the_upgrade(&publisher);
+}

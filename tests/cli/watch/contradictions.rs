@@ -1,0 +1,164 @@
+//! A publisher is held to what it has published, and both versions are kept.
+
+use std::fs;
+
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use super::{watch, watched};
+use crate::support::{
+    node::Node,
+    publisher::{Publisher, days_ago, id, record},
+};
+
+/// The one folder of evidence that there is.
+fn evidence(publisher: &Publisher) -> String {
+    let folders = Vec::from_iter(fs::read_dir(publisher.path("state/evidence")).unwrap());
+    assert_eq!(folders.len(), 1);
+    format!(
+        "state/evidence/{}",
+        folders[0].as_ref().unwrap().file_name().display()
+    )
+}
+
+fn retain(list: &mut Value, keep: impl FnMut(&Value) -> bool) {
+    list.as_array_mut().unwrap().retain(keep);
+}
+
+#[test]
+fn a_record_that_is_altered_behind_the_index_is_kept_both_ways() {
+    for is_on_web in [false, true] {
+        let publisher = watched();
+        let host = Node::serving(publisher.path("public"));
+        let source = if is_on_web { &host.url } else { "public" };
+        let pass = || publisher.ask(&format!("watch {source} --state state --once --json"));
+        let name = format!("{}.json", id(days_ago(3), 2));
+        let file = format!("public/{}/{name}", days_ago(3));
+        let genuine = publisher.read(&file);
+        publisher.edit(&file, |record| record["payment"]["amount"] = "1".into());
+
+        pass()
+            .exits(1)
+            .alerts(&["fault", "contradiction"])
+            .says("record-altered");
+        pass().exits(1).alerts(&[]);
+        let evidence = evidence(&publisher);
+        assert_eq!(
+            publisher.read(&format!("{evidence}/before/{name}")),
+            genuine
+        );
+        assert_eq!(
+            publisher.read(&format!("{evidence}/after/{name}")),
+            publisher.read(&file)
+        );
+        publisher.write(&file, genuine);
+        pass().exits(0).alerts(&[]);
+        publisher
+            .ask(&format!("verify {evidence}/before/{name}"))
+            .exits(0);
+    }
+}
+
+#[test]
+fn a_record_that_is_withdrawn_does_not_pass_for_withheld() {
+    let publisher = watched();
+    let gone = id(days_ago(3), 1);
+    publisher.remove(&format!("public/{}", record(days_ago(3), 1)));
+    publisher.remove("public/lookup");
+    publisher.edit("public/index.json", |index| {
+        retain(&mut index["records"], |listed| listed["id"] != gone);
+        index["days"][0]["published"] = 2.into();
+    });
+    publisher.ask("audit public").exits(0);
+
+    watch(&publisher, "")
+        .exits(1)
+        .alerts(&["fault", "contradiction"])
+        .reports("record-missing", &gone);
+    watch(&publisher, "").exits(1).alerts(&[]);
+    let evidence = evidence(&publisher);
+    publisher
+        .ask(&format!("verify {evidence}/before/{gone}.json"))
+        .exits(0);
+    let published = |version| {
+        publisher.json(&format!("{evidence}/{version}/index-entry.json"))["day"]["published"].take()
+    };
+    assert_eq!(["before", "after"].map(published), [3, 2]);
+}
+
+#[test]
+fn a_recent_day_that_is_dropped_is_a_fault_at_once() {
+    let publisher = watched();
+    let day = days_ago(2);
+    publisher.remove(&format!("public/{day}"));
+    publisher.edit("public/index.json", |index| {
+        retain(&mut index["records"], |listed| listed["day"] != json!(day));
+        retain(&mut index["days"], |listed| listed["day"] != json!(day));
+    });
+    publisher.ask("audit public").exits(0);
+    watch(&publisher, "")
+        .exits(1)
+        .alerts(&["fault", "contradiction"])
+        .reports("day-dropped", day);
+    watch(&publisher, "--offline").exits(1).alerts(&[]);
+    assert!(
+        publisher
+            .path(format!("{}/before/digests.json", evidence(&publisher)))
+            .exists()
+    );
+}
+
+#[test]
+fn a_rewritten_record_that_still_holds_is_told_of_and_is_no_fault() {
+    let publisher = watched();
+    let file = format!("public/{}", record(days_ago(3), 1));
+    let remark = json!({"at": "2026-12-01T00:00:00.000Z", "kind": "recheck", "by": "observer", "text": "Never mind.", "ref": null});
+    publisher.edit(&file, |record| record["corrections"] = json!([remark]));
+    let hash = hex::encode(Sha256::digest(publisher.read(&file)));
+    publisher.edit("public/index.json", |index| {
+        index["records"][0]["sha256"] = hash.into()
+    });
+    watch(&publisher, "").exits(0).alerts(&["contradiction"]);
+    watch(&publisher, "").exits(0).alerts(&[]);
+    let name = id(days_ago(3), 1);
+    let corrections = |version| {
+        publisher.json(&format!("{}/{version}/{name}.json", evidence(&publisher)))["corrections"]
+            .take()
+    };
+    assert_eq!(
+        ["before", "after"].map(corrections),
+        [json!([]), json!([remark])]
+    );
+}
+
+#[test]
+fn a_second_root_for_a_day_is_a_fault_even_with_no_chain_to_ask() {
+    let publisher = Publisher::in_sandbox();
+    let day = days_ago(1);
+    publisher.copy("chain", "fresh");
+    publisher.publish_day(day, 2);
+    let pass = || watch(&publisher, "--offline --payer buyer");
+    pass().exits(0).alerts(&["record", "record"]);
+    publisher.copy("public", "first");
+    for folder in ["chain", "work", "public"] {
+        publisher.remove(folder);
+    }
+    publisher.copy("fresh", "chain");
+    publisher.publish_day(day, 3);
+
+    pass()
+        .exits(1)
+        .alerts(&["fault", "contradiction"])
+        .reports("root-mismatch", day);
+    pass().exits(1).alerts(&[]);
+    let count = |version| {
+        publisher.json(&format!("{}/{version}/digests.json", evidence(&publisher)))["digests"]
+            .as_array()
+            .unwrap()
+            .len()
+    };
+    assert_eq!(["before", "after"].map(count), [2, 3]);
+    publisher.remove("public");
+    publisher.copy("first", "public");
+    pass().exits(0).alerts(&[]);
+}
