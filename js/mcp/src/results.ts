@@ -12,10 +12,11 @@ const OF_DOCUMENTS = "This is about the digest alone. No document of yours was c
 
 const MEANINGS: Record<Status, string> = {
   verified: "Genuine, and anchored on Solana. Whether the seller delivered is the verdict.",
-  consistent: "It holds together, but no chain was asked, so it is not shown to be anchored.",
+  consistent: "It holds together, but no chain was asked, so it is not shown to be anchored, and no retraction was looked for.",
   pending: "Sound so far, and not on chain yet.",
   unknown: "It could not be checked or was not found. That is no evidence either way.",
   error: "The request could not be carried out.",
+  retracted: "The publisher has taken this record back. Do not rely on it. Its reason is in `untrusted`.",
   conflict: "The chain and the files contradict each other. Do not rely on them.",
   invalid: "Proven wrong. Do not rely on it.",
 };
@@ -36,6 +37,7 @@ const record = z.object({
   status: envelope.status,
   claimedVerdict: z.string().nullable().describe("What the record says. Rely on it only if its status is verified."),
   digest: z.string().nullable(),
+  retractedAt: z.string().optional(),
   caveat: z.string().optional(),
   checks: z.record(z.string(), z.string()).describe("Each check's outcome."),
 });
@@ -46,6 +48,7 @@ export const historySchema = z.object({
   period: z.array(z.string()).nullable().optional(),
   purchases: count.optional().describe("How many public purchases there are."),
   verdicts: z.record(z.string(), count).optional(),
+  retracted: count.nullable().optional().describe("Purchases that are taken back, and not in `verdicts`. Null if none was looked for."),
   ...coverage,
   warning: z.string().optional(),
 });
@@ -64,13 +67,14 @@ export function ofRecords(result: Verification | Found | Failure): CallToolResul
 /** The counts cover all the purchases, and the list only the newest `limit`. */
 export function ofHistory(result: History | Failure, limit: number): CallToolResult {
   if ("error" in result) return present(result, {});
-  const { period, purchases, verdicts, withheld } = result;
+  const { period, purchases, verdicts, retracted, withheld } = result;
   const warning = "Failures are withheld until their seller is told, so the counts may look better than the whole.";
   const shortened = { ...result, purchases: purchases.toReversed().slice(0, limit) };
   return present(shortened, {
     period,
     purchases: purchases.length,
     verdicts,
+    retracted,
     ...countsOf(result),
     ...(withheld > 0 && { warning }),
   });
@@ -81,13 +85,14 @@ export function refusal(meaning: string): CallToolResult {
   return present({ status: "error" }, { meaning });
 }
 
-/** The core has parsed an id, a verdict and an outcome, so these hold no free text. */
-function outline({ status, claim, checks }: Verification): z.infer<typeof record> {
+/** The core has parsed an id, a verdict, a time and an outcome, so these hold no free text. */
+function outline({ status, claim, checks, retraction }: Verification): z.infer<typeof record> {
   return {
     id: claim?.id ?? null,
     status,
     claimedVerdict: claim?.verdict ?? null,
     digest: claim?.digest ?? null,
+    ...(retraction && { retractedAt: retraction.time }),
     ...(claim && !claim.verdict && { caveat: OF_DOCUMENTS }),
     checks: Object.fromEntries(checks.map(({ name, outcome }) => [name, outcome])),
   };
@@ -106,6 +111,6 @@ function present(untrusted: { status: Status }, facts: object): CallToolResult {
       { type: "text", text: `${NOTICE}\n${JSON.stringify({ untrusted })}` },
     ],
     structuredContent: { ...trusted, notice: NOTICE, untrusted },
-    isError: status === "invalid" || status === "conflict" || status === "error",
+    isError: ["invalid", "conflict", "retracted", "error"].includes(status),
   };
 }

@@ -5,13 +5,14 @@
  * - `consistent`: every check that was run holds, and no chain was asked.
  * - `pending`: sound so far, and not on chain yet.
  * - `unknown`: it could not be checked, which is no evidence either way.
+ * - `retracted`: its publisher has taken it back.
  * - `invalid`: it is proven wrong.
  */
-export type Status = "verified" | "consistent" | "pending" | "unknown" | "error" | "conflict" | "invalid";
+export type Status = "verified" | "consistent" | "pending" | "unknown" | "error" | "retracted" | "conflict" | "invalid";
 
 /** A call that came to no result, as when its input is not a record at all. */
 export interface Failure {
-  status: Exclude<Status, "verified" | "consistent" | "pending">;
+  status: Exclude<Status, "verified" | "consistent" | "pending" | "retracted">;
   error: string;
 }
 
@@ -29,6 +30,7 @@ export type CheckName =
   | "payment"
   | "tempo"
   | "seller"
+  | "retraction"
   | "disclosure";
 
 export type Outcome = "passed" | "failed" | "skipped" | "pending" | "unknown";
@@ -80,12 +82,27 @@ export interface Disclosed {
   response?: { bodyBase64: string };
 }
 
+/** The publisher has taken a record back, on chain and for good. */
+export interface Retraction {
+  id: string;
+  digest: string;
+  /** The address of the retraction's account. */
+  account: string;
+  slot: number;
+  time: string;
+  reasonHash: string;
+  /** The publisher's words, which have that SHA-256. It is null if they were not found. */
+  reason: string | null;
+}
+
 export interface Verification {
   status: Status;
   /** It is null if the record is too malformed to say anything. */
   claim: Claim | null;
   checks: Check[];
   links: Link[];
+  /** It is there if the record is retracted. The `retraction` check says whether one was looked for. */
+  retraction?: Retraction;
   /** It is there if the input is a disclosure, and every part of it is the record's. */
   disclosed?: Disclosed;
 }
@@ -111,6 +128,7 @@ export interface Purchase {
   verdict: Verdict;
   resourceUrl: string;
   payment: Payment;
+  retraction?: Retraction;
 }
 
 export interface History extends Coverage {
@@ -119,6 +137,8 @@ export interface History extends Coverage {
   period: [string, string] | null;
   /** Read these together with `withheld`, since failures stay private until their seller is told. */
   verdicts: Partial<Record<Verdict, number>>;
+  /** How many purchases are retracted, and so are not in `verdicts`. It is null if none was looked for. */
+  retracted: number | null;
   /** Oldest first. Their payments have not been looked up. */
   purchases: Purchase[];
 }
@@ -153,6 +173,9 @@ export interface Audit {
   deployment: string;
   /** What this result does not cover. */
   caveats: string[];
+  /** The newest anchored day of the index, and how many whole days ago it ended. */
+  newestDay: string | null;
+  newestDayAgeDays: number | null;
   days: AuditedDay[];
   /** The gravest come first. */
   findings: Finding[];
@@ -194,6 +217,10 @@ export interface CallerArguments {
   day: number;
   fields: ObservationFields;
   proof: number[][];
+  /** The address at which the record's retraction would be, for a program that honours those. */
+  retraction: string;
+  /** The observer's 65 bytes, for a program that pins an observer. */
+  signature: number[] | null;
   /** `day`, `fields` and `proof` in Borsh, to put after your own instruction's discriminator. */
   encoded: Uint8Array;
   /** The data of the instruction that asks `program` directly. Its one account is `account`. */

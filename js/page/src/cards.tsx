@@ -5,7 +5,7 @@ import { useState } from "preact/hooks";
 import { Disclosed } from "./disclosed.js";
 import { useJob } from "./job.js";
 import { linkTo } from "./link.js";
-import { Banner, FailureBanner, Mark, Working, save } from "./parts.js";
+import { Banner, FailureBanner, Mark, RetractionNote, Working, save } from "./parts.js";
 import { PathDrawing } from "./path.js";
 import type { Call, Card, Cards, Check } from "./protocol.js";
 import { NodeChoice, useTrust } from "./settings.js";
@@ -89,7 +89,7 @@ function RecordCard({ card, isDone, trouble }: { card: Card; isDone: boolean; tr
   return (
     <article class="card" data-answer={card.answer}>
       <Banner {...words}>
-        {cause && <p class="quiet">{cause}</p>}
+        {card.retraction ? <RetractionNote {...card.retraction} /> : cause && <p class="quiet">{cause}</p>}
         {!isDone && <Working>Asking {trust.nodes.map(hostOf).join(" and ")}…</Working>}
         {card.answer === "unchecked" && location.protocol === "file:" && (
           <p class="quiet">Some nodes refuse a page that was opened from disk, and answer the same page on a web host.</p>

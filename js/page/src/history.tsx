@@ -4,7 +4,7 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { BlindSpots } from "./cards.js";
 import { useJob } from "./job.js";
-import { Banner, FailureBanner, Pill, Working } from "./parts.js";
+import { Banner, FailureBanner, Pill, RetractionNote, Working } from "./parts.js";
 import type { Call, Listing, Verdict } from "./protocol.js";
 import { NodeChoice, useTrust } from "./settings.js";
 import { VERDICTS, type Wording, counted, longDate } from "./words.js";
@@ -55,7 +55,7 @@ function wordsOf({ status, purchases }: Listing): Wording {
     : { tone: "open", headline: `${headline}, not fully checked`, meaning: "The list may be incomplete, or unconfirmed by Solana." };
 }
 
-function Counts({ verdicts, withheld }: Listing): JSX.Element {
+function Counts({ verdicts, retracted, withheld }: Listing): JSX.Element {
   const counts = Object.entries(verdicts) as [Verdict, number][];
   return (
     <>
@@ -65,7 +65,13 @@ function Counts({ verdicts, withheld }: Listing): JSX.Element {
             <strong>{count.toLocaleString("en")}</strong> {VERDICTS[verdict].label}
           </li>
         ))}
+        {retracted !== null && retracted > 0 && (
+          <li class="retracted">
+            <strong>{retracted.toLocaleString("en")}</strong> Retracted
+          </li>
+        )}
       </ul>
+      {retracted === null && <p class="quiet">No retraction was looked for.</p>}
       {withheld > 0 && (
         <p class="remark">
           <strong>The publisher also withholds {counted(withheld, "record")} of this period.</strong> A failure stays private until its
@@ -85,15 +91,16 @@ function Purchases({ purchases, onOpen }: Pick<Listing, "purchases"> & Pick<Prop
         {purchases
           .slice(-shown)
           .reverse()
-          .map(({ id, verdict, paid, resourceUrl }) => (
+          .map(({ id, verdict, paid, resourceUrl, retraction }) => (
             <li>
               <button type="button" class="plain" onClick={() => onOpen(id)}>
                 {id}
               </button>
-              <Pill verdict={verdict} />
+              {retraction ? <span class="pill retracted">Retracted</span> : <Pill verdict={verdict} />}
               <span class="quiet">
                 <bdi>{paid}</bdi> for <bdi>{resourceUrl}</bdi>
               </span>
+              {retraction && <RetractionNote {...retraction} />}
             </li>
           ))}
       </ul>

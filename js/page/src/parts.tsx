@@ -2,8 +2,8 @@
 
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import type { Failure, Verdict } from "./protocol.js";
-import { type Tone, VERDICTS, type Wording } from "./words.js";
+import type { Failure, Retraction, Verdict } from "./protocol.js";
+import { type Tone, VERDICTS, type Wording, longDate } from "./words.js";
 
 export function Mark({ tone }: { tone: Tone }): JSX.Element {
   return <span class={`mark ${tone}`} aria-hidden="true" />;
@@ -32,6 +32,17 @@ export function FailureBanner({ failure, headline, meaning }: { failure: Failure
 
 export function Pill({ verdict }: { verdict: Verdict }): JSX.Element {
   return <span class={`pill ${VERDICTS[verdict].style}`}>{VERDICTS[verdict].label}</span>;
+}
+
+export function RetractionNote({ time, reason }: Retraction): JSX.Element {
+  return (
+    <p class="retraction">
+      <strong>
+        Retracted on {longDate(time)} at {time.slice(11, 16)} UTC.
+      </strong>{" "}
+      {reason === null ? "The reason could not be found." : <q><bdi>{reason}</bdi></q>}
+    </p>
+  );
 }
 
 export function Working({ children }: { children: ComponentChildren }): JSX.Element {

@@ -3,7 +3,7 @@
 import type { Deployment, HistoryQuery, Options, Progress } from "../../package/src/options.js";
 import type { Coverage, Failure, History, Purchase, Verification } from "../../package/src/results.js";
 
-export type { Check, CheckName, Failure, Outcome, Verdict } from "../../package/src/results.js";
+export type { Check, CheckName, Failure, Outcome, Retraction, Verdict } from "../../package/src/results.js";
 
 /** A file's bytes or text, or where to fetch it. A `URL` object cannot be sent to a worker. */
 export type Source = Blob | string | { url: string };
@@ -44,6 +44,7 @@ export type Answer =
   | "pending"
   | "altered"
   | "invalid"
+  | "retracted"
   | "wrong-parts"
   | "unchecked-parts"
   | "unknown-signer"

@@ -31,7 +31,7 @@ export function wordsOf(answer: Answer, publisher: string, isDocument: boolean):
       isDocument ? "It matches its proof, but is not confirmed yet" : "Signed and intact, but not confirmed yet",
       isDocument
         ? "Anyone can make such a proof. Only Solana can show that this document was anchored."
-        : `${origin}. Only Solana can show that this is the version that was anchored.`,
+        : `${origin}. Only Solana can show that this is the version that was anchored, and that it has not been retracted.`,
     ],
     pending: [
       "waiting",
@@ -47,6 +47,11 @@ export function wordsOf(answer: Answer, publisher: string, isDocument: boolean):
       "bad",
       `This ${thing} is invalid`,
       "Something that it claims has been proven false. Do not rely on it.",
+    ],
+    retracted: [
+      "wary",
+      `This ${thing} has been retracted`,
+      `${publisher} anchored it, and has since taken it back on Solana. Do not rely on what it says.`,
     ],
     "wrong-parts": [
       "bad",
@@ -96,6 +101,7 @@ export const QUESTIONS: Record<CheckName, string> = {
   payment: "Did the money reach the seller?",
   tempo: "Does a second chain, Tempo, have the same root?",
   seller: "Is it right about what the seller signed?",
+  retraction: "Does its publisher still stand by it?",
   disclosure: "Does what came with it belong to it?",
 };
 

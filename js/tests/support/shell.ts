@@ -36,9 +36,9 @@ export class Shell {
     return this.path(name);
   }
 
-  /** Runs a command that has to succeed, and gives what it prints. */
-  async run(line: string): Promise<string> {
-    const child = this.start(line);
+  /** Runs a command that has to succeed, and gives what it prints. `texts` are further arguments, which may hold spaces. */
+  async run(line: string, ...texts: string[]): Promise<string> {
+    const child = this.start(line, texts);
     const [stdout, stderr, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "exit")]);
     if (code !== 0) throw new Error(`${line} exited with ${code}: ${stdout}${stderr}`);
     return stdout.trim();
@@ -62,7 +62,7 @@ export class Shell {
     rmSync(this.folder, { recursive: true });
   }
 
-  private start(line: string): ChildProcess & { stdout: Readable; stderr: Readable } {
-    return spawn(COMMAND, line.split(" "), { cwd: this.folder, env: { HOME: this.folder } });
+  private start(line: string, texts: string[] = []): ChildProcess & { stdout: Readable; stderr: Readable } {
+    return spawn(COMMAND, [...line.split(" "), ...texts], { cwd: this.folder, env: { HOME: this.folder } });
   }
 }

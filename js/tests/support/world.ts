@@ -94,6 +94,21 @@ export class World extends Shell {
     return this.serve("tampered --deployment acme.json");
   }
 
+  /** Publishes the first day once more, in a log of its own, and retracts a record of which a copy was `saved`. */
+  async publishRetraction(id: string, reason: string): Promise<{ url: string; deployment: string; saved: string }> {
+    const deployment = "second-thoughts.json";
+    const options = `--dir second-thoughts/work --deployment ${deployment} -k payer.json`;
+    const observer = JSON.parse(this.read("acme.json")).observers[0].address;
+    await this.run(`log create second-thoughts --observer ${observer} --out ${deployment} ${PUBLISHER} --send`);
+    await this.build(DAYS[0], "--dir second-thoughts/work", { deployment });
+    await this.run(`anchor ${options} --send`);
+    const saved = this.read(`second-thoughts/work/${DAYS[0]}/${id}.json`);
+    await this.run(`retract ${id} ${options} --send --reason`, reason);
+    this.write("second-thoughts/public/notified.json", this.read("public/notified.json"));
+    await this.run(`publish --out second-thoughts/public ${options}`);
+    return { url: await this.serve(`second-thoughts/public --deployment ${deployment}`), deployment, saved };
+  }
+
   private async publishRecords(): Promise<void> {
     await this.build(DAYS[0], "--dir work");
     await this.build(DAYS[1], "--dir work --packed");

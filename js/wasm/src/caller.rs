@@ -42,6 +42,8 @@ pub fn caller_arguments(
         "day": arguments.day,
         "fields": as_anchor_takes(&arguments.fields),
         "proof": arguments.proof,
+        "retraction": arguments.retraction.to_string(),
+        "signature": arguments.signature.map(Vec::from),
         "encoded": borsh::to_vec(&in_order).expect("a vector takes any write"),
         "verifyData": verify.data,
     }))

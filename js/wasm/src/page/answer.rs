@@ -22,6 +22,8 @@ pub enum Answer {
     Altered,
     /// It is intact, and something that it claims is disproved.
     Invalid,
+    /// Its publisher has taken it back.
+    Retracted,
     /// What is shown beside the record does not belong to it.
     WrongParts,
     UncheckedParts,
@@ -47,12 +49,16 @@ impl Answer {
         let holds_by_itself = [Outcome::Unknown, Outcome::Pending]
             .into_iter()
             .all(|open| !any(&[Schema, Key, Signature, Verdict, Merkle], open));
-        let is_anchored = holds_by_itself && any(&[Program], Outcome::Passed);
+        // A record that may have been retracted is not to be called genuine.
+        let is_anchored = holds_by_itself
+            && any(&[Program], Outcome::Passed)
+            && !any(&[Retraction], Outcome::Unknown);
         let lacks_document = found.subject.as_ref().is_some_and(Subject::lacks_document);
 
         match found.status {
             Status::Invalid if any(&[Schema, Signature, Merkle], Outcome::Failed) => Self::Altered,
             Status::Invalid if any(&[Verdict, Payment, Seller], Outcome::Failed) => Self::Invalid,
+            _ if found.retraction.is_some() => Self::Retracted,
             Status::Invalid if found.fails_only_in_disclosure() => Self::WrongParts,
             // Another publisher's record is not in this one's roots, and is no forgery for that.
             _ if any(&[Key], Outcome::Unknown) => Self::UnknownSigner,
