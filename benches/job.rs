@@ -1,27 +1,19 @@
 //! What the nightly job costs as its history grows, and on one large day.
 
-use std::{
-    fs,
-    io::{BufRead, BufReader, Write},
-    net::TcpListener,
-    path::PathBuf,
-    sync::mpsc::{Receiver, channel},
-    thread,
-};
-
 use observation_roots_sdk::{Day, Record};
 
 use crate::{
     median,
     publisher::{COMMAND, Publisher, Usage},
+    server::serve_folder,
 };
 
-const RECORDS_A_DAY: usize = 200;
+pub const RECORDS_A_DAY: usize = 200;
 /// This many nights are measured, and are the last days of each history.
 const NIGHTS: i32 = 3;
 const LARGE_DAY: usize = 100_000;
 
-fn days_ago(days: i32) -> Day {
+pub fn days_ago(days: i32) -> Day {
     Day::today().offset(-days).unwrap()
 }
 
@@ -79,7 +71,7 @@ fn describe(runs: &[Usage]) -> String {
 
 /// What a command fetches from the public folder, whose URL is its last argument.
 fn downloads(publisher: &Publisher, arguments: &str) -> String {
-    let (url, served) = serve(publisher.path("public"));
+    let (url, served) = serve_folder(publisher.path("public"));
     publisher.run(&format!("{arguments} {url}"), 1);
     let sizes = Vec::from_iter(served.try_iter());
     format!(
@@ -87,31 +79,6 @@ fn downloads(publisher: &Publisher, arguments: &str) -> String {
         sizes.iter().sum::<usize>() as f64 / 1e6,
         sizes.len()
     )
-}
-
-/// Serves a folder on loopback, and gives the size of each answer.
-fn serve(folder: PathBuf) -> (String, Receiver<usize>) {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let url = format!("http://{}", listener.local_addr().unwrap());
-    let (sizes, served) = channel();
-    thread::spawn(move || {
-        for mut stream in listener.incoming().flatten() {
-            let lines = BufReader::new(&stream).lines().map_while(Result::ok);
-            let head = Vec::from_iter(lines.take_while(|line| !line.is_empty()));
-            let file = fs::read(folder.join(&head[0].split(' ').nth(1).unwrap()[1..]));
-            let status = if file.is_ok() { 200 } else { 404 };
-            let body = file.unwrap_or_default();
-            sizes.send(body.len()).unwrap();
-            let head = format!(
-                "HTTP/1.1 {status} \r\nconnection: close\r\ncontent-length: {}\r\n\r\n",
-                body.len()
-            );
-            stream
-                .write_all(&[head.into_bytes(), body].concat())
-                .unwrap();
-        }
-    });
-    (url, served)
 }
 
 /// Has this build and another each run the job on one large day.

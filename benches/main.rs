@@ -1,11 +1,13 @@
 //! `cargo bench` prints the timed figures of docs/performance.md. `cargo bench -- speed`, `wasm`,
-//! `recorder`, `scale` or `years` runs one part, and `days=N` one length of history.
+//! `recorder`, `scale`, `years` or `watch` runs one part, and `days=N` one length of history.
 //! `cargo bench -- against=FILE` instead compares this build with another build of the command.
 
 mod job;
 mod publisher;
 mod recorder;
+mod server;
 mod wasm;
+mod watch;
 
 use std::{hint::black_box, path::Path, process::Command, thread, time::Instant};
 
@@ -43,6 +45,7 @@ fn main() {
         ("recorder", recorder::costs),
         ("scale", scale),
         ("years", years),
+        ("watch", watch::costs),
     ] {
         if named.is_empty() || named.iter().any(|word| word == name) {
             part();

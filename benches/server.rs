@@ -1,0 +1,60 @@
+//! Servers on loopback that count what is asked of them.
+
+use std::{
+    fs,
+    io::{BufRead, BufReader, Read, Write},
+    net::TcpListener,
+    path::PathBuf,
+    sync::mpsc::{Receiver, channel},
+    thread,
+};
+
+use observation_roots_sdk::{Deployment, LocalSite};
+
+use crate::publisher::Publisher;
+
+/// Serves a folder, and gives the size of each answer.
+pub fn serve_folder(folder: PathBuf) -> (String, Receiver<usize>) {
+    serve(move |path, _| fs::read(folder.join(&path[1..])).ok())
+}
+
+/// Serves a publisher's sandbox as a node, in the same way.
+pub fn serve_node(publisher: &Publisher) -> (String, Receiver<usize>) {
+    let deployment = Deployment::read(publisher.path("deployment.json")).unwrap();
+    let origin = "http://127.0.0.1".parse().unwrap();
+    let site = LocalSite::open(&publisher.path("public"), deployment, &origin).unwrap();
+    serve(move |_, body| Some(site.call(body)?.to_string().into_bytes()))
+}
+
+/// `answer` gets a request's path and its body.
+fn serve(
+    answer: impl Fn(&str, &[u8]) -> Option<Vec<u8>> + Send + 'static,
+) -> (String, Receiver<usize>) {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    let (sizes, served) = channel();
+    thread::spawn(move || {
+        for mut stream in listener.incoming().flatten() {
+            let mut reader = BufReader::new(&stream);
+            let lines = reader.by_ref().lines().map_while(Result::ok);
+            let head = Vec::from_iter(lines.take_while(|line| !line.is_empty()));
+            let length = head
+                .iter()
+                .find_map(|line| line.strip_prefix("content-length: "));
+            let mut request = vec![0; length.map_or(0, |length| length.parse().unwrap())];
+            reader.read_exact(&mut request).unwrap();
+            let found = answer(head[0].split(' ').nth(1).unwrap(), &request);
+            let status = if found.is_some() { 200 } else { 404 };
+            let body = found.unwrap_or_default();
+            sizes.send(body.len()).unwrap();
+            let head = format!(
+                "HTTP/1.1 {status} \r\nconnection: close\r\ncontent-length: {}\r\n\r\n",
+                body.len()
+            );
+            stream
+                .write_all(&[head.into_bytes(), body].concat())
+                .unwrap();
+        }
+    });
+    (url, served)
+}
