@@ -10,8 +10,12 @@ use std::{
 };
 
 use observation_roots_sdk::{Deployment, LocalSite};
+use serde_json::{Value, json};
 
 use crate::publisher::Publisher;
+
+/// This is 1,232 bytes in base64.
+const LONGEST_OLD_TRANSACTION: usize = 1_644;
 
 /// Serves a folder, and gives the size of each answer.
 pub fn serve_folder(folder: PathBuf) -> (String, Receiver<usize>) {
@@ -19,11 +23,22 @@ pub fn serve_folder(folder: PathBuf) -> (String, Receiver<usize>) {
 }
 
 /// Serves a publisher's sandbox as a node, in the same way.
-pub fn serve_node(publisher: &Publisher) -> (String, Receiver<usize>) {
+pub fn serve_node(publisher: &Publisher, takes_version_1: bool) -> (String, Receiver<usize>) {
     let deployment = Deployment::read(publisher.path("deployment.json")).unwrap();
     let origin = "http://127.0.0.1".parse().unwrap();
     let site = LocalSite::open(&publisher.path("public"), deployment, &origin).unwrap();
-    serve(move |_, body| Some(site.call(body)?.to_string().into_bytes()))
+    serve(move |_, body| {
+        let call: Value = serde_json::from_slice(body).ok()?;
+        let is_refused = !takes_version_1
+            && call["params"][0]
+                .as_str()
+                .is_some_and(|text| text.len() > LONGEST_OLD_TRANSACTION);
+        let reply = match is_refused {
+            true => json!({"error": {"code": -32602, "message": "too large"}}),
+            false => site.call(body)?,
+        };
+        Some(reply.to_string().into_bytes())
+    })
 }
 
 /// `answer` gets a request's path and its body.

@@ -36,7 +36,7 @@ fn passes(length: i32) {
     publisher.run(&format!("watch public {watch}"), 2);
 
     let (host, downloads) = serve_folder(publisher.path("public"));
-    let (node, calls) = serve_node(&publisher);
+    let (node, calls) = serve_node(&publisher, true);
     let passes = Vec::from_iter((1..=PASSES).rev().map(|ago| {
         write_day(ago);
         publisher.run("run --send", 2);
@@ -67,16 +67,21 @@ fn totals(sizes: &Receiver<usize>) -> [f64; 2] {
 
 fn simulations() {
     println!(
-        "\n| Records in the day | Calls of `audit --simulate all` | For each record |\n|---|---|---|"
+        "\n| Records in the day | One record at a time | Several to a simulation |\n|---|---|---|"
     );
     for records in [RECORDS_A_DAY, 20_000] {
         let publisher = Publisher::new(records);
         for (_, arguments) in crate::publisher::STEPS {
             publisher.run(arguments, 2);
         }
-        let (node, calls) = serve_node(&publisher);
-        publisher.run(&format!("audit public --simulate all -u {node}"), 2);
-        let [calls, _] = totals(&calls);
-        println!("| {records} | {calls} | {:.2} |", calls / records as f64);
+        let [singly, packed] = [false, true].map(|takes_version_1| {
+            let (node, calls) = serve_node(&publisher, takes_version_1);
+            publisher.run(&format!("audit public --simulate all -u {node}"), 2);
+            totals(&calls)[0]
+        });
+        println!(
+            "| {records} | {singly} calls | {packed} calls, which is {:.0}% |",
+            100.0 * packed / singly
+        );
     }
 }

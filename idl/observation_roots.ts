@@ -488,6 +488,89 @@ export type ObservationRoots = {
       ]
     },
     {
+      "name": "retract",
+      "docs": [
+        "Marks a record of a posted day as taken back, once and for good. Signed by the posting key."
+      ],
+      "discriminator": [
+        42,
+        252,
+        223,
+        45,
+        145,
+        179,
+        159,
+        157
+      ],
+      "accounts": [
+        {
+          "name": "history"
+        },
+        {
+          "name": "dayAccount"
+        },
+        {
+          "name": "retraction",
+          "writable": true
+        },
+        {
+          "name": "list",
+          "writable": true,
+          "pda": {
+            "seeds": [
+              {
+                "kind": "const",
+                "value": [
+                  108,
+                  105,
+                  115,
+                  116
+                ]
+              },
+              {
+                "kind": "account",
+                "path": "history"
+              }
+            ]
+          }
+        },
+        {
+          "name": "authority",
+          "signer": true
+        },
+        {
+          "name": "payer",
+          "writable": true,
+          "signer": true
+        },
+        {
+          "name": "systemProgram",
+          "address": "11111111111111111111111111111111"
+        }
+      ],
+      "args": [
+        {
+          "name": "args",
+          "type": {
+            "defined": {
+              "name": "retractArgs"
+            }
+          }
+        },
+        {
+          "name": "proof",
+          "type": {
+            "vec": {
+              "array": [
+                "u8",
+                32
+              ]
+            }
+          }
+        }
+      ]
+    },
+    {
       "name": "verify",
       "docs": [
         "Succeeds only if the record is a leaf of the day's root."
@@ -718,6 +801,19 @@ export type ObservationRoots = {
         144,
         39
       ]
+    },
+    {
+      "name": "retraction",
+      "discriminator": [
+        116,
+        193,
+        213,
+        195,
+        210,
+        167,
+        108,
+        4
+      ]
     }
   ],
   "events": [
@@ -797,6 +893,19 @@ export type ObservationRoots = {
         224,
         4,
         44
+      ]
+    },
+    {
+      "name": "retracted",
+      "discriminator": [
+        85,
+        145,
+        243,
+        121,
+        178,
+        22,
+        98,
+        240
       ]
     },
     {
@@ -913,6 +1022,21 @@ export type ObservationRoots = {
       "code": 6019,
       "name": "wrongKind",
       "msg": "The log holds another kind of record"
+    },
+    {
+      "code": 6020,
+      "name": "wrongRetractionAccount",
+      "msg": "The account is not where this record's retraction would be"
+    },
+    {
+      "code": 6021,
+      "name": "retracted",
+      "msg": "The record has been retracted"
+    },
+    {
+      "code": 6022,
+      "name": "notSignedByObserver",
+      "msg": "The pinned observer did not sign the record"
     }
   ],
   "types": [
@@ -1682,6 +1806,155 @@ export type ObservationRoots = {
                 20
               ]
             }
+          }
+        ]
+      }
+    },
+    {
+      "name": "retractArgs",
+      "docs": [
+        "The first argument of `retract`. The record's proof follows it."
+      ],
+      "type": {
+        "kind": "struct",
+        "fields": [
+          {
+            "name": "digest",
+            "docs": [
+              "The digest of the record or the document."
+            ],
+            "type": {
+              "array": [
+                "u8",
+                32
+              ]
+            }
+          },
+          {
+            "name": "day",
+            "docs": [
+              "The day whose root holds it, as `yyyymmdd`."
+            ],
+            "type": "u32"
+          },
+          {
+            "name": "sequence",
+            "docs": [
+              "Its sequence number."
+            ],
+            "type": "u64"
+          },
+          {
+            "name": "reasonHash",
+            "docs": [
+              "The SHA-256 of the reason, in UTF-8."
+            ],
+            "type": {
+              "array": [
+                "u8",
+                32
+              ]
+            }
+          }
+        ]
+      }
+    },
+    {
+      "name": "retracted",
+      "docs": [
+        "A record has been retracted."
+      ],
+      "type": {
+        "kind": "struct",
+        "fields": [
+          {
+            "name": "history",
+            "docs": [
+              "The log that holds the record, or `Config` for the original roots."
+            ],
+            "type": "pubkey"
+          },
+          {
+            "name": "digest",
+            "docs": [
+              "The record's digest."
+            ],
+            "type": {
+              "array": [
+                "u8",
+                32
+              ]
+            }
+          }
+        ]
+      }
+    },
+    {
+      "name": "retraction",
+      "docs": [
+        "The posting key has taken a record back. The record stays in its root."
+      ],
+      "type": {
+        "kind": "struct",
+        "fields": [
+          {
+            "name": "history",
+            "docs": [
+              "The log that holds the record, or `Config` for the original roots."
+            ],
+            "type": "pubkey"
+          },
+          {
+            "name": "digest",
+            "docs": [
+              "The record's digest."
+            ],
+            "type": {
+              "array": [
+                "u8",
+                32
+              ]
+            }
+          },
+          {
+            "name": "day",
+            "docs": [
+              "The day whose root holds it, as `yyyymmdd`."
+            ],
+            "type": "u32"
+          },
+          {
+            "name": "sequence",
+            "docs": [
+              "Its sequence number. That of a signed record is the posting key's word."
+            ],
+            "type": "u64"
+          },
+          {
+            "name": "reasonHash",
+            "docs": [
+              "The SHA-256 of the reason, in UTF-8."
+            ],
+            "type": {
+              "array": [
+                "u8",
+                32
+              ]
+            }
+          },
+          {
+            "name": "retractedSlot",
+            "docs": [
+              "The slot in which it was retracted."
+            ],
+            "type": "u64"
+          },
+          {
+            "name": "retractedAt",
+            "docs": [
+              "The Unix time at which it was retracted."
+            ],
+            "type": "i64"
           }
         ]
       }

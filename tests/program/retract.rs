@@ -430,6 +430,7 @@ fn the_deepest_day_that_can_be_built_fits_in_a_transaction() {
             .with(4, FEE_PAYER)
             .with(5, FEE_PAYER)
     });
+    println!("retract: {levels} levels");
     // A compute budget takes two more levels' room.
     assert!(1 << (levels - 2) >= 2_000_000, "{levels}");
 }

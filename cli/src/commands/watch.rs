@@ -3,7 +3,7 @@ use std::{path::PathBuf, thread, time::Duration};
 use anyhow::Result;
 use clap::Args;
 use jiff::{Span, SpanRelativeTo, Timestamp};
-use observation_roots_core::primitives::{Count, written_time};
+use observation_roots_core::primitives::written_time;
 use observation_roots_sdk::{Location, Status, WatchOptions, WatchReport};
 
 use super::{
@@ -139,10 +139,11 @@ fn describe(found: &WatchReport) -> Report {
     report.result(
         found.status,
         format_args!(
-            "{result}; at {}, audited: {}, read again: {}{newest}, alerts: {}",
+            "{result}; at {}, days: {} ({} audited, {} read again){newest}, alerts: {}",
             written_time(Timestamp::now().as_second()),
-            Count(found.days_checked, "day"),
-            Count(found.days_reread, "day"),
+            found.days,
+            found.days_checked,
+            found.days_reread,
             found.alerts.len()
         ),
     );

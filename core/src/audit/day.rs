@@ -109,7 +109,11 @@ impl DayAudit<'_> {
     fn check_replacement_of(&mut self, earlier: Root) {
         if !self.has_matching_account() {
             self.findings.add(
-                Issue::RootMismatch,
+                if self.auditor.is_cut_off() {
+                    Issue::Unchecked
+                } else {
+                    Issue::RootMismatch
+                },
                 self.summary.day,
                 format_args!(
                     "its root is {}, and was {earlier} at an earlier audit",

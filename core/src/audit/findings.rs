@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::report::{Finding, Issue, Severity};
 use crate::primitives::{Day, Error, RecordId, Result, Status};
@@ -104,6 +104,14 @@ impl Findings {
 
     pub fn has_any(&self, issue: Issue) -> bool {
         self.kept.iter().any(|finding| finding.issue == issue)
+    }
+
+    pub fn days_with(&self, issue: Issue) -> BTreeSet<Day> {
+        self.counts
+            .keys()
+            .filter(|(_, found)| *found == issue)
+            .filter_map(|(day, _)| *day)
+            .collect()
     }
 
     pub fn are_only_notes(&self) -> bool {

@@ -22,10 +22,13 @@ pub struct Memory {
     /// The memos that the index has not accounted for.
     #[serde_as(as = "Vec<(_, DisplayFromStr)>")]
     pub(super) memos: Vec<(Summary, Signature)>,
-    pub(super) searched_until: Option<i64>,
+    /// The hash of whose memos were searched for on which nodes, and the Unix time up to which.
+    pub(super) searched: Option<(Hash32, i64)>,
     /// The hash of the program under which the accounts were read.
     pub(super) program: Option<Hash32>,
     pub(super) published_retractions: BTreeSet<Digest>,
+    /// The days whose look-up files have been found wrong, and not right since.
+    pub(super) wrong_lookups: BTreeSet<Day>,
     /// The day whose files were last read again, and how many more records may be.
     pub(super) reread_until: Option<Day>,
     pub(super) reread_allowance: usize,

@@ -30,9 +30,16 @@ impl Auditor<'_> {
         let is_on_web = self.folder.path().is_none() || self.digests_file(listed).path().is_none();
         let asks_host = is_on_web && self.days_to_spot_check.contains(&listed.day.day);
         let asks_chains = is_oldest && self.chain.is_some();
-        if !asks_host && !asks_chains {
-            return true;
-        }
+        !(asks_host || asks_chains) || self.spot_check(listed, asks_chains, is_oldest).await
+    }
+
+    /// Reads a day's digests and one of its records or chunks, and says whether they hold.
+    pub(super) async fn spot_check(
+        &self,
+        listed: &Listed<'_>,
+        asks_chains: bool,
+        is_oldest: bool,
+    ) -> bool {
         let mut reading = DayAudit::new(self, listed);
         let own_listing = reading.read_own_listing().await;
         let in_full = own_listing

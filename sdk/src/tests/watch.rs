@@ -1,5 +1,6 @@
 use std::{collections::BTreeSet, fs};
 
+use observation_roots_core::primitives::sha256_hex;
 use serde_json::Value;
 
 use super::{
@@ -57,8 +58,9 @@ fn evidence(world: &World) -> BTreeSet<Vec<u8>> {
     files.map(|file| fs::read(file).unwrap()).collect()
 }
 
-/// Since its watch's first pass, this publisher has done one of everything.
-fn eventful() -> World {
+/// Since its watch's first pass, this publisher has done one of everything. Beside it come
+/// both versions of each record that it has changed.
+fn eventful() -> (World, BTreeSet<Vec<u8>>) {
     let world = World::new();
     for ago in [3, 2] {
         world.publish_day(days_ago(ago), 2);
@@ -92,17 +94,21 @@ fn eventful() -> World {
         let before = fs::read_to_string(&path).unwrap();
         let after = before.replace(from, to);
         fs::write(path, &after).unwrap();
-        [before, after].map(|text| observation_roots_core::primitives::sha256_hex(text.as_bytes()))
+        [before, after].map(String::into_bytes)
     };
-    edit(&altered.public_file(), "\"1000\"", "\"1\"");
-    let [old_hash, new_hash] = edit(&rewritten.public_file(), "\n", "\n ");
-    edit("index.json", &old_hash, &new_hash);
-    world
+    let forgery = edit(&altered.public_file(), "\"1000\"", "\"1\"");
+    let respelling = edit(&rewritten.public_file(), "\n", "\n ");
+    edit(
+        "index.json",
+        &sha256_hex(&respelling[0]),
+        &sha256_hex(&respelling[1]),
+    );
+    (world, forgery.into_iter().chain(respelling).collect())
 }
 
 #[test]
 fn no_alert_and_no_evidence_is_lost_to_an_interruption_at_any_write_or_call() {
-    let start = eventful();
+    let (start, versions) = eventful();
     let undisturbed = start.fork();
     let events = pass(&undisturbed, Plan::default()).0.events();
     assert!(events > 40, "only {events} writes and calls were counted");
@@ -128,7 +134,7 @@ fn no_alert_and_no_evidence_is_lost_to_an_interruption_at_any_write_or_call() {
             assert!(interrupted.is_none_or(|status| status.exit_code() != 0));
             assert_eq!(pass(&world, Plan::default()).1, Some(Status::Invalid));
             assert_eq!(told(&world), due);
-            assert!(evidence(&world) == evidence(&undisturbed));
+            assert!(evidence(&world).is_superset(&versions));
 
             fs::remove_file(world.path("alerts")).unwrap();
             pass(&world, Plan::default());

@@ -12,16 +12,17 @@ use observation_roots_core::{
     audit::Archive,
     primitives::{AtPath, Day, Error, Hash32, Result, parent_folder},
 };
+use serde::Serialize;
 
 use crate::io::durable;
 
-/// How a file differs from the copy in `seen`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Change {
-    New,
-    /// This is the hash of what it holds now.
-    Other(Hash32),
-    Gone,
+/// How a file differs from the copy in `seen`, by its hash there and now.
+#[derive(Clone, Copy, Serialize)]
+pub(super) struct Change {
+    /// It is `None` for a new file.
+    pub before: Option<Hash32>,
+    /// It is `None` for one that is gone.
+    pub now: Option<Hash32>,
 }
 
 /// The changes to one day, by the file's name.
@@ -106,24 +107,24 @@ const HELD: &str = "no panic while it was held";
 
 impl Archive for DiskArchive<'_> {
     fn witness(&self, day: Day, name: &str, bytes: Option<&[u8]>) {
-        let change = match (fs::read(self.seen(day).join(name)).ok(), bytes) {
-            (before, now) if before.as_deref() == now => None,
-            (None, _) => Some(Change::New),
-            (_, Some(now)) => Some(Change::Other(Hash32::sha256(now))),
-            (_, None) => Some(Change::Gone),
-        };
-        if let Some(bytes) = bytes.filter(|_| change.is_some()) {
+        let before = fs::read(self.seen(day).join(name)).ok();
+        // A file may be read twice in a pass, and a difference that has shown once is kept.
+        if before.as_deref() == bytes {
+            return;
+        }
+        if let Some(bytes) = bytes {
             self.write(&self.incoming(day).join(name), bytes);
         }
-        // A file may be read twice in a pass, and a difference that showed once is kept.
-        if let Some(change) = change {
-            self.changes
-                .lock()
-                .expect(HELD)
-                .entry(day)
-                .or_default()
-                .insert(name.to_owned(), change);
-        }
+        let change = Change {
+            before: before.map(Hash32::sha256),
+            now: bytes.map(Hash32::sha256),
+        };
+        self.changes
+            .lock()
+            .expect(HELD)
+            .entry(day)
+            .or_default()
+            .insert(name.to_owned(), change);
     }
 
     fn keep_payments(&self, day: Day, bytes: &[u8]) {

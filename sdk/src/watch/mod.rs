@@ -1,6 +1,7 @@
 //! Follows a publisher from pass to pass, and tells of what is new.
 
 mod archive;
+mod changes;
 mod evidence;
 mod news;
 mod pass;

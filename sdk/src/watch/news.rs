@@ -10,7 +10,7 @@ use observation_roots_core::{
     watch::ChainLook,
 };
 
-use super::{report::WatchReport, state::WatchState};
+use super::{changes::ChangedDay, report::WatchReport, state::WatchState};
 use crate::alerts::{Alert, AlertKind, Problem};
 
 const SECONDS_OF_PATIENCE: i64 = 86_400;
@@ -53,6 +53,24 @@ impl WatchState {
                 .map(|problem| (problem.key, problem.alert.day)),
         );
         self.outbox.add_problems(problems);
+    }
+
+    /// A contradiction stands for as long as its day has a fault. Without one, the new version is
+    /// accepted, and so differs only once.
+    pub fn learn_contradictions(&mut self, changed: &[ChangedDay]) {
+        let faulty = BTreeSet::from_iter(self.faults.values().flatten());
+        self.evidence.retain(|day, _| faulty.contains(day));
+        for day in changed {
+            let Some(name) = day.evidence.as_ref().and_then(|folder| folder.file_name()) else {
+                continue;
+            };
+            let name = name.display().to_string();
+            let is_told =
+                day.has_fault && self.evidence.insert(day.day, name.clone()) == Some(name);
+            if let Some(alert) = day.alert().filter(|_| !is_told) {
+                self.outbox.add(alert);
+            }
+        }
     }
 
     pub fn learn_records(&mut self, records: &[(Claim, DayState)]) {

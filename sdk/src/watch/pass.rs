@@ -13,7 +13,7 @@ use pollster::block_on;
 
 use super::{
     archive::DiskArchive,
-    evidence::{ChangedDay, judge_changes},
+    changes::{ChangedDay, judge_changes},
     report::{WatchOptions, WatchReport, Watched},
     state::WatchState,
 };
@@ -85,20 +85,13 @@ pub(crate) fn run_pass(
 impl WatchState {
     fn learn_from_folder(&mut self, pass: Pass, changed: &[ChangedDay], report: &mut WatchReport) {
         self.learn_faults(&pass.findings);
-        for day in changed {
-            if let Some(folder) = &day.evidence
-                && self
-                    .evidence
-                    .insert(folder.file_name().unwrap_or_default().display().to_string())
-            {
-                self.outbox.add(day.alert(folder));
-            }
-        }
+        self.learn_contradictions(changed);
         self.learn_records(&pass.records);
         self.memory = pass.memory;
         report.status = pass.status;
         report.findings = pass.findings;
         report.newest_day = pass.newest_day;
+        report.days = pass.days;
         report.days_checked = pass.days_checked;
         report.days_reread = pass.days_reread;
     }

@@ -60,9 +60,11 @@ pub struct WatchReport {
     pub newest_day: Option<Day>,
     /// Whether that day ended too long ago.
     pub is_silent: bool,
-    /// How many days were new, changed or in doubt, and so were audited.
+    /// How many days the index has.
+    pub days: usize,
+    /// How many of them were new, changed or in doubt, and so were audited.
     pub days_checked: usize,
-    /// How many other days had their files read again.
+    /// How many others had their files read again. The rest stand as an earlier pass found them.
     pub days_reread: usize,
     /// Why the index or the chain could not be read.
     #[serde_as(as = "Vec<DisplayFromStr>")]
@@ -77,6 +79,7 @@ impl WatchReport {
             findings: Vec::new(),
             newest_day: None,
             is_silent: false,
+            days: 0,
             days_checked: 0,
             days_reread: 0,
             errors: Vec::new(),

@@ -40,8 +40,8 @@ pub(super) struct WatchState {
     pub retractions: BTreeSet<Digest>,
     /// The day of each fault that stands.
     pub faults: BTreeMap<Hash32, Option<Day>>,
-    /// The names of the folders of evidence that have been told of.
-    pub evidence: BTreeSet<String>,
+    /// The name of the folder of evidence of each day whose contradiction stands.
+    pub evidence: BTreeMap<Day, String>,
     pub outbox: Outbox<MAX_UNSENT>,
     pub memory: Memory,
 }

@@ -7,8 +7,8 @@ use sha2::{Digest, Sha256};
 
 use super::{watch, watched};
 use crate::support::{
-    node::Node,
-    publisher::{Publisher, days_ago, id, record},
+    node::{Node, Reply},
+    publisher::{Publisher, days_ago, id, observation, record},
 };
 
 /// The one folder of evidence that there is.
@@ -161,4 +161,157 @@ fn a_second_root_for_a_day_is_a_fault_even_with_no_chain_to_ask() {
     publisher.remove("public");
     publisher.copy("first", "public");
     pass().exits(0).alerts(&[]);
+}
+
+#[test]
+fn a_day_that_is_too_large_to_read_again_is_still_missed_at_once() {
+    let publisher = Publisher::in_sandbox();
+    let day = days_ago(1);
+    publisher.write_input(day, (0..1_100).map(|n| observation(day, n)));
+    publisher
+        .build_from(&format!("input/{day}.jsonl"), day, "--dir work --packed")
+        .exits(0);
+    publisher.act("anchor --dir work --send").exits(0);
+    publisher.ask("publish --dir work --out public").exits(0);
+    watch(&publisher, "").exits(0);
+    publisher.remove(&format!("public/{day}/chunk-00001.jsonl"));
+    watch(&publisher, "")
+        .exits(1)
+        .alerts(&["fault", "contradiction"]);
+}
+
+#[test]
+fn an_error_page_beside_a_fault_is_no_evidence() {
+    let publisher = watched();
+    let day = days_ago(3);
+    publisher.remove(&format!("public/{}", record(day, 1)));
+    let folder = publisher.path("public");
+    let host = Node::start(move |call| match call.path.ends_with(&record(day, 2)) {
+        true => Reply::body(format!("<h1>Request {} failed</h1>", fastrand::u64(..))),
+        false => Reply::file(&folder, call),
+    });
+    let pass = || {
+        publisher
+            .ask(&format!("watch {} --state state --once --json", host.url))
+            .exits(1)
+    };
+    pass().alerts(&["fault", "contradiction"]);
+    pass().alerts(&[]);
+    assert!(
+        publisher
+            .files(&format!("{}/after", evidence(&publisher)))
+            .is_empty()
+    );
+}
+
+#[test]
+fn a_contradiction_that_comes_back_is_news_again() {
+    let publisher = watched();
+    let day = days_ago(3);
+    for (file, exit, alerts) in [
+        (format!("{day}/digests.json"), 0, &["contradiction"][..]),
+        (record(day, 1), 1, &["fault", "contradiction"]),
+    ] {
+        let file = format!("public/{file}");
+        let genuine = publisher.read(&file);
+        for _ in 0..2 {
+            publisher.remove(&file);
+            watch(&publisher, "").exits(exit).alerts(alerts);
+            watch(&publisher, "").alerts(&[]);
+            publisher.write(&file, &genuine);
+            watch(&publisher, "").exits(0).alerts(&[]);
+        }
+    }
+}
+
+#[test]
+fn a_folder_that_is_half_copied_is_a_fault_and_no_contradiction() {
+    let publisher = watched();
+    let day = days_ago(1);
+    let mut rows = [0, 1, 2].map(|n| observation(day, n));
+    rows[2]["response"]["status"] = 503.into();
+    rows[2]["seller"] = "seller-2.example".into();
+    publisher.publish_rows(day, rows);
+    let while_cut_short = |files: &[String]| {
+        let whole = Vec::from_iter(
+            files
+                .iter()
+                .map(|file| publisher.read(&format!("public/{file}"))),
+        );
+        files
+            .iter()
+            .for_each(|file| publisher.write(&format!("public/{file}"), "{"));
+        watch(&publisher, "")
+            .exits(1)
+            .alerts(&vec!["fault"; files.len()]);
+        for (file, text) in files.iter().zip(whole) {
+            publisher.write(&format!("public/{file}"), text);
+        }
+        watch(&publisher, "").exits(0).alerts(&[]);
+    };
+    while_cut_short(&[record(day, 7), format!("{day}/digests.json")]);
+    publisher.write(
+        "public/notified.json",
+        json!({"sellers": [{"seller": "seller-2.example", "notifiedAt": day}]}).to_string(),
+    );
+    publisher.ask("publish --dir work --out public").exits(0);
+    while_cut_short(&[record(day, 9)]);
+}
+
+#[test]
+fn a_reason_that_is_found_later_is_no_contradiction() {
+    let publisher = watched();
+    let id = id(days_ago(3), 1);
+    publisher.retract(&id, "Our fault.").exits(0);
+    let publish = || publisher.ask("publish --dir work --out public").exits(0);
+    publish();
+    let file = format!("public/{}/{id}.retraction.json", days_ago(3));
+    let forget = || publisher.edit(&file, |file| file["reason"] = Value::Null);
+    forget();
+    watch(&publisher, "").exits(0).alerts(&["retraction"]);
+    publish();
+    watch(&publisher, "").exits(0).alerts(&[]);
+    forget();
+    watch(&publisher, "").alerts(&["contradiction"]);
+}
+
+#[test]
+fn a_day_that_was_never_anchored_can_be_put_right() {
+    let publisher = watched();
+    let day = days_ago(1);
+    let [mistaken, sound] = ["mistaken", "sound"];
+    let others = ["chain", "work", "public"];
+    publisher.write("sound/.keep", "");
+    others
+        .iter()
+        .for_each(|folder| publisher.copy(folder, sound));
+    publisher.publish_day(day, 1);
+    publisher.copy("public", mistaken);
+    publisher.edit("mistaken/index.json", |index| {
+        index["days"][2]["programRoot"] = Value::Null
+    });
+    for folder in others {
+        publisher.remove(folder);
+        publisher.copy(&format!("sound/{folder}"), folder);
+    }
+    publisher
+        .ask("watch mistaken --state state --once --json")
+        .exits(4)
+        .alerts(&[]);
+    publisher.copy("state", "saved");
+    watch(&publisher, "").exits(1).reports("day-dropped", day);
+    watch(&publisher, "").exits(0).alerts(&[]);
+
+    // If another root takes its place, only the chain can say whether that is a fault.
+    publisher.publish_day(day, 2);
+    let down = Node::start(|_| Reply::status(401));
+    let pass = "watch public --state saved --once --json";
+    publisher
+        .run(&format!(
+            "{pass} --deployment deployment.json -u {}",
+            down.url
+        ))
+        .exits(4)
+        .alerts(&[]);
+    publisher.ask(pass).exits(0).alerts(&["contradiction"]);
 }

@@ -278,3 +278,18 @@ fn each_new_record_of_a_watched_seller_or_payer_is_news_once() {
         .alerts(&["record"])
         .says(&format!("{} claims NOT_DELIVERED", id(day, 10)));
 }
+
+#[test]
+fn a_wrong_lookup_file_that_cannot_be_read_is_not_taken_for_mended() {
+    let publisher = watched();
+    let day = days_ago(3).to_string();
+    let file = format!("public/lookup/{day:.7}-digests.json");
+    let genuine = publisher.read(&file);
+    publisher.edit(&file, |month| month["days"][&day]["entries"] = "".into());
+    let wrong = publisher.read(&file);
+    watch(&publisher, "").exits(1).alerts(&["fault"]);
+    for (text, exit) in [("<h1>Try again later</h1>", 4), (&wrong, 1), (&genuine, 0)] {
+        publisher.write(&file, text);
+        watch(&publisher, "").exits(exit).alerts(&[]);
+    }
+}

@@ -20,9 +20,9 @@ struct Purchase {
 
 impl Purchase {
     fn random(sequence: u64, rng: &mut Rng) -> Self {
-        let payment = rng.u64(..10);
+        let payment = rng.u64(..24);
         let buyer = BUYERS[payment as usize % 2];
-        let amount = 10 + 7 * payment;
+        let amount = 10 + 3 * payment;
         let mut fields = failure(sequence, buyer, amount);
         fields.transaction = raw(format_args!("payment-{payment}"));
         match rng.u8(..8) {
@@ -120,9 +120,18 @@ impl Walk {
             term: [DAY, last_day.unwrap_or(DAY)],
         };
         let is_open = last_day.is_some();
-        // A few purchases come up often, so that their claims are filed, retracted and collected.
-        let among = self.rng.choice([4, 4, self.purchases.len()]).unwrap();
-        let index = self.rng.usize(..among);
+        // Each kind of bond has its favourites, or the plain ones would leave little to wait for.
+        let favourites = if guarded(bond).is_some() {
+            0..5
+        } else {
+            5..self.purchases.len()
+        };
+        let among = if self.rng.u8(..16) == 0 {
+            0..self.purchases.len()
+        } else {
+            favourites
+        };
+        let index = self.rng.usize(among);
         let buyer = self.purchases[index].buyer;
         let to = self
             .rng
@@ -133,9 +142,9 @@ impl Walk {
         match (self.rng.u8(..20), guarded(bond)) {
             (0..2, _) => self.open(bond, is_open),
             (2..4, _) => self.withdraw(bond, is_open),
-            (4, _) => self.retract(bond.log, index),
+            (4, _) if self.now > MIDNIGHT + 86_400 => self.retract(bond.log, index),
             (_, None) => self.claim(bond, is_open, index, to),
-            (5..11, Some(bond)) => self.file(bond, is_open, index, to),
+            (4..11, Some(bond)) => self.file(bond, is_open, index, to),
             (_, Some(bond)) => self.collect(bond, is_open, index, to),
         }
     }

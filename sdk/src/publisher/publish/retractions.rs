@@ -1,6 +1,6 @@
 //! Puts each retraction's file beside its record, or where that would be if it is withheld.
 
-use std::{fs, path::PathBuf};
+use std::{collections::BTreeSet, fs, path::PathBuf};
 
 use observation_roots_core::{
     json,
@@ -19,7 +19,10 @@ pub(crate) struct DueRetraction {
 
 pub(super) fn due_retractions(site: Site, catalog: &Catalog) -> Result<Vec<DueRetraction>> {
     let confirmed = Retractions::of(site.folder).confirmed()?.into_iter();
+    // Of two that name one record, the first keeps the file.
+    let mut named = BTreeSet::new();
     let due = confirmed
+        .filter(|file| named.insert(file.id))
         .filter(|file| catalog.days().contains_key(&file.id.day))
         .map(|file| DueRetraction {
             id: file.id,

@@ -1,15 +1,12 @@
 //! `private/retractions`: the file of each retraction that is on chain, and the reason of each that
 //! may be on its way there.
 
-use std::{
-    collections::BTreeSet,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use observation_roots_core::{
     deployment::Retraction,
     json,
-    primitives::{Digest, Hash32, RecordId, Result, Version},
+    primitives::{Digest, Hash32, Result, Version},
     public::{MAX_RETRACTION_FILE_BYTES, RetractionFile},
 };
 use serde::{Deserialize, Serialize};
@@ -53,32 +50,34 @@ impl Retractions {
     /// Notes a retraction that the chain has, which is all that it takes to have it published.
     pub fn confirm(&self, retraction: &Retraction) -> Result<()> {
         self.write(
-            &self.0.join(retraction.id.retraction_name()),
+            &self.confirmed_path(retraction.digest),
             &RetractionFile::of(retraction),
         )
     }
 
-    /// Those that are confirmed. A damaged file is left out, and the job makes it again.
+    /// Those that are confirmed, oldest first. A damaged file is left out, and the job makes it again.
     pub fn confirmed(&self) -> Result<Vec<RetractionFile>> {
         if !self.0.exists() {
             return Ok(Vec::new());
         }
         let mut files = Vec::new();
-        for id in sorted_names(&self.0, RecordId::from_retraction_name)? {
-            let path = self.0.join(id.retraction_name());
+        for digest in sorted_names(&self.0, |name| name.strip_suffix(".json")?.parse().ok())? {
+            let path = self.confirmed_path(digest);
             let bytes = read_inside(&path, None, MAX_RETRACTION_FILE_BYTES)?.unwrap_or_default();
             match RetractionFile::parse(&bytes) {
                 Err(newer) if is_newer_format(&bytes, 1) => {
                     return Err(newer.within(path.display()));
                 }
-                read => files.extend(read.ok().filter(|file| file.id == id)),
+                read => files.extend(read.ok().filter(|file| file.digest == digest)),
             }
         }
+        files.sort_by(|a, b| a.retracted_at.cmp(&b.retracted_at));
         Ok(files)
     }
 
-    pub fn digests(&self) -> Result<BTreeSet<Digest>> {
-        Ok(self.confirmed()?.iter().map(|file| file.digest).collect())
+    /// A stolen posting key can give two retractions one id, and never one digest.
+    fn confirmed_path(&self, digest: Digest) -> PathBuf {
+        self.0.join(format!("{digest}.json"))
     }
 
     fn reason_path(&self, hash: Hash32) -> PathBuf {
