@@ -11,7 +11,7 @@ const DEPLOY: &str =
     "deploy program.so --program-keypair program.json -k payer.json -u sandbox:chain";
 
 #[test]
-fn it_deploys_only_a_file_built_for_that_address_and_does_not_upgrade_unasked() {
+fn it_deploys_only_a_file_built_for_that_address_and_never_upgrades() {
     let publisher = Publisher::in_sandbox();
     let address = publisher.new_keypair("program.json");
     let deploy = |more: &str| {
@@ -49,7 +49,7 @@ fn it_deploys_only_a_file_built_for_that_address_and_does_not_upgrade_unasked() 
     let at = other.windows(6).position(|text| text == b"bounty").unwrap();
     other[at] = b'B';
     publisher.write("program.so", other);
-    deploy("--send").exits(1).says("holds another program");
+    deploy("--send").exits(1).says("never upgrades");
     publisher
         .act("conformance program.so")
         .exits(1)

@@ -123,6 +123,8 @@ fn a_mistake_is_named_and_nothing_is_sent() {
         .exits(2)
         .says("the reason")
         .omits(&secret);
+    let node = "http://127.0.0.1:1/?key=1a2b3c4d5e6f7a8b9c0d";
+    publisher.run(&format!("retract {first} --dir work --reason '{node} was down' --deployment deployment.json -u {node} -k payer.json --send")).exits(2).says("the reason").omits("1a2b3c");
     for (id, reason, cause) in [
         (&first, " ", "1 to 1000 bytes"),
         (&first, &"é".repeat(501), "this one has 1002"),

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use observation_roots_sdk::{ProgramFile, Pubkey, Signer, read_keypair};
+use observation_roots_sdk::{Error, ProgramFile, Pubkey, Remedy, Signer, read_keypair};
 
 use super::{
     deployment_file::{self, Trusting},
@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     context::{Context, Sending},
-    output::Report,
+    output::{Report, hints},
 };
 
 /// Put a built program on a cluster and initialize it, or upgrade one. Run it again to resume
@@ -58,7 +58,15 @@ impl Deploy {
             [payer.pubkey(), authority],
             context,
         )?)?;
-        let result = client.deploy(&file, &program, &payer, authority, &self.sending.options())?;
+        let result = client.deploy(&file, &program, &payer, authority, &self.sending.options());
+        let result = result.map_err(|mut error| {
+            if let Error::Conflict(cause) = &mut error
+                && cause.starts_with(&address.to_string())
+            {
+                hints::append(cause, Some(Remedy::Upgrade));
+            }
+            error
+        })?;
         let mut report = submitted(
             &result,
             &format!("the program is at {address}, with posting key {authority}"),

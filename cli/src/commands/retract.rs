@@ -28,7 +28,10 @@ pub struct Retract {
 
 impl Retract {
     pub fn run(self, context: &Context) -> Result<Report> {
-        let client = context.client(context.named_deployment()?)?;
+        // The reason is searched for the key in this URL, wherever it was named.
+        let mut deployment = context.named_deployment()?;
+        deployment.rpc = Some(context.endpoint(deployment.rpc.as_ref())?);
+        let client = context.client(deployment)?;
         let signer = self.signing.signer(context)?;
         let result = client.retract(
             self.id,

@@ -61,6 +61,11 @@ impl RememberedDay {
 }
 
 impl Memory {
+    /// Whether no day has been seen.
+    pub fn is_empty(&self) -> bool {
+        self.days.is_empty()
+    }
+
     /// What a day that now has `root` is held to.
     pub(super) fn earlier(&self, day: Day, root: Root) -> Earlier {
         match self.days.get(&day) {

@@ -87,7 +87,12 @@ impl RootsReader {
         if let Some(answer) = self.ask_as(&publishers, call, slot).await? {
             return Ok(answer);
         }
-        let mut validators = self.node().await?.validators(slot).await?;
+        let node = self.node().await?;
+        let recent_slot = match slot {
+            0 => node.tip().await?.slot,
+            known => known,
+        };
+        let mut validators = node.validators(recent_slot).await?;
         validators.dedup();
         validators.truncate(MAX_VALIDATORS);
         let answer = self.ask_as(&validators, call, slot).await?;

@@ -115,12 +115,6 @@ pub enum Error {
         /// The program's address.
         program: Pubkey,
     },
-    /// The address that a file was to be deployed at holds other bytes.
-    #[error("{program} holds another program than this file")]
-    OtherProgram {
-        /// The program's address.
-        program: Pubkey,
-    },
     /// The deployed program is a build from before retractions.
     #[error("the program at {program} is a build without retractions")]
     NoRetractions {
@@ -255,7 +249,6 @@ impl Error {
             Self::PublicDamage(damage) => damage.status(),
             Self::Conflict(_)
             | Self::SequenceBreak { .. }
-            | Self::OtherProgram { .. }
             | Self::Unmarked { .. }
             | Self::DayLost { .. } => Status::Conflict,
             Self::Unavailable(_) | Self::AccessDenied { .. } | Self::MemoInDoubt { .. } => {
@@ -274,7 +267,7 @@ impl Error {
             Self::WrongCluster { .. } => Remedy::CheckCluster,
             Self::OtherDeployment { .. } | Self::UnknownObserver { .. } => Remedy::CheckDeployment,
             Self::OtherKind { .. } => Remedy::CheckKind,
-            Self::OtherProgram { .. } | Self::NoRetractions { .. } => Remedy::Upgrade,
+            Self::NoRetractions { .. } => Remedy::Upgrade,
             Self::NoLog { .. } => Remedy::CreateLog,
             Self::DayStillOpen { .. } => Remedy::Preview,
             Self::NoObserver => Remedy::NameObserver,

@@ -2,7 +2,7 @@
 
 use observation_roots_core::{
     ensure, fail,
-    primitives::{Error, Pubkey, Result, Status},
+    primitives::{Pubkey, Result, Status},
 };
 use observation_roots_interface::account::{Config, Layout};
 use solana_loader_v3_interface::{instruction as loader, state::UpgradeableLoaderState as State};
@@ -140,10 +140,11 @@ pub(super) fn require_runnable(
 
 fn is_deployed(connection: &Connection, file: &ProgramFile, min_slot: u64) -> Result<bool> {
     let same = file.matches_deployed(connection, min_slot)?;
-    if same == Some(false) {
-        return Err(Error::OtherProgram {
-            program: connection.target().program,
-        });
-    }
-    Ok(same.is_some())
+        ensure!(
+        same != Some(false),
+        Conflict,
+        "{} holds another program than this file, and deploying never upgrades one",
+        connection.target().program
+    );
+Ok(same.is_some())
 }
