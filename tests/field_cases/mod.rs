@@ -6,6 +6,7 @@ mod hosts;
 mod index;
 mod machines;
 mod nodes;
+mod odd_rows;
 mod privacy;
 mod withholding;
 

@@ -4,6 +4,7 @@ mod evm;
 mod market;
 mod replay;
 mod solana;
+mod solana_shapes;
 mod tempo;
 
 use observation_roots_sdk::Day;

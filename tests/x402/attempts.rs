@@ -4,7 +4,10 @@ use observation_roots_sdk::Day;
 use serde_json::{Value, json};
 
 use super::{PAYEE, PAYER, URL, entry, path, settlement, transaction};
-use crate::support::publisher::{Publisher, days_ago};
+use crate::support::{
+    node::{Node, Reply},
+    publisher::{Publisher, days_ago},
+};
 
 /// The three events of a delivery.
 fn events(day: Day, n: usize) -> [Value; 3] {
@@ -121,4 +124,31 @@ fn a_newer_recording_is_refused() {
         .run("run --send")
         .exits(2)
         .says("version 1 of the recorder's format");
+}
+
+#[test]
+fn a_failing_sellers_settlement_counts_once_its_chain_has_been_down_for_too_long() {
+    let day = days_ago(3);
+    let mut failure = events(day, 0);
+    failure[1]["status"] = 500.into();
+    let node = Node::start(|_| Reply::error(-32000, "out of order"));
+    let publisher = job(day, failure);
+    let network = &entry()["network"];
+    publisher.configure(
+        day,
+        &format!(
+            "on_empty = 'skip'\n[payment_rpcs]\n{network} = '{}'",
+            node.url
+        ),
+    );
+    publisher.run("run --send").exits(0);
+    assert!(!node.methods().is_empty());
+    assert_eq!(verdicts(&publisher, day), ["NOT_DELIVERED"]);
+
+    // What the chains have said may be lost by itself, and changes nothing that is anchored.
+    let public = publisher.files("public");
+    publisher.remove("work/attempts");
+    publisher.run("run --deep --send").exits(0).omits("late");
+    assert!(publisher.files("public") == public);
+    assert_eq!(verdicts(&publisher, day), ["NOT_DELIVERED"]);
 }
