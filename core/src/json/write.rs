@@ -26,6 +26,13 @@ pub fn published(value: &impl Serialize) -> Vec<u8> {
     bytes
 }
 
+/// The same bytes as `published`, in far less time and memory, for a value that holds no fraction.
+pub fn published_without_fractions(value: &impl Serialize) -> Vec<u8> {
+    let mut bytes = serde_json::to_vec_pretty(value).expect(INFALLIBLE);
+    bytes.push(b'\n');
+    bytes
+}
+
 /// The form that `JSON.stringify(value)` gives.
 pub fn compact(value: &Value) -> Vec<u8> {
     serde_json::to_vec(&JavaScript(value)).expect(INFALLIBLE)

@@ -49,6 +49,12 @@ impl Hash32 {
     pub fn sha256(bytes: impl AsRef<[u8]>) -> Self {
         Self(Sha256::digest(bytes).into())
     }
+
+    /// As an index lists a file's hash, without `0x`.
+    #[doc(hidden)]
+    pub fn to_bare_hex(self) -> String {
+        hex::encode(self.0)
+    }
 }
 
 /// The `N` bytes that `0x` and hex digits stand for.
@@ -61,5 +67,5 @@ pub(crate) fn decode_hex<const N: usize>(text: &str) -> Option<[u8; N]> {
 /// A file's SHA-256 as an index lists it, without `0x`.
 #[doc(hidden)]
 pub fn sha256_hex(bytes: &[u8]) -> String {
-    hex::encode(Sha256::digest(bytes))
+    Hash32::sha256(bytes).to_bare_hex()
 }

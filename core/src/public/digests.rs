@@ -33,9 +33,7 @@ impl DigestList {
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        let mut bytes = serde_json::to_vec_pretty(self).expect("a list of hashes is plain JSON");
-        bytes.push(b'\n');
-        bytes
+        json::published_without_fractions(self)
     }
 
     /// Reads straight into the type, because as a `Value` a large day's list would take five times

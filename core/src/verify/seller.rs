@@ -86,7 +86,7 @@ impl Session<'_> {
         };
         let standing = judge(&offline, &artifact);
         let may_fetch = self.options.resolve_seller && standing.as_flag().is_none();
-        let Some(location) = offline.document_of(&artifact).filter(|_| may_fetch) else {
+        let Some(location) = may_fetch.then(|| offline.document_of(&artifact)).flatten() else {
             return Ok(Some(standing));
         };
         let bytes = self.files.require(&location, json::MAX_BYTES).await?;

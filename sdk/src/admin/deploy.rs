@@ -140,11 +140,11 @@ pub(super) fn require_runnable(
 
 fn is_deployed(connection: &Connection, file: &ProgramFile, min_slot: u64) -> Result<bool> {
     let same = file.matches_deployed(connection, min_slot)?;
-        ensure!(
+    ensure!(
         same != Some(false),
         Conflict,
         "{} holds another program than this file, and deploying never upgrades one",
         connection.target().program
     );
-Ok(same.is_some())
+    Ok(same.is_some())
 }

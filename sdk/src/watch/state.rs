@@ -65,7 +65,13 @@ impl WatchState {
         let read = json::text(&bytes, MAX_FILE_BYTES).and_then(|text| json::direct::<Self>(&text));
         match read {
             // A watch that was started with the wrong deployment has seen nothing to hold it to.
-            Ok(state) if state.publisher != fresh.publisher && state.memory.is_empty() && state.outbox.unsent.is_empty() => Ok(fresh),
+            Ok(state)
+                if state.publisher != fresh.publisher
+                    && state.memory.is_empty()
+                    && state.outbox.unsent.is_empty() =>
+            {
+                Ok(fresh)
+            }
             Ok(state) => {
                 ensure!(
                     state.publisher == fresh.publisher,

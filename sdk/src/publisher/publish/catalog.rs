@@ -8,13 +8,13 @@ use std::{
 };
 
 use observation_roots_core::{
+    json,
     primitives::{AtPath, Day, Error, Hash32, Result, parent_folder, sha256_hex},
     public::{
         DayListing, INDEX, Index, ListedDay, ListedRecord, ListingFault, MAX_FLAT_INDEX_BYTES,
         MAX_INDEX_BYTES,
     },
 };
-use serde::Serialize;
 
 use crate::io::{durable, is_newer_format, read_inside};
 
@@ -112,7 +112,11 @@ impl Catalog {
     /// The hash that the day's listing has, or would have in a file of its own.
     pub(super) fn listing_hash(&self, day: Day) -> Option<String> {
         let entry = self.days.get(&day)?;
-        let of_flat = || sha256_hex(&to_bytes(&self.flat_listing(entry)));
+        let of_flat = || {
+            sha256_hex(&json::published_without_fractions(
+                &self.flat_listing(entry),
+            ))
+        };
         Some(entry.listing.clone().unwrap_or_else(of_flat))
     }
 
@@ -155,7 +159,7 @@ impl Catalog {
     /// Whether `put` would change nothing.
     pub(super) fn holds(&self, listing: &DayListing) -> bool {
         let day = listing.day.day;
-        let bytes = to_bytes(listing);
+        let bytes = json::published_without_fractions(listing);
         let on_disk = || fs::read(self.out.join(DayListing::file(day))).ok();
         self.listing_hash(day) == Some(sha256_hex(&bytes))
             && (!self.is_split || on_disk() == Some(bytes))
@@ -171,7 +175,7 @@ impl Catalog {
         if self.is_split {
             return self.write_listing(&listing);
         }
-        let size = |listing: &DayListing| to_bytes(listing).len();
+        let size = |listing: &DayListing| json::published_without_fractions(listing).len();
         let former_size = self
             .days
             .get(&day)
@@ -202,7 +206,7 @@ impl Catalog {
         let path = self.out.join(DayListing::file(listing.day.day));
         let folder = parent_folder(&path);
         fs::create_dir_all(folder).at(folder)?;
-        let bytes = to_bytes(listing);
+        let bytes = json::published_without_fractions(listing);
         durable::write_within(&path, &bytes, MAX_INDEX_BYTES)?;
         self.days
             .insert(listing.day.day, listing.entry(sha256_hex(&bytes)));
@@ -217,7 +221,7 @@ impl Catalog {
         if !self.has_changed && notified_sellers == self.notified_sellers {
             return Ok(());
         }
-        let bytes = to_bytes(&Index {
+        let bytes = json::published_without_fractions(&Index {
             policy: POLICY.to_owned(),
             notified_sellers,
             days: self.days.values().cloned().collect(),
@@ -232,11 +236,4 @@ impl Catalog {
         self.hash = Some(Hash32::sha256(&bytes));
         Ok(())
     }
-}
-
-/// Neither an index nor a listing holds a fraction, so this is the form of all our files.
-pub(super) fn to_bytes(value: &impl Serialize) -> Vec<u8> {
-    let mut bytes = serde_json::to_vec_pretty(value).expect("it is plain JSON");
-    bytes.push(b'\n');
-    bytes
 }

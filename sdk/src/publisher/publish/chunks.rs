@@ -74,7 +74,7 @@ impl Planner<'_> {
             chunk.number = former.number;
         }
         let target = self.site.out.join(chunk.file(self.built.day));
-        let present = sha256_of_file(&target).map(|hash| alloy_primitives::hex::encode(hash.0));
+        let present = sha256_of_file(&target).map(|hash| hash.to_bare_hex());
         let is_missing = present.ok().as_ref() != Some(&chunk.sha256);
         if is_missing {
             let excerpt = Source::Excerpt(self.built.clone(), source.clone(), lines);

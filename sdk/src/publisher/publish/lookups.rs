@@ -8,6 +8,7 @@ use std::{
 };
 
 use observation_roots_core::{
+    json,
     primitives::{AtPath, Day, Result, parent_folder},
     public::{
         DayKeys, DayLookup, Item, Key, LOOKUP_FOLDER, ListedDay, LookupFile, MAX_LOOKUP_BYTES,
@@ -15,10 +16,7 @@ use observation_roots_core::{
     },
 };
 
-use super::{
-    catalog::{Catalog, to_bytes},
-    planner::Site,
-};
+use super::{catalog::Catalog, planner::Site};
 use crate::{
     io::{durable, is_newer_format, read_inside, sorted_names},
     publisher::store::DayFolder,
@@ -108,7 +106,7 @@ fn month_files(
     files.extend(
         months
             .iter()
-            .map(|(topic, file)| (path_of(*topic), to_bytes(file))),
+            .map(|(topic, file)| (path_of(*topic), json::published_without_fractions(file))),
     );
     Ok(files)
 }
@@ -116,7 +114,7 @@ fn month_files(
 fn shard_bytes(day: Day, shard: DayLookup) -> Vec<u8> {
     let mut file = LookupFile::default();
     file.days.insert(day, shard);
-    to_bytes(&file)
+    json::published_without_fractions(&file)
 }
 
 /// Gives `None` unless the day's folder holds exactly the records that are listed.

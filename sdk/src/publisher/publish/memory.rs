@@ -13,7 +13,6 @@ use observation_roots_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::catalog::to_bytes;
 use crate::io::{create_private_folder, durable, is_newer_format, read_inside};
 
 /// Past this, the URLs that were seen longest ago are forgotten.
@@ -128,6 +127,6 @@ impl SellerMemory {
         };
         self.stored.urls = entries.into_iter().take_while(fits).collect();
         create_private_folder(parent_folder(&self.path))?;
-        durable::write_if_changed(&self.path, &to_bytes(&self.stored))
+        durable::write_if_changed(&self.path, &json::published_without_fractions(&self.stored))
     }
 }

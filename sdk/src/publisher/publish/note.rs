@@ -3,10 +3,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use observation_roots_core::primitives::{Hash32, Result, Root, Summary, Version};
+use observation_roots_core::{
+    json,
+    primitives::{Hash32, Result, Root, Summary, Version},
+};
 use serde::{Deserialize, Serialize};
 
-use super::catalog::to_bytes;
 use crate::{
     io::{durable, load_json},
     publisher::store::DayFolder,
@@ -48,7 +50,11 @@ impl Note {
     }
 
     pub fn save(&self, folder: &DayFolder) -> Result<()> {
-        durable::write_within(&folder.file(NOTE), &to_bytes(self), MAX_NOTE_BYTES)
+        durable::write_within(
+            &folder.file(NOTE),
+            &json::published_without_fractions(self),
+            MAX_NOTE_BYTES,
+        )
     }
 
     pub fn public_sequences(&self, day: &Summary) -> impl Iterator<Item = u64> {

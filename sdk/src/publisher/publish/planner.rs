@@ -7,13 +7,13 @@ use std::{
 
 use observation_roots_core::{
     deployment::Deployment,
-    ensure,
+    ensure, json,
     primitives::{AtPath, Day, Error, Hash32, RecordId, Result, Signature, Version, sha256_hex},
     public::{Chunk, DayListing, DigestList, ListedDay, ListedRecord},
 };
 
 use super::{
-    catalog::{Catalog, to_bytes},
+    catalog::Catalog,
     day_plan::{Changes, Source},
     entry::entry_of,
     note::{Note, Waiting, as_ranges},
@@ -243,7 +243,7 @@ impl Planner<'_> {
         Ok(Note {
             version: Version,
             root: summary.root,
-            listing: sha256_hex(&to_bytes(&self.listing)),
+            listing: sha256_hex(&json::published_without_fractions(&self.listing)),
             digests,
             public: as_ranges(&public),
             waiting: std::mem::take(&mut self.waiting),

@@ -82,10 +82,9 @@ impl Planner<'_> {
             let target = self.site.out.join(&name);
             let hash = sha256_of_file(&source)?;
             if sha256_of_file(&target).ok() != Some(hash) {
-                let hash = alloy_primitives::hex::encode(hash.0);
                 self.changes
                     .writes
-                    .insert(target, Source::Copy(source, hash));
+                    .insert(target, Source::Copy(source, hash.to_bare_hex()));
                 self.changes.restored += usize::from(is_restored);
             }
             listed.document = Some(name);

@@ -57,11 +57,11 @@ pub(super) fn hash_input(path: &Path, is_taken: fn(&str) -> bool) -> Result<Stri
 
 pub(super) fn hash_start(path: &Path, bytes: u64) -> Option<String> {
     let start = File::open(path).ok()?.take(bytes);
-    Some(hex::encode(sha256_of(start).ok()?.0))
+    Some(sha256_of(start).ok()?.to_bare_hex())
 }
 
 fn hash_file(path: &Path) -> Result<String> {
-    Ok(hex::encode(sha256_of_file(path)?.0))
+    Ok(sha256_of_file(path)?.to_bare_hex())
 }
 
 pub(super) fn hash_purchases(path: &Path, day: Day) -> Result<String> {

@@ -1,7 +1,6 @@
 //! `checked.json` holds the hash of a day whose every signature has been checked. While the files
 //! still have that hash, hashing them is all the check that they need.
 
-use alloy_primitives::hex;
 use observation_roots_core::{
     ensure, json,
     os::read_file,
@@ -122,7 +121,7 @@ impl DayFolder {
         let hashes = names.par_iter().map(|name| {
             match known.iter().find(|chunk| chunk.file_name() == *name) {
                 Some(chunk) => Ok(chunk.sha256.clone()),
-                None => sha256_of_file(&self.file(name)).map(|hash| hex::encode(hash.0)),
+                None => sha256_of_file(&self.file(name)).map(Hash32::to_bare_hex),
             }
         });
         let mut all = Sha256::new_with_prefix(
