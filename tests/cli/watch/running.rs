@@ -67,8 +67,14 @@ fn a_state_is_one_publishers_and_a_damaged_one_is_told_of() {
     other.publish_day(days_ago(1), 1);
     other.copy(publisher.path("state").to_str().unwrap(), "state");
     watch(&other, "").exits(2).says("another publisher");
-    other.copy(publisher.path("deployment.json").to_str().unwrap(), "wrong.json");
-    other.run("watch public --state new --once --offline --deployment wrong.json").exits(2).says("check --deployment");
+    other.copy(
+        publisher.path("deployment.json").to_str().unwrap(),
+        "wrong.json",
+    );
+    other
+        .run("watch public --state new --once --offline --deployment wrong.json")
+        .exits(2)
+        .says("check --deployment");
     other.ask("watch public --state new --once").exits(0);
     watch(&publisher, "--seller 'not a host'")
         .exits(2)
