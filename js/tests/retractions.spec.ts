@@ -5,7 +5,8 @@ import { test } from "./support/visitor.js";
 import { DAYS, MARKUP, idOf } from "./support/world.js";
 
 const ID = idOf(DAYS[0], 3);
-const REASON = `Our own proxy failed. ${MARKUP}`;
+// It is too long for a memo, so only the folder has it.
+const REASON = `Our own proxy failed. ${MARKUP}${" It is a long story.".repeat(40)}`;
 
 test("the package, the MCP tools and the page all show a retraction", async ({ world, library, project, visitor, page }) => {
   const { url, deployment, saved } = await world.publishRetraction(ID, REASON);
@@ -13,7 +14,8 @@ test("the package, the MCP tools and the page all show a retraction", async ({ w
 
   await test.step("the package", async () => {
     const retracted = { status: "retracted", retraction: { id: ID, reason: REASON, time: expect.stringMatching(/^\d{4}-.*Z$/) } };
-    expect(await library.verify(saved, options)).toMatchObject(retracted);
+    expect(await library.verify(saved, options)).toMatchObject({ status: "retracted", retraction: { reason: null } });
+    expect(await library.verify(saved, { ...options, reasonsIn: url })).toMatchObject(retracted);
     expect(await library.find(ID, { ...options, in: url })).toMatchObject({ status: "retracted", results: [retracted] });
     expect(await library.find({ seller: "news.example" }, { ...options, in: url })).toMatchObject({ verdicts: { DELIVERED: 1 }, retracted: 1 });
     const { findings } = (await library.audit(url, { ...options, simulate: "all" })) as { findings: object[] };

@@ -14,7 +14,7 @@ fn published(publisher: Publisher) -> Publisher {
 
 fn file_of(sequence: u64) -> String {
     format!(
-        "public/{}/{}.retraction.json",
+        "public/{}/retraction-{}.json",
         days_ago(2),
         id(days_ago(2), sequence)
     )
@@ -233,7 +233,7 @@ fn an_audit_notes_each_and_finds_one_that_the_folder_leaves_out() {
     let publisher = published(Publisher::in_sandbox());
     let id = id(days_ago(2), 3);
     let audit = || publisher.ask("audit public --cache cache --json");
-    audit().exits(0).omits("retract");
+    audit().exits(0).omits("retraction").omits(&id);
     publisher.retract(&id, REASON).exits(0);
     audit()
         .exits(3)
@@ -241,7 +241,23 @@ fn an_audit_notes_each_and_finds_one_that_the_folder_leaves_out() {
         .reports("retracted", &id)
         .says(REASON);
     publisher.publish_day(days_ago(1), 1);
-    audit().exits(0).reports("retracted", &id).says(REASON);
+    let first_day = audit()
+        .exits(0)
+        .reports("retracted", &id)
+        .says(REASON)
+        .json()["days"][0]
+        .take();
+    assert_eq!(
+        (&first_day["verdicts"], &first_day["retracted"]),
+        (&json!({"DELIVERED": 3}), &json!(1))
+    );
+    publisher.copy(&file_of(3), &file_of(1));
+    audit().exits(1).says("retraction-invalid");
+    publisher.remove(&file_of(1));
+    publisher
+        .ask(&format!("verify {}", file_of(3)))
+        .exits(2)
+        .says("check that record instead");
     publisher
         .ask("audit public --offline")
         .exits(0)
@@ -377,4 +393,19 @@ fn the_job_publishes_what_it_finds_on_chain_whatever_is_lost() {
         .says("already");
     publisher.run("run --send").exits(0);
     assert_eq!(publisher.json(&file_of(2))["reason"], long);
+}
+
+#[test]
+fn publishing_by_hand_names_a_retraction_that_was_not_waited_for() {
+    let publisher = published(Publisher::in_sandbox());
+    let retract = format!(
+        "retract {} --dir work --reason why --send",
+        id(days_ago(2), 1)
+    );
+    let publish = || publisher.ask("publish --dir work --out public").exits(0);
+    publisher.act(&format!("{retract} --timeout 0")).exits(3);
+    publish().says("was not seen to land");
+    publisher.act(&retract).exits(0);
+    publish().says("published: 1 retraction").omits("warning");
+    publish().omits("retraction");
 }

@@ -1,9 +1,11 @@
 use std::{collections::BTreeMap, fs, path::PathBuf};
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
 use clap::Args;
 use observation_roots_core::html::AuditReport;
-use observation_roots_sdk::{self as sdk, AuditOptions, Finding, Issue, Severity, Status};
+use observation_roots_sdk::{
+    self as sdk, AuditOptions, Finding, Issue, Location, Severity, Status,
+};
 
 use super::checking::{Checking, verifier};
 use crate::{
@@ -56,6 +58,13 @@ impl Depth {
         options.simulate = self.simulate;
         options.payments = self.payments;
         options.digests = self.digests.as_deref().map(str::parse).transpose()?;
+        if let Some(folder) = options.digests.as_ref().and_then(Location::path) {
+            ensure!(
+                folder.is_dir(),
+                "--digests: there is no folder {}",
+                folder.display()
+            );
+        }
         Ok(options)
     }
 }

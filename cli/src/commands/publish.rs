@@ -72,6 +72,12 @@ pub fn describe(report: &mut Report, published: &Published) {
         published.added,
         published.withheld
     ));
+    if published.retractions_added > 0 {
+        report.line(format_args!(
+            "published: {}",
+            Count(published.retractions_added, "retraction")
+        ));
+    }
     for day in &published.unanchored_days {
         report.result(
             Status::Pending,

@@ -2,8 +2,7 @@ use std::{path::PathBuf, thread, time::Duration};
 
 use anyhow::Result;
 use clap::Args;
-use jiff::{Span, SpanRelativeTo, Timestamp};
-use observation_roots_core::primitives::written_time;
+use jiff::{Span, SpanRelativeTo};
 use observation_roots_sdk::{Location, Status, WatchOptions, WatchReport};
 
 use super::{
@@ -37,11 +36,11 @@ pub struct Watch {
     /// Alert, and exit 3, if the newest day ended longer ago than this, such as 36h or 7d
     #[arg(long, value_name = "TIME", default_value = "3d", value_parser = duration)]
     max_silence: Duration,
-    /// Alert on each new record of a purchase from this host; can be repeated
-    #[arg(long, value_name = "HOST")]
+    /// Alert on each new record of a purchase from these hosts; can be repeated
+    #[arg(long, value_name = "HOST,…", value_delimiter = ',')]
     seller: Vec<String>,
-    /// Alert on each new record of a purchase by this address; can be repeated
-    #[arg(long, value_name = "ADDRESS")]
+    /// Alert on each new record of a purchase by these addresses; can be repeated
+    #[arg(long, value_name = "ADDRESS,…", value_delimiter = ',')]
     payer: Vec<String>,
     /// Run this after each pass that has news, with the alerts as JSON on standard input
     #[arg(long, value_name = "COMMAND")]
@@ -140,7 +139,7 @@ fn describe(found: &WatchReport) -> Report {
         found.status,
         format_args!(
             "{result}; at {}, days: {} ({} audited, {} read again){newest}, alerts: {}",
-            written_time(Timestamp::now().as_second()),
+            found.time,
             found.days,
             found.days_checked,
             found.days_reread,

@@ -78,6 +78,7 @@ impl Auditor<'_> {
                     .get(&summary.day)
                     .map_or(0, |listed| listed.day.published),
                 verdicts: checked.verdicts,
+                retracted: checked.retracted,
                 simulated: checked.simulated,
                 cached: checked.is_cached,
                 links: self.links(summary.day),

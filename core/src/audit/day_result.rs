@@ -11,6 +11,8 @@ use crate::{primitives::Hash32, record::VerdictCode, verify::Claim};
 pub(super) struct DayResult {
     pub findings: Vec<Finding>,
     pub verdicts: BTreeMap<VerdictCode, u32>,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub retracted: u32,
     pub simulated: u32,
     #[serde(with = "as_borsh")]
     pub sound: Vec<SoundRecord>,
@@ -26,6 +28,11 @@ pub(super) struct DayResult {
     /// The records that a follower wants to hear of, by their position.
     #[serde(skip)]
     pub wanted: Vec<(u32, Claim)>,
+}
+
+/// A field that is left out keeps the checksum of an entry that an earlier release wrote.
+fn is_zero(count: &u32) -> bool {
+    *count == 0
 }
 
 impl DayResult {

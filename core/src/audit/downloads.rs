@@ -7,7 +7,7 @@ use futures_util::{StreamExt, stream};
 use super::archive::Archive;
 use crate::{
     host::Files,
-    primitives::{Error, Location, Result},
+    primitives::{Day, Error, Location, Result},
     public::Accident,
 };
 
@@ -22,8 +22,8 @@ pub(super) type Fetched<T> = Result<T, (String, Accident)>;
 
 pub(super) struct Downloads<'a> {
     files: &'a dyn Files,
-    /// It is shown every file of a day that is asked for.
-    pub archive: Option<&'a dyn Archive>,
+    /// It is shown every file that is asked for of a day in this folder.
+    pub archive: Option<(&'a dyn Archive, Location)>,
     failures: Mutex<Failures>,
 }
 
@@ -47,8 +47,9 @@ impl<'a> Downloads<'a> {
     /// Gives `None` if there is no such file.
     pub async fn read(&self, file: &Location, limit: usize) -> Result<Option<Vec<u8>>> {
         let bytes = self.read_unless_given_up(file, limit).await?;
-        if let Some(archive) = self.archive
-            && let Ok(day) = file.parent().name().parse()
+        if let Some((archive, folder)) = &self.archive
+            && let Ok::<Day, _>(day) = file.parent().name().parse()
+            && *file == folder.child(&format!("{day}/{}", file.name()))
             && bytes.as_ref().is_none_or(|bytes| bytes.len() <= limit)
         {
             archive.witness(day, &file.name(), bytes.as_deref());

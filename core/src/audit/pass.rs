@@ -67,7 +67,7 @@ pub(crate) async fn run_pass(
     let known = already_read(session, &follower, &bases);
     let mut auditor =
         Auditor::start(session, options, folder, listing, &known, &mut across_days).await?;
-    auditor.downloads.archive = Some(follower.archive);
+    auditor.downloads.archive = Some((follower.archive, auditor.folder.clone()));
     auditor.wants_record = follower.wants_record;
     let due = Vec::from_iter(bases.keys().copied().filter(|day| {
         !known.days.contains(day) || auditor.has_news_on_chain(*day, follower.memory)

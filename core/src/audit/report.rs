@@ -108,7 +108,7 @@ pub enum Issue {
     RetractionUnpublished,
     /// The folder leaves a retraction out, or misstates it.
     RetractionOmitted,
-    /// A retraction names one record, and has the digest of another.
+    /// A retraction is only in the folder, or names one record and has the digest of another.
     RetractionInvalid,
 }
 
@@ -194,8 +194,11 @@ pub struct AuditedDay {
     pub state: DayState,
     /// How many of its records the index says are public.
     pub published: u32,
-    /// How many of the published records that hold have each verdict.
+    /// How many of the published records that hold have each verdict, apart from those that are
+    /// retracted.
     pub verdicts: BTreeMap<VerdictCode, u32>,
+    /// How many of the published records that hold are retracted.
+    pub retracted: u32,
     /// How many records the program was asked about.
     pub simulated: u32,
     /// Whether an earlier audit's result was taken over, since nothing had changed.

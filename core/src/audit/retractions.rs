@@ -10,8 +10,9 @@ use super::{
 };
 use crate::{
     deployment::Retraction,
-    primitives::{Day, Digest, Error, Result},
+    primitives::{Day, Digest, Error, RecordId, Result},
     public::{MAX_RETRACTION_FILE_BYTES, RetractionFile},
+    verify::CheckName,
 };
 
 /// What came of reading the retractions' files.
@@ -90,6 +91,26 @@ impl Auditor<'_> {
             });
         }
         files
+    }
+
+    /// Holds a file that says that `id` is retracted to the chain.
+    pub(super) async fn require_retracted(&self, id: RecordId, findings: &mut Findings) {
+        let names_it = |retraction: &Retraction| retraction.id == id;
+        if !self.asks(CheckName::Retraction) || self.retractions().any(names_it) {
+            return;
+        }
+        // It may have landed since the audit began.
+        let present = self.session.retractions(|_| true).await;
+        if findings
+            .check(Issue::Unchecked, id, present)
+            .is_some_and(|all| !all.iter().any(names_it))
+        {
+            let detail = format!(
+                "{} is in the folder, and the chain has no such retraction",
+                id.retraction_file()
+            );
+            findings.add(Issue::RetractionInvalid, id, detail);
+        }
     }
 
     async fn read_retraction_file(&self, name: &str) -> Result<Option<RetractionFile>> {

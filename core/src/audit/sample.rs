@@ -63,6 +63,7 @@ pub(super) struct Sample {
     simulated: Option<BTreeSet<usize>>,
     payments: bool,
     is_followed: bool,
+    retracted: BTreeSet<Digest>,
     /// The records that have been drawn, and that the program has yet to be asked about.
     waiting: Vec<(Leaf, Digest)>,
     key_ids: BTreeSet<Option<String>>,
@@ -99,6 +100,11 @@ impl DayAudit<'_> {
             simulated: (size < published).then(|| BTreeSet::from_iter(draw())),
             payments: self.asks_chains && self.auditor.asks(CheckName::Payment),
             is_followed: self.auditor.wants_record.is_some(),
+            retracted: self
+                .auditor
+                .retractions_on(self.summary.day)
+                .map(|retraction| retraction.digest)
+                .collect(),
             waiting: Vec::new(),
             key_ids: BTreeSet::new(),
         }
@@ -132,7 +138,9 @@ impl DayAudit<'_> {
             payment: record.payment,
         });
         self.keys.add(position, &record.keys);
-        if let Some(verdict) = record.verdict {
+        if sample.retracted.contains(&record.digest) {
+            self.result.retracted += 1;
+        } else if let Some(verdict) = record.verdict {
             *self.result.verdicts.entry(verdict).or_default() += 1;
         }
         sample.key_ids.insert(record.observer_id);

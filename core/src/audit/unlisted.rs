@@ -43,10 +43,9 @@ impl Auditor<'_> {
             .await?
         {
             let file = format!("{day}/{name}");
-            // Only the chain says which retractions there are, so such a file claims nothing.
-            let is_retraction =
-                RecordId::from_retraction_name(&name).is_some_and(|id| id.day == day);
-            if !expected.contains(&file) && !is_retraction {
+            if let Some(id) = RecordId::from_retraction_name(&name).filter(|id| id.day == day) {
+                self.require_retracted(id, findings).await;
+            } else if !expected.contains(&file) {
                 let about = About(Some(day), RecordId::from_file_name(&name));
                 findings.add(
                     Issue::RecordUnlisted,

@@ -93,7 +93,7 @@ fn title(issue: Issue) -> &'static str {
         Retracted => "the publisher has taken a record back",
         RetractionUnpublished => "a recent retraction is not published yet",
         RetractionOmitted => "a retraction is on chain, and the folder leaves it out",
-        RetractionInvalid => "a retraction names the wrong record",
+        RetractionInvalid => "a retraction is not on chain, or names the wrong record",
         LookupIncomplete => "a search has to do without a look-up file",
     }
 }

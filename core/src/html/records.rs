@@ -59,10 +59,9 @@ fn shares(day: &AuditedDay, unpublished: &'static str) -> Vec<Share> {
         Some(_) => "unverified",
         None => "documents",
     };
-    shares.push((
-        without_verdict,
-        day.published.saturating_sub(day.verdicts.values().sum()),
-    ));
+    shares.push(("retracted", day.retracted));
+    let counted = day.verdicts.values().sum::<u32>() + day.retracted;
+    shares.push((without_verdict, day.published.saturating_sub(counted)));
     shares.push((unpublished, day.summary.count.saturating_sub(day.published)));
     shares.retain(|(_, count)| *count > 0);
     shares

@@ -7,7 +7,8 @@ use super::{day::Day, kind::Kind};
 /// How the name of a document's proof ends.
 pub(crate) const PROOF_SUFFIX: &str = ".proof.json";
 
-const RETRACTION_SUFFIX: &str = ".retraction.json";
+/// It comes first, so that a pattern such as `obs_*.json` finds only records.
+const RETRACTION_PREFIX: &str = "retraction-";
 
 /// The name of a record: `obs_<day>_<sequence>`, or `doc_…` for a document. The sequence is written
 /// with six digits or more.
@@ -81,12 +82,15 @@ impl RecordId {
     /// The name of the file that gives the reason for its retraction.
     #[doc(hidden)]
     pub fn retraction_name(self) -> String {
-        format!("{self}{RETRACTION_SUFFIX}")
+        format!("{RETRACTION_PREFIX}{self}.json")
     }
 
     #[doc(hidden)]
     pub fn from_retraction_name(name: &str) -> Option<Self> {
-        name.strip_suffix(RETRACTION_SUFFIX)?.parse().ok()
+        name.strip_prefix(RETRACTION_PREFIX)?
+            .strip_suffix(".json")?
+            .parse()
+            .ok()
     }
 
     /// Where that file is, below a public folder.

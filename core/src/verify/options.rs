@@ -29,6 +29,8 @@ pub struct VerifyOptions {
     pub resolve_seller: bool,
     /// The index that names the Tempo anchors.
     pub index: Option<Location>,
+    /// A public folder in which to look for the reason of a retraction, beside the usual places.
+    pub reasons_in: Option<Location>,
     /// Nodes of payment chains by CAIP-2 id, over the deployment's.
     pub payment_rpcs: BTreeMap<String, Endpoint>,
     /// The time allowed for each call or download, with its retries.
@@ -47,6 +49,7 @@ impl Default for VerifyOptions {
             did: None,
             resolve_seller: false,
             index: None,
+            reasons_in: None,
             payment_rpcs: BTreeMap::new(),
             deadline: DEFAULT_DEADLINE,
             rate: None,

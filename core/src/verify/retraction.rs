@@ -87,11 +87,14 @@ impl Session<'_> {
             .index
             .as_ref()
             .and_then(|url| url.parse().ok());
-        for index in self
-            .options
-            .index
-            .iter()
-            .chain(&of_deployment.filter(Location::is_https))
+        let of_deployment = of_deployment.filter(Location::is_https);
+        for index in [
+            &self.options.reasons_in,
+            &self.options.index,
+            &of_deployment,
+        ]
+        .into_iter()
+        .flatten()
         {
             if retraction.reason.is_none() {
                 let file = Index::locate(index)

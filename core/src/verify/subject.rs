@@ -5,7 +5,7 @@ use crate::{
     json,
     leaf::Leaf,
     primitives::{Digest, Error, Hash32, Kind, Location, PROOF_SUFFIX, RecordId, Result},
-    public::Item,
+    public::{Item, RetractionFile},
     record::{RECORD_TYPE, Record},
 };
 
@@ -40,6 +40,12 @@ impl Subject {
             );
             value = file.record;
             disclosed = Some(file.disclosed);
+        }
+        if let Ok(RetractionFile { id, .. }) = json::typed(&value) {
+            fail!(
+                Input,
+                "this gives a reason for retracting {id}, and proves nothing by itself; check that record instead"
+            );
         }
         let leaf = match Leaf::from_value(&value) {
             Err(Error::Invalid(cause)) => Err(cause),

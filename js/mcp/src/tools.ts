@@ -19,6 +19,7 @@ export function createServer({ deployment, folder, options }: Settings): McpServ
   const optionsFor = (isOffline: boolean | undefined, signal: AbortSignal): FindOptions => ({
     ...options,
     offline: options.offline || isOffline,
+    reasonsIn: folder?.url,
     signal,
   });
   const search = async (run: (folder: URL) => Promise<CallToolResult>): Promise<CallToolResult> =>

@@ -40,6 +40,8 @@ export interface Options {
   resolveSeller?: boolean;
   /** The URL of the index that names the Tempo anchors. */
   index?: string | URL;
+  /** The URL of a public folder, which is asked for the reason if a record is retracted. */
+  reasonsIn?: string | URL;
   /** The time for each call or download, with its retries. The default is 20,000. */
   timeoutMs?: number;
   /** The most calls to one node in ten seconds. The default is 30, or no limit on loopback. */

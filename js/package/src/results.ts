@@ -152,6 +152,8 @@ export interface AuditedDay {
   state: "sound" | "memo-only" | "pending" | "unknown" | "fault";
   published: number;
   verdicts: Partial<Record<Verdict, number>>;
+  /** Retracted records are not in `verdicts`. */
+  retracted: number;
   simulated: number;
   cached: boolean;
   links: Link[];

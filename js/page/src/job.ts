@@ -33,8 +33,8 @@ export function useJob<Result>(call: Call, trust: Trust): JobState<Result> {
   return latest?.job === job ? latest.state : { isDone: false };
 }
 
-function optionsOf({ publisher, nodes, paymentNodes }: Trust): Job["options"] {
+function optionsOf({ publisher, nodes, paymentNodes, folder }: Trust): Job["options"] {
   // Only the nodes that the page shows are asked.
   const deployment = { ...publisher.file, rpc: undefined, paymentRpcs: undefined };
-  return { deployment, nodes, paymentNodes, offline: nodes.length === 0 };
+  return { deployment, nodes, paymentNodes, offline: nodes.length === 0, reasonsIn: folder || undefined };
 }

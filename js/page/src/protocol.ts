@@ -18,7 +18,7 @@ export type Call =
 
 export interface Job {
   call: Call;
-  options: Pick<Options, "deployment" | "nodes" | "paymentNodes" | "offline">;
+  options: Pick<Options, "deployment" | "nodes" | "paymentNodes" | "offline" | "reasonsIn">;
 }
 
 export interface JobState<Result> {

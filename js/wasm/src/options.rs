@@ -42,6 +42,7 @@ pub struct Options {
     did: Option<String>,
     resolve_seller: bool,
     index: Option<String>,
+    reasons_in: Option<String>,
     timeout_ms: Option<u64>,
     rate: Option<NonZeroUsize>,
 }
@@ -80,6 +81,8 @@ impl Context {
         options.did = given.did;
         options.resolve_seller = given.resolve_seller;
         options.index = given.index.as_deref().map(str::parse).transpose()?;
+        // It is only a place to look, so one that cannot be read must not stop a check.
+        options.reasons_in = given.reasons_in.and_then(|folder| folder.parse().ok());
         options.rate = given.rate.map(Into::into);
         if let Some(timeout) = given.timeout_ms {
             ensure!(

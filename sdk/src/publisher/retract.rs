@@ -73,7 +73,7 @@ pub(crate) fn retract(
         }
         let intent = request.intent(slot)?;
         if !is_dry {
-            store.keep_reason(request.reason)?;
+            store.keep_reason(id, request.reason)?;
         }
         Ok(Some(intent))
     })?;

@@ -1,4 +1,4 @@
-use std::{collections::BTreeSet, fs};
+use std::{collections::BTreeSet, fs, path::Path};
 
 use observation_roots_core::primitives::sha256_hex;
 use serde_json::Value;
@@ -47,15 +47,15 @@ fn told(world: &World) -> BTreeSet<String> {
 
 /// The bytes of every file of evidence.
 fn evidence(world: &World) -> BTreeSet<Vec<u8>> {
-    let below = |folder: std::path::PathBuf| {
-        fs::read_dir(folder)
-            .unwrap()
-            .map(|entry| entry.unwrap().path())
-    };
-    let files = below(world.path("state/evidence"))
-        .flat_map(below)
-        .flat_map(below);
-    files.map(|file| fs::read(file).unwrap()).collect()
+    fn below(path: &Path) -> Vec<Vec<u8>> {
+        match fs::read_dir(path) {
+            Ok(entries) => entries
+                .flat_map(|entry| below(&entry.unwrap().path()))
+                .collect(),
+            Err(_) => vec![fs::read(path).unwrap()],
+        }
+    }
+    BTreeSet::from_iter(below(&world.path("state/evidence")))
 }
 
 /// Since its watch's first pass, this publisher has done one of everything. Beside it come

@@ -1,5 +1,5 @@
 //! A watch's copy of the publisher's days. `seen` has each file as it was first published, and
-//! `incoming` has what a pass has found to be new or different, until the pass has judged it.
+//! `.incoming` has what a pass has found to be new or different, until the pass has judged it.
 
 use std::{
     collections::BTreeMap,
@@ -15,6 +15,10 @@ use observation_roots_core::{
 use serde::Serialize;
 
 use crate::io::durable;
+
+/// The file that holds what the index has said of a day, in the format of a listing.
+pub(super) const ENTRY: &str = "index-entry.json";
+const INCOMING: &str = ".incoming";
 
 /// How a file differs from the copy in `seen`, by its hash there and now.
 #[derive(Clone, Copy, Serialize)]
@@ -51,7 +55,7 @@ impl<'a> DiskArchive<'a> {
     }
 
     pub fn incoming(&self, day: Day) -> PathBuf {
-        self.folder.join(format!("incoming/{day}"))
+        self.folder.join(INCOMING).join(day.to_string())
     }
 
     /// All that has been witnessed to be new or different.
@@ -81,7 +85,7 @@ impl<'a> DiskArchive<'a> {
     }
 
     pub fn clear_incoming(&self) -> Result<()> {
-        let incoming = self.folder.join("incoming");
+        let incoming = self.folder.join(INCOMING);
         match incoming.exists() {
             true => fs::remove_dir_all(&incoming).at(&incoming),
             false => Ok(()),

@@ -10,7 +10,7 @@ use observation_roots_core::{
 };
 
 use super::{
-    archive::{Changes, DiskArchive},
+    archive::{Changes, DiskArchive, ENTRY},
     evidence::keep_evidence,
 };
 use crate::{
@@ -18,8 +18,6 @@ use crate::{
     io::load_json,
 };
 
-/// What the index has said of a day, in the format of a listing.
-const ENTRY: &str = "index-entry.json";
 /// These change whenever a day gains a record.
 const LISTS: [&str; 2] = [ENTRY, DayListing::FILE_NAME];
 /// These faults are about a day's files, and the others about its place in the history.
@@ -121,6 +119,7 @@ impl Judge<'_> {
             let has_lost_a_record = self
                 .faults
                 .iter()
+                .filter(|fault| FAULTS_OF_FILES.contains(&fault.issue))
                 .filter_map(|fault| fault.record)
                 .any(|id| seen.join(id.file_name()).exists());
             return has_lost_a_record || before.is_some_and(|before| !self.goes_on_from(&before));
@@ -151,7 +150,7 @@ impl Judge<'_> {
 
 /// The record that a file belongs to.
 fn record_of(name: &str) -> Option<RecordId> {
-    name.split_once('.')?.0.parse().ok()
+    RecordId::from_retraction_name(name).or_else(|| name.split_once('.')?.0.parse().ok())
 }
 
 impl ChangedDay {
@@ -159,7 +158,7 @@ impl ChangedDay {
         let names = || self.changes.keys();
         let example = names()
             .find(|name| !LISTS.contains(&name.as_str()))
-            .or(names().next())?;
+            .map_or("its entry in the index", String::as_str);
         let others = match self.changes.len() - 1 {
             0 => String::new(),
             count => format!(" and {}", Count(count, "other file")),

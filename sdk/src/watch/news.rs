@@ -85,7 +85,11 @@ impl WatchState {
                 .add(Alert::new(AlertKind::Record, None, message));
         }
         for (claim, state) in newest {
-            self.outbox.add(new_record(claim, *state));
+            self.outbox.add(new_record(
+                claim,
+                *state,
+                self.retractions.contains(&claim.digest),
+            ));
         }
     }
 
@@ -213,7 +217,7 @@ fn fault(finding: &Finding) -> Problem {
     }
 }
 
-fn new_record(claim: &Claim, state: DayState) -> Alert {
+fn new_record(claim: &Claim, state: DayState, is_retracted: bool) -> Alert {
     let id = claim.id;
     let mut message = id.to_string();
     if let (Some(verdict), Some(url), Some(payment)) =
@@ -223,6 +227,9 @@ fn new_record(claim: &Claim, state: DayState) -> Alert {
             " claims {verdict} for {url:.500}, paid by {:.100}",
             payment.payer
         );
+    }
+    if is_retracted {
+        message += "; it has been retracted";
     }
     if !matches!(state, DayState::Sound | DayState::MemoOnly) {
         message += &format!("; its day's state is `{state}`, so verify it before you rely on it");

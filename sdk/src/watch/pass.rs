@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use observation_roots_core::{
     Verifier,
     audit::Pass,
-    primitives::{Location, Result},
+    ensure,
+    primitives::{Day, Location, Result},
+    public::INDEX,
     watch::Watcher,
 };
 use pollster::block_on;
@@ -19,7 +21,7 @@ use super::{
 };
 use crate::{
     alerts::{NotifyCommand, WithOutbox},
-    io::{create_private_folder, durable},
+    io::{create_private_folder, durable, sorted_names},
 };
 
 pub(crate) fn run_pass(
@@ -30,6 +32,13 @@ pub(crate) fn run_pass(
     show: impl FnOnce(&WatchReport),
 ) -> Result<Watched> {
     create_private_folder(folder)?;
+    let is_publishers = |name: &str| (name == INDEX || name.parse::<Day>().is_ok()).then_some(());
+    ensure!(
+        sorted_names(folder, is_publishers)?.is_empty(),
+        Input,
+        "{} is a publisher's folder, and a watch needs one of its own for its state",
+        folder.display()
+    );
     let _lock = durable::lock(folder)?;
     let mut state = WatchState::load(folder, verifier.deployment())?;
     let archive = DiskArchive::open(folder)?;
@@ -44,7 +53,7 @@ pub(crate) fn run_pass(
     let look = block_on(verifier.look(source, &options.audit, watcher))?;
 
     state.started_at.get_or_insert(look.time);
-    let mut report = WatchReport::new();
+    let mut report = WatchReport::new(look.time);
     match look.chain {
         Some(Ok(chain)) => state.learn_from_chain(chain),
         Some(Err(error)) => report.errors.push(error),

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use observation_roots_core::{
     audit::{AuditOptions, Finding},
-    primitives::{Day, Error, Status},
+    primitives::{Day, Error, Status, written_time},
 };
 use serde::Serialize;
 use serde_with::{DisplayFromStr, serde_as};
@@ -52,6 +52,8 @@ impl std::fmt::Debug for WatchOptions {
 pub struct WatchReport {
     /// That of an audit of the whole history, or `Pending` at best if the publisher is silent.
     pub status: Status,
+    /// When the pass was made, as in RFC 3339.
+    pub time: String,
     /// The news, with any that an earlier pass could not send.
     pub alerts: Vec<Alert>,
     /// All that stands in the way of a sound result, whether it is news or not.
@@ -72,9 +74,10 @@ pub struct WatchReport {
 }
 
 impl WatchReport {
-    pub(super) fn new() -> Self {
+    pub(super) fn new(time: i64) -> Self {
         Self {
             status: Status::Done,
+            time: written_time(time),
             alerts: Vec::new(),
             findings: Vec::new(),
             newest_day: None,

@@ -34,6 +34,7 @@ fn a_record_that_is_altered_behind_the_index_is_kept_both_ways() {
         let pass = || publisher.ask(&format!("watch {source} --state state --once --json"));
         let name = format!("{}.json", id(days_ago(3), 2));
         let file = format!("public/{}/{name}", days_ago(3));
+        let day = days_ago(3);
         let genuine = publisher.read(&file);
         publisher.edit(&file, |record| record["payment"]["amount"] = "1".into());
 
@@ -44,17 +45,17 @@ fn a_record_that_is_altered_behind_the_index_is_kept_both_ways() {
         pass().exits(1).alerts(&[]);
         let evidence = evidence(&publisher);
         assert_eq!(
-            publisher.read(&format!("{evidence}/before/{name}")),
+            publisher.read(&format!("{evidence}/before/{day}/{name}")),
             genuine
         );
         assert_eq!(
-            publisher.read(&format!("{evidence}/after/{name}")),
+            publisher.read(&format!("{evidence}/after/{day}/{name}")),
             publisher.read(&file)
         );
         publisher.write(&file, genuine);
         pass().exits(0).alerts(&[]);
         publisher
-            .ask(&format!("verify {evidence}/before/{name}"))
+            .ask(&format!("verify {evidence}/before/{day}/{name}"))
             .exits(0);
     }
 }
@@ -78,10 +79,10 @@ fn a_record_that_is_withdrawn_does_not_pass_for_withheld() {
     watch(&publisher, "").exits(1).alerts(&[]);
     let evidence = evidence(&publisher);
     publisher
-        .ask(&format!("verify {evidence}/before/{gone}.json"))
+        .ask(&format!("find {gone} --in {evidence}/before"))
         .exits(0);
     let published = |version| {
-        publisher.json(&format!("{evidence}/{version}/index-entry.json"))["day"]["published"].take()
+        publisher.json(&format!("{evidence}/{version}/index.json"))["days"][0]["published"].take()
     };
     assert_eq!(["before", "after"].map(published), [3, 2]);
 }
@@ -103,7 +104,10 @@ fn a_recent_day_that_is_dropped_is_a_fault_at_once() {
     watch(&publisher, "--offline").exits(1).alerts(&[]);
     assert!(
         publisher
-            .path(format!("{}/before/digests.json", evidence(&publisher)))
+            .path(format!(
+                "{}/before/{day}/digests.json",
+                evidence(&publisher)
+            ))
             .exists()
     );
 }
@@ -120,10 +124,9 @@ fn a_rewritten_record_that_still_holds_is_told_of_and_is_no_fault() {
     });
     watch(&publisher, "").exits(0).alerts(&["contradiction"]);
     watch(&publisher, "").exits(0).alerts(&[]);
-    let name = id(days_ago(3), 1);
+    let name = record(days_ago(3), 1);
     let corrections = |version| {
-        publisher.json(&format!("{}/{version}/{name}.json", evidence(&publisher)))["corrections"]
-            .take()
+        publisher.json(&format!("{}/{version}/{name}", evidence(&publisher)))["corrections"].take()
     };
     assert_eq!(
         ["before", "after"].map(corrections),
@@ -152,7 +155,10 @@ fn a_second_root_for_a_day_is_a_fault_even_with_no_chain_to_ask() {
         .reports("root-mismatch", day);
     pass().exits(1).alerts(&[]);
     let count = |version| {
-        publisher.json(&format!("{}/{version}/digests.json", evidence(&publisher)))["digests"]
+        publisher.json(&format!(
+            "{}/{version}/{day}/digests.json",
+            evidence(&publisher)
+        ))["digests"]
             .as_array()
             .unwrap()
             .len()
@@ -178,6 +184,13 @@ fn a_day_that_is_too_large_to_read_again_is_still_missed_at_once() {
     watch(&publisher, "")
         .exits(1)
         .alerts(&["fault", "contradiction"]);
+    publisher
+        .ask(&format!(
+            "find {} --in {}/before",
+            id(day, 700),
+            evidence(&publisher)
+        ))
+        .exits(0);
 }
 
 #[test]
@@ -265,7 +278,7 @@ fn a_reason_that_is_found_later_is_no_contradiction() {
     publisher.retract(&id, "Our fault.").exits(0);
     let publish = || publisher.ask("publish --dir work --out public").exits(0);
     publish();
-    let file = format!("public/{}/{id}.retraction.json", days_ago(3));
+    let file = format!("public/{}/retraction-{id}.json", days_ago(3));
     let forget = || publisher.edit(&file, |file| file["reason"] = Value::Null);
     forget();
     watch(&publisher, "").exits(0).alerts(&["retraction"]);

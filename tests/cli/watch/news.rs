@@ -140,7 +140,7 @@ fn a_retraction_is_news_even_while_the_host_is_down() {
     publisher.ask("publish --dir work --out public").exits(0);
     watch(&publisher, "").exits(0).alerts(&[]);
     publisher.remove(&format!(
-        "public/{}/{retracted}.retraction.json",
+        "public/{}/retraction-{retracted}.json",
         days_ago(3)
     ));
     watch(&publisher, "")
@@ -255,7 +255,7 @@ fn each_new_record_of_a_watched_seller_or_payer_is_news_once() {
     rows[3]["response"]["status"] = 503.into();
     rows[3]["seller"] = "seller-1.example".into();
     publisher.publish_rows(day, rows);
-    let parties = "--seller https://Seller-1.example/any --seller nobody.example --payer me";
+    let parties = "--seller nobody.example,https://Seller-1.example/any --payer me";
     let found = watch(&publisher, parties)
         .exits(0)
         .alerts(&["record", "record"])
@@ -266,6 +266,7 @@ fn each_new_record_of_a_watched_seller_or_payer_is_news_once() {
     );
     watch(&publisher, parties).alerts(&[]);
 
+    publisher.retract(&id(day, 10), "Our fault.").exits(0);
     publisher.write(
         "public/notified.json",
         json!({"sellers": [{"seller": "seller-1.example", "notifiedAt": day}]}).to_string(),
@@ -275,7 +276,8 @@ fn each_new_record_of_a_watched_seller_or_payer_is_news_once() {
         .exits(0);
     watch(&publisher, parties)
         .exits(0)
-        .alerts(&["record"])
+        .alerts(&["retraction", "record"])
+        .says("it has been retracted")
         .says(&format!("{} claims NOT_DELIVERED", id(day, 10)));
 }
 

@@ -91,3 +91,27 @@ fn a_state_is_one_publishers_and_a_damaged_one_is_told_of() {
         state[..state.len() / 2]
     );
 }
+
+#[test]
+fn a_mistake_in_the_options_is_not_held_against_the_publisher() {
+    let publisher = Publisher::in_sandbox();
+    publisher.build(days_ago(1), 2);
+    publisher.act("anchor --dir work --send").exits(0);
+    publisher
+        .ask("publish --dir work --out public --digests-dir apart")
+        .exits(0);
+    for options in ["--digests apart", "", "--digests apart"] {
+        watch(&publisher, options).exits(0).alerts(&[]);
+    }
+    watch(&publisher, "--digests aprat")
+        .exits(2)
+        .says("no folder aprat");
+    for state in ["public", "work"] {
+        let before = publisher.files(state);
+        publisher
+            .ask(&format!("watch public --once --state {state}"))
+            .exits(2)
+            .says("one of its own");
+        assert!(publisher.files(state) == before);
+    }
+}

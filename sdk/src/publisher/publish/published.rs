@@ -14,6 +14,8 @@ pub struct Published {
     pub records: u64,
     /// How many of those this run published.
     pub added: u64,
+    /// How many retractions this run published, or put right.
+    pub retractions_added: usize,
     /// How many records are in a root and not public.
     pub withheld: u64,
     /// The days that are built and not anchored yet, and so were left out.

@@ -13,7 +13,10 @@ use super::{
     strays::{find_stray, stray_error},
     trust_files::NamedKey,
 };
-use crate::{io::durable, publisher::store::built_days};
+use crate::{
+    io::durable,
+    publisher::store::{Retractions, built_days},
+};
 
 /// Publishes the anchored days of a working folder in `out`. It only ever adds to what is there,
 /// and checks every day before it writes any.
@@ -59,6 +62,12 @@ pub fn publish(
     publishing.prepare()?;
     for plan in plans.into_iter().flatten() {
         publishing.apply(plan)?;
+    }
+    // Only the job asks the chain about these.
+    for id in Retractions::of(folder).unconfirmed()? {
+        publishing.warnings.push(format!(
+            "the retraction of {id} was not seen to land; if it has, retract it again with the same reason, and publish again"
+        ));
     }
     publishing.finish(deployment, &keys, unanchored_days)
 }

@@ -229,9 +229,8 @@ impl<'a> Publishing<'a> {
         self.policy.sellers.memory.save()?;
         self.warnings
             .extend(write_trust_files(self.site.extras(), trusted, keys)?);
-        self.due_retractions()?
-            .iter()
-            .try_for_each(DueRetraction::publish)?;
+        let retractions = self.due_retractions()?;
+        retractions.iter().try_for_each(DueRetraction::publish)?;
         update_lookups(self.site, &self.catalog, &self.sound_days, false)?;
         self.catalog.save(self.policy.notified.len())?;
         self.add_closing_warnings();
@@ -247,6 +246,7 @@ impl<'a> Publishing<'a> {
             days: days.len(),
             records: total(|day| day.published),
             added: self.added,
+            retractions_added: retractions.len(),
             withheld: total(ListedDay::withheld),
             unanchored_days,
             warnings: std::mem::take(&mut self.warnings),

@@ -1,12 +1,15 @@
 //! `private/retractions`: the file of each retraction that is on chain, and the reason of each that
 //! may be on its way there.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use observation_roots_core::{
     deployment::Retraction,
     json,
-    primitives::{Digest, Hash32, Result, Version},
+    primitives::{Digest, Hash32, RecordId, Result, Version},
     public::{MAX_RETRACTION_FILE_BYTES, RetractionFile},
 };
 use serde::{Deserialize, Serialize};
@@ -17,7 +20,7 @@ use crate::io::{
 
 pub(crate) struct Retractions(PathBuf);
 
-/// It is kept under its hash, so that of two attempts with other words either may land.
+/// It is kept under its record and its hash, so that of two attempts with other words either may land.
 #[derive(Serialize, Deserialize)]
 struct Reason {
     version: Version<1>,
@@ -30,17 +33,17 @@ impl Retractions {
     }
 
     /// Keeps a reason before its hash goes on chain.
-    pub fn keep_reason(&self, reason: &str) -> Result<()> {
+    pub fn keep_reason(&self, id: RecordId, reason: &str) -> Result<()> {
         let kept = Reason {
             version: Version,
             reason: reason.to_owned(),
         };
-        self.write(&self.reason_path(Hash32::sha256(reason)), &kept)
+        self.write(&self.reason_path(id, Hash32::sha256(reason)), &kept)
     }
 
     pub fn kept_reason(&self, retraction: &Retraction) -> Option<String> {
         let kept: Reason = load_json(
-            &self.reason_path(retraction.reason_hash),
+            &self.reason_path(retraction.id, retraction.reason_hash),
             MAX_RETRACTION_FILE_BYTES,
         )
         .ok()?;
@@ -75,13 +78,24 @@ impl Retractions {
         Ok(files)
     }
 
+    /// The records whose retraction has been begun, and has not been seen to land.
+    pub fn unconfirmed(&self) -> Result<BTreeSet<RecordId>> {
+        if !self.0.exists() {
+            return Ok(BTreeSet::new());
+        }
+        let begun = BTreeSet::from_iter(sorted_names(&self.0, |name| {
+            name.split_once('.')?.0.parse().ok()
+        })?);
+        Ok(&begun - &self.confirmed()?.iter().map(|file| file.id).collect())
+    }
+
     /// A stolen posting key can give two retractions one id, and never one digest.
     fn confirmed_path(&self, digest: Digest) -> PathBuf {
         self.0.join(format!("{digest}.json"))
     }
 
-    fn reason_path(&self, hash: Hash32) -> PathBuf {
-        self.0.join(format!("reason-{hash}.json"))
+    fn reason_path(&self, id: RecordId, hash: Hash32) -> PathBuf {
+        self.0.join(format!("{id}.{hash}.reason.json"))
     }
 
     fn write(&self, path: &Path, contents: &impl Serialize) -> Result<()> {
