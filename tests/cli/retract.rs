@@ -263,6 +263,11 @@ fn an_audit_notes_each_and_finds_one_that_the_folder_leaves_out() {
         .exits(0)
         .says("No retraction was looked for.");
 
+    publisher.edit(&file_of(3), |file| {
+        let same_time = file["retractedAt"].as_str().unwrap().replace('Z', "+00:00");
+        file["retractedAt"] = same_time.into();
+    });
+    audit().exits(0).says(REASON);
     for (field, value) in [
         ("reason", "Nicer words."),
         ("retractedAt", "2026-01-01T00:00:00Z"),

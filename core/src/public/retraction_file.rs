@@ -1,5 +1,6 @@
 //! The file beside a retracted record. The chain vouches for it, by the hash of its reason.
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -41,11 +42,10 @@ impl RetractionFile {
 
     /// Whether all that it says is what the chain says.
     pub fn describes(&self, retraction: &Retraction) -> bool {
-        let due = Self {
-            reason: self.reason_of(retraction),
-            ..Self::of(retraction)
-        };
-        *self == due
+        let time = self.retracted_at.parse().map(Timestamp::as_second);
+        (self.id, self.digest) == (retraction.id, retraction.digest)
+            && time.ok() == Some(retraction.time)
+            && self.reason == self.reason_of(retraction)
     }
 
     /// Its reason, if that is the one that `retraction` has the hash of.
