@@ -12,10 +12,10 @@ use serde_json::json;
 use solana_transaction::Transaction;
 
 use crate::{
-    cli::upgrade::{deploy_the_release, go_on_after_the_upgrade},
+    cli::upgrade::{WATCH, deploy_the_release, go_on_after_the_upgrade, look_before_the_upgrade},
     support::{
         node::{Node, Reply, forward},
-        publisher::{Publisher, days_ago, id, record},
+        publisher::{Publisher, days_ago, id},
         validator::{Validator, wait_until},
     },
 };
@@ -46,12 +46,7 @@ fn a_killed_upgrade_goes_on_and_then_an_old_record_is_retracted() {
     let publisher = Publisher::uninitialized(&validator.url, validator.payer.insecure_clone());
     deploy_the_release(&publisher);
     let day = days_ago(2);
-    let watch = "watch public --state watched --once";
-    publisher.ask(watch).exits(0);
-    publisher
-        .ask(&format!("verify public/{}", record(day, 1)))
-        .exits(0)
-        .says("none was looked for");
+    look_before_the_upgrade(&publisher);
     let upgrade = |node: &Node| {
         format!(
             "deploy new.so --upgrade --deployment deployment.json -k payer.json -u {} --send",
@@ -81,7 +76,7 @@ fn a_killed_upgrade_goes_on_and_then_an_old_record_is_retracted() {
     wait_until(|| slot() > upgraded);
     go_on_after_the_upgrade(&publisher);
     publisher
-        .ask(watch)
+        .ask(WATCH)
         .exits(0)
         .says("program-changed")
         .says("It was our own fault.");

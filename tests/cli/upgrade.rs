@@ -8,6 +8,8 @@ use crate::support::{
     readdressed,
 };
 
+pub const WATCH: &str = "watch public --state watched --once";
+
 /// Deploys the released program as `deployment.json`, and publishes a day on it.
 pub fn deploy_the_release(publisher: &Publisher) -> Pubkey {
     let address = publisher.new_keypair("program.json");
@@ -24,6 +26,15 @@ fn deploy(publisher: &Publisher, file: &str) -> String {
         "deploy {file} --program-keypair program.json --observer {} -k payer.json -u {} --out deployment.json --send",
         publisher.observer, publisher.url
     )
+}
+
+/// Starts a watch, and verifies a record on the program that has no retractions.
+pub fn look_before_the_upgrade(publisher: &Publisher) {
+    publisher.ask(WATCH).exits(0);
+    publisher
+        .ask(&format!("verify public/{}", record(days_ago(2), 1)))
+        .exits(0)
+        .says("the program has no retractions, so none was looked for");
 }
 
 /// Holds the upgraded deployment to its old records, and retracts one of them.
@@ -63,12 +74,7 @@ fn an_upgrade_keeps_the_days_and_brings_retractions() {
     let publisher = Publisher::in_sandbox();
     let address = deploy_the_release(&publisher);
     let day = days_ago(2);
-    let watch = "watch public --state watched --once";
-    publisher.ask(watch).exits(0);
-    publisher
-        .ask(&format!("verify public/{}", record(day, 1)))
-        .exits(0)
-        .says("the program has no retractions, so none was looked for");
+    look_before_the_upgrade(&publisher);
     for command in ["audit public", "find --payer buyer --in public"] {
         publisher
             .ask(command)
@@ -123,6 +129,6 @@ fn an_upgrade_keeps_the_days_and_brings_retractions() {
     let before = sent();
     publisher.act("deploy new.so --upgrade --send").exits(0);
     assert_eq!(sent(), before + 1);
-    publisher.ask(watch).exits(0).says("program-changed");
+    publisher.ask(WATCH).exits(0).says("program-changed");
     go_on_after_the_upgrade(&publisher);
 }
