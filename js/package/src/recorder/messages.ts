@@ -26,18 +26,20 @@ export class Messages {
   /** A version 1 payment does not say what it pays for, so the latest terms are kept, oldest first. */
   private readonly terms: { url: string; accepts: Fields[]; extensions: object }[] = [];
 
-  /** Gives the response back at once, and reads a copy of it if it holds version 1 terms. */
+  /** Gives the response back at once, and reads a copy of it if it may hold version 1 terms. */
   noteTerms({ url }: Request, response: Response): Response {
-    if (response.status !== 402 || response.headers.has("payment-required")) return response;
-    const remember = (text = ""): void => {
-      const { accepts, extensions } = fieldsOf(JSON.parse(text));
-      if (!Array.isArray(accepts)) return;
-      const entries = accepts.map((entry) => ({ ...strings(entry, ENTRY_FIELDS), maxTimeoutSeconds: secondsIn(entry) }));
-      this.terms.push({ url, accepts: entries, extensions: offersIn(extensions) });
-      if (this.terms.length > REMEMBERED_TERMS) this.terms.shift();
+    if (response.status !== 402) return response;
+    // Some clients read only the body, and others prefer the header, whatever its version.
+    const readHeader = async (): Promise<void> => {
+      const terms = decode(response.headers.get("payment-required") ?? "");
+      if (terms.x402Version === 1) this.remember(url, terms);
+    };
+    const readBody = async (): Promise<void> => {
+      const text = await textOf(response, MAX_TERMS_BYTES, MAX_TERMS_MS);
+      this.remember(url, fieldsOf(JSON.parse(text ?? "")));
     };
     // The client refuses terms that are not JSON, so nothing is paid on those.
-    textOf(response, MAX_TERMS_BYTES, MAX_TERMS_MS).then(remember).catch(() => undefined);
+    void Promise.allSettled([readHeader(), readBody()]);
     return response;
   }
 
@@ -58,6 +60,13 @@ export class Messages {
     const accepts = [...new Map(offered.flatMap((terms) => terms.accepts).map((entry) => [JSON.stringify(entry), entry])).values()];
     const terms = encode({ accepts, extensions: offered.at(-1)?.extensions });
     return { x402: { terms, payment }, timeLimitMs: timeLimitOf(accepts) };
+  }
+
+  private remember(url: string, { accepts, extensions }: Fields): void {
+    if (!Array.isArray(accepts)) return;
+    const entries = accepts.map((entry) => ({ ...strings(entry, ENTRY_FIELDS), maxTimeoutSeconds: secondsIn(entry) }));
+    this.terms.push({ url, accepts: entries, extensions: offersIn(extensions) });
+    if (this.terms.length > REMEMBERED_TERMS) this.terms.shift();
   }
 }
 

@@ -1,0 +1,45 @@
+import { readFileSync } from "node:fs";
+import { expect } from "@playwright/test";
+import { type Buyer, test } from "./support/buyer.js";
+import { data } from "./support/shell.js";
+
+interface Call {
+  request: { headers: Record<string, string> };
+  response: { status: number; headers: Record<string, string>; body: string };
+}
+
+/** Nothing is sent there, since the tests that name it bring their own `fetch`. */
+const NOWHERE = "http://127.0.0.1:1/weather";
+
+function exchange(name: string): { calls: [Call, Call]; payment: object } {
+  return JSON.parse(readFileSync(data(`x402/exchange-${name}.json`), "utf8"));
+}
+
+function answer({ response }: Call): Response {
+  return new Response(response.body, response);
+}
+
+function lastEvent(buyer: Buyer, type: string) {
+  return buyer.recording().split("\n").filter(Boolean).map((line) => JSON.parse(line)).findLast((event) => event.type === type);
+}
+
+const PLACES: Record<string, (terms: string) => [body: string, headers: Record<string, string>]> = {
+  "beside a version 2 header": (terms) => [terms, exchange("v2-evm").calls[0].response.headers],
+  "beside a header that cannot be read": (terms) => [terms, { "payment-required": "?" }],
+  "in the header": (terms) => ["{}", { "payment-required": btoa(terms) }],
+};
+
+for (const [place, put] of Object.entries(PLACES)) {
+  test(`version 1 terms ${place} give a record`, async ({ buyer, recorder }) => {
+    const { calls: [asked, served], payment } = exchange("v1-evm");
+    const [body, headers] = put(asked.response.body);
+    await buyer.setUpJob();
+    const answers = [new Response(body, { status: 402, headers }), answer(served)];
+    const recorded = recorder.record(async () => answers.shift() ?? Response.error(), { dir: buyer.path("input") });
+    expect(await (await recorded(NOWHERE)).text()).toBe(body);
+    await (await recorded(NOWHERE, { headers: served.request.headers })).text();
+    expect(JSON.parse(atob(lastEvent(buyer, "x402-attempt").x402.terms)).accepts).not.toEqual([]);
+    await buyer.run("run --send");
+    expect(buyer.records()).toMatchObject([{ payment }]);
+  });
+}
