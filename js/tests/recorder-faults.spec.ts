@@ -43,3 +43,19 @@ for (const [place, put] of Object.entries(PLACES)) {
     expect(buyer.records()).toMatchObject([{ payment }]);
   });
 }
+
+test("a recorder around the client says that it has missed a payment", async ({ buyer, recorder }) => {
+  const errorsOf = async (call: Call, headers = {}): Promise<string[]> => {
+    const errors: string[] = [];
+    const recorded = recorder.record(async () => answer(call), { dir: buyer.path("input"), onError: ({ message }) => errors.push(message) });
+    expect(await (await recorded(NOWHERE, { headers })).text()).toBe(call.response.body);
+    return errors;
+  };
+  for (const name of ["v1-evm", "v2-evm"]) {
+    const [asked, served] = exchange(name).calls;
+    expect(await errorsOf(served)).toEqual([expect.stringContaining("wrapFetchWithPayment(record(")]);
+    expect(await errorsOf(served, { "x-payment": "?" })).toEqual([expect.stringContaining("not JSON")]);
+    expect(await errorsOf(served, served.request.headers)).toEqual([]);
+    expect(await errorsOf(asked)).toEqual([]);
+  }
+});

@@ -2,7 +2,7 @@
 
 import { BodyDigest } from "./digest.js";
 import { type Attempt, Journal } from "./journal.js";
-import { Messages, settlementOf } from "./messages.js";
+import { Messages, paymentHeaderOf, settlementOf } from "./messages.js";
 import { textOf } from "./text.js";
 import { type Pace, watched } from "./watched.js";
 
@@ -11,7 +11,7 @@ export interface RecorderOptions {
   dir: string;
   /** Also keeps each response's body, in `bodies` below `dir`, so that it can be disclosed. */
   keepBodies?: boolean;
-  /** Is told when something cannot be written. The purchase goes on. The default is a process warning. */
+  /** Is told when a purchase cannot be recorded in full. The purchase goes on. The default is a process warning. */
   onError?: (error: Error) => void;
 }
 
@@ -22,6 +22,8 @@ const MAX_PAUSE_MS = 1_000;
 const MAX_TIMER_MS = 2 ** 31 - 1;
 /** Node.js gives these when a time limit of the buyer's own has passed, or its own agent was closed. */
 const OWN_FAULTS = ["UND_ERR_HEADERS_TIMEOUT", "UND_ERR_BODY_TIMEOUT", "UND_ERR_DESTROYED", "UND_ERR_CLOSED", "UND_ERR_RES_EXCEEDED_MAX_SIZE"];
+const UNSEEN_PAYMENT =
+  "an answer has a settlement, but no payment passed the recorder; put it inside the client, as in wrapFetchWithPayment(record(fetch, options), client)";
 
 /** Wraps the `fetch` that an x402 client is given, as in `wrapFetchWithPayment(record(fetch, { dir }), client)`. */
 export function record(fetch: typeof globalThis.fetch, options: RecorderOptions): typeof globalThis.fetch {
@@ -34,7 +36,12 @@ export function record(fetch: typeof globalThis.fetch, options: RecorderOptions)
   return async (input, init) => {
     const request = input instanceof Request && !init ? input : new Request(input, init);
     const payment = await messages.paymentIn(request).catch(journal.report);
-    if (!payment) return messages.noteTerms(request, await fetch(request));
+    if (!payment) {
+      const response = await fetch(request);
+      // A payment that could not be read has been reported already.
+      if (settlementOf(response) !== null && paymentHeaderOf(request) === null) journal.report(UNSEEN_PAYMENT);
+      return messages.noteTerms(request, response);
+    }
 
     const attempt = await journal.begin({ ...(await describe(request)), x402: payment.x402 });
     const response = await send(() => fetch(request), request, attempt, payment.timeLimitMs);

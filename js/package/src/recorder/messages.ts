@@ -43,8 +43,8 @@ export class Messages {
     return response;
   }
 
-  async paymentIn({ url, headers }: Request): Promise<Payment | undefined> {
-    const header = headers.get("payment-signature") ?? headers.get("x-payment");
+  async paymentIn(request: Request): Promise<Payment | undefined> {
+    const header = paymentHeaderOf(request);
     if (header === null) return undefined;
     const sent = decode(header);
     const payment = { ...strings(sent, ["scheme", "network"]), payload: unspendable(fieldsOf(sent.payload)) };
@@ -56,7 +56,7 @@ export class Messages {
     // The client has read its terms by now, and this lets our copy catch up.
     await setImmediate();
     // Calls to one URL may overlap, so all its terms are kept, and the job finds the entry that is paid.
-    const offered = this.terms.filter((terms) => terms.url === url);
+    const offered = this.terms.filter((terms) => terms.url === request.url);
     const accepts = [...new Map(offered.flatMap((terms) => terms.accepts).map((entry) => [JSON.stringify(entry), entry])).values()];
     const terms = encode({ accepts, extensions: offered.at(-1)?.extensions });
     return { x402: { terms, payment }, timeLimitMs: timeLimitOf(accepts) };
@@ -68,6 +68,10 @@ export class Messages {
     this.terms.push({ url, accepts: entries, extensions: offersIn(extensions) });
     if (this.terms.length > REMEMBERED_TERMS) this.terms.shift();
   }
+}
+
+export function paymentHeaderOf({ headers }: Request): string | null {
+  return headers.get("payment-signature") ?? headers.get("x-payment");
 }
 
 export function settlementOf({ headers }: Response): string | null {
