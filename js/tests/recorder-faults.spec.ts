@@ -1,4 +1,7 @@
 import { readFileSync } from "node:fs";
+import type { ServerResponse } from "node:http";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import { expect } from "@playwright/test";
 import { type Buyer, test } from "./support/buyer.js";
 import { data } from "./support/shell.js";
@@ -19,8 +22,17 @@ function answer({ response }: Call): Response {
   return new Response(response.body, response);
 }
 
-function lastEvent(buyer: Buyer, type: string) {
-  return buyer.recording().split("\n").filter(Boolean).map((line) => JSON.parse(line)).findLast((event) => event.type === type);
+function events(buyer: Buyer, type: string) {
+  return buyer.recording().split("\n").filter(Boolean).map((line) => JSON.parse(line)).filter((event) => event.type === type);
+}
+
+function paid(): RequestInit {
+  return { headers: exchange("v2-evm").calls[1].request.headers };
+}
+
+function collectGarbage(): void {
+  setFlagsFromString("--expose-gc");
+  runInNewContext("gc")();
 }
 
 const PLACES: Record<string, (terms: string) => [body: string, headers: Record<string, string>]> = {
@@ -38,7 +50,7 @@ for (const [place, put] of Object.entries(PLACES)) {
     const recorded = recorder.record(async () => answers.shift() ?? Response.error(), { dir: buyer.path("input") });
     expect(await (await recorded(NOWHERE)).text()).toBe(body);
     await (await recorded(NOWHERE, { headers: served.request.headers })).text();
-    expect(JSON.parse(atob(lastEvent(buyer, "x402-attempt").x402.terms)).accepts).not.toEqual([]);
+    expect(JSON.parse(atob(events(buyer, "x402-attempt")[0].x402.terms)).accepts).not.toEqual([]);
     await buyer.run("run --send");
     expect(buyer.records()).toMatchObject([{ payment }]);
   });
@@ -58,4 +70,31 @@ test("a recorder around the client says that it has missed a payment", async ({ 
     expect(await errorsOf(served, served.request.headers)).toEqual([]);
     expect(await errorsOf(asked)).toEqual([]);
   }
+});
+
+test("a response that is dropped unread closes its connection, and one that is held does not", async ({ buyer, recorder, servers }) => {
+  const open = new Set<ServerResponse>();
+  const { url } = await servers.start((_, response) => {
+    open.add(response.on("close", () => open.delete(response)));
+    response.write("first");
+  });
+  const recorded = recorder.record(fetch, { dir: buyer.path("input"), keepBodies: true });
+  const dropOne = async (): Promise<number> => (await recorded(url, paid())).status;
+  const holdOnlyTheBody = async (): Promise<Response> => new Response((await recorded(url, paid())).body);
+  const readOneThatIsCut = async (): Promise<void> => {
+    const response = await recorded(url, paid());
+    open.forEach((stream) => stream.destroy());
+    await expect(response.text()).rejects.toThrow();
+  };
+  await readOneThatIsCut();
+  const held = await holdOnlyTheBody();
+  for (let n = 0; n < 20; n++) expect(await dropOne()).toBe(200);
+
+  await expect.poll(() => (collectGarbage(), open.size)).toBe(1);
+  open.forEach((stream) => stream.end(" and last"));
+  expect(await held.text()).toBe("first and last");
+  const ends = events(buyer, "x402-end");
+  expect(ends).toHaveLength(22);
+  expect(ends.slice(1)).toMatchObject([...Array(20).fill({ ending: "abandoned", wasWaiting: false }), { ending: "complete" }]);
+  expect(buyer.files("input", /\.part$/)).toEqual([]);
 });

@@ -15,6 +15,9 @@ export interface Observer {
   onError(error: unknown, pace: Pace): void;
 }
 
+/** `fetch` closes the connection of a body that has been dropped, but not while we hold its reader. */
+const dropped = new FinalizationRegistry<() => Promise<void>>((cancel) => cancel().catch(() => undefined));
+
 /** Nothing is read ahead of the caller, so a body of any size takes no memory. */
 export function watched(response: Response, observer: Observer): Response {
   if (!response.body) {
@@ -36,12 +39,18 @@ export function watched(response: Response, observer: Observer): Response {
     const { value } = await reader.read();
     return value?.length === 0 ? next() : value;
   };
+  const cancel = (reason?: unknown): Promise<void> => {
+    if (!hasEnded) observer.onCancel(pace());
+    hasEnded = true;
+    return reader.cancel(reason);
+  };
   const body = new ReadableStream({
     type: "bytes",
     async pull(controller) {
       setReading(true);
       const chunk = await next().catch((error: unknown) => {
         if (!hasEnded) observer.onError(error, pace());
+        hasEnded = true;
         throw error;
       });
       setReading(false);
@@ -57,12 +66,10 @@ export function watched(response: Response, observer: Observer): Response {
         controller.byobRequest?.respond(0);
       }
     },
-    cancel(reason) {
-      if (!hasEnded) observer.onCancel(pace());
-      hasEnded = true;
-      return reader.cancel(reason);
-    },
+    cancel,
   });
+  // A caller may keep the stream and drop the response. No closure here may name `body`, or it would never be collected.
+  dropped.register(body, cancel);
   // A server may send a status that the constructor refuses.
   return likeness(response, new Response(body, { status: Math.min(response.status, 599), headers: response.headers }));
 }
