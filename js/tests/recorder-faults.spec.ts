@@ -98,3 +98,41 @@ test("a response that is dropped unread closes its connection, and one that is h
   expect(ends.slice(1)).toMatchObject([...Array(20).fill({ ending: "abandoned", wasWaiting: false }), { ending: "complete" }]);
   expect(buyer.files("input", /\.part$/)).toEqual([]);
 });
+
+test("a transaction is kept only if it is Solana's, and then without its signatures", async ({ buyer, recorder }) => {
+  const recorded = recorder.record(async () => new Response(), { dir: buyer.path("input") });
+  const kept = async (network: string | undefined, bytes: Buffer): Promise<unknown[]> => {
+    const payload = { transaction: bytes.toString("base64") };
+    for (const sent of [{ network, payload }, { accepted: { network }, payload }]) {
+      await recorded(NOWHERE, { headers: { "x-payment": btoa(JSON.stringify(sent)) } });
+    }
+    return events(buyer, "x402-attempt").slice(-2).map(({ x402 }) => x402.payment.payload);
+  };
+  const sent = JSON.parse(atob(new Headers(exchange("v2-solana").calls[1].request.headers).get("payment-signature") ?? ""));
+  const solana: string = sent.accepted.network;
+  const signed = Buffer.from(sent.payload.transaction, "base64");
+  const blanked = (bytes: Buffer): Buffer => Buffer.from(bytes).fill(0, 1, 129);
+  const legacy = Buffer.concat([signed.subarray(0, 129), signed.subarray(130, -1)]);
+  const longData = Buffer.concat([legacy.subarray(0, 132), Buffer.of(2), Buffer.alloc(96, 1), Buffer.of(1, 1, 0, 0xc8, 1), Buffer.alloc(200, 2)]);
+  const withTable = Buffer.concat([signed.subarray(0, -1), Buffer.of(1), Buffer.alloc(32, 3), Buffer.of(1, 0, 2, 1, 2)]);
+  for (const [network, bytes] of [[solana, signed], ["solana", legacy], ["solana-devnet", longData], [solana, withTable]] as const) {
+    expect(await kept(network, bytes)).toEqual(Array(2).fill({ transaction: blanked(bytes).toString("base64") }));
+  }
+
+  // An envelope of Stellar starts with its type, and ends with its signatures.
+  const stellar = Buffer.concat([Buffer.of(0, 0, 0, 2), Buffer.alloc(300, 7)]);
+  for (const [what, network, bytes] of [
+    ["Stellar", "stellar:testnet", stellar],
+    ["Stellar under Solana's name", solana, stellar],
+    ["another chain", "aptos:1", signed],
+    ["a name like Solana's", "solanaceae:1", signed],
+    ["no chain", undefined, signed],
+    ["bytes that start with a small number", solana, Buffer.alloc(400, 1)],
+    ["signatures at the end", solana, Buffer.concat([Buffer.of(0x81), signed])],
+    ["more after the message", solana, Buffer.concat([signed, Buffer.alloc(64, 9)])],
+    ["half a message", solana, signed.subarray(0, 200)],
+    ["consent that is not among the signatures", solana, blanked(signed)],
+  ] as const) {
+    expect(await kept(network, bytes), what).toEqual([{}, {}]);
+  }
+});

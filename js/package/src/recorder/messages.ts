@@ -1,6 +1,7 @@
 // Takes from the protocol's messages what the job needs, and nothing that could be spent.
 
 import { setImmediate } from "node:timers/promises";
+import { withoutSignatures } from "./solana.js";
 import { textOf } from "./text.js";
 
 type Fields = Record<string, unknown>;
@@ -20,7 +21,6 @@ const MAX_TERMS_BYTES = 1_000_000;
 const MAX_TERMS_MS = 300_000;
 const MAX_OFFERS_LENGTH = 100_000;
 const REMEMBERED_TERMS = 1_000;
-const SIGNATURE_BYTES = 64;
 
 export class Messages {
   /** A version 1 payment does not say what it pays for, so the latest terms are kept, oldest first. */
@@ -47,7 +47,8 @@ export class Messages {
     const header = paymentHeaderOf(request);
     if (header === null) return undefined;
     const sent = decode(header);
-    const payment = { ...strings(sent, ["scheme", "network"]), payload: unspendable(fieldsOf(sent.payload)) };
+    const { network } = fieldsOf(sent.accepted || sent);
+    const payment = { ...strings(sent, ["scheme", "network"]), payload: unspendable(fieldsOf(sent.payload), network) };
     if (sent.accepted) {
       const terms = encode({ extensions: offersIn(sent.extensions) });
       return { x402: { accepted: strings(sent.accepted, ENTRY_FIELDS), terms, payment }, timeLimitMs: timeLimitOf([sent.accepted]) };
@@ -78,15 +79,11 @@ export function settlementOf({ headers }: Response): string | null {
   return headers.get("payment-response") ?? headers.get("x-payment-response");
 }
 
-function unspendable({ authorization, permit2Authorization, transaction }: Fields): object {
+/** Keeps only what is known to be unspendable, so a payload of any other shape leaves nothing. */
+function unspendable({ authorization, permit2Authorization, transaction }: Fields, network: unknown): object {
   if (authorization) return { authorization: strings(authorization, AUTHORIZATION_FIELDS) };
   if (permit2Authorization) return { permit2Authorization: strings(permit2Authorization, ["from", "nonce", "deadline"]) };
-  if (typeof transaction !== "string") return {};
-  const bytes = Buffer.from(transaction, "base64");
-  const signatures = bytes[0] ?? 0;
-  // A newer format has its signatures elsewhere, and marks itself with the high bit.
-  if (signatures >= 0x80 || bytes.length <= 1 + signatures * SIGNATURE_BYTES) return {};
-  return { transaction: bytes.fill(0, 1, 1 + signatures * SIGNATURE_BYTES).toString("base64") };
+  return { transaction: withoutSignatures(transaction, network) };
 }
 
 /** Other extensions may carry the buyer's signatures, such as a permit. */
