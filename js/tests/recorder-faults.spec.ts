@@ -136,3 +136,34 @@ test("a transaction is kept only if it is Solana's, and then without its signatu
     expect(await kept(network, bytes), what).toEqual([{}, {}]);
   }
 });
+
+test("an end that follows an error has the code of its cause", async ({ buyer, recorder, servers }) => {
+  const coded = (code: unknown): Error => Object.assign(new Error("private"), { code });
+  const endless = new Error();
+  endless.cause = endless;
+  for (const [cause, code, ending] of [
+    [coded("ENETDOWN"), "ENETDOWN", "cut"],
+    [coded("UND_ERR_BODY_TIMEOUT"), "UND_ERR_BODY_TIMEOUT", "abandoned"],
+    [new AggregateError([new Error(), coded("ENETUNREACH"), coded("ETIMEDOUT")]), "ENETUNREACH", "cut"],
+    [new Error("wrapped", { cause: coded("EAI_AGAIN") }), "EAI_AGAIN", "cut"],
+    [coded("ENOT plain"), undefined, "cut"],
+    [coded(20), undefined, "cut"],
+    [endless, undefined, "cut"],
+    [undefined, undefined, "abandoned"],
+  ] as const) {
+    const error = new TypeError("fetch failed", { cause });
+    const beforeAnswer = (): Promise<Response> => Promise.reject(error);
+    const insideBody = async (): Promise<Response> => new Response(new ReadableStream({ pull: (stream) => stream.error(error) }));
+    for (const failing of [beforeAnswer, insideBody]) {
+      const read = recorder.record(failing, { dir: buyer.path("input") })(NOWHERE, paid()).then((response) => response.text());
+      expect((await read.catch((thrown) => thrown)) === error).toBe(true);
+      const end = events(buyer, "x402-end").at(-1);
+      expect([end.cause, end.ending], failing.name).toEqual([code, ending]);
+    }
+  }
+
+  const { url } = await servers.start(({ socket }) => socket.resetAndDestroy());
+  await expect(recorder.record(fetch, { dir: buyer.path("input") })(url, paid())).rejects.toThrow();
+  expect(events(buyer, "x402-end").at(-1)).toMatchObject({ ending: "cut", cause: "ECONNRESET" });
+  expect(buyer.recording()).not.toContain("private");
+});

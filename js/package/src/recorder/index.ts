@@ -2,7 +2,7 @@
 
 import { BodyDigest } from "./digest.js";
 import { type Attempt, Journal } from "./journal.js";
-import { Messages, paymentHeaderOf, settlementOf } from "./messages.js";
+import { Messages, fieldsOf, paymentHeaderOf, settlementOf } from "./messages.js";
 import { textOf } from "./text.js";
 import { type Pace, watched } from "./watched.js";
 
@@ -22,6 +22,9 @@ const MAX_PAUSE_MS = 1_000;
 const MAX_TIMER_MS = 2 ** 31 - 1;
 /** Node.js gives these when a time limit of the buyer's own has passed, or its own agent was closed. */
 const OWN_FAULTS = ["UND_ERR_HEADERS_TIMEOUT", "UND_ERR_BODY_TIMEOUT", "UND_ERR_DESTROYED", "UND_ERR_CLOSED", "UND_ERR_RES_EXCEEDED_MAX_SIZE"];
+const PLAIN_CODE = /^[A-Z0-9_]{1,100}$/;
+/** An error may be its own cause. */
+const MAX_CAUSE_DEPTH = 4;
 const UNSEEN_PAYMENT =
   "an answer has a settlement, but no payment passed the recorder; put it inside the client, as in wrapFetchWithPayment(record(fetch, options), client)";
 
@@ -54,15 +57,18 @@ export function record(fetch: typeof globalThis.fetch, options: RecorderOptions)
 
     const digest = new BodyDigest(keepBodies ? journal.bodies : undefined, journal.report);
     const end = (ending: string, more = {}): void => attempt.note("x402-end", { ending, ...more, ...digest.finish(ending !== "abandoned") });
-    const giveUp = ({ waitedMs }: Pace): void => {
+    const giveUp = ({ waitedMs }: Pace, cause?: string): void => {
       const isOverdue = digest.bytes === 0 && waitedMs !== undefined && waitedMs >= payment.timeLimitMs;
-      end(isOverdue ? "overdue" : "abandoned", { wasWaiting: waitedMs !== undefined });
+      end(isOverdue ? "overdue" : "abandoned", { wasWaiting: waitedMs !== undefined, cause });
     };
     return watched(response, {
       onChunk: (chunk) => digest.add(chunk),
       onClose: () => end("complete"),
       onCancel: giveUp,
-      onError: (error, pace) => (endingOf(error, request) === "cut" && pace.longestPauseMs < MAX_PAUSE_MS ? end("cut") : giveUp(pace)),
+      onError: (error, pace) => {
+        const isCut = endingOf(error, request) === "cut" && pace.longestPauseMs < MAX_PAUSE_MS;
+        return isCut ? end("cut", { cause: causeOf(error) }) : giveUp(pace, causeOf(error));
+      },
     });
   };
 }
@@ -79,7 +85,7 @@ async function send(call: () => Promise<Response>, request: Request, attempt: At
   try {
     return await call();
   } catch (error) {
-    attempt.note("x402-end", { ending: endingOf(error, request) });
+    attempt.note("x402-end", { ending: endingOf(error, request), cause: causeOf(error) });
     throw error;
   } finally {
     clearTimeout(overdue);
@@ -90,4 +96,12 @@ async function send(call: () => Promise<Response>, request: Request, attempt: At
 function endingOf(error: unknown, request: Request): string {
   if (request.signal.aborted || !(error instanceof TypeError) || !(error.cause instanceof Error)) return "abandoned";
   return "code" in error.cause && OWN_FAULTS.includes(String(error.cause.code)) ? "abandoned" : "cut";
+}
+
+/** The first code among an error's causes, such as `ECONNRESET`. A host with several addresses fails with one error for each. */
+function causeOf(error: unknown, depth = MAX_CAUSE_DEPTH): string | undefined {
+  if (depth === 0) return undefined;
+  const causes: unknown[] = [fieldsOf(error).cause, ...(error instanceof AggregateError ? error.errors : [])];
+  const codes = causes.flatMap((cause) => [fieldsOf(cause).code, causeOf(cause, depth - 1)]);
+  return codes.find((code): code is string => typeof code === "string" && PLAIN_CODE.test(code));
 }

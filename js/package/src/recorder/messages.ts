@@ -100,7 +100,7 @@ function secondsIn(entry: unknown): number {
   return Number(fieldsOf(entry).maxTimeoutSeconds);
 }
 
-function fieldsOf(value: unknown): Fields {
+export function fieldsOf(value: unknown): Fields {
   return typeof value === "object" && value !== null ? (value as Fields) : {};
 }
 
