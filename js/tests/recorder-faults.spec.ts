@@ -167,3 +167,22 @@ test("an end that follows an error has the code of its cause", async ({ buyer, r
   expect(events(buyer, "x402-end").at(-1)).toMatchObject({ ending: "cut", cause: "ECONNRESET" });
   expect(buyer.recording()).not.toContain("private");
 });
+
+test("an entry of the terms keeps a plain name, and nothing else of its extra", async ({ buyer, recorder }) => {
+  const name = "GatewayWalletBatched";
+  for (const [extra, kept] of [
+    [{ name, version: "1", verifyingContract: "0x77" }, { name }],
+    [{ feePayer: "somebody" }, undefined],
+    [{ name: { name } }, undefined],
+    [{ name: "two\nlines" }, undefined],
+    [{ name: "x".repeat(201) }, undefined],
+    [null, undefined],
+  ]) {
+    const entry = { scheme: "exact", extra };
+    const recorded = recorder.record(async () => Response.json({ accepts: [entry] }, { status: 402 }), { dir: buyer.path("input") });
+    await (await recorded(NOWHERE)).text();
+    for (const sent of [{}, { accepted: entry }]) await (await recorded(NOWHERE, { headers: { "x-payment": btoa(JSON.stringify(sent)) } })).text();
+    const [older, newer] = events(buyer, "x402-attempt").slice(-2).map(({ x402 }) => x402);
+    expect([JSON.parse(atob(older.terms)).accepts[0].extra, newer.accepted.extra]).toEqual([kept, kept]);
+  }
+});

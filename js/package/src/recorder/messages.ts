@@ -51,7 +51,7 @@ export class Messages {
     const payment = { ...strings(sent, ["scheme", "network"]), payload: unspendable(fieldsOf(sent.payload), network) };
     if (sent.accepted) {
       const terms = encode({ extensions: offersIn(sent.extensions) });
-      return { x402: { accepted: strings(sent.accepted, ENTRY_FIELDS), terms, payment }, timeLimitMs: timeLimitOf([sent.accepted]) };
+      return { x402: { accepted: entryOf(sent.accepted), terms, payment }, timeLimitMs: timeLimitOf([sent.accepted]) };
     }
 
     // The client has read its terms by now, and this lets our copy catch up.
@@ -65,7 +65,7 @@ export class Messages {
 
   private remember(url: string, { accepts, extensions }: Fields): void {
     if (!Array.isArray(accepts)) return;
-    const entries = accepts.map((entry) => ({ ...strings(entry, ENTRY_FIELDS), maxTimeoutSeconds: secondsIn(entry) }));
+    const entries = accepts.map((entry) => ({ ...entryOf(entry), maxTimeoutSeconds: secondsIn(entry) }));
     this.terms.push({ url, accepts: entries, extensions: offersIn(extensions) });
     if (this.terms.length > REMEMBERED_TERMS) this.terms.shift();
   }
@@ -77,6 +77,13 @@ export function paymentHeaderOf({ headers }: Request): string | null {
 
 export function settlementOf({ headers }: Response): string | null {
   return headers.get("payment-response") ?? headers.get("x-payment-response");
+}
+
+/** Only `extra.name` tells Circle's Gateway from a payment on chain. The rest of `extra` could be anything. */
+function entryOf(entry: unknown): Fields {
+  const { name } = fieldsOf(fieldsOf(entry).extra);
+  const isPlain = typeof name === "string" && PLAIN_VALUE.test(name);
+  return { ...strings(entry, ENTRY_FIELDS), ...(isPlain && { extra: { name } }) };
 }
 
 /** Keeps only what is known to be unspendable, so a payload of any other shape leaves nothing. */
