@@ -8,6 +8,7 @@ mod machines;
 mod nodes;
 mod odd_rows;
 mod privacy;
+mod tables;
 mod withholding;
 
 use std::{fs, path::Path};

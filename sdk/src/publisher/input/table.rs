@@ -1,6 +1,10 @@
 //! Turns the rows of a CSV file into the JSON that they stand for.
 
-use std::{collections::BTreeMap, io::Read, path::Path};
+use std::{
+    collections::{BTreeMap, VecDeque},
+    io::{self, Read, Take},
+    path::Path,
+};
 
 use csv::{ByteRecord, Reader, ReaderBuilder};
 use observation_roots_core::{
@@ -103,47 +107,95 @@ impl Table {
     }
 
     pub fn each_row(&self, path: &Path, visit: Visit) -> Result<()> {
-        let mut reader = reader(open_text(path)?.take(0), self.delimiter);
-        let mut cells = ByteRecord::new();
-        // Rows are numbered as a spreadsheet shows them, even where the lines end in CR alone.
-        for row in 1.. {
-            // A quote that is never closed must not draw the rest of the file into memory.
-            reader.get_mut().set_limit(2 * json::MAX_BYTES as u64);
-            let is_row = reader
-                .read_byte_record(&mut cells)
-                .map_err(std::io::Error::from);
-            if !is_row.at(path)? {
-                break;
-            }
+        let mut rows = Rows::new(open_text(path)?, self.delimiter);
+        while rows.advance().at(path)? {
+            self.require_one_row(&rows).at(path)?;
+            let cells = &rows.cells;
             let start = cells.position().expect("it has just been read");
-            let line = row.max(start.line() as usize);
-            ensure!(
-                reader.get_ref().limit() > 0,
-                Input,
-                "{}: line {line}: larger than the limit of 1 MB, or a quote is not closed",
-                path.display()
-            );
             let is_blank = cells.iter().all(|cell| cell.trim_ascii().is_empty());
-            if start.byte() <= self.header_offset || is_blank || cells == self.header {
+            if start.byte() <= self.header_offset || is_blank || *cells == self.header {
                 continue;
             }
-            let content = self.to_json(&cells).map_or_else(
+            let content = self.to_json(cells).map_or_else(
                 |error| Content::Unreadable {
-                    text: Vec::from_iter(&cells).join(&self.delimiter),
+                    text: Vec::from_iter(cells).join(&self.delimiter),
                     reason: error.to_string(),
                 },
                 Content::Json,
             );
-            visit(line, content)?;
+            visit(rows.line(), content)?;
         }
         Ok(())
     }
 
+    /// After a stray quote nothing says where the rows begin. A guess could sign a line of a
+    /// seller's body as a purchase, or set sound rows aside for good, so the file is refused.
+    fn require_one_row(&self, rows: &Rows<impl Read>) -> Result<()> {
+        let line = rows.line();
+        ensure!(
+            !rows.is_cut_short(),
+            Input,
+            "line {line}: larger than the limit of 1 MB, or a quote is not closed"
+        );
+        ensure!(
+            !has_open_quote(&rows.text, self.delimiter),
+            Input,
+            "line {line}: a quote is not closed; close it, and double any quote inside a cell"
+        );
+        ensure!(
+            !self.joins_rows(&rows.text),
+            Input,
+            "line {line}: a quote is not closed before the next row; close it or, if that row is \
+             part of a body, give the body as bodyBase64"
+        );
+        Ok(())
+    }
+
+    /// Two stray quotes make one sound cell of all that is between them, so only the look of the
+    /// lines tells it from a body.
+    fn joins_rows(&self, text: &[u8]) -> bool {
+        if memchr::memchr(b'"', text).is_none() {
+            return false;
+        }
+        let lines = Vec::from_iter(text.trim_ascii().split(is_line_break));
+        let [first, between @ .., last] = &lines[..] else {
+            return false;
+        };
+        // The last line of a sound row looks like a row if its body comes first. The first line's
+        // cells may be shifted, by separators that its quote was meant to hide.
+        between.iter().any(|line| self.looks_like_a_row(line, 0))
+            || (self.looks_like_a_row(last, 0) && self.looks_like_a_row(first, usize::MAX))
+    }
+
+    /// Whether a line has enough cells, with a URL and a time or an amount in their columns, or up
+    /// to `shift` columns later.
+    fn looks_like_a_row(&self, line: &[u8], shift: usize) -> bool {
+        let unquoted = Vec::from_iter(line.iter().copied().filter(|&byte| byte != b'"'));
+        let cells = Vec::from_iter(unquoted.split(|&byte| byte == self.delimiter));
+        let has = |name: &str, fits: fn(&[u8]) -> bool| {
+            let from_its_place = self.place_of(name).map_or(&[][..], |place| &cells[place..]);
+            let mut near = from_its_place.iter().take(shift.saturating_add(1));
+            near.any(|cell| fits(cell.trim_ascii()))
+        };
+        cells.len() >= self.used_columns()
+            && has("url", |cell| cell.starts_with(b"http"))
+            && (has("time", starts_with_a_year) || has("amount", is_number))
+    }
+
+    fn place_of(&self, name: &str) -> Option<usize> {
+        let is_it = |column: &Option<Column>| column.is_some_and(|it| it.field.name == name);
+        self.columns.iter().position(is_it)
+    }
+
+    /// How many cells a row needs.
+    fn used_columns(&self) -> usize {
+        self.columns.iter().rposition(Option::is_some).unwrap_or(0) + 1
+    }
+
     fn to_json(&self, cells: &ByteRecord) -> Result<Vec<u8>> {
-        let used = self.columns.iter().rposition(Option::is_some).unwrap_or(0) + 1;
         let mut surplus = cells.iter().skip(self.columns.len());
         ensure!(
-            cells.len() >= used && surplus.all(|cell| cell.trim_ascii().is_empty()),
+            cells.len() >= self.used_columns() && surplus.all(|cell| cell.trim_ascii().is_empty()),
             Input,
             "it has {} of the header's {} cells; is a cell left out, or not quoted?",
             cells.len(),
@@ -179,6 +231,114 @@ impl Table {
         }
         serde_json::to_vec(&row).map_err(unwritable)
     }
+}
+
+/// Reads rows one by one. The parser forgives any quote, so each row's own text is kept too.
+struct Rows<R> {
+    reader: Reader<Copying<Take<R>>>,
+    cells: ByteRecord,
+    /// The row as it is written, after any empty lines before it.
+    text: Vec<u8>,
+    count: usize,
+}
+
+impl<R: Read> Rows<R> {
+    fn new(text: R, delimiter: u8) -> Self {
+        let copying = Copying {
+            source: text.take(0),
+            copy: VecDeque::new(),
+        };
+        Self {
+            reader: reader(copying, delimiter),
+            cells: ByteRecord::new(),
+            text: Vec::new(),
+            count: 0,
+        }
+    }
+
+    /// Says whether there is another row.
+    fn advance(&mut self) -> io::Result<bool> {
+        // A quote that is never closed must not draw the rest of the file into memory.
+        let limit = 2 * json::MAX_BYTES as u64;
+        self.reader.get_mut().source.set_limit(limit);
+        let start = self.reader.position().byte();
+        let is_row = self.reader.read_byte_record(&mut self.cells)?;
+        let length = (self.reader.position().byte() - start) as usize;
+        self.text.clear();
+        self.text.extend(self.reader.get_mut().copy.drain(..length));
+        self.count += 1;
+        Ok(is_row)
+    }
+
+    /// Whether it was the limit that ended the last read.
+    fn is_cut_short(&self) -> bool {
+        self.reader.get_ref().source.limit() == 0
+    }
+
+    /// Rows are numbered as a spreadsheet shows them, even where the lines end in CR alone.
+    fn line(&self) -> usize {
+        let start = self.cells.position().map_or(1, csv::Position::line);
+        let before = self.text.iter().take_while(|byte| is_line_break(byte));
+        let empty_lines = before.filter(|&&byte| byte == b'\n').count();
+        self.count.max(start as usize + empty_lines)
+    }
+}
+
+struct Copying<R> {
+    source: R,
+    copy: VecDeque<u8>,
+}
+
+impl<R: Read> Read for Copying<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.source.read(buffer)?;
+        self.copy.extend(&buffer[..length]);
+        Ok(length)
+    }
+}
+
+/// Whether a quoted cell runs to the end of the file, or to a quote in the middle of a later line's
+/// cell, which was not meant to close it.
+fn has_open_quote(row: &[u8], delimiter: u8) -> bool {
+    enum Cell {
+        New,
+        Bare,
+        Quoted,
+        AfterQuote,
+    }
+    if memchr::memchr(b'"', row).is_none() {
+        return false;
+    }
+    let mut cell = Cell::New;
+    let mut spans_lines = false;
+    for byte in row {
+        cell = match (cell, byte) {
+            (Cell::Quoted, b'"') => Cell::AfterQuote,
+            (Cell::Quoted, _) | (Cell::New | Cell::AfterQuote, b'"') => {
+                spans_lines |= is_line_break(byte);
+                Cell::Quoted
+            }
+            _ if *byte == delimiter || is_line_break(byte) => {
+                spans_lines = false;
+                Cell::New
+            }
+            _ if spans_lines && *byte != b' ' => return true,
+            _ => Cell::Bare,
+        };
+    }
+    matches!(cell, Cell::Quoted)
+}
+
+fn is_line_break(byte: &u8) -> bool {
+    matches!(byte, b'\n' | b'\r')
+}
+
+fn is_number(text: &[u8]) -> bool {
+    !text.is_empty() && text.iter().all(u8::is_ascii_digit)
+}
+
+fn starts_with_a_year(text: &[u8]) -> bool {
+    text.get(..4).is_some_and(is_number)
 }
 
 fn reader<R: Read>(text: R, delimiter: u8) -> Reader<R> {
