@@ -1,9 +1,12 @@
 //! Files of rows in which a row could vanish, or which have no end.
 
+use std::io::Write;
+
+use flate2::{Compression, write::GzEncoder};
 use serde_json::json;
 
 use crate::support::{
-    publisher::{Publisher, days_ago},
+    publisher::{Publisher, days_ago, observation},
     shell::Ran,
 };
 
@@ -113,4 +116,44 @@ fn a_body_of_several_lines_is_one_cell() {
         let built = build(&publisher, "rows.csv", text(&table, "\n")).exits(0);
         assert_eq!(built.json()["count"], 5);
     }
+}
+
+fn gzip(text: &str) -> Vec<u8> {
+    let mut packed = GzEncoder::new(Vec::new(), Compression::fast());
+    packed.write_all(text.as_bytes()).unwrap();
+    packed.finish().unwrap()
+}
+
+#[test]
+fn a_gigabyte_of_blank_lines_is_refused_before_its_end() {
+    let publisher = Publisher::in_sandbox();
+    let row = format!("{}\n", observation(days_ago(1), 0));
+    let table = text(&cells(11), "\n");
+    let too_many = "limited to 2000000 lines that hold no row, and to 100 MB";
+    let far_apart = format!("{},\n", "\n".repeat(999_998));
+    for (name, start, blank, cause) in [
+        ("rows.jsonl.gz", "", "\n", too_many),
+        ("rows.jsonl.gz", &row, " ", too_many),
+        ("rows.csv.gz", &table, "\r\n", "2 MB of empty lines"),
+        ("rows.csv.gz", &table, ",\n", too_many),
+        ("rows.csv.gz", &table, &far_apart, too_many),
+    ] {
+        let megabyte = gzip(&blank.repeat(1_000_000 / blank.len()));
+        // A reader that came to the end would complain of this instead.
+        let damage = b"not a gzip".to_vec();
+        let file = [gzip(start), megabyte.repeat(1_000), damage].concat();
+        build(&publisher, name, file).exits(2).says(cause);
+    }
+}
+
+#[test]
+fn no_row_is_lost_behind_empty_lines() {
+    let publisher = Publisher::in_sandbox();
+    let table = cells(11);
+    let with_gap = |lines| text(&table[..3], "\n") + &"\n".repeat(lines) + &text(&table[3..], "\n");
+    let built = build(&publisher, "rows.csv", with_gap(100_000)).exits(0);
+    assert_eq!(built.json()["count"], 5);
+    build(&publisher, "rows.csv", with_gap(2_100_000))
+        .exits(2)
+        .says("2 MB of empty lines");
 }

@@ -12,7 +12,7 @@ use observation_roots_core::{
 
 use super::{
     row::{Content, Visit},
-    text::open_text,
+    text::{Blanks, open_text},
 };
 
 /// An array has to be read whole. JSON Lines has no such limit.
@@ -23,6 +23,7 @@ const MAX_SKIPPED_BYTES: u64 = 100_000_000;
 pub(super) fn each_json_row(path: &Path, visit: Visit) -> Result<()> {
     let mut reader = open_text(path)?;
     let mut is_first = true;
+    let mut blanks = Blanks::default();
     for line in 1.. {
         let mut row = Vec::new();
         let mut limited = reader.by_ref().take(json::MAX_BYTES as u64 + 1);
@@ -30,7 +31,10 @@ pub(super) fn each_json_row(path: &Path, visit: Visit) -> Result<()> {
             break;
         }
         match row.trim_ascii().first() {
-            None => continue,
+            None => {
+                blanks.add(1, row.len()).at(path)?;
+                continue;
+            }
             Some(b'[') if is_first => {
                 let mut whole = [vec![b'\n'; line - 1], row].concat();
                 reader

@@ -17,7 +17,7 @@ use super::{
     cells::Habits,
     columns::{Column, REQUIRED},
     row::{Content, Visit},
-    text::{open_text, start_of_text},
+    text::{Blanks, open_text, start_of_text},
 };
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
@@ -108,12 +108,17 @@ impl Table {
 
     pub fn each_row(&self, path: &Path, visit: Visit) -> Result<()> {
         let mut rows = Rows::new(open_text(path)?, self.delimiter);
+        let mut blanks = Blanks::default();
         while rows.advance().at(path)? {
+            // The first of them may be the end of the last row's CR LF.
+            let empty_lines = rows.empty_lines().saturating_sub(1);
+            blanks.add(empty_lines, rows.gap().len()).at(path)?;
             self.require_one_row(&rows).at(path)?;
             let cells = &rows.cells;
             let start = cells.position().expect("it has just been read");
             let is_blank = cells.iter().all(|cell| cell.trim_ascii().is_empty());
             if start.byte() <= self.header_offset || is_blank || *cells == self.header {
+                blanks.add(1, rows.text.len() - rows.gap().len()).at(path)?;
                 continue;
             }
             let content = self.to_json(cells).map_or_else(
@@ -125,6 +130,13 @@ impl Table {
             );
             visit(rows.line(), content)?;
         }
+        // The parser takes the limit for the end of the file, and rows may follow.
+        ensure!(
+            !rows.is_cut_short(),
+            Input,
+            "{}: a table is limited to 2 MB of empty lines in one place; take them out",
+            path.display()
+        );
         Ok(())
     }
 
@@ -278,9 +290,17 @@ impl<R: Read> Rows<R> {
     /// Rows are numbered as a spreadsheet shows them, even where the lines end in CR alone.
     fn line(&self) -> usize {
         let start = self.cells.position().map_or(1, csv::Position::line);
-        let before = self.text.iter().take_while(|byte| is_line_break(byte));
-        let empty_lines = before.filter(|&&byte| byte == b'\n').count();
-        self.count.max(start as usize + empty_lines)
+        self.count.max(start as usize + self.empty_lines())
+    }
+
+    /// The line breaks before the row, which the parser passes over.
+    fn gap(&self) -> &[u8] {
+        let breaks = self.text.iter().take_while(|byte| is_line_break(byte));
+        &self.text[..breaks.count()]
+    }
+
+    fn empty_lines(&self) -> usize {
+        self.gap().iter().filter(|&&byte| byte == b'\n').count()
     }
 }
 
