@@ -6,6 +6,7 @@ mod input;
 mod listings;
 mod policy;
 mod recovery;
+mod rotation;
 mod setup;
 mod table;
 mod takeover;

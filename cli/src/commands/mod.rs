@@ -95,7 +95,7 @@ impl Command {
             Self::Publish(command) => command.run(context),
             Self::New(command) => command.run(context),
             Self::Run(command) => command.run(context),
-            Self::Rotate(command) => command.run(),
+            Self::Rotate(command) => command.run(context),
             Self::Init(command) => command.run(context),
             Self::Deploy(command) => command.run(context),
             Self::Authority(command) => command.run(context),

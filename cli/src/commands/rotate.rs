@@ -5,7 +5,7 @@ use clap::Args;
 use observation_roots_sdk::{Job, Status};
 
 use super::run::DEFAULT_CONFIG;
-use crate::output::Report;
+use crate::{context::Context, output::Report};
 
 /// Give the job a new observer key from today on. Earlier records go on verifying
 #[derive(Args)]
@@ -16,8 +16,9 @@ pub struct Rotate {
 }
 
 impl Rotate {
-    pub fn run(self) -> Result<Report> {
-        let rotation = Job::rotate_observer(&self.config)?;
+    pub fn run(self, context: &Context) -> Result<Report> {
+        let client = context.client(Job::read(&self.config)?.deployment)?;
+        let rotation = Job::rotate_observer_with(&self.config, &client)?;
         let mut report = Report::new(Status::Done, &rotation);
         report.result(
             Status::Done,

@@ -1,12 +1,16 @@
 //! Replaces the observer's key. The deployment then trusts each key for its own days.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeSet,
+    fmt::Display,
+    path::{Path, PathBuf},
+};
 
 use observation_roots_core::{
     deployment::{Deployment, TrustedObserver},
     ensure, fail, json,
     os::{key_variable, read_file},
-    primitives::{AtPath, Day, Error, EthAddress, Result, parent_folder},
+    primitives::{AtPath, Day, Error, EthAddress, Result, Summary, parent_folder},
     record::ObserverKey,
 };
 use serde::Serialize;
@@ -16,7 +20,17 @@ use super::{
     config::{Config, resolve},
     settings::Job,
 };
-use crate::io::{create_private_folder, durable};
+use crate::{
+    client::Client,
+    io::{create_private_folder, durable},
+    publisher::{
+        publish::{Catalog, public_days},
+        store::built_days,
+    },
+};
+
+/// How far past the clock's date the chain is searched for anchored days.
+const DAYS_AHEAD: i32 = 400;
 
 /// The key that a rotation has brought in.
 #[derive(Clone, Debug, Serialize)]
@@ -41,42 +55,40 @@ pub struct Rotation {
 impl Job {
     /// Makes a new observer key, and enters it in the deployment file and in the config. If it is
     /// interrupted, calling it again finishes the same rotation.
+    ///
+    /// It is refused if the folders or the config's node show that the clock is behind.
     pub fn rotate_observer(config_path: impl AsRef<Path>) -> Result<Rotation> {
+        let path = config_path.as_ref();
+        let deployment = Self::read(path)?.deployment;
+        let Some(node) = deployment.rpc.clone() else {
+            fail!(Input, "{} names no node; set its url", path.display());
+        };
+        Self::rotate_observer_with(path, &Client::new(&node, deployment)?)
+    }
+
+    /// Does as [`Job::rotate_observer`] does, and asks `client` which days are anchored.
+    pub fn rotate_observer_with(
+        config_path: impl AsRef<Path>,
+        client: &Client,
+    ) -> Result<Rotation> {
         let path = config_path.as_ref();
         let base = parent_folder(path);
         let config = Config::read(path)?;
-        let (Some(old_key), Some(old_id)) = (&config.observer_key, &config.observer_id) else {
-            fail!(
-                Input,
-                "{} names no observer key, so there is none to rotate",
-                path.display()
-            );
-        };
-        ensure!(
-            config.deployment != Path::new("vet402"),
-            Input,
-            "the built-in deployment cannot be changed; name a deployment file in {}",
-            path.display()
-        );
+        let (old_key, old_id) = key_to_retire(&config, path)?;
         let folder = config.working_folder(base);
         create_private_folder(&folder)?;
         let _lock = durable::lock(&folder)?;
+        let job = Self::read(path)?;
         let retired = ObserverKey::read(resolve(base, old_key))?.address();
 
         let (number, id) = next_id(&config, old_id);
-        let variable = key_variable(old_key).map(|name| {
-            format!(
-                "{}_{number}",
-                name.trim_end_matches(|c: char| c == '_' || c.is_ascii_digit())
-            )
-        });
-        let name = format!("observer-{number}.key");
-        let written = if variable.is_some() {
-            name.into()
-        } else {
-            old_key.with_file_name(name)
-        };
+        let (written, variable) = next_place(old_key, number);
         let key_file = resolve(base, &written);
+        let today = Day::today();
+        // An interrupted rotation has chosen its day already.
+        if !job.trusts_key_in(&key_file) {
+            job.require_no_day_from(today, client)?;
+        }
         if !key_file.exists() {
             ObserverKey::generate().write(&key_file)?;
         }
@@ -84,7 +96,7 @@ impl Job {
             retired,
             address: ObserverKey::read(&key_file)?.address(),
             id,
-            from: Day::today(),
+            from: today,
             key_file,
             variable,
         };
@@ -99,6 +111,87 @@ impl Job {
             [&new_key, &rotation.id],
         )?;
         Ok(Rotation { from, ..rotation })
+    }
+
+    fn trusts_key_in(&self, file: &Path) -> bool {
+        let mut trusted = self.trusted.observers.iter();
+        ObserverKey::read(file).is_ok_and(|key| trusted.any(|it| it.address == key.address()))
+    }
+
+    /// The old key loses every day from `today` on, which would make its records of those invalid.
+    fn require_no_day_from(&self, today: Day, client: &Client) -> Result<()> {
+        let refuse = |place: &dyn Display, day: Day| {
+            Err(Error::Input(format!(
+                "the clock says {today}, but {place} already has {day}, whose records a rotation \
+                 would make invalid; set the clock or wait until that day has ended, and rotate again"
+            )))
+        };
+        let built = built_days(&self.folder)?.into_iter().map(|it| it.day);
+        let mut public = public_days(&self.out)?;
+        public.extend(Catalog::open(&self.out, true)?.days().keys());
+        for (folder, newest) in [
+            (&self.folder, built.max()),
+            (&self.out, public.into_iter().max()),
+        ] {
+            if let Some(day) = newest.filter(|day| *day >= today) {
+                return refuse(&folder.display(), day);
+            }
+        }
+        // A restored machine has folders that are as old as its clock, so the chain is always asked.
+        match self.newest_anchored_from(today, client)? {
+            Some(day) => refuse(&"the chain", day),
+            None => Ok(()),
+        }
+    }
+
+    fn newest_anchored_from(&self, today: Day, client: &Client) -> Result<Option<Day>> {
+        // Nothing on chain names the newest of the original roots, so their accounts are tried.
+        let starts = [today, today.max(self.first_day)];
+        let ahead = starts.map(|start| (0..DAYS_AHEAD).filter_map(move |n| start.offset(n)));
+        let days = Vec::from_iter(BTreeSet::from_iter(ahead.into_iter().flatten()));
+        let posted = client.0.posted_among(&days, 0)?;
+        if !posted.is_empty() || !self.anchor.memo_only {
+            return Ok(posted.iter().map(|posted| posted.summary.day).max());
+        }
+        let is_later = |stated: &Summary| stated.day >= today;
+        let search = client.0.search_memos(today.end(), 0, is_later)?;
+        let newest = search.memos.iter().map(|(stated, _)| stated.day).max();
+        match search.gap {
+            Some(gap) if newest.is_none() && search.complete_after >= today.end() => fail!(
+                Unavailable,
+                "the newest anchored day is not known, since {gap}; rotate with another node"
+            ),
+            _ => Ok(newest),
+        }
+    }
+}
+
+fn key_to_retire<'a>(config: &'a Config, path: &Path) -> Result<(&'a Path, &'a str)> {
+    let (Some(key), Some(id)) = (&config.observer_key, &config.observer_id) else {
+        fail!(
+            Input,
+            "{} names no observer key, so there is none to rotate",
+            path.display()
+        );
+    };
+    ensure!(
+        config.deployment != Path::new("vet402"),
+        Input,
+        "the built-in deployment cannot be changed; name a deployment file in {}",
+        path.display()
+    );
+    Ok((key, id))
+}
+
+/// The new key's file as the config would name it, and its variable if the old key is in one.
+fn next_place(old_key: &Path, number: usize) -> (PathBuf, Option<String>) {
+    let name = format!("observer-{number}.key");
+    match key_variable(old_key) {
+        Some(variable) => {
+            let stem = variable.trim_end_matches(|c: char| c == '_' || c.is_ascii_digit());
+            (name.into(), Some(format!("{stem}_{number}")))
+        }
+        None => (old_key.with_file_name(name), None),
     }
 }
 
