@@ -5,7 +5,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use observation_roots_sdk::{Day, Deployment, Job};
 use serde_json::json;
 
-use super::three_days;
+use super::{add_yesterday, audits_clean, published, three_days};
 use crate::support::{
     node::{Node, Reply},
     publisher::days_ago,
@@ -94,4 +94,54 @@ fn nothing_is_rotated_while_the_chain_cannot_be_asked() {
     let node = Node::start(|_| Reply::status(503));
     let command = format!("rotate -u {} --rpc-timeout 1", node.url);
     is_refused(&three_days(""), &command, 4, "503");
+}
+
+#[test]
+fn a_run_after_a_killed_rotation_names_the_command_that_finishes_it() {
+    let publisher = three_days("");
+    let [config, deployment] = [CONFIG, "deployment.json"].map(|name| publisher.read(name));
+    let key = publisher.run("rotate --json").exits(0).json()["address"].take();
+    publisher.write(CONFIG, config);
+
+    let before_both_writes = publisher.fork();
+    before_both_writes.write("deployment.json", deployment);
+    before_both_writes.run("run --send").exits(0);
+    assert_eq!(
+        before_both_writes.run("rotate --json").json()["address"],
+        key
+    );
+
+    // A night has passed, so there is a day that only the new key may sign.
+    publisher.edit("deployment.json", |file| {
+        file["observers"][0]["until"] = json!(days_ago(2));
+        file["observers"][1]["from"] = json!(days_ago(1));
+    });
+    add_yesterday(&publisher);
+    for command in ["status", "run --send"] {
+        publisher
+            .run(command)
+            .exits(2)
+            .says("run `observation-roots rotate`");
+    }
+    let finished = publisher.run("rotate --json").exits(0).json();
+    assert_eq!(
+        (&finished["address"], &finished["from"]),
+        (&key, &json!(days_ago(1)))
+    );
+    publisher.run("run --send").exits(0);
+    assert_eq!(published(&publisher), [2, 2, 2, 1]);
+    audits_clean(&publisher);
+}
+
+#[test]
+fn a_change_of_keys_that_is_planned_for_later_is_no_fault() {
+    let publisher = three_days("");
+    let config = publisher.read(CONFIG);
+    publisher.run("rotate").exits(0);
+    publisher.write(CONFIG, config);
+    publisher.edit("deployment.json", |file| {
+        file["observers"][0]["until"] = json!(days_ago(-5));
+        file["observers"][1]["from"] = json!(days_ago(-6));
+    });
+    publisher.run("run --send").exits(0);
 }

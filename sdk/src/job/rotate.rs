@@ -113,6 +113,25 @@ impl Job {
         Ok(Rotation { from, ..rotation })
     }
 
+    /// Finds a rotation that has changed the deployment file and not the config. The days of the
+    /// old key can still be anchored and published, so this halts nothing.
+    pub(super) fn unfinished_rotation(&self) -> Option<Error> {
+        let ours = self.build.observer.as_ref()?.key.address();
+        let observers = &self.trusted.observers;
+        let terms = observers.iter().filter(|it| it.address == ours);
+        let ends: Option<Vec<Day>> = terms.map(|term| term.until).collect();
+        let from = ends?.into_iter().max()?.offset(1)?;
+        let is_next = |it: &&TrustedObserver| it.from == Some(from) && it.until.is_none();
+        let next = observers.iter().find(is_next)?.address;
+        (from <= Day::today()).then(|| {
+            Error::Input(format!(
+                "the deployment has {next} sign the days from {from} on, but the config still names \
+                 the key before it; run `observation-roots rotate` to finish a rotation that was \
+                 interrupted, or else set observer_key to that key"
+            ))
+        })
+    }
+
     fn trusts_key_in(&self, file: &Path) -> bool {
         let mut trusted = self.trusted.observers.iter();
         ObserverKey::read(file).is_ok_and(|key| trusted.any(|it| it.address == key.address()))

@@ -57,6 +57,7 @@ impl Job {
     fn night(&self, client: &Client, keys: Keys, is_dry: bool) -> Result<JobReport> {
         let catalog = Catalog::open(&self.out, true);
         let mut night = Night::start(self, client, keys, is_dry, catalog.as_ref().ok())?;
+        night.report.errors.extend(self.unfinished_rotation());
         night.look_up_attempts();
         if let Err(error) = night.catch_up() {
             night.has_node = error.status() != Status::Unknown;
