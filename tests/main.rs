@@ -11,6 +11,7 @@ mod embedding;
 mod field_cases;
 mod job;
 mod layers;
+mod ledger;
 mod payments;
 mod program;
 mod real_answers;

@@ -43,6 +43,9 @@ pub mod web;
 
 pub mod verify;
 
+#[doc(hidden)]
+pub mod reconcile;
+
 pub mod audit;
 
 #[cfg(feature = "html")]

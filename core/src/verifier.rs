@@ -77,7 +77,8 @@ impl Verifier {
             );
             self = self.with_node(open(node)?);
         }
-        let mut payment_nodes = self.0.deployment.payment_rpcs.clone();
+        let is_sandbox = nodes.iter().any(|node| node.sandbox().is_some());
+        let mut payment_nodes = self.0.deployment.payment_nodes(is_sandbox);
         payment_nodes.extend(self.0.options.payment_rpcs.clone());
         for (network, node) in &payment_nodes {
             ensure!(

@@ -60,7 +60,7 @@ test("200 purchases at once, across midnight and a kill, lose and double nothing
   await market.idle();
   await chain.letPaymentsExpire();
 
-  expect(await buyer.json("run --send")).toMatchObject({ status: "done", openAttempts: [], lateRows: 0 });
+  expect(await buyer.json("run --send")).toMatchObject({ status: "done", ledger: { waiting: 0, unrecordable: 0 } });
   const records = buyer.records();
   expect(records.map(({ payment }) => payment.transaction).sort()).toEqual((await chain.payments()).sort());
   expect(records.length).toBeGreaterThan(statuses.length);

@@ -110,7 +110,13 @@ pub fn x402(bytes: &[u8]) {
         disclosed.check(&RECORD).ok();
     }
     if let Ok(exchange) = json::typed::<Exchange>(&value) {
-        assert!(!exchange.names_transaction() || exchange.settled().is_ok());
+        let named = exchange.named_transaction();
+        assert!(
+            exchange
+                .settled()
+                .ok()
+                .is_none_or(|settled| settled.transaction.trim() == named)
+        );
         exchange.payload().payer();
     }
     let judge = Judge {
@@ -131,10 +137,10 @@ pub fn recording(bytes: &[u8]) {
     let Ok(input) = Input::open(&[path], Kind::Observations) else {
         return;
     };
-    input.doubtful_attempts().ok();
     let read = |raw: RawRow| {
-        let row = parse_row(raw.content.text()).and_then(|row| json::typed::<Observation>(&row));
-        row.and_then(|mut row| row.take_payment()).ok();
+        let row = parse_row(raw.content.text())
+            .and_then(|row| Observation::read(&row, Default::default()));
+        row.and_then(|(row, _)| row.into_call()).ok();
         Ok(())
     };
     input.each_row(read).ok();

@@ -177,7 +177,7 @@ fn a_bad_row_is_named_by_line_and_field_and_nothing_is_built() {
         ),
         (
             "/payment/amount",
-            1000.into(),
+            json!([1000]),
             "payment.amount: invalid type",
         ),
         (
@@ -197,8 +197,8 @@ fn a_bad_row_is_named_by_line_and_field_and_nothing_is_built() {
         ),
         (
             "/response",
-            json!({"status": 200, "statsu": 1}),
-            "response.statsu: unknown field",
+            json!({"statsu": 200}),
+            "are left out: response.statsu",
         ),
         (
             "/response",

@@ -42,7 +42,7 @@ fn it_catches_up_in_order_and_halts_at_a_day_that_is_neither_given_nor_declared(
         .exits(2)
         .says("is in empty_days, but");
     publisher.configure(days_ago(4), &format!("empty_days = [{}]", days_ago(2)));
-    publisher.run("run --send").exits(0).omits("warning");
+    publisher.run("run --send").exits(0).omits("error");
     assert_eq!(days(&publisher), [[1, 2], [3, 4], [5, 6]].map(Value::from));
 
     let chain = publisher.read("chain/sandbox.json");

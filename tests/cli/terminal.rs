@@ -87,7 +87,8 @@ fn cron_gets_the_result_and_nothing_else() {
     let publisher = Publisher::in_sandbox();
     for (command, _) in long_commands(&publisher) {
         let ran = publisher.act(&command).exits(0).omits("\u{1b}").omits("\r");
-        assert_eq!(ran.stderr, "", "{command}");
+        let is_due = |line: &str| line.contains("no payment was checked");
+        assert!(ran.stderr.lines().all(is_due), "{command}: {}", ran.stderr);
     }
 }
 
@@ -102,7 +103,7 @@ fn colour_marks_the_result_unless_no_color_is_set() {
     assert!(!on_terminal(&publisher, &format!("{verify} --json"), &[]).contains('\u{1b}'));
 
     publisher.edit(&file, |record| {
-        record["payment"]["assetSymbol"] = format!("{GREEN}verified").into()
+        record["payment"]["asset"] = format!("{GREEN}verified").into()
     });
     let forged = on_terminal(&publisher, &verify, &[]);
     assert!(forged.contains(&format!("{RED}invalid")), "{forged:?}");
@@ -125,11 +126,14 @@ fn amounts_costs_and_counts_read_as_people_write_them() {
 
     let file = format!("public/{}", record(days_ago(1), 1));
     let verify = || publisher.ask(&format!("verify {file} --offline"));
-    verify().says("0.001 TEST to seller-0");
+    verify().says("1000 units of token to seller-0");
     publisher.edit(&file, |record| {
-        record["payment"]["decimals"] = (1_u64 << 52).into()
+        record["payment"]["network"] = "eip155:8453".into();
+        record["payment"]["asset"] = "0x833589fCD6eDb6E08f4c7C32D4f71b54bdA02913".into();
     });
-    verify().says("1000 units of TEST");
+    verify()
+        .says("0.001 USDC")
+        .says("is USDC, and the record calls it TEST");
 }
 
 #[test]

@@ -44,7 +44,7 @@ fn each_kind_of_news_is_told_once() {
     publisher.run("run --send --json").exits(0).json();
     assert_eq!(
         calls(&publisher),
-        [["late-rows", "anchored", "set-aside", "low-funds"]]
+        [["set-aside", "anchored", "late-rows", "low-funds"]]
     );
     publisher.run("run --send").exits(0).says("top it up");
     assert!(calls(&publisher).is_empty());

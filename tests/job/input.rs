@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use flate2::{Compression, write::GzEncoder};
-use serde_json::{Value, json};
+use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::{
@@ -11,14 +11,6 @@ use super::{
     three_days,
 };
 use crate::support::publisher::{Publisher, days_ago, observation, record};
-
-fn lines(publisher: &Publisher, name: &str) -> Vec<Value> {
-    publisher
-        .read(name)
-        .lines()
-        .map(|line| serde_json::from_str(line).unwrap())
-        .collect()
-}
 
 fn gzip(text: &str) -> Vec<u8> {
     let mut packed = GzEncoder::new(Vec::new(), Compression::fast());
@@ -44,42 +36,37 @@ fn a_day_waits_for_its_grace_period() {
     publisher
         .run("run --send")
         .exits(0)
-        .says(&format!("{skipped}: 1 late row"));
+        .says("it goes into the next root");
     audits_clean(&publisher);
 }
 
 #[test]
-fn a_late_row_is_reported_once_and_kept_and_blocks_nothing() {
+fn late_rows_join_the_next_day_whichever_file_they_are_in() {
     let publisher = three_days("");
     let day = days_ago(3);
-    let rows = publisher.read(&input(day));
     publisher.append(&input(day), observation(day, 8));
     publisher.write_input(
         days_ago(1),
         [observation(days_ago(2), 9), observation(days_ago(1), 0)],
     );
     tell_the_seller(&publisher);
-    publisher
-        .run("status")
-        .says(&format!("{day} due: 1 late row"));
+    publisher.run("status").exits(3).says("3 waiting");
+    publisher.run("run --send").exits(0).omits("waiting");
+    assert_eq!(published(&publisher), [3, 3, 3, 3]);
+    audits_clean(&publisher);
+}
+
+#[test]
+fn a_waiting_row_whose_file_goes_away_stays_listed() {
+    let publisher = three_days("");
+    let today = days_ago(0);
+    publisher.write_input(today, [observation(today, 0)]);
+    publisher.run("run --send").exits(0).says("1 waiting");
+    publisher.remove(&input(today));
     publisher
         .run("run --send")
         .exits(0)
-        .says(&format!("{day}: 1 late row"))
-        .says(&format!("{}: 1 late row", days_ago(1)));
-    assert_eq!(published(&publisher), [3, 3, 3, 1]);
-    publisher.write(&input(day), rows);
-    let report = publisher
-        .run("run --send --json")
-        .exits(0)
-        .omits("late row")
-        .json();
-    assert_eq!(report["lateRows"], 2);
-    let kept = lines(&publisher, &format!("work/late/{day}.jsonl"));
-    assert_eq!(
-        (kept.len(), &kept[0]["row"]),
-        (1, &json!(observation(day, 8).to_string()))
-    );
+        .says("went away before this was anchored");
 }
 
 #[test]
@@ -116,23 +103,31 @@ fn all_bad_rows_are_named_at_once_and_can_be_set_aside() {
     publisher
         .run("run --send")
         .exits(0)
-        .says("set 5 bad rows aside")
-        .omits("late row");
+        .says("set 5 rows aside");
     assert_eq!(published(&publisher), [2, 2, 2, 3]);
     assert_eq!(
         publisher.json("public/index.json")["days"][3]["setAside"],
         5
     );
-    let file = format!("work/{day}/set-aside.jsonl");
-    let set_aside = lines(&publisher, &file);
+    let listed = || {
+        publisher
+            .run("status --json")
+            .omits(&key.trim()[2..])
+            .json()["ledger"]
+            .take()
+    };
+    let ledger = listed();
+    assert_eq!(ledger["unrecordable"], 5);
     assert!(
-        set_aside[1]["reason"]
-            .as_str()
-            .unwrap()
+        ledger["entries"]
+            .to_string()
             .contains("claims the same payment")
     );
-    assert!(set_aside[0]["row"].as_str().unwrap().contains("ftp://"));
-    assert!(!publisher.read(&file).contains(&key.trim()[2..]));
+    assert!(
+        !publisher
+            .read(&format!("work/private/ledger/{day}.json"))
+            .contains(&key.trim()[2..])
+    );
     publisher
         .ask("audit public --json")
         .exits(0)
@@ -143,7 +138,7 @@ fn all_bad_rows_are_named_at_once_and_can_be_set_aside() {
     publisher.remove("public");
     publisher.run("run --send").exits(0);
     assert_eq!(public_records(&publisher), records);
-    assert_eq!(lines(&publisher, &file), set_aside);
+    assert_eq!(listed()["entries"].as_array().unwrap().len(), 5);
 }
 
 #[test]
@@ -157,21 +152,23 @@ fn a_day_whose_every_row_is_bad_stops_the_job_until_it_is_declared_empty() {
         .says("2 rows are refused")
         .says(&format!("add {day} to empty_days"));
     publisher.configure(days_ago(4), &format!("{FORGIVING}\nempty_days = [{day}]"));
-    publisher.run("run --send").exits(0).says("2 late rows");
+    publisher.run("run --send").exits(0).says("2 unrecordable");
 }
 
 #[test]
-fn a_late_row_is_reported_when_it_is_alone_or_repeats_a_payment() {
+fn a_late_row_that_is_alone_has_a_root_and_one_that_repeats_a_payment_has_none() {
     let publisher = three_days("");
     let day = days_ago(2);
     let mut other_answer = observation(day, 0);
     other_answer["response"]["status"] = 500.into();
     publisher.append(&input(day), other_answer);
     publisher.write_input(days_ago(1), [observation(day, 9)]);
-    assert_eq!(
-        publisher.run("run --send --json").exits(0).json()["lateRows"],
-        2
-    );
+    publisher
+        .run("run --send")
+        .exits(0)
+        .says("left out 1 row whose payment has another answer");
+    publisher.run("run --send").exits(0).omits("left out");
+    assert_eq!(published(&publisher), [2, 2, 2, 1]);
 }
 
 #[test]
@@ -200,11 +197,6 @@ fn a_day_may_be_in_several_files_and_gzipped() {
     publisher.write(&cut, &gzip(&row(5))[..60]);
     publisher.run("run --send").exits(2).says(&cut);
     publisher.write(&cut, gzip(&row(2)));
-    publisher
-        .run("run --send")
-        .exits(2)
-        .says(&format!("line 1 of {day}-1.jsonl claims the same payment"));
-    publisher.remove(&cut);
     publisher.run("run --send").exits(0);
     assert_eq!(published(&publisher), [4]);
     for n in 0..4 {
@@ -270,6 +262,7 @@ fn a_dry_run_finds_what_only_two_days_together_or_a_whole_record_show() {
     publisher.configure(first, "");
     let mut rows = [0, 1, 2].map(|n| observation(second, n));
     rows[0]["payment"] = observation(first, 0)["payment"].take();
+    rows[0]["url"] = "https://seller.example/other".into();
     rows[1]["url"] = format!("https://seller.example/{}", "a.".repeat(499_000)).into();
     publisher.write_input(first, [observation(first, 0)]);
     publisher.write_input(second, rows);

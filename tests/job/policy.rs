@@ -133,7 +133,7 @@ fn a_day_with_a_record_withheld_by_name_keeps_its_numbers() {
         .exits(0);
     publisher.append(&input(day), observation(day, 0));
     let damaged = publisher.fork();
-    publisher.run("run --send").exits(0).says("1 late row");
+    publisher.run("run --send").exits(0).says("1 waiting");
     assert_eq!(published(&publisher), [1]);
     damaged.remove(&format!("work/{}", record(day, 1)));
     damaged.run("run --send").exits(2).says("other numbers");

@@ -10,7 +10,8 @@ use crate::support::publisher::{Publisher, days_ago, observation, record};
 
 #[test]
 fn both_folders_come_back_from_the_inputs_and_the_chain() {
-    let publisher = three_days("");
+    // Yesterday stays open, so the late rows have no root to go into.
+    let publisher = three_days("grace_minutes = 1440");
     let records = public_records(&publisher);
     let index = publisher.read("public/index.json");
     let withheld = format!("work/{}", record(days_ago(3), 5));
@@ -29,7 +30,7 @@ fn both_folders_come_back_from_the_inputs_and_the_chain() {
     assert!(!publisher.path("work").exists() && !publisher.path("public").exists());
     let report = publisher.run("run --send --json").exits(0).json();
     assert_eq!(report["rebuiltDays"], json!([4, 3, 2].map(days_ago)));
-    assert_eq!(report["lateRows"], 2);
+    assert_eq!(report["ledger"]["waiting"], 2);
     assert_eq!(public_records(&publisher), records);
     assert_eq!(publisher.read("public/index.json"), index);
     assert_eq!(publisher.read(&withheld), withheld_bytes);
@@ -271,7 +272,7 @@ fn late_rows_at_the_ends_of_several_files_do_not_keep_a_day_from_coming_back() {
     }
     publisher.remove("work");
     publisher.remove("public");
-    publisher.run("run --send").exits(0).says("3 late rows");
+    publisher.run("run --send").exits(0).says("3 waiting");
     assert_eq!(public_records(&publisher), records);
 }
 

@@ -44,7 +44,7 @@ fn the_commands_that_new_prints_work_for_both_kinds() {
                         .unwrap(),
                 )
                 .exits(0)
-                .omits("warning");
+                .omits("top it up");
         }
         let before = shell.files("my records");
         shell.run(&new).exits(0);

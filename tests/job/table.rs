@@ -87,7 +87,12 @@ fn every_usual_way_of_writing_a_table_gives_the_root_of_its_json() {
         let built = build(&publisher, "rows.CSV", &bytes).exits(0).json();
         assert_eq!(
             (&built["root"], &built["warnings"]),
-            (&root, &json!([])),
+            (
+                &root,
+                &json!([
+                    "no payment was checked, since a build by hand asks no chain; the job does"
+                ])
+            ),
             "{}",
             String::from_utf8_lossy(&bytes)
         );

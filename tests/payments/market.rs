@@ -164,6 +164,12 @@ impl<'a> Market<'a> {
     }
 
     pub fn send_as(&mut self, fee_payer: Pubkey, steps: &[Instruction], succeeds: bool) -> String {
+        let transaction = self.sign(fee_payer, steps);
+        assert_eq!(self.cluster.land(&transaction), succeeds, "{steps:?}");
+        transaction.signatures[0].to_string()
+    }
+
+    pub fn sign(&mut self, fee_payer: Pubkey, steps: &[Instruction]) -> Transaction {
         // As x402's clients do, a nonce tells two equal payments apart.
         let memo = Pubkey::from_str_const("MemoSq4gqABAXKb96qnH8TysNcWxMyWCqXgDLGmfcHr");
         let nonce = Pubkey::new_unique().to_string();
@@ -176,7 +182,6 @@ impl<'a> Market<'a> {
             .filter(|key| needed.contains(&&key.pubkey()))
             .collect();
         transaction.sign(&signers, self.cluster.blockhash());
-        assert_eq!(self.cluster.land(&transaction), succeeds, "{steps:?}");
-        transaction.signatures[0].to_string()
+        transaction
     }
 }

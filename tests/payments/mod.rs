@@ -1,8 +1,8 @@
 //! Payments made by real token programs and contracts, in the shapes that settlements take.
 
 mod evm;
-mod market;
-mod replay;
+pub mod market;
+pub mod replay;
 mod solana;
 mod solana_shapes;
 mod tempo;
@@ -36,12 +36,10 @@ fn row(day: Day, number: usize, payment: &Value) -> Value {
     row
 }
 
-/// Takes the cases through the nightly job as one day.
+/// Publishes the cases as one day, by hand, since the job would sign no false claim.
 fn publish<'a>(publisher: &Publisher, day: Day, cases: impl IntoIterator<Item = &'a Case>) {
     let rows = cases.into_iter().enumerate();
-    publisher.write_input(day, rows.map(|(n, case)| row(day, n, &case.payment)));
-    publisher.configure(day, "");
-    publisher.run("run --send").exits(0);
+    publisher.publish_rows(day, rows.map(|(n, case)| row(day, n, &case.payment)));
 }
 
 /// Verifies each published case, and reports every one that ends otherwise than it should.

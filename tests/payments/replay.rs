@@ -1,9 +1,6 @@
 //! LiteSVM runs the token programs, and a server on loopback reports each run as a node would.
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, Mutex},
-};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use jiff::Timestamp;
@@ -14,13 +11,19 @@ use solana_transaction::Transaction;
 use spl_token_2022_interface::{extension::StateWithExtensions, state::Account};
 
 use super::market::{Cluster, TOKEN, TOKEN_2022};
-use crate::support::node::{Node, Reply};
+use crate::support::node::{Call, Node, Reply};
 
 pub struct Replay {
-    svm: LiteSVM,
-    /// The results of `getTransaction`, by signature.
-    answers: Arc<Mutex<HashMap<String, Value>>>,
+    chain: Arc<Mutex<Chain>>,
     pub node: Node,
+}
+
+struct Chain {
+    svm: LiteSVM,
+    /// Each transaction has the result of `getTransaction`.
+    landed: Vec<(Transaction, Value)>,
+    /// It grows with each blockhash and each transaction, and is final at once.
+    slot: u64,
 }
 
 impl Replay {
@@ -28,13 +31,69 @@ impl Replay {
     pub fn funding(wallet: Pubkey) -> Self {
         let mut svm = LiteSVM::new();
         svm.airdrop(&wallet, 100_000_000_000).unwrap();
-        let answers = Arc::<Mutex<HashMap<String, Value>>>::default();
-        let known = answers.clone();
-        let node = Node::start(move |call| match call.body["params"][0].as_str() {
-            Some(signature) => Reply::result(json!(known.lock().unwrap().get(signature))),
-            None => Reply::result(Deployment::vet402().genesis_hash.to_string().into()),
-        });
-        Self { svm, answers, node }
+        let chain = Arc::new(Mutex::new(Chain {
+            svm,
+            landed: Vec::new(),
+            slot: 1,
+        }));
+        let shared = chain.clone();
+        let node = Node::start(move |call| Reply::result(shared.lock().unwrap().answer(call)));
+        Self { chain, node }
+    }
+
+    fn chain(&self) -> MutexGuard<'_, Chain> {
+        self.chain.lock().unwrap()
+    }
+}
+
+impl Chain {
+    fn answer(&self, call: &Call) -> Value {
+        let subject = &call.body["params"][0];
+        let in_context = |value: Value| json!({"context": {"slot": self.slot}, "value": value});
+        let mut newest_first = self.landed.iter().rev();
+        match call.method() {
+            "getGenesisHash" => Deployment::vet402().genesis_hash.to_string().into(),
+            "getEpochInfo" => json!({"absoluteSlot": self.slot, "blockHeight": self.slot}),
+            "getSlot" => self.slot.into(),
+            "getFirstAvailableBlock" => 0.into(),
+            "getBlockTime" => Timestamp::now().as_second().into(),
+            "isBlockhashValid" => {
+                in_context((*subject == self.svm.latest_blockhash().to_string()).into())
+            }
+            "getMultipleAccounts" => {
+                let account = |address: &Value| {
+                    let account = self.svm.get_account(&address.as_str()?.parse().ok()?)?;
+                    let data = [BASE64_STANDARD.encode(account.data), "base64".to_owned()];
+                    Some(
+                        json!({"lamports": account.lamports, "owner": account.owner.to_string(), "data": data}),
+                    )
+                };
+                in_context(subject.as_array().unwrap().iter().map(account).collect())
+            }
+            "getTransaction" => {
+                let signature = subject.as_str().unwrap().parse().unwrap();
+                json!(
+                    newest_first
+                        .find(|(sent, _)| sent.signatures[0] == signature)
+                        .map(|(_, answer)| answer)
+                )
+            }
+            "getSignaturesForAddress" if call.body["params"][1]["before"].is_string() => json!([]),
+            "getSignaturesForAddress" => {
+                let address = subject.as_str().unwrap().parse().unwrap();
+                let listed = |(sent, answer): &(Transaction, Value)| {
+                    json!({
+                        "signature": sent.signatures[0].to_string(), "slot": answer["slot"],
+                        "blockTime": answer["blockTime"], "err": answer["meta"]["err"], "memo": null,
+                    })
+                };
+                newest_first
+                    .filter(|(sent, _)| sent.message.account_keys.contains(&address))
+                    .map(listed)
+                    .collect()
+            }
+            other => panic!("the replay has no answer to {other}"),
+        }
     }
 
     /// The lamports and the token balances of a transaction's accounts.
@@ -65,18 +124,22 @@ impl Cluster for Replay {
     }
 
     fn blockhash(&mut self) -> Hash {
-        self.svm.expire_blockhash();
-        self.svm.latest_blockhash()
+        let mut chain = self.chain();
+        chain.slot += 1;
+        chain.svm.expire_blockhash();
+        chain.svm.latest_blockhash()
     }
 
     fn land(&mut self, transaction: &Transaction) -> bool {
         let addresses = &transaction.message.account_keys;
-        let before = self.balances(addresses);
-        let (error, run) = match self.svm.send_transaction(transaction.clone()) {
+        let mut chain = self.chain();
+        chain.slot += 1;
+        let before = chain.balances(addresses);
+        let (error, run) = match chain.svm.send_transaction(transaction.clone()) {
             Ok(run) => (None, run),
             Err(failed) => (Some(failed.err), failed.meta),
         };
-        let after = self.balances(addresses);
+        let after = chain.balances(addresses);
         let mut inner = Vec::new();
         for (index, calls) in run.inner_instructions.iter().enumerate() {
             let calls = calls.iter().map(|call| {
@@ -90,7 +153,7 @@ impl Cluster for Replay {
         }
         let wire = BASE64_STANDARD.encode(wincode::serialize(transaction).unwrap());
         let answer = json!({
-            "slot": 1,
+            "slot": chain.slot,
             "blockTime": Timestamp::now().as_second(),
             "transaction": [wire, "base64"],
             "meta": {
@@ -103,8 +166,7 @@ impl Cluster for Replay {
                 "postTokenBalances": after.1,
             },
         });
-        let signature = transaction.signatures[0].to_string();
-        self.answers.lock().unwrap().insert(signature, answer);
+        chain.landed.push((transaction.clone(), answer));
         error.is_none()
     }
 }

@@ -152,7 +152,7 @@ pub fn word(number: usize) -> String {
     format!("{number:064x}")
 }
 
-fn words(values: &[&str]) -> String {
+pub fn words(values: &[&str]) -> String {
     let padded = |value: &&str| format!("{:0>64}", value.trim_start_matches("0x"));
     values.iter().map(padded).collect()
 }

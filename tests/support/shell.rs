@@ -97,6 +97,31 @@ impl Shell {
             .args(shlex::split(arguments).unwrap())
             .current_dir(self.folder.path());
         command.env_clear().env("HOME", self.home.path());
+        // The built-in nodes are public hosts, which no test may reach by mistake.
+        command.envs([
+            ("HTTPS_PROXY", "http://127.0.0.1:1"),
+            ("NO_PROXY", "localhost,127.0.0.1"),
+        ]);
+        command
+    }
+
+    /// The same with its clock set to a Unix time, which needs Debian's `libfaketime`.
+    pub fn command_at(&self, time: i64, arguments: &str) -> Command {
+        let folders = fs::read_dir("/usr/lib").unwrap().flatten();
+        let mut libraries = folders.map(|folder| folder.path().join("faketime/libfaketimeMT.so.1"));
+        let mut command = self.command(arguments);
+        command
+            .env(
+                "LD_PRELOAD",
+                libraries
+                    .find(|path| path.exists())
+                    .expect("libfaketime is installed"),
+            )
+            .env(
+                "FAKETIME",
+                format!("{:+}", time - jiff::Timestamp::now().as_second()),
+            )
+            .envs([("FAKETIME_DONT_FAKE_MONOTONIC", "1"), ("NO_FAKE_STAT", "1")]);
         command
     }
 

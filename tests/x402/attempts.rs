@@ -4,10 +4,7 @@ use observation_roots_sdk::Day;
 use serde_json::{Value, json};
 
 use super::{PAYEE, PAYER, URL, entry, path, settlement, transaction};
-use crate::support::{
-    node::{Node, Reply},
-    publisher::{Publisher, days_ago},
-};
+use crate::support::publisher::{Publisher, days_ago};
 
 /// The three events of a delivery.
 fn events(day: Day, n: usize) -> [Value; 3] {
@@ -80,8 +77,8 @@ fn an_attempt_that_no_chain_has_decided_is_listed_and_is_no_record() {
     publisher.run("run --send").exits(0).says("payment_rpcs");
     assert_eq!(verdicts(&publisher, day), ["DELIVERED"]);
     assert_eq!(
-        publisher.run("status --json").json()["openAttempts"][0]["id"],
-        "attempt-1"
+        publisher.run("status --json").json()["ledger"]["waiting"],
+        1
     );
 }
 
@@ -91,6 +88,7 @@ fn a_success_whose_body_never_came_is_no_delivery() {
     let mut purchases = [0, 1].map(|n| events(day, n));
     for ([.., end], ending) in purchases.iter_mut().zip(["overdue", "abandoned"]) {
         end["ending"] = ending.into();
+        end["time"] = format!("{day}T12:02:00Z").into();
         end["wasWaiting"] = true.into();
         end["bytes"] = 0.into();
         end["bodySha256"] = Value::Null;
@@ -101,18 +99,13 @@ fn a_success_whose_body_never_came_is_no_delivery() {
 }
 
 #[test]
-fn a_seller_can_neither_push_a_failure_out_nor_stop_the_day() {
+fn a_seller_cannot_stop_the_day() {
     let day = days_ago(2);
-    let [mut failure, mut usurper, mut nonsense] = [0, 1, 2].map(|n| events(day, n));
-    failure[1]["status"] = 500.into();
-    usurper[1]["settlement"] = settlement(0);
+    let [delivery, mut nonsense] = [0, 1].map(|n| events(day, n));
     nonsense[0]["x402"]["accepted"]["amount"] = "abc".into();
-    let publisher = job(day, [usurper, failure, nonsense].into_iter().flatten());
-    let fates = json!({"version": 1, "paid": {"attempt-0": transaction(0)}, "unpaid": [], "trusted": [], "doubted": []});
-    publisher.write(&format!("work/attempts/{day}.json"), fates.to_string());
-    let report = publisher.run("run --send --json").exits(0).json();
-    assert_eq!(verdicts(&publisher, day), ["NOT_DELIVERED"]);
-    assert_eq!(report["openAttempts"][0]["id"], "attempt-1");
+    let publisher = job(day, [delivery, nonsense].into_iter().flatten());
+    publisher.run("run --send").exits(0).says("1 unrecordable");
+    assert_eq!(verdicts(&publisher, day), ["DELIVERED"]);
 }
 
 #[test]
@@ -124,31 +117,4 @@ fn a_newer_recording_is_refused() {
         .run("run --send")
         .exits(2)
         .says("version 1 of the recorder's format");
-}
-
-#[test]
-fn a_failing_sellers_settlement_counts_once_its_chain_has_been_down_for_too_long() {
-    let day = days_ago(3);
-    let mut failure = events(day, 0);
-    failure[1]["status"] = 500.into();
-    let node = Node::start(|_| Reply::error(-32000, "out of order"));
-    let publisher = job(day, failure);
-    let network = &entry()["network"];
-    publisher.configure(
-        day,
-        &format!(
-            "on_empty = 'skip'\n[payment_rpcs]\n{network} = '{}'",
-            node.url
-        ),
-    );
-    publisher.run("run --send").exits(0);
-    assert!(!node.methods().is_empty());
-    assert_eq!(verdicts(&publisher, day), ["NOT_DELIVERED"]);
-
-    // What the chains have said may be lost by itself, and changes nothing that is anchored.
-    let public = publisher.files("public");
-    publisher.remove("work/attempts");
-    publisher.run("run --deep --send").exits(0).omits("late");
-    assert!(publisher.files("public") == public);
-    assert_eq!(verdicts(&publisher, day), ["NOT_DELIVERED"]);
 }

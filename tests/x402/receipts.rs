@@ -67,6 +67,8 @@ fn a_day_that_took_the_rows_word_for_a_receipt_is_still_rebuilt() {
     row["sellerReceipt"] = receipt;
     publisher.write_input(day, [row]);
     publisher.remove("work");
+    // The release that made such records kept no decisions.
+    publisher.remove("work.decisions.jsonl");
     publisher.run("run --send").exits(0);
     assert_eq!(publisher.json(&path(day, 1)), anchored);
 }

@@ -64,7 +64,7 @@ fn upto_is_named_and_a_purchase_without_a_transaction_is_set_aside() {
     }
     rows[1]["x402"]["settlement"]["transaction"] = "".into();
     rows[3]["x402"]["settlement"]["success"] = false.into();
-    publisher.build_rows(day, rows).exits(0);
+    let built = publisher.build_rows(day, rows).exits(0);
 
     assert_eq!(publisher.json(&path(day, 1))["payment"]["amount"], "400");
     assert!(
@@ -73,7 +73,7 @@ fn upto_is_named_and_a_purchase_without_a_transaction_is_set_aside() {
             .contains("The scheme was upto with a ceiling of 1000")
     );
     assert!(!publisher.path(path(day, 2)).exists());
-    let set_aside = publisher.read(&format!("work/{day}/set-aside.jsonl"));
+    let set_aside = built.stdout + &built.stderr;
     for reason in [
         "nothing is charged",
         "its scheme is batch-settlement",

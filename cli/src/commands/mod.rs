@@ -12,6 +12,7 @@ mod export;
 mod find;
 mod init;
 mod keygen;
+mod ledger;
 mod log;
 mod new;
 mod notify;

@@ -71,13 +71,12 @@ impl Notify {
             );
         }
         waiting.retain(|seller| self.only.is_empty() || self.only.contains(&seller.seller));
-        let options = self.showing.options();
-        let mut written = Vec::new();
+        let written = match &self.letters {
+            Some(letters) => notices.write_letters(&waiting, letters, &self.showing.options())?,
+            None => Vec::new(),
+        };
         for seller in &waiting {
             describe(&mut report, seller);
-            if let Some(letters) = &self.letters {
-                written.extend(notices.write_letter(seller, letters, &options)?);
-            }
         }
         for disclosure in &written {
             disclose::describe(&mut report, disclosure);

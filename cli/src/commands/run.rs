@@ -5,14 +5,13 @@ use clap::Args;
 use observation_roots_core::primitives::Count;
 use observation_roots_sdk::{Error, Job, JobReport, read_keypair};
 
-use super::{anchor, publish};
+use super::{anchor, ledger, publish};
 use crate::{
     context::Context,
     output::{self, Report, Styled, hints},
 };
 
 pub const DEFAULT_CONFIG: &str = "observation-roots.toml";
-const OPEN_ATTEMPTS_SHOWN: usize = 20;
 
 /// The nightly job: build, anchor and publish every closed day. Safe to kill and start again
 #[derive(Args)]
@@ -58,8 +57,7 @@ pub fn run_job(config: &Path, extent: Extent, is_deep: bool, context: &Context) 
     }
     ensure!(
         context
-            .named_deployment()
-            .ok()
+            .deployment_if_named()?
             .is_none_or(|named| named.trusts_the_same(&job.deployment)),
         "--deployment differs from the one in {}",
         config.display()
@@ -105,17 +103,6 @@ fn describe(result: &JobReport, is_deep: bool) -> Report {
         let day = due.day.map(|day| format!("{day} ")).unwrap_or_default();
         report.line(format_args!("{day}due: {}; run `{command}`", due.work));
     }
-    for attempt in result.open_attempts.iter().rev().take(OPEN_ATTEMPTS_SHOWN) {
-        report.line(format_args!(
-            "{} open: the payment to {} at {}: {}",
-            attempt.day, attempt.url, attempt.time, attempt.reason
-        ));
-    }
-    if let Some(more @ 1..) = result.open_attempts.len().checked_sub(OPEN_ATTEMPTS_SHOWN) {
-        report.line(format_args!(
-            "{more} more payments are open, and --json lists them"
-        ));
-    }
     for day in &result.unbuilt_days {
         report.line(format_args!(
             "{day} due: `run --send` builds, anchors and publishes it"
@@ -132,6 +119,7 @@ fn describe(result: &JobReport, is_deep: bool) -> Report {
         )),
         (None, None) => {}
     }
+    ledger::describe(&mut report, &result.ledger);
     for error in &result.errors {
         report.error(error, hints::explain(error));
     }

@@ -219,6 +219,9 @@ pub fn describe_claim(report: &mut Report, claim: &Claim) {
             ),
         );
     }
+    if let Some(day) = claim.late_from {
+        report.field("late", format_args!("the purchase was made on {day}"));
+    }
     for correction in &claim.corrections {
         let kind = &correction.kind;
         let by = &correction.by;

@@ -1,6 +1,6 @@
 //! What shows only across days.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
     auditor::Auditor,
@@ -10,7 +10,7 @@ use super::{
     report::{Finding, Issue},
 };
 use crate::{
-    primitives::{Day, Summary},
+    primitives::{Day, RecordId, Summary},
     record::claims::{Claims, share_funds},
 };
 
@@ -36,7 +36,8 @@ impl Auditor<'_> {
             self.check_second_memos(chain, &days, findings);
             check_timing(chain, &days, checked, findings);
         }
-        check_payments(&days, checked, findings);
+        let retracted = BTreeSet::from_iter(self.retractions().map(|retraction| retraction.id));
+        check_payments(&days, checked, &retracted, findings);
         let days: Vec<_> = days.into_values().collect();
         check_sequence(&days, findings);
         days
@@ -232,6 +233,7 @@ fn check_sequence(days: &[Summary], findings: &mut Findings) {
 fn check_payments(
     days: &BTreeMap<Day, Summary>,
     checked: &BTreeMap<Day, DayResult>,
+    retracted: &BTreeSet<RecordId>,
     findings: &mut Findings,
 ) {
     let paid = checked
@@ -247,16 +249,20 @@ fn check_payments(
         .collect();
     claims.sort_unstable();
     for related in claims.chunk_by_mut(|a, b| share_funds(&a.0, &b.0)) {
-        related.sort_unstable_by_key(|&(_, day, position)| (day, position));
+        let id_at = |day, position| days[&day].id(days[&day].first() + u64::from(position));
+        // A retracted record gives way to one that stands.
+        related.sort_unstable_by_key(|&(_, day, position)| {
+            (retracted.contains(&id_at(day, position)), day, position)
+        });
         let mut claimed = Claims::default();
         for &(payment, day, position) in &*related {
-            let id = days[&day].id(days[&day].first() + u64::from(position));
+            let id = id_at(day, position);
             if let Some(first) = claimed.claim(payment, id) {
-                findings.add(
-                    Issue::PaymentReused,
-                    id,
-                    format_args!("{first} claims the same payment"),
-                );
+                let issue = match retracted.contains(&id) {
+                    true => Issue::RetractedFault,
+                    false => Issue::PaymentReused,
+                };
+                findings.add(issue, id, format_args!("{first} claims the same payment"));
             }
         }
     }

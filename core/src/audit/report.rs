@@ -110,6 +110,8 @@ pub enum Issue {
     RetractionOmitted,
     /// A retraction is only in the folder, or names one record and has the digest of another.
     RetractionInvalid,
+    /// A record's payment or receipt does not hold, and its publisher has retracted it.
+    RetractedFault,
 }
 
 impl Issue {
@@ -122,7 +124,7 @@ impl Issue {
             EmptyDay | MemoWithoutAccount | AccountWithoutMemo | PostedLate | OutOfOrder
             | NoTempoAnchor | Withheld | NoDigestList | NewObserver | SearchIncomplete
             | NotYetPublished | PaymentNotChecked | CreatorNotChecked | SetAside
-            | LookupIncomplete | Retracted => Severity::Note,
+            | LookupIncomplete | Retracted | RetractedFault => Severity::Note,
             _ => Severity::Fault,
         }
     }

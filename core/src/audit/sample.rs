@@ -32,7 +32,15 @@ pub(super) struct CheckedRecord {
 impl CheckedRecord {
     pub fn new(leaf: Leaf, digest: Digest, is_wanted: bool) -> Self {
         let record = leaf.record();
-        let miscalled = record.and_then(|record| record.check_receipt_claim().err());
+        let own_faults = record.into_iter().flat_map(|record| {
+            [
+                (Issue::ReceiptInvalid, record.check_receipt_claim()),
+                (Issue::PaymentInvalid, record.check_asset()),
+            ]
+        });
+        let remarks = own_faults
+            .filter_map(|(issue, checked)| Some((issue, checked.err()?.to_string())))
+            .collect();
         Self {
             digest,
             is_of_file: leaf.file_sha256().is_some(),
@@ -41,9 +49,7 @@ impl CheckedRecord {
             payment: record.map(|record| record.payment.id()).unwrap_or_default(),
             observer_id: record.map(|record| record.observer.id.clone()),
             leaf: is_wanted.then_some(leaf),
-            remarks: Vec::from_iter(
-                miscalled.map(|error| (Issue::ReceiptInvalid, error.to_string())),
-            ),
+            remarks,
         }
     }
 
@@ -118,8 +124,16 @@ impl DayAudit<'_> {
         place: usize,
         sample: &mut Sample,
     ) {
+        let is_retracted = sample.retracted.contains(&record.digest);
         for (issue, detail) in &record.remarks {
-            self.findings.add(*issue, id, detail);
+            let is_withdrawn =
+                is_retracted && matches!(issue, Issue::ReceiptInvalid | Issue::PaymentInvalid);
+            let issue = if is_withdrawn {
+                Issue::RetractedFault
+            } else {
+                *issue
+            };
+            self.findings.add(issue, id, detail);
         }
         let is_in_list = |position: &u32| {
             self.digests
@@ -138,7 +152,7 @@ impl DayAudit<'_> {
             payment: record.payment,
         });
         self.keys.add(position, &record.keys);
-        if sample.retracted.contains(&record.digest) {
+        if is_retracted {
             self.result.retracted += 1;
         } else if let Some(verdict) = record.verdict {
             *self.result.verdicts.entry(verdict).or_default() += 1;
@@ -154,7 +168,7 @@ impl DayAudit<'_> {
         }
         // Boxing keeps this function's future small for the many records that are not drawn.
         if sample.payments && leaf.record().is_some() {
-            Box::pin(self.check_payment(&leaf)).await;
+            Box::pin(self.check_payment(&leaf, is_retracted)).await;
         }
         if sample.simulates(place) {
             sample.waiting.push((leaf, record.digest));
@@ -186,8 +200,18 @@ impl DayAudit<'_> {
         }
     }
 
-    async fn check_payment(&mut self, leaf: &Leaf) {
+    async fn check_payment(&mut self, leaf: &Leaf, is_retracted: bool) {
+        // A misnamed asset is among the record's remarks already.
+        if leaf
+            .record()
+            .is_some_and(|record| record.check_asset().is_err())
+        {
+            return;
+        }
         let paid = self.auditor.session.check_payment(leaf).await;
+        if let (Err(fault), true) = (&paid, is_retracted) {
+            return self.findings.add(Issue::RetractedFault, leaf.id(), fault);
+        }
         let Some(paid) = self.findings.check(Issue::PaymentInvalid, leaf.id(), paid) else {
             return;
         };

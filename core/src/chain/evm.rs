@@ -13,8 +13,9 @@ use super::rpc::Rpc;
 use crate::primitives::{EthAddress, Hash32, Result};
 
 pub(super) const GET_BLOCK: &str = "eth_getBlockByNumber";
+const GET_RECEIPT: &str = "eth_getTransactionReceipt";
 
-static TRANSFER: LazyLock<Hash32> =
+pub(super) static TRANSFER: LazyLock<Hash32> =
     LazyLock::new(|| Hash32(keccak256("Transfer(address,address,uint256)").0));
 static TRANSFER_WITH_MEMO: LazyLock<Hash32> =
     LazyLock::new(|| Hash32(keccak256("TransferWithMemo(address,address,uint256,bytes32)").0));
@@ -24,7 +25,7 @@ pub struct EvmNode {
     chain_id: u64,
     confirmed: OnceLock<()>,
     /// The highest block that the node has called final.
-    finalized: AtomicU64,
+    pub(super) finalized: AtomicU64,
 }
 
 #[derive(Deserialize)]
@@ -36,13 +37,13 @@ pub struct EvmReceipt {
     block_hash: Option<Hash32>,
     pub from: EthAddress,
     to: Option<EthAddress>,
-    logs: Vec<EventLog>,
+    pub(super) logs: Vec<EventLog>,
 }
 
 #[derive(Deserialize)]
-struct EventLog {
-    address: EthAddress,
-    topics: Vec<Hash32>,
+pub(super) struct EventLog {
+    pub address: EthAddress,
+    pub topics: Vec<Hash32>,
     data: String,
 }
 
@@ -81,6 +82,11 @@ pub struct EvmTransfer {
     pub memo: Option<Hash32>,
 }
 
+/// The chain id in a CAIP-2 id such as `eip155:8453`.
+pub(crate) fn evm_chain_id(network: &str) -> Option<u64> {
+    network.strip_prefix("eip155:")?.parse().ok()
+}
+
 impl EvmNode {
     pub fn new(rpc: Rpc, chain_id: u64) -> Self {
         Self {
@@ -106,15 +112,20 @@ impl EvmNode {
     }
 
     pub async fn receipt(&self, transaction: Hash32) -> Result<EvmReceipt> {
-        const METHOD: &str = "eth_getTransactionReceipt";
+        let unshown = || {
+            self.rpc.unusable(
+                GET_RECEIPT,
+                &format!("the node does not show {transaction}"),
+            )
+        };
+        self.find_receipt(transaction).await?.ok_or_else(unshown)
+    }
+
+    /// `None` may also mean that the node has forgotten the transaction.
+    pub async fn find_receipt(&self, transaction: Hash32) -> Result<Option<EvmReceipt>> {
         self.require_chain().await?;
-        let receipt: Option<EvmReceipt> = self.rpc.call(METHOD, json!([transaction])).await?;
-        receipt
-            .filter(|receipt| receipt.transaction_hash == transaction)
-            .ok_or_else(|| {
-                self.rpc
-                    .unusable(METHOD, &format!("the node does not show {transaction}"))
-            })
+        let receipt: Option<EvmReceipt> = self.rpc.call(GET_RECEIPT, json!([transaction])).await?;
+        Ok(receipt.filter(|receipt| receipt.transaction_hash == transaction))
     }
 
     /// The time of the receipt's block, or `None` while the chain could still replace that block.
@@ -191,7 +202,7 @@ impl EvmReceipt {
 }
 
 impl EventLog {
-    fn transfer(&self) -> Option<EvmTransfer> {
+    pub fn transfer(&self) -> Option<EvmTransfer> {
         let (from, to, memo) = match self.topics[..] {
             [event, from, to] if event == *TRANSFER => (from, to, None),
             [event, from, to, memo] if event == *TRANSFER_WITH_MEMO => (from, to, Some(memo)),

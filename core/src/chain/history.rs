@@ -178,7 +178,7 @@ impl RootsReader {
 
 impl SolanaNode {
     /// Pages back through an address's history until an entry `is_enough`.
-    pub(super) async fn history_until(
+    pub(crate) async fn history_until(
         &self,
         address: &Pubkey,
         min_slot: u64,
@@ -219,7 +219,7 @@ impl Landed {
 }
 
 /// How far back a node's history was read.
-pub(super) enum Reach {
+pub(crate) enum Reach {
     Enough,
     End,
     Limit,

@@ -1,16 +1,15 @@
 //! Solana and EVM nodes, as little of them as we need. Every read on Solana is at `finalized`.
 
 mod answers;
-mod authorization;
+
 mod control;
 mod effects;
 mod evm;
-mod fate;
+mod evm_queries;
 mod formats;
 mod history;
 pub mod memo;
-mod payer_history;
-mod payment_chain;
+
 mod reader;
 mod replies;
 mod retractions;
@@ -19,6 +18,6 @@ mod simulate;
 mod solana;
 
 pub use self::{
-    answers::*, control::*, effects::*, evm::*, fate::*, formats::*, history::*, payment_chain::*,
-    reader::*, retractions::*, rpc::*, simulate::*, solana::*,
+    answers::*, control::*, effects::*, evm::*, evm_queries::*, formats::*, history::*, reader::*,
+    retractions::*, rpc::*, simulate::*, solana::*,
 };

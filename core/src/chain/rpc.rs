@@ -12,7 +12,7 @@ use crate::{
 
 /// How long a node that gave no answer is left alone, so that an outage costs one deadline.
 const SECONDS_OF_REST: i64 = 60;
-const UNAUTHORIZED: u16 = 401;
+pub(super) const UNAUTHORIZED: u16 = 401;
 /// These statuses also deny access, though perhaps only to one method or one parameter.
 const FORBIDDEN: [u16; 2] = [402, 403];
 

@@ -268,11 +268,11 @@ impl SolanaNode {
         Ok(time.flatten())
     }
 
-    pub(super) async fn block_time(&self, slot: u64) -> Result<Option<i64>> {
+    pub(crate) async fn block_time(&self, slot: u64) -> Result<Option<i64>> {
         self.rpc.call("getBlockTime", json!([slot])).await
     }
 
-    pub(super) async fn is_blockhash_valid(&self, blockhash: &Hash, min_slot: u64) -> Result<bool> {
+    pub(crate) async fn is_blockhash_valid(&self, blockhash: &Hash, min_slot: u64) -> Result<bool> {
         let params = json!([blockhash.to_string(), config(min_slot, json!({}))]);
         self.call_since(min_slot, "isBlockhashValid", params).await
     }

@@ -1,6 +1,6 @@
 //! Solana's public clusters.
 
-use crate::x402::{DEVNET, MAINNET, TESTNET};
+use crate::record::networks::{DEVNET, MAINNET, TESTNET};
 
 /// Each one's CAIP-2 id, and the name that explorers know it by.
 const PUBLIC_CLUSTERS: [(&str, &str); 3] = [

@@ -7,6 +7,7 @@ mod file;
 mod instructions;
 mod logs;
 mod membership;
+mod payment_nodes;
 mod retraction;
 mod target;
 

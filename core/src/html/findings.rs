@@ -89,6 +89,7 @@ fn title(issue: Issue) -> &'static str {
         NotYetPublished => "a recent day is not published yet",
         PaymentNotChecked => "a payment is on a chain that cannot be asked",
         CreatorNotChecked => "the node has forgotten what made a day's account",
+        RetractedFault => "a record that was wrong has been retracted",
         SetAside => "the publisher left some rows out of a day",
         Retracted => "the publisher has taken a record back",
         RetractionUnpublished => "a recent retraction is not published yet",

@@ -37,6 +37,13 @@ pub enum Error {
     /// A node or a host gave no usable answer. A later try may do better.
     #[error("{0}")]
     Unavailable(String),
+    /// A transaction may hold a payment, in a shape that does not show whose it is.
+    #[error("the transaction cannot be tied to this purchase: {cause}")]
+    Untied {
+        /// What hides the payment.
+        cause: String,
+    },
+
     /// The cluster would not run a transaction, so it was not signed.
     #[error("the transaction was refused in simulation: {0}")]
     Refused(String),
@@ -251,9 +258,10 @@ impl Error {
             | Self::SequenceBreak { .. }
             | Self::Unmarked { .. }
             | Self::DayLost { .. } => Status::Conflict,
-            Self::Unavailable(_) | Self::AccessDenied { .. } | Self::MemoInDoubt { .. } => {
-                Status::Unknown
-            }
+            Self::Unavailable(_)
+            | Self::Untied { .. }
+            | Self::AccessDenied { .. }
+            | Self::MemoInDoubt { .. } => Status::Unknown,
             _ => Status::Error,
         }
     }

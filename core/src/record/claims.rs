@@ -51,6 +51,7 @@ pub(crate) fn funds_of(payment: &PaymentId) -> &[u8] {
 }
 
 /// The first claimant of each payment.
+#[derive(Clone)]
 pub struct Claims<T>(BTreeMap<PaymentId, T>);
 
 impl<T> Default for Claims<T> {
@@ -73,6 +74,11 @@ impl<T: Copy> Claims<T> {
                 .or(self.0.get_key_value(&whole))
         };
         rival.map(|(claim, claimant)| (*claim, *claimant))
+    }
+
+    /// Whether any of the money of `payment` is claimed.
+    pub fn has(&self, payment: PaymentId) -> bool {
+        self.rival(payment).is_some()
     }
 
     /// Enters a claim, or else returns its rival.

@@ -1,6 +1,7 @@
 //! An x402-observation/v0 record: one paid call, as its buyer saw it.
 
-mod amount;
+#[doc(hidden)]
+pub mod amount;
 mod anchor;
 #[doc(hidden)]
 pub mod checks;
@@ -10,7 +11,11 @@ pub mod claims;
 pub mod curve;
 mod fields;
 mod key;
+mod late;
+#[doc(hidden)]
+pub mod networks;
 mod observation;
+mod own_failure;
 mod parse;
 mod parts;
 #[doc(hidden)]
@@ -22,4 +27,6 @@ pub mod terms;
 pub mod url;
 mod verdict;
 
+#[doc(hidden)]
+pub use self::{amount::UNKNOWN_DECIMALS, own_failure::UNRECEIVED_STATUS};
 pub use self::{anchor::*, fields::*, key::*, observation::*, parts::*, verdict::*};

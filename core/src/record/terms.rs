@@ -1,7 +1,7 @@
 //! A record's payment, read as the identifiers of its chain. `build` and `verify` both read it
 //! here, so the first cannot accept what the second would refuse.
 
-use std::str::FromStr;
+use std::{ops::Range, str::FromStr};
 
 use alloy_primitives::U256;
 use jiff::Timestamp;
@@ -97,7 +97,7 @@ impl Payment {
         self.asset.eq_ignore_ascii_case(SOL)
     }
 
-    pub(super) fn allows_splits(&self) -> bool {
+    pub(crate) fn allows_splits(&self) -> bool {
         self.scheme == "mpp-charge"
     }
 
@@ -202,10 +202,14 @@ impl EvmTerms {
     }
 }
 
+/// The Unix times at which a purchase of `day` may have been paid.
+pub(crate) fn payment_times(day: Day) -> Range<i64> {
+    day.start() - SETTLEMENT_SLACK..day.end() + SETTLEMENT_SLACK
+}
+
 pub fn require_paid_around(day: Day, time: Timestamp) -> Result<()> {
-    let window = day.start() - SETTLEMENT_SLACK..day.end() + SETTLEMENT_SLACK;
     ensure!(
-        window.contains(&time.as_second()),
+        payment_times(day).contains(&time.as_second()),
         Invalid,
         "it was paid at {}, over a day away from {day}",
         iso_time(time)

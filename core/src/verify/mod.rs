@@ -5,7 +5,7 @@ mod disclosed;
 mod links;
 mod offline;
 mod options;
-mod payment;
+pub(crate) mod payment;
 mod record;
 mod report;
 mod retraction;

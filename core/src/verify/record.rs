@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     primitives::{Digest, RecordId, Result},
-    record::claims::Claims,
+    record::{Record, claims::Claims},
 };
 
 impl Session<'_> {
@@ -30,6 +30,11 @@ impl Session<'_> {
             );
             let tempo = self.check_tempo_of(leaf, subject.origin.as_ref());
             checks.push(self.check(CheckName::Tempo, tempo).await);
+        } else if let Some(Err(misnamed)) = leaf.record().map(Record::check_asset) {
+            checks.push(
+                self.check(CheckName::Payment, async { Err(misnamed) })
+                    .await,
+            );
         }
         checks.push(
             self.check(CheckName::Seller, self.check_seller(subject, leaf))

@@ -6,7 +6,7 @@ use crate::{
     disclosure::Disclosed,
     json,
     leaf::Leaf,
-    primitives::{Digest, Error, RecordId, Remedy, Result, Status},
+    primitives::{Day, Digest, Error, RecordId, Remedy, Result, Status},
     record::{Correction, Payment, VerdictCode},
 };
 
@@ -166,6 +166,9 @@ pub struct Claim {
     pub resource_url: Option<String>,
     /// What it says was paid.
     pub payment: Option<Payment>,
+    /// The day of the purchase, if it says that this was before the day of its root.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub late_from: Option<Day>,
     /// The hash that its observer signed, or the hash of the document.
     pub digest: Digest,
     /// Later remarks. Nothing vouches for these, or that there are no others.
@@ -182,6 +185,7 @@ impl Claim {
             verdict: record.map(|record| record.verdict.code),
             resource_url: record.map(|record| record.resource_url.clone()),
             payment: record.map(|record| record.payment.clone()),
+            late_from: record.and_then(|record| record.late_from()),
             digest,
             corrections: record
                 .map(|record| record.corrections.clone())

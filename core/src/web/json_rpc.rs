@@ -27,9 +27,10 @@ const MAX_REPLY_BYTES: usize = 32_000_000;
 const MAX_REPLY_VALUES: usize = 1_000_000;
 const MAX_ERROR_BYTES: usize = 64_000;
 const RATE_LIMITED: i64 = 429;
+const LIMIT_EXCEEDED: i64 = -32005;
 /// These may pass: block not available yet (two codes), node unhealthy or rate-limited (two), node
 /// behind `minContextSlot`, and long-term storage unreachable.
-const PASSING_ERRORS: [i64; 6] = [-32004, -32014, -32005, RATE_LIMITED, -32016, -32019];
+const PASSING_ERRORS: [i64; 6] = [-32004, -32014, LIMIT_EXCEEDED, RATE_LIMITED, -32016, -32019];
 
 /// A node at a URL. A redirect is a failure, since it would hand the question to a node that nobody
 /// chose.
@@ -156,6 +157,12 @@ fn retry_after_refusal(
         }
         // We ask for the time of a node's oldest block, which it will not get back.
         (_, Some(code), _) if method == "getBlockTime" && NO_SUCH_BLOCK.contains(&code) => None,
+        // Some providers give this code to a search that is too wide, which no wait mends.
+        (StatusCode::OK | StatusCode::BAD_REQUEST, Some(LIMIT_EXCEEDED), _)
+            if method == "eth_getLogs" =>
+        {
+            None
+        }
         (_, Some(RATE_LIMITED), Wait::Usual) => Some(Wait::RateWindow),
         (_, Some(code), _) if PASSING_ERRORS.contains(&code) => Some(wait),
         _ => may_pass(status).then_some(wait),

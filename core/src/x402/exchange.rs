@@ -1,24 +1,25 @@
 //! Works a purchase out from the messages of one exchange, in version 1 or 2.
 
+use std::collections::BTreeMap;
+
 use base64::{Engine, prelude::BASE64_STANDARD_NO_PAD};
-use serde::Deserialize;
+use serde::{Deserialize, de::IgnoredAny};
 use serde_json::Value;
 
-use super::{
-    artifact::stated_payload,
-    networks::{is_same_id, network_id},
-    payload::Payload,
-};
+use super::{artifact::stated_payload, payload::Payload};
 use crate::{
     json,
-    primitives::{Error, Hash32, Result, Signature},
+    primitives::{Error, Result},
+    record::networks::{is_same_id, network_id},
 };
 
 const EXTENSION: &str = "/extensions/offer-receipt/info";
+/// Circle's Gateway looks like EIP-3009, and only this name in the terms tells it apart.
+const GATEWAY: &str = "GatewayWalletBatched";
 
 /// Each of the three messages is its JSON, or the text of its header or body.
 #[derive(Deserialize)]
-#[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "an object")]
+#[serde(rename_all = "camelCase", expecting = "an object")]
 pub struct Exchange {
     #[serde(default)]
     terms: Value,
@@ -34,6 +35,11 @@ pub struct Exchange {
     transaction: Option<String>,
     pub decimals: Option<u64>,
     pub asset_symbol: Option<String>,
+    /// What the chain shows to have been charged.
+    #[serde(skip)]
+    charged: Option<String>,
+    #[serde(flatten)]
+    pub unknown: BTreeMap<String, IgnoredAny>,
 }
 
 /// One way to pay, as the seller offers it.
@@ -48,6 +54,8 @@ pub struct Entry {
     pub asset: String,
     pub pay_to: String,
     pub amount: String,
+    #[serde(default)]
+    extra: Value,
 }
 
 /// A purchase that has a transaction of its own.
@@ -73,6 +81,11 @@ impl Entry {
         let mut entry: Self = json::typed(&entry)?;
         entry.network = network_id(&entry.network).to_owned();
         Ok(entry)
+    }
+
+    /// Whether the seller is paid later, for many purchases at once, though the scheme is `exact`.
+    pub fn is_batched(&self) -> bool {
+        self.extra["name"] == GATEWAY
     }
 
     fn is_offered_by(&self, offer: &Value) -> bool {
@@ -158,23 +171,20 @@ impl Exchange {
         Ok(terms["accepts"].clone())
     }
 
-    /// Whether the seller says that it has settled, with or without a transaction.
-    pub fn claims_success(&self) -> bool {
-        decoded(&self.settlement).is_ok_and(|settlement| settlement["success"] == true)
+    /// Whatever the row or the seller gives as the transaction, even beside a failure.
+    pub fn named_transaction(&self) -> String {
+        let settlement = decoded(&self.settlement).unwrap_or_default();
+        let named = self
+            .transaction
+            .as_deref()
+            .or(settlement["transaction"].as_str());
+        named.unwrap_or_default().trim().to_owned()
     }
 
-    /// Whether it names a transaction that its chain could have.
-    pub fn names_transaction(&self) -> bool {
-        self.settled().is_ok_and(
-            |Settled {
-                 transaction, entry, ..
-             }| match entry.network.starts_with("eip155:") {
-                true => transaction.parse().is_ok_and(|id: Hash32| id.0 != [0; 32]),
-                false => transaction
-                    .parse()
-                    .is_ok_and(|id: Signature| id != Signature::default()),
-            },
-        )
+    /// Has `transaction` and `charged` count, whatever the messages say.
+    pub fn settle(&mut self, transaction: &str, charged: &str) {
+        self.transaction = Some(transaction.to_owned());
+        self.charged = Some(charged.to_owned());
     }
 
     /// A purchase that has no transaction of its own is [`Error::NoTransaction`].
@@ -201,7 +211,7 @@ impl Exchange {
         else {
             fail!(Input, "x402: nothing names the payer, so give `payer`");
         };
-        let charged = match (&*entry.scheme, stated("amount")) {
+        let charged = match (&*entry.scheme, self.charged.clone().or(stated("amount"))) {
             ("upto", Some(charged)) => charged,
             ("upto", None) => fail!(
                 Input,

@@ -3,9 +3,9 @@
 mod artifact;
 mod eip712;
 mod exchange;
-mod networks;
+
 mod payload;
 mod seal;
 mod standing;
 
-pub use self::{exchange::*, networks::*, payload::*, seal::*, standing::*};
+pub use self::{exchange::*, payload::*, seal::*, standing::*};

@@ -18,24 +18,37 @@ const ASSOCIATED_TOKEN_PROGRAM: Pubkey =
     Pubkey::from_str_const("ATokenGPvbdGVxr1b2hvZbsiqW5xWH25efTNsLJA8knL");
 const TRANSFER_CHECKED: u8 = 12;
 
+#[derive(Clone, Default)]
 pub enum Payload {
-    Eip3009(Authorization),
+    Eip3009(Box<Authorization>),
+    Permit2(Box<Permit>),
     /// The transaction's message, which has no signature and so cannot be spent.
-    Solana(VersionedMessage),
-    /// Such as Permit2, which leaves no event to find a payment by.
-    Other {
-        payer: Option<String>,
-    },
+    Solana(Box<VersionedMessage>),
+    /// Nothing is known of it that would tell its payment from another.
+    #[default]
+    Other,
 }
 
 #[serde_as]
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
+pub struct Permit {
+    pub from: EthAddress,
+    #[serde_as(as = "DisplayFromStr")]
+    pub nonce: U256,
+    #[serde_as(as = "DisplayFromStr")]
+    pub deadline: U256,
+}
+
+#[serde_as]
+#[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Authorization {
     pub from: EthAddress,
     pub to: EthAddress,
     #[serde_as(as = "DisplayFromStr")]
     pub value: U256,
+    #[serde_as(as = "Option<DisplayFromStr>")]
+    pub valid_after: Option<U256>,
     #[serde_as(as = "DisplayFromStr")]
     pub valid_before: U256,
     pub nonce: Hash32,
@@ -52,37 +65,45 @@ struct TokenTransfer {
 impl Payload {
     pub(super) fn read(payload: &Value) -> Self {
         if let Ok(authorization) = Authorization::deserialize(&payload["authorization"]) {
-            return Self::Eip3009(authorization);
+            return Self::Eip3009(authorization.into());
         }
         if let Some(message) = payload["transaction"].as_str().and_then(message_in) {
-            return Self::Solana(message);
+            return Self::Solana(message.into());
         }
-        let payer = payload["permit2Authorization"]["from"].as_str();
-        Self::Other {
-            payer: payer.map(str::to_owned),
-        }
+        Box::deserialize(&payload["permit2Authorization"]).map_or(Self::Other, Self::Permit2)
     }
 
     pub fn payer(&self) -> Option<String> {
         match self {
             Self::Eip3009(authorization) => Some(authorization.from.to_string()),
+            Self::Permit2(permit) => Some(permit.from.to_string()),
             Self::Solana(message) => Some(transfer_in(message)?.authority.to_string()),
-            Self::Other { payer } => payer.clone(),
+            Self::Other => None,
         }
+    }
+
+    /// It is the same for every sending of one payment.
+    pub fn identity(&self) -> Option<Hash32> {
+        Some(match self {
+            Self::Eip3009(signed) => Hash32::sha256([&signed.from.0[..], &signed.nonce.0].concat()),
+            Self::Permit2(signed) => Hash32::sha256(format!("{} {}", signed.from, signed.nonce)),
+            Self::Solana(message) => Hash32::sha256(message.serialize()),
+            Self::Other => return None,
+        })
     }
 
     /// Whether nothing in it contradicts these terms.
     pub(super) fn may_pay(&self, pay_to: &str, asset: &str, amount: &str) -> bool {
         match self {
-            Self::Eip3009(Authorization { to, value, .. }) => {
-                pay_to.parse().ok() == Some(*to) && amount.parse() == Ok(*value)
+            Self::Eip3009(signed) => {
+                pay_to.parse().ok() == Some(signed.to) && amount.parse() == Ok(signed.value)
             }
             Self::Solana(message) => transfer_in(message).is_none_or(|transfer| {
                 pay_to.parse().is_ok_and(|owner| transfer.reaches(owner))
                     && asset.parse() == Ok(transfer.mint)
                     && amount.parse() == Ok(transfer.amount)
             }),
-            Self::Other { .. } => true,
+            Self::Permit2(_) | Self::Other => true,
         }
     }
 }

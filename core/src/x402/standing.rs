@@ -10,13 +10,17 @@ use url::Url;
 use super::{
     artifact::{Signer, signer_of, stated_payload},
     eip712::{Kind, whole_number},
-    networks::{is_same_id, network_id},
 };
 use crate::{
     did::{DidDocument, document_url},
     json,
     primitives::{Location, Result, is_loopback},
-    record::{Record, seller, terms::Family},
+    record::{
+        Record,
+        networks::{is_same_id, network_id},
+        seller,
+        terms::Family,
+    },
 };
 
 /// In a record's `notRecorded`, this says that the answer came from another URL than was called.

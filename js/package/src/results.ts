@@ -67,6 +67,8 @@ export interface Claim {
   verdict: Verdict | null;
   resourceUrl: string | null;
   payment: Payment | null;
+  /** The UTC day of the purchase, if the record says that this was before the day of its root. */
+  lateFrom?: string;
   digest: string;
   /** Nothing vouches for these, or that there are no others. */
   corrections: { at: string; kind: string; by: string; text: string; ref: string | null }[];

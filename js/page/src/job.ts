@@ -34,7 +34,7 @@ export function useJob<Result>(call: Call, trust: Trust): JobState<Result> {
 }
 
 function optionsOf({ publisher, nodes, paymentNodes, folder }: Trust): Job["options"] {
-  // Only the nodes that the page shows are asked.
+  // The visitor's nodes replace the deployment's. The core adds the built-in ones of the payment chains.
   const deployment = { ...publisher.file, rpc: undefined, paymentRpcs: undefined };
   return { deployment, nodes, paymentNodes, offline: nodes.length === 0, reasonsIn: folder || undefined };
 }

@@ -24,16 +24,8 @@ export interface EvmChain extends Chain {
   clientModule: string;
 }
 
-/** The compiler takes seconds to load, so it runs once, in a process of its own. */
 let tokenCode: Hex | undefined;
-function compileToken(): Hex {
-  const script = `
-    const sources = { token: { content: fs.readFileSync("js/tests/support/Token.sol", "utf8") } };
-    const settings = { viaIR: true, evmVersion: "cancun", optimizer: { enabled: true }, outputSelection: { "*": { "*": ["evm.deployedBytecode.object"] } } };
-    const output = require("solc").compile(JSON.stringify({ language: "Solidity", sources, settings }));
-    JSON.parse(output).contracts.token.Token.evm.deployedBytecode.object`;
-  return `0x${execFileSync("node", ["-p", script], { cwd: REPOSITORY, encoding: "utf8" }).trim()}`;
-}
+const compileToken = () => execFileSync("node", ["js/tests/support/compile-token.mjs"], { cwd: REPOSITORY, encoding: "utf8" }) as Hex;
 
 async function startAnvil(): Promise<{ url: string; stop: () => void }> {
   // This avoids npm's wrapper, whose child would outlive the test.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 const MAX_MESSAGE_CHARS: usize = 4_000;
 
-/// What an alert is about. The first five are the job's, and both it and a watch tell of a
+/// What an alert is about. The first six are the job's, and both it and a watch tell of a
 /// retraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -17,10 +17,12 @@ pub enum AlertKind {
     Anchored,
     /// Something keeps the job from going on.
     Stopped,
-    /// Rows have come for a day that is closed.
+    /// A root has taken rows that came too late for their own day.
     LateRows,
-    /// Bad rows were left out of a day.
+    /// Rows can have no record as they are.
     SetAside,
+    /// A purchase has waited over a day for its chain.
+    Waiting,
     /// A wallet is running dry.
     LowFunds,
     /// A record has been retracted.

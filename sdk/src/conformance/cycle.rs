@@ -22,8 +22,9 @@ use crate::{
     admin::{accept_role, create_log, propose_role},
     publisher::{
         anchor::{AnchorOptions, Keys, Mode, anchor_folder},
+        by_hand::build,
         publish::{PublishOptions, publish},
-        sign::{BuildOptions, Observer, build},
+        sign::{BuildOptions, Observer},
         store::DayFolder,
     },
     send::{Connection, Intent, SendOptions},

@@ -2,7 +2,7 @@
 
 use std::{
     fs::{self, File, TryLockError},
-    io::{self, Write},
+    io::{self, Read, Seek, SeekFrom, Write},
     path::{Path, PathBuf},
 };
 
@@ -77,6 +77,30 @@ fn put(path: &Path, bytes: &[u8], name: impl FnOnce(&Path) -> io::Result<()>) ->
         fs::remove_file(&partial).ok();
     }
     written.at(path)
+}
+
+/// Adds whole lines to a file that is its owner's alone, and returns once they are on disk.
+pub(crate) fn append_lines(path: &Path, lines: &[u8]) -> Result<()> {
+    let append = || {
+        let mut options = File::options();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        let mut file = options.read(true).append(true).create(true).open(path)?;
+        let mut last = [b'\n'];
+        if file.metadata()?.len() > 0 {
+            file.seek(SeekFrom::End(-1))?;
+            file.read_exact(&mut last)?;
+        }
+        // A line that a crash has cut short must not swallow the next.
+        if last != [b'\n'] {
+            file.write_all(b"\n")?;
+        }
+        interruption()?;
+        file.write_all(lines)?;
+        file.sync_all()
+    };
+    append().at(path)?;
+    sync_folder(parent_folder(path))
 }
 
 pub(crate) fn rename(from: &Path, to: &Path) -> Result<()> {

@@ -3,18 +3,16 @@
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
-use observation_roots_core::{
-    ensure, fail,
-    primitives::{Count, Day, Error, Result},
-};
+use observation_roots_core::primitives::{Day, Result};
 
 use super::night::{Night, days_from};
-use crate::publisher::{anchor::is_finished, input::Input};
+use crate::publisher::anchor::is_finished;
 
 impl Night<'_> {
     /// Halts at the first day that is not on chain and cannot be put there.
     pub fn catch_up(&mut self) -> Result<()> {
         self.repair(&self.days_in_doubt())?;
+        self.read_ledger()?;
         let unfinished = self
             .built
             .iter()
@@ -34,11 +32,6 @@ impl Night<'_> {
             .flat_map(days_from)
             .take_while(|day| day.end() <= closed_by)
         {
-            self.look_up_attempts_of(day)?;
-            if let Some(reason) = self.waiting.remove(&day) {
-                self.note_due(day, reason);
-                break;
-            }
             if self.build(day)? && !self.is_dry && !self.anchor(day)? {
                 break;
             }
@@ -46,7 +39,7 @@ impl Night<'_> {
         if let Some(&day) = self
             .quiet
             .last()
-            .filter(|_| self.inputs.is_empty() && self.history.is_empty())
+            .filter(|_| self.ledger.shelf.inputs.is_empty() && self.history.is_empty())
         {
             let example = self.job.input.of(day);
             self.report.warnings.push(format!(
@@ -93,75 +86,5 @@ impl Night<'_> {
             return Ok(true);
         }
         self.anchor(day)
-    }
-
-    /// Says whether the day has records. A day cannot be added later, so a missing input is taken
-    /// for an empty day only if the config says so.
-    fn build(&mut self, day: Day) -> Result<bool> {
-        let input = self.input_of(day)?;
-        let shown = self.job.input.of(day);
-        let shown = shown.display();
-        if self.job.empty_days.contains(&day) {
-            let sifted = self.with_builder(day, None, |builder| builder.sift(&input))?;
-            ensure!(
-                sifted.stage.is_empty(),
-                Input,
-                "{day} is in empty_days, but {shown} has rows"
-            );
-            self.quiet.insert(day);
-            return Ok(false);
-        }
-        let warnings = match self.is_dry {
-            true => self.check_rows(day, &input),
-            false => self.sign_rows(day, &input),
-        };
-        match warnings.inspect_err(|error| self.advise_on(error, day))? {
-            Some(warnings) => self.report.warnings.extend(warnings),
-            // A day on which the recorder saw only unpaid attempts has its input, and no rows.
-            None if self.job.skips_empty_days || input.is_recorded() => {
-                self.report.warnings.extend(input.warnings);
-                self.quiet.insert(day);
-                return Ok(false);
-            }
-            None => fail!(
-                Input,
-                "{shown} is missing or has no rows; supply it, or add {day} to empty_days"
-            ),
-        }
-        Ok(true)
-    }
-
-    fn advise_on(&mut self, error: &Error, day: Day) {
-        if self.job.sets_aside && matches!(error, Error::Input(_) | Error::BadRows { .. }) {
-            self.report.warnings.push(format!(
-                "{day} cannot be built as it is; mend its input or, if none of its rows is sound, add {day} to empty_days"
-            ));
-        }
-    }
-
-    fn check_rows(&mut self, day: Day, input: &Input) -> Result<Option<Vec<String>>> {
-        let Some((sifted, warnings)) =
-            self.with_builder(day, None, |builder| builder.check(input))?
-        else {
-            return Ok(None);
-        };
-        self.report.unbuilt_days.push(day);
-        self.unbuilt.push((day, sifted.payments));
-        Ok(Some(warnings))
-    }
-
-    fn sign_rows(&mut self, day: Day, input: &Input) -> Result<Option<Vec<String>>> {
-        let Some(built) = self.with_builder(day, None, |builder| builder.build(input))? else {
-            return Ok(None);
-        };
-        self.connection.report(format_args!(
-            "{day}: built {}",
-            Count(built.summary.count, "record")
-        ));
-        self.history.insert(day, built.summary);
-        self.built.insert(day);
-        self.whole.insert(day);
-        self.new_records += u64::from(built.summary.count);
-        Ok(Some(built.warnings))
     }
 }

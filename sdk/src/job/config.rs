@@ -1,5 +1,5 @@
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -9,8 +9,7 @@ use observation_roots_core::{
     ensure, fail, json,
     os::{key_variable, read_file},
     primitives::{AtPath, Day, Endpoint, Error, RecordId, Result, Version, parent_folder},
-    record::{ObserverKey, terms::Family},
-    x402::network_id,
+    record::{ObserverKey, networks::network_id, terms::Family},
 };
 use serde::{Deserialize, Deserializer, de::Error as _};
 
@@ -38,6 +37,7 @@ pub(super) struct Config {
     url: Option<Endpoint>,
     dir: PathBuf,
     out: PathBuf,
+    decisions: Option<PathBuf>,
     input: PathBuf,
     first_day: Date,
     #[serde(default)]
@@ -78,6 +78,8 @@ pub(super) struct Config {
     /// Each is a URL, or `env:NAME` for one in the environment.
     #[serde(default)]
     payment_rpcs: BTreeMap<String, PathBuf>,
+    #[serde(default)]
+    take_at_their_word: BTreeSet<String>,
     notify: Option<String>,
 }
 
@@ -152,6 +154,8 @@ impl Job {
             memo_keypair: config.memo_keypair.as_ref().map(locate),
             folder: locate(&config.dir),
             out: locate(&config.out),
+            decisions: config.decisions_file(base).at(path)?,
+            believed: config.believed_networks().at(path)?,
             input: config.input_pattern(base).at(path)?,
             first_day: config.first_day.0,
             empty_days: config.empty_days.iter().map(|date| date.0).collect(),
@@ -199,6 +203,39 @@ impl Config {
             Ok((network.to_owned(), url.parse()?))
         };
         self.payment_rpcs.iter().map(node).collect()
+    }
+
+    /// It must outlive both folders, and says which rows are private.
+    fn decisions_file(&self, base: &Path) -> Result<PathBuf> {
+        let [folder, out] = [&self.dir, &self.out].map(|folder| resolve(base, folder));
+        let file = match &self.decisions {
+            Some(file) => resolve(base, file),
+            None => std::path::absolute(&folder)
+                .at(&folder)?
+                .components()
+                .as_path()
+                .with_added_extension("decisions.jsonl"),
+        };
+        let absolute = |path: &Path| std::path::absolute(path).at(path);
+        let is_inside =
+            |folder: &Path| Ok::<_, Error>(absolute(&file)?.starts_with(absolute(folder)?));
+        ensure!(
+            !is_inside(&folder)? && !is_inside(&out)?,
+            Input,
+            "decisions: name a file outside both dir and out, since it is what rebuilds them"
+        );
+        Ok(file)
+    }
+
+    fn believed_networks(&self) -> Result<BTreeSet<String>> {
+        for network in &self.take_at_their_word {
+            ensure!(
+                Family::of(network_id(network)).is_none(),
+                Input,
+                "take_at_their_word: payments on {network} can be looked up; name its node under payment_rpcs"
+            );
+        }
+        Ok(self.take_at_their_word.clone())
     }
 
     fn input_pattern(&self, base: &Path) -> Result<InputPattern> {

@@ -1,12 +1,13 @@
 //! The nightly job: every closed day, from its input to the public folder.
 
-mod attempts;
+mod building;
 mod catch_up;
 mod config;
 mod funds;
-mod late_rows;
+
 mod night;
 mod publishing;
+mod purchases;
 mod repair;
 mod report;
 mod retractions;

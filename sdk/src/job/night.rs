@@ -6,12 +6,9 @@ use std::{
 };
 
 use observation_roots_core::{
-    chain::PaymentChain,
-    primitives::{Day, Error, Pubkey, Result, Status, Summary},
+    primitives::{Day, Error, Result, Status, Summary},
     public::ListedDay,
-    record::claims::PaymentId,
 };
-use solana_signer::Signer;
 
 use super::{
     report::{DueWork, JobReport},
@@ -21,8 +18,8 @@ use super::{
 use crate::{
     publisher::{
         anchor::{AnchorOptions, Keys, Mode, anchor_locked},
-        input::Fates,
-        sign::{BuildOptions, Builder, Circumstances},
+        ledger::Ledger,
+        sign::{BuildContext, BuildOptions, Builder},
         store::DayFolder,
     },
     send::Connection,
@@ -47,7 +44,8 @@ pub(super) struct Night<'a> {
     pub history: BTreeMap<Day, Summary>,
     /// The days that this run has found to be anchored.
     pub on_chain: BTreeSet<Day>,
-    pub inputs: BTreeMap<Day, Vec<PathBuf>>,
+    pub ledger: Ledger<'a>,
+    pub has_read_ledger: bool,
     /// The days whose working folder has been checked or written in this run.
     pub whole: BTreeSet<Day>,
     /// The days whose working folder is damaged and stays so.
@@ -56,15 +54,6 @@ pub(super) struct Night<'a> {
     pub touched: BTreeSet<Day>,
     /// The days that this run has passed over, since they have no sound row.
     pub quiet: BTreeSet<Day>,
-    /// The payments of each day that a dry run would have built.
-    pub unbuilt: Vec<(Day, Vec<PaymentId>)>,
-    /// What is known of each day whose attempts this run has looked up.
-    pub fates: BTreeMap<Day, Fates>,
-    /// The days of which this run has found an attempt to be paid.
-    pub newly_paid: BTreeSet<Day>,
-    /// Why a day that has ended is not to be built yet.
-    pub waiting: BTreeMap<Day, String>,
-    pub payment_chains: BTreeMap<String, PaymentChain>,
     /// How many records this run has signed.
     pub new_records: u64,
     pub report: JobReport,
@@ -76,16 +65,7 @@ impl Night<'_> {
     }
 
     pub fn inputs_of(&self, day: Day) -> &[PathBuf] {
-        self.inputs.get(&day).map_or(&[], Vec::as_slice)
-    }
-
-    pub fn wallets(&self) -> Vec<Pubkey> {
-        self.keys
-            .posting
-            .iter()
-            .chain(&self.keys.memo)
-            .map(|key| key.pubkey())
-            .collect()
+        self.ledger.shelf.paths(day)
     }
 
     /// Whether the index has the day with all that the job puts on chain for one.
@@ -119,22 +99,18 @@ impl Night<'_> {
                 .filter(|_| earlier.iter().all(|day| day.day < self.job.first_day)),
             ..options
         };
-        let circumstances = Circumstances {
+        let context = BuildContext {
             earlier: &earlier,
-            wallets: &self.wallets(),
+            wallets: &self.keys.wallets(),
             public_folder: Some(&self.job.out),
-            sets_aside: self.job.sets_aside,
-            late_from: Some(self.job.first_day),
             is_dry: self.is_dry,
-            leaves_receipts_unchecked: false,
-            unbuilt: &self.unbuilt,
         };
         work(&Builder::new(
             &self.job.folder,
             day,
             self.connection.deployment(),
             &options,
-            circumstances,
+            context,
         )?)
     }
 

@@ -32,7 +32,7 @@ impl Night<'_> {
             checks_sources: false,
             coming_days: &coming_days,
         };
-        let mut publishing = Publishing::start(site, catalog, &self.wallets(), self.is_dry)?;
+        let mut publishing = Publishing::start(site, catalog, &self.keys.wallets(), self.is_dry)?;
         self.report.errors.extend(publishing.take_mistake());
         if !self.is_dry {
             publishing.prepare()?;

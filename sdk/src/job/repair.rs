@@ -13,7 +13,7 @@ use observation_roots_core::{
 };
 
 use super::{night::Night, state::Loss};
-use crate::publisher::{input::Fates, recover::Rebuild, store::DayFolder};
+use crate::publisher::{ledger::recipes_of, recover::Rebuild, sign::Recipe, store::DayFolder};
 
 /// A day's root as the chain has it or, for a day without an account, as the index does.
 #[derive(Clone, Copy)]
@@ -134,10 +134,7 @@ impl Night<'_> {
         ));
         self.report.warnings.extend(warnings);
         self.report.rebuilt_days.push(day);
-        self.state
-            .inputs
-            .entry(day)
-            .and_modify(|seen| seen.bytes = 0);
+        self.ledger.tallies.remove(&day);
         self.built.insert(day);
         self.whole.insert(day);
         self.touched.insert(day);
@@ -145,45 +142,63 @@ impl Night<'_> {
     }
 
     fn rebuild(&mut self, anchored: &Anchored) -> Result<Vec<String>> {
+        let root = &anchored.summary;
+        let shelf = &self.ledger.shelf;
+        let mut rebuilt = self.rebuild_by(anchored, recipes_of(root, shelf, &self.ledger.nodes));
+        if matches!(rebuilt, Err(Error::DayLost { .. }))
+            && shelf.decisions.of(root).is_none()
+            && let Ok(recipe) = self.recipe_as_if_new(root)
+            && let decision = recipe.decision.clone()
+            && let Ok(warnings) = self.rebuild_by(anchored, Ok(vec![recipe]))
+        {
+            self.ledger.shelf.decisions.add(decision)?;
+            rebuilt = Ok(warnings);
+        }
+        match &rebuilt {
+            Err(Error::DayLost { cause, .. }) => {
+                let cause = cause.clone();
+                let evidence = self.evidence(root);
+                self.state.lost.insert(root.day, Loss { evidence, cause })
+            }
+            _ => self.state.lost.remove(&root.day),
+        };
+        rebuilt
+    }
+
+    fn rebuild_by(&self, anchored: &Anchored, recipes: Result<Vec<Recipe>>) -> Result<Vec<String>> {
         let day = anchored.summary.day;
-        // The rebuild meets the same fault in the input, and may do without it.
-        self.look_up_attempts_of(day).ok();
-        let fates = &self.fates_of(day)?;
-        let rebuilt = self.with_builder(day, Some(&anchored.summary), |builder| {
+        let shelf = &self.ledger.shelf;
+        let decision = shelf.decisions.of(&anchored.summary);
+        self.with_builder(day, Some(&anchored.summary), |builder| {
             let rebuild = Rebuild {
                 builder,
                 due: anchored.summary,
                 posted_at: anchored.time,
-                inputs: self.inputs_of(day),
-                fates,
+                has_input: !shelf.paths(day).is_empty()
+                    || decision.is_some_and(|it| !it.late.is_empty()),
+                silent_decisions: decision.is_none().then(|| shelf.decisions.path()),
                 public_folders: [&self.job.out, self.job.extras()],
                 entry: self
                     .listed
                     .get(&day)
                     .filter(|entry| entry.summary() == anchored.summary),
             };
-            rebuild.run()
-        });
-        match &rebuilt {
-            Err(Error::DayLost { cause, .. }) => {
-                let cause = cause.clone();
-                let evidence = self.evidence(&anchored.summary);
-                self.state.lost.insert(day, Loss { evidence, cause })
-            }
-            _ => self.state.lost.remove(&day),
-        };
-        rebuilt
+            rebuild.run(recipes)
+        })
     }
 
     /// A hash that changes with anything that a rebuild of the day rests on.
     fn evidence(&self, day: &Summary) -> Hash32 {
         let folders =
             [&self.job.folder, &self.job.out].map(|folder| DayFolder::new(folder, day.day).path);
-        let fates = Fates::path(&self.job.folder, day.day);
+        let decision = self.ledger.shelf.decisions.of(day);
+        let filed = decision
+            .iter()
+            .flat_map(|decision| decision.late.keys())
+            .chain([&day.day]);
         let places = folders
             .iter()
-            .chain(self.inputs_of(day.day))
-            .chain([&fates]);
+            .chain(filed.flat_map(|&day| self.inputs_of(day)));
         let files = places.flat_map(|place| {
             let inside = fs::read_dir(place)
                 .into_iter()
@@ -200,8 +215,9 @@ impl Night<'_> {
         let files = BTreeMap::from_iter(files.map(|path| (path.clone(), describe(&path))));
         let build = self.job.build_options(day.day, day.observer);
         Hash32::sha256(format!(
-            "{} {files:?} {:?} {:?}",
+            "{} {files:?} {} {:?} {:?}",
             env!("CARGO_PKG_VERSION"),
+            serde_json::json!(decision),
             build.observer,
             build.remote_observer
         ))

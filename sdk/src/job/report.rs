@@ -1,8 +1,8 @@
 use observation_roots_core::primitives::{Day, Error, Status};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_with::{DisplayFromStr, serde_as};
 
-use crate::publisher::{anchor::DayReport, publish::Published};
+use crate::publisher::{anchor::DayReport, ledger::LedgerReport, publish::Published};
 
 /// What one run of the job did, or would do.
 #[serde_as]
@@ -26,10 +26,8 @@ pub struct JobReport {
     pub newest_day: Option<Day>,
     /// How long ago that day ended.
     pub newest_day_age_seconds: Option<i64>,
-    /// How many rows have come too late for their day, in the whole history.
-    pub late_rows: u64,
-    /// The recorded payments of which it is not known whether they were made.
-    pub open_attempts: Vec<OpenAttempt>,
+    /// Where the purchases stand, today's too.
+    pub ledger: LedgerReport,
     /// What the operator should know, such as a wallet that is running low.
     pub warnings: Vec<String>,
     /// What stopped a day, or the whole run.
@@ -47,22 +45,6 @@ pub struct DueWork {
     pub work: String,
 }
 
-/// A payment that left the buyer with no settlement coming back, and that no chain has decided.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct OpenAttempt {
-    /// The UTC day.
-    pub day: Day,
-    /// Its id in the recorder's file.
-    pub id: String,
-    /// When the payment left.
-    pub time: String,
-    /// What was called, without the query.
-    pub url: String,
-    /// Why it is open, in words.
-    pub reason: String,
-}
-
 impl JobReport {
     pub(super) fn new() -> Self {
         Self {
@@ -74,8 +56,7 @@ impl JobReport {
             published: None,
             newest_day: None,
             newest_day_age_seconds: None,
-            late_rows: 0,
-            open_attempts: Vec::new(),
+            ledger: LedgerReport::default(),
             warnings: Vec::new(),
             errors: Vec::new(),
         }

@@ -58,7 +58,7 @@ impl Job {
         let catalog = Catalog::open(&self.out, true);
         let mut night = Night::start(self, client, keys, is_dry, catalog.as_ref().ok())?;
         night.report.errors.extend(self.unfinished_rotation());
-        night.look_up_attempts();
+
         if let Err(error) = night.catch_up() {
             night.has_node = error.status() != Status::Unknown;
             night.report.errors.push(error);
@@ -72,7 +72,7 @@ impl Job {
             night.state.index = None;
         }
         night.report.errors.extend(published.err());
-        night.keep_late_rows();
+        night.close_ledger();
         Ok(night.end())
     }
 }
@@ -113,6 +113,7 @@ impl<'a> Night<'a> {
         let index = catalog.and_then(|catalog| catalog.hash);
         let has_other_start = state.first_day.replace(job.first_day) != Some(job.first_day);
         state.index.take_if(|_| has_other_start);
+        let ledger = job.open_ledger(&client.0, keys, state.ledger.clone(), is_dry)?;
         Ok(Self {
             job,
             connection: &client.0,
@@ -125,16 +126,12 @@ impl<'a> Night<'a> {
             built: built.iter().map(|folder| folder.day).collect(),
             history,
             on_chain: BTreeSet::new(),
-            inputs: job.input.find_all()?,
+            ledger,
+            has_read_ledger: false,
             whole: BTreeSet::new(),
             broken: BTreeSet::new(),
             touched: BTreeSet::new(),
             quiet: BTreeSet::new(),
-            unbuilt: Vec::new(),
-            fates: BTreeMap::new(),
-            newly_paid: BTreeSet::new(),
-            waiting: BTreeMap::new(),
-            payment_chains: BTreeMap::new(),
             new_records: 0,
             report,
         })
@@ -152,6 +149,10 @@ impl<'a> Night<'a> {
                 .warnings
                 .push(format!("the balances could not be read: {error}")),
         }
+        let overdue = self.overdue_purchases();
+        self.report
+            .warnings
+            .extend(overdue.iter().map(|problem| problem.alert.message.clone()));
         if !self.is_dry {
             self.announce_days();
             let of_days = self
@@ -164,14 +165,18 @@ impl<'a> Night<'a> {
                 .errors
                 .iter()
                 .map(|error| Problem::stop(error, None))
-                .chain(of_days);
+                .chain(of_days)
+                .chain(overdue);
             // Without a node, a problem that does not show has not been seen to be gone.
             match low_balances {
-                Ok(low) => self
+                Ok(low) if self.has_read_ledger => self
                     .state
                     .outbox
                     .replace_problems(stops.chain(low).collect()),
-                Err(_) => self.state.outbox.add_problems(stops.collect()),
+                low => self
+                    .state
+                    .outbox
+                    .add_problems(stops.chain(low.into_iter().flatten()).collect()),
             }
             match self
                 .state
@@ -205,15 +210,16 @@ impl<'a> Night<'a> {
                 Some(day),
                 format_args!("{day} is anchored with {records}, in {memo}"),
             ));
-            let set_aside = folder.origin().unwrap_or_default().set_aside;
-            if set_aside > 0 {
-                let file = folder.set_aside_path();
+            let decision = self.ledger.shelf.decisions.of(summary);
+            let late = decision.map_or(0, |it| {
+                it.late.range(..day).map(|(_, keys)| keys.len()).sum()
+            });
+            if late > 0 {
                 let message = format!(
-                    "{day}: set {} aside, in {}",
-                    Count(set_aside, "bad row"),
-                    file.display()
+                    "{day} has taken {} of earlier days",
+                    Count(late, "late row")
                 );
-                outbox.add(Alert::new(AlertKind::SetAside, Some(day), message));
+                outbox.add(Alert::new(AlertKind::LateRows, Some(day), message));
             }
             self.state.announced = Some(day);
         }

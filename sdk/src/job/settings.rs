@@ -1,4 +1,5 @@
 use std::{
+    collections::BTreeSet,
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -33,6 +34,9 @@ pub struct Job {
     pub(super) trusted: Deployment,
     pub(super) folder: PathBuf,
     pub(super) out: PathBuf,
+    pub(super) decisions: PathBuf,
+    /// The networks that we cannot read, and whose rows are signed all the same.
+    pub(super) believed: BTreeSet<String>,
     pub(super) input: InputPattern,
     pub(super) first_day: Day,
     pub(super) empty_days: Vec<Day>,

@@ -12,10 +12,10 @@ use observation_roots_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::report::OpenAttempt;
 use crate::{
     alerts::{Outbox, WithOutbox},
     io::{create_private_folder, durable, is_newer_format, read_inside},
+    publisher::ledger::Tally,
 };
 
 const MAX_FILE_BYTES: usize = 100_000_000;
@@ -34,9 +34,8 @@ pub(super) struct JobState {
     /// The days that the last run could not put in order.
     pub unsettled: BTreeSet<Day>,
     pub lost: BTreeMap<Day, Loss>,
-    pub inputs: BTreeMap<Day, SeenInput>,
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub attempts: BTreeMap<Day, Vec<OpenAttempt>>,
+    #[serde(default)]
+    pub ledger: BTreeMap<Day, Tally>,
     /// The newest day whose anchoring needs no further alert.
     pub announced: Option<Day>,
     pub outbox: Outbox<MAX_UNSENT>,
@@ -47,13 +46,6 @@ pub(super) struct JobState {
 pub(super) struct Loss {
     pub evidence: Hash32,
     pub cause: String,
-}
-
-/// A closed day's input, when it was last searched for late rows.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub(super) struct SeenInput {
-    pub bytes: u64,
-    pub late: u64,
 }
 
 impl JobState {

@@ -32,8 +32,9 @@ impl Night<'_> {
             return Ok(());
         };
         let has_landed = folder.settled_memo().is_ok_and(|memo| memo.is_some());
-        let is_replaceable =
-            day >= self.job.first_day && !self.inputs_of(day).is_empty() && !has_landed;
+        let has_rows =
+            !self.inputs_of(day).is_empty() || self.ledger.shelf.decisions.has_late_rows_in(day);
+        let is_replaceable = day >= self.job.first_day && has_rows && !has_landed;
         // Another tool's day may have a memo that no journal knows of.
         let is_foreign = !folder.is_ours() && folder.claim().is_ok();
         if !is_replaceable

@@ -12,18 +12,21 @@ use observation_roots_core::{
     disclosure::{BodyHashes, Disclosed, DisclosedRequest, DisclosedResponse, Unsealed},
     display_as_serialized, ensure, fail, json,
     os::read_file,
-    primitives::{AtPath, Day, Error, Hash32, Kind, RecordId, Result, parent_folder},
-    record::{Artifact, Record, claims::PaymentId, url::SplitUrl},
+    primitives::{AtPath, Day, Error, Hash32, Kind, RecordId, Result, iso_time, parent_folder},
+    record::{
+        Artifact, Record,
+        url::{SplitUrl, params_hash},
+    },
     x402::is_sealed,
 };
 use serde::{Deserialize, Serialize};
 
 use super::{
     export::working_records,
-    input::{Fates, Input, RawRow},
+    input::{Input, RawRow},
     secrets::OwnKeys,
     sign::{Observation, parse_row},
-    store::{DayFolder, Private},
+    store::{DayFolder, Private, Rules},
 };
 use crate::io::durable;
 
@@ -147,12 +150,31 @@ struct RowParts {
     folder: PathBuf,
 }
 
+impl RowParts {
+    /// Tells a record's row from others of the same instant.
+    fn fits(&self, part: Part, record: &Record, private: Option<&Private>) -> bool {
+        match (part, &self.response_body) {
+            (Part::Response, body) => body
+                .as_ref()
+                .is_some_and(|body| BodyHashes::of(body).check(record).is_ok()),
+            _ => {
+                let salt = private.and_then(|private| private.salt);
+                salt.map(|salt| params_hash(salt, &self.query, &self.request_body))
+                    == record.request.params_hash
+            }
+        }
+    }
+}
+
+/// The time and the URL of a call. A row may name another transaction than its record does.
+type Sending = (String, String);
+
 /// All that is private about some records of one day.
 pub(super) struct Archive<'a> {
     options: &'a DiscloseOptions,
     privates: BTreeMap<u64, Private>,
     shared_salts: BTreeSet<Hash32>,
-    rows: BTreeMap<PaymentId, RowParts>,
+    rows: BTreeMap<Sending, Vec<RowParts>>,
 }
 
 impl<'a> Archive<'a> {
@@ -228,8 +250,13 @@ impl<'a> Archive<'a> {
         part: Part,
         record: &Record,
     ) -> Result<Disclosed> {
-        let row = self.rows.get(&record.payment.id());
         let private = self.privates.get(&record.id.sequence);
+        let rows = sending_of(record).and_then(|sending| self.rows.get(&sending));
+        let row = rows.and_then(|rows| {
+            rows.iter()
+                .find(|row| row.fits(part, record, private))
+                .or(rows.first())
+        });
         let unsealed = |field: &str| {
             let sealed = private.and_then(|private| private.sealed.get(field));
             let unsealed = sealed.and_then(|sealed| {
@@ -361,33 +388,42 @@ fn shared_salts(folder: &Path, day: Day, privates: &BTreeMap<u64, Private>) -> B
         .collect()
 }
 
+fn sending_of(record: &Record) -> Option<Sending> {
+    Some((record.request.ts.clone()?, record.resource_url.clone()))
+}
+
 fn find_rows(
     folder: &Path,
     day: Day,
     records: &[Record],
     sources_dir: Option<&Path>,
-) -> Result<BTreeMap<PaymentId, RowParts>> {
-    let wanted = BTreeSet::from_iter(records.iter().map(|record| record.payment.id()));
+) -> Result<BTreeMap<Sending, Vec<RowParts>>> {
+    let wanted = BTreeSet::from_iter(records.iter().filter_map(sending_of));
     let paths = DayFolder::new(folder, day)
         .surviving_sources(sources_dir)
         .at(folder)?;
-    let input = Input::open(&paths, Kind::Observations)?.with_fates(Fates::load(folder, day)?);
-    let mut rows = BTreeMap::new();
+    let input = Input::open(&paths, Kind::Observations)?;
     let read = |raw: &RawRow| {
-        let mut row: Observation = json::typed(&parse_row(raw.content.text()).ok()?).ok()?;
-        let payment = row.take_payment().ok()?.id();
-        wanted.contains(&payment).then_some(())?;
+        let (row, _) =
+            Observation::read(&parse_row(raw.content.text()).ok()?, Rules::default()).ok()?;
+        let SplitUrl {
+            resource_url,
+            query,
+        } = SplitUrl::parse(&row.url).ok()?;
+        let sending = (iso_time(row.time), resource_url);
+        wanted.contains(&sending).then_some(())?;
         let parts = RowParts {
-            query: SplitUrl::parse(&row.url).ok()?.query,
+            query,
             response_body: row.response_body().map(<[u8]>::to_vec),
             request_body: row.request_body.unwrap_or_default(),
             folder: parent_folder(input.path(raw.place)).to_owned(),
         };
-        Some((payment, parts))
+        Some((sending, parts))
     };
+    let mut rows = BTreeMap::<_, Vec<_>>::new();
     input.scan(&Default::default(), read, |_, found| {
-        if let Some((payment, parts)) = found {
-            rows.entry(payment).or_insert(parts);
+        if let Some((sending, parts)) = found {
+            rows.entry(sending).or_default().push(parts);
         }
         Ok(())
     })?;

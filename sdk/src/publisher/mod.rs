@@ -8,6 +8,10 @@ pub(crate) mod store;
 
 pub(crate) mod sign;
 
+pub(crate) mod ledger;
+
+pub(crate) mod by_hand;
+
 pub(crate) mod anchor;
 
 pub(crate) mod recover;

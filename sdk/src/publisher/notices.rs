@@ -16,7 +16,7 @@ use serde::Serialize;
 use super::{
     disclose::{Archive, DiscloseOptions, Disclosure, require_private_place},
     export::working_records,
-    publish::{record_as_told, untold_failures},
+    publish::{record_as_told, told_sellers, untold_failures},
 };
 use crate::io::{create_private_folder, durable};
 
@@ -49,6 +49,14 @@ pub struct WaitingSeller {
     pub age_days: i64,
     /// How many of them have no seller key, and so stay withheld even once the seller is told.
     pub without_key: usize,
+}
+
+/// One seller's folder, while it is being filled.
+struct Draft {
+    folder: PathBuf,
+    /// The records that its letter names.
+    listed: Vec<Record>,
+    disclosures: Vec<Disclosure>,
 }
 
 impl Notices {
@@ -89,34 +97,63 @@ impl Notices {
         letters: &Path,
         options: &DiscloseOptions,
     ) -> Result<Vec<Disclosure>> {
-        let name = utf8_percent_encode(&seller.seller, FOLDER_NAME).to_string();
-        let folder = letters.join(format!("to-{name}"));
-        require_private_place(&folder)?;
-        create_private_folder(&folder)?;
+        self.write_letters(std::slice::from_ref(seller), letters, options)
+    }
+
+    /// Does the same for several sellers, and reads each day only once.
+    pub fn write_letters(
+        &self,
+        sellers: &[WaitingSeller],
+        letters: &Path,
+        options: &DiscloseOptions,
+    ) -> Result<Vec<Disclosure>> {
         let options = DiscloseOptions {
             sources_dir: options.sources_dir.clone().or(self.sources_dir.clone()),
             ..options.clone()
         };
-        let mut written = Vec::new();
-        let mut listed = Vec::new();
-        for ids in seller.records.chunk_by(|one, other| one.day == other.day) {
-            let records = working_records(&self.folder, ids)?;
-            let archive = Archive::open(&self.folder, ids[0].day, &records, &options)?;
-            for record in &records {
-                let (bytes, disclosure) = archive.disclose(
-                    record,
-                    &folder.join(format!("{}.disclosure.json", record.id)),
-                )?;
-                durable::write_if_changed(&disclosure.file, &bytes)?;
-                written.push(disclosure);
+        let mut drafts = Vec::new();
+        let mut addressees = BTreeMap::<Day, BTreeMap<RecordId, usize>>::new();
+        for (number, seller) in sellers.iter().enumerate() {
+            let folder = letters.join(format!(
+                "to-{}",
+                utf8_percent_encode(&seller.seller, FOLDER_NAME)
+            ));
+            require_private_place(&folder)?;
+            create_private_folder(&folder)?;
+            drafts.push(Draft {
+                folder,
+                listed: Vec::new(),
+                disclosures: Vec::new(),
+            });
+            for &id in &seller.records {
+                addressees.entry(id.day).or_default().insert(id, number);
             }
-            listed.extend(records.into_iter().take(MAX_LISTED - listed.len()));
         }
-        durable::write_if_changed(
-            &folder.join("letter.txt"),
-            letter(seller, &listed).as_bytes(),
-        )?;
-        Ok(written)
+        for (day, addressees) in addressees {
+            let records =
+                working_records(&self.folder, &Vec::from_iter(addressees.keys().copied()))?;
+            let archive = Archive::open(&self.folder, day, &records, &options)?;
+            for record in records {
+                let draft = &mut drafts[addressees[&record.id]];
+                let file = draft.folder.join(format!("{}.disclosure.json", record.id));
+                let (bytes, disclosure) = archive.disclose(&record, &file)?;
+                durable::write_if_changed(&file, &bytes)?;
+                draft.disclosures.push(disclosure);
+                if draft.listed.len() < MAX_LISTED {
+                    draft.listed.push(record);
+                }
+            }
+        }
+        for (seller, draft) in sellers.iter().zip(&drafts) {
+            durable::write_if_changed(
+                &draft.folder.join("letter.txt"),
+                letter(seller, &draft.listed).as_bytes(),
+            )?;
+        }
+        Ok(drafts
+            .into_iter()
+            .flat_map(|draft| draft.disclosures)
+            .collect())
     }
 
     /// Lists sellers in `notified.json` with today's date. Their failures, later ones too, are public from
@@ -124,9 +161,10 @@ impl Notices {
     pub fn record_as_told(&self, sellers: &[String]) -> Result<()> {
         let _lock = durable::lock(&self.folder)?;
         let waiting = self.waiting()?;
+        let told = told_sellers(&self.folder, &self.out)?;
         for seller in sellers {
             ensure!(
-                waiting.iter().any(|waiting| waiting.seller == *seller),
+                told.contains(seller) || waiting.iter().any(|waiting| waiting.seller == *seller),
                 Input,
                 "{seller} is not among the sellers who are waiting"
             );

@@ -8,6 +8,7 @@ use observation_roots_core::{
     ensure, fail,
     host::{Reporter, Transport},
     primitives::{Day, Endpoint, Hash, Pubkey, Result, Signature, Summary},
+    verify::DEFAULT_DEADLINE,
 };
 use pollster::block_on;
 use solana_transaction::versioned::VersionedTransaction;
@@ -20,18 +21,26 @@ pub(crate) struct Cluster {
     pub transport: Arc<dyn Transport>,
     /// A sandbox moves its own clock on, where a real cluster has to be waited for.
     pub pause: Arc<dyn Fn(Duration) + Send + Sync>,
+    pub is_sandbox: bool,
+    /// How long a call may take, which holds for the nodes of payment chains too.
+    pub deadline: Duration,
 }
 
 impl Cluster {
     pub fn open(endpoint: &Endpoint, limits: Limits) -> Result<Self> {
         match (endpoint.url(), endpoint.sandbox()) {
-            (Some(url), _) => Ok(Self::behind(Arc::new(limits.transport_to(url)))),
+            (Some(url), _) => Ok(Self {
+                deadline: limits.deadline,
+                ..Self::behind(Arc::new(limits.transport_to(url)))
+            }),
             #[cfg(feature = "sandbox")]
             (_, Some(folder)) => {
                 let sandbox = crate::sandbox::Sandbox::open(folder, limits.deadline)?;
                 Ok(Self {
                     transport: sandbox.clone(),
                     pause: Arc::new(move |duration| sandbox.pause(duration)),
+                    is_sandbox: true,
+                    deadline: limits.deadline,
                 })
             }
             _ => fail!(Input, "this build lacks the SDK's `sandbox` feature"),
@@ -43,6 +52,8 @@ impl Cluster {
         Self {
             transport,
             pause: Arc::new(std::thread::sleep),
+            is_sandbox: false,
+            deadline: DEFAULT_DEADLINE,
         }
     }
 

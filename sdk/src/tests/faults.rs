@@ -137,9 +137,10 @@ impl Faulty {
     pub fn into_cluster(self) -> Cluster {
         let sandbox = self.sandbox.clone();
         Cluster {
-            transport: Arc::new(self),
             // Time runs fast here, so that an attempt expires within a few looks.
             pause: Arc::new(move |duration| sandbox.pause(duration * 10)),
+            is_sandbox: true,
+            ..Cluster::behind(Arc::new(self))
         }
     }
 

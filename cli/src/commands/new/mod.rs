@@ -216,7 +216,7 @@ impl New {
         };
         report.field(
             "back up",
-            format_args!("{keys}, which git ignores, and the input"),
+            format_args!("{keys}, the input and decisions.jsonl, which git ignores"),
         );
         if deployment.rpc.is_none() {
             report.field(

@@ -8,14 +8,17 @@ use crate::commands::demo::sample::observation;
 pub const IGNORE_FILES: [(&str, &str); 3] = [
     (
         ".gitignore",
-        "# Keys never go into git. Commit work/ and input/ only to a private repository.\n\
-         payer.json\n*.key\n.lock\n.*.partial\n/work/\n/input/\n",
+        "# Keys never go into git. Commit the last three only to a private repository.\n\
+         payer.json\n*.key\n.lock\n.*.partial\n/work/\n/input/\n/decisions.jsonl\n",
     ),
-    (".dockerignore", "payer.json\n*.key\nwork\ninput\n"),
+    (
+        ".dockerignore",
+        "payer.json\n*.key\nwork\ninput\ndecisions.jsonl\n",
+    ),
     // Files are known by their hashes, so git must not change their line ends.
     (
         ".gitattributes",
-        "work/** -text\ninput/** -text\npublic/** -text\n",
+        "work/** -text\ninput/** -text\npublic/** -text\ndecisions.jsonl -text\n",
     ),
 ];
 

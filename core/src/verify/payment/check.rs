@@ -17,8 +17,9 @@ impl Session<'_> {
         let Some(record) = leaf.record() else {
             return skipped("a document names no payment");
         };
+        record.check_asset()?;
         let payment = &record.payment;
-        let day = record.id.day;
+        let day = record.payment_day();
         let network = &payment.network;
         match self.payment_nodes.get(network.as_str()) {
             Some(PaymentNode::Evm(node)) => check_on_evm(node, payment, day).await,

@@ -11,13 +11,13 @@ use crate::{
 };
 
 /// A payment that was made, with what a reader should know about how.
-pub(super) type Remarks = Vec<String>;
+pub(crate) type Remarks = Vec<String>;
 
 /// Leaves the check unknown, for a transaction that may or may not hold the payment.
 pub(super) fn untied(reason: impl std::fmt::Display) -> Error {
-    Error::Unavailable(format!(
-        "the transaction cannot be tied to this purchase: {reason}"
-    ))
+    Error::Untied {
+        cause: reason.to_string(),
+    }
 }
 
 /// Holds what the transfers show to the day. Another day's transaction is not this payment,

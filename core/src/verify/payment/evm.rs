@@ -12,7 +12,8 @@ use crate::{
 };
 
 /// Charges any amount up to the ceiling that the payer signed.
-const UPTO_PROXY: EthAddress = EthAddress(hex!("4020A4f3b7b90ccA423B9fabCc0CE57C6C240002"));
+pub(crate) const UPTO_PROXY: EthAddress =
+    EthAddress(hex!("4020A4f3b7b90ccA423B9fabCc0CE57C6C240002"));
 /// Takes deposits, and pays a seller for many purchases at once.
 const BATCH_ESCROW: EthAddress = EthAddress(hex!("4020074e9dF2ce1deE5A9C1b5c3f541D02a10003"));
 /// The sender of newly minted tokens, as from a bridge.
@@ -25,12 +26,26 @@ pub(super) async fn check_on_evm(chain: &EvmNode, payment: &Payment, day: Day) -
         return pending(receipt.not_final());
     };
     receipt.require_success()?;
+    conclude(
+        payment,
+        day,
+        time,
+        judge_on_evm(chain, &terms, &receipt).await,
+    )
+}
+
+/// Holds the transfers of a transaction that succeeded to `terms`.
+pub(crate) async fn judge_on_evm(
+    chain: &EvmNode,
+    terms: &EvmTerms,
+    receipt: &EvmReceipt,
+) -> Result<Remarks> {
     let purchase = Purchase {
-        terms: &terms,
-        receipt: &receipt,
+        terms,
+        receipt,
         transfers: receipt.transfers(),
     };
-    conclude(payment, day, time, purchase.judge(chain).await)
+    purchase.judge(chain).await
 }
 
 struct Purchase<'a> {

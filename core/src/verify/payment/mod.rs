@@ -8,3 +8,8 @@ mod conclusion;
 mod evm;
 mod solana;
 mod solana_transfers;
+
+pub(crate) use self::{
+    evm::{UPTO_PROXY, judge_on_evm},
+    solana::{charged_by_escrow, judge_on_solana},
+};

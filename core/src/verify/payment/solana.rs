@@ -5,7 +5,7 @@ use super::{
     solana_transfers::{Movements, Transfer},
 };
 use crate::{
-    chain::SolanaNode,
+    chain::{Landed, SolanaNode},
     primitives::{Count, Day, Pubkey, Result},
     record::{Payment, terms::SolanaTerms},
     verify::report::Conclusion,
@@ -27,14 +27,28 @@ pub(super) async fn check_on_solana(chain: &SolanaNode, payment: &Payment, day: 
     let Some(time) = landed.time else {
         fail!(Unavailable, "the node gives no block time for {signature}");
     };
-    let shown = Movements::read(&landed).and_then(|movements| {
-        let purchase = Purchase {
-            terms: &terms,
-            movements: &movements,
-        };
-        purchase.judge()
-    });
-    conclude(payment, day, time, shown)
+    conclude(payment, day, time, judge_on_solana(&terms, &landed))
+}
+
+/// Holds the transfers of a transaction that succeeded to `terms`.
+pub(crate) fn judge_on_solana(terms: &SolanaTerms, landed: &Landed) -> Result<Remarks> {
+    let movements = &Movements::read(landed)?;
+    Purchase { terms, movements }.judge()
+}
+
+/// What the payee gets from an `upto` escrow, in a transaction that names the payer's wallet or its
+/// tokens.
+pub(crate) fn charged_by_escrow(terms: &SolanaTerms, landed: &Landed) -> Option<u64> {
+    let movements = Movements::read(landed).ok()?;
+    let mut balances = landed.effects.post_token_balances.iter().flatten();
+    let names_payer = landed.accounts().contains(&terms.payer)
+        || balances.any(|balance| balance.owner == Some(terms.payer));
+    let is_charge = |transfer: &&Transfer| {
+        (transfer.asset, transfer.to) == (terms.asset, terms.pay_to)
+            && !movements.is_signer(transfer.authority)
+    };
+    let charge = movements.transfers.iter().find(is_charge)?;
+    (movements.programs.contains(&UPTO_ESCROW) && names_payer).then_some(charge.amount)
 }
 
 struct Purchase<'a> {

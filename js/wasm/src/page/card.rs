@@ -82,7 +82,7 @@ fn story(record: &Record) -> Value {
     json!({
         "paid": record.payment.written_amount(),
         "seller": seller::host(&record.resource_url),
-        "day": record.id.day,
+        "day": record.late_from().unwrap_or(record.id.day),
         "time": record.request.ts,
         "httpStatus": record.response.status,
         "reason": record.verdict.reason,

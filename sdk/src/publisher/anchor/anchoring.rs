@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use observation_roots_core::primitives::{Day, Signature};
+use observation_roots_core::primitives::{Day, Pubkey, Signature};
 use solana_signer::Signer;
 
 use crate::{
@@ -42,6 +42,14 @@ impl<'a> Keys<'a> {
     /// Takes the posting key and the memo signer.
     pub fn new(posting: Option<&'a dyn Signer>, memo: Option<&'a dyn Signer>) -> Self {
         Self { posting, memo }
+    }
+
+    pub(crate) fn wallets(&self) -> Vec<Pubkey> {
+        self.posting
+            .iter()
+            .chain(&self.memo)
+            .map(|key| key.pubkey())
+            .collect()
     }
 }
 

@@ -29,7 +29,7 @@ pub(super) enum CellKind {
 }
 
 /// What the table's header says about how its cells are written.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Habits {
     pub is_utc: bool,
     /// Tables that are split at semicolons come from places where 1.234 is over a thousand.

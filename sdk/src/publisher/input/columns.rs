@@ -29,7 +29,7 @@ pub(super) static REQUIRED: [Field; 11] = [
     field("response", "status", Status),
 ];
 
-static OPTIONAL: [Field; 20] = [
+static OPTIONAL: [Field; 23] = [
     field("", "method", Text),
     field("", "requestBody", Body),
     field("", "seller", Text),
@@ -44,6 +44,9 @@ static OPTIONAL: [Field; 20] = [
     field("response", "contentType", Text),
     field("response", "receivedAt", Time),
     field("response", "latencyMs", Decimal),
+    field("response", "waitedMs", Decimal),
+    field("response", "ending", Text),
+    field("response", "redirected", Flag),
     field("checks", "bodyNonEmpty", Flag),
     field("checks", "declaredFormatMatched", Flag),
     field("checks", "sellerReceiptValid", Flag),
@@ -51,6 +54,10 @@ static OPTIONAL: [Field; 20] = [
     field("source", "dataset", Text),
     field("source", "row", Text),
 ];
+
+pub(super) fn fields() -> impl Iterator<Item = &'static Field> {
+    REQUIRED.iter().chain(&OPTIONAL)
+}
 
 impl Field {
     /// Its name as the schema has it, such as `payment.payTo`.
@@ -78,12 +85,13 @@ impl Column {
         };
         let header = plain(header);
         let without_zone = header.strip_suffix(b"utc");
-        REQUIRED.iter().chain(&OPTIONAL).find_map(|field| {
+        fields().find_map(|field| {
             let name = without_zone
                 .filter(|_| field.kind == Time)
                 .unwrap_or(&header);
-            // A column called `row` is usually a spreadsheet's own numbering.
-            let is_short_name = field.group != "source" && name == plain(field.name.as_bytes());
+            // A column with one of these names is usually the spreadsheet's own.
+            let is_vague = ["dataset", "row", "ending", "redirected"].contains(&field.name);
+            let is_short_name = !is_vague && name == plain(field.name.as_bytes());
             (is_short_name || name == plain(field.path().as_bytes())).then_some(Self {
                 field,
                 is_utc: without_zone.is_some(),

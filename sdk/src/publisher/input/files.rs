@@ -1,27 +1,29 @@
 //! The files of one day's input, and how each is to be read.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use observation_roots_core::{
     ensure, json,
-    primitives::{AtPath, Digest, Kind, Result},
+    primitives::{AtPath, Digest, Hash32, Kind, Result},
     public::MAX_RECORDS,
 };
 
 use super::{
-    attempt::Attempt,
-    fates::Fates,
-    recording::{is_recording, read_attempts},
-    row::Place,
+    recording::is_recording,
+    row::{Content, Place, RawRow, RowKey, Selection},
     table::Table,
     text::start_of_text,
 };
-use crate::io::sorted_names;
+use crate::io::{sha256_of_file, sorted_names};
 
 const MAX_NAMED_FOLDERS: usize = 20;
 /// A file that holds nothing but blank lines or `[]` is no longer than this.
 const LONGEST_EMPTY_FILE: usize = 1_000;
 
+#[derive(Clone)]
 pub(super) enum Form {
     JsonRows,
     /// The recorder has written it.
@@ -31,15 +33,19 @@ pub(super) enum Form {
     Document,
     /// The file is a document by its bytes, whatever they are.
     File,
+    /// The file holds these rows among other things.
+    Kept(Vec<String>),
 }
 
+#[derive(Clone)]
 pub(crate) struct Input {
     /// The files and folders as they were named.
     pub named: Vec<PathBuf>,
     pub(super) files: Vec<(PathBuf, Form)>,
     /// What the files hold that the day leaves out.
     pub warnings: Vec<String>,
-    pub(super) fates: Fates,
+    kind: Kind,
+    pub(super) selection: Option<Selection>,
 }
 
 impl Input {
@@ -48,7 +54,8 @@ impl Input {
             named: named.to_vec(),
             files: Vec::new(),
             warnings: Vec::new(),
-            fates: Fates::default(),
+            kind,
+            selection: None,
         };
         for path in named {
             let found = path.metadata().at(path)?;
@@ -69,9 +76,58 @@ impl Input {
         Ok(input)
     }
 
-    /// Has the attempts that a chain has shown to be paid count as rows.
-    pub fn with_fates(self, fates: Fates) -> Self {
-        Self { fates, ..self }
+    /// Adds rows that are in no input any more, and that the file at `path` has kept. Returns the
+    /// number that their places have as their file.
+    pub fn add_kept(&mut self, path: &Path, rows: Vec<String>) -> u32 {
+        self.files.push((path.to_owned(), Form::Kept(rows)));
+        self.files.len() as u32 - 1
+    }
+
+    /// Adds the files of another day, which are read after these.
+    pub fn append(&mut self, other: Self) {
+        self.named.extend(other.named);
+        self.files.extend(other.files);
+    }
+
+    /// The rows that are read, if not all are.
+    pub fn selected(&self) -> Option<&BTreeSet<RowKey>> {
+        self.selection.as_ref().map(|selection| &selection.keys)
+    }
+
+    pub fn select(self, selection: Selection) -> Self {
+        let selection = Some(selection);
+        Self { selection, ..self }
+    }
+
+    pub fn key_of(&self, raw: &RawRow) -> Result<RowKey> {
+        let (path, form) = &self.files[raw.place.file as usize];
+        Ok(match (raw.content.text(), form) {
+            // A file is another leaf than a document with the same bytes.
+            _ if matches!(raw.content, Content::File) => {
+                RowKey::of(Hash32::sha256(format!("file {}", sha256_of_file(path)?)))
+            }
+            // A row that is too large to be read is known by its place.
+            ([], _) => RowKey::of_row(
+                format!("{}:{}", self.file_name(raw.place), raw.place.line).as_bytes(),
+            ),
+            (document, _) if !self.kind.is_signed() => {
+                RowKey::of(Hash32::sha256(document.trim_ascii()))
+            }
+            (row, Form::Recording | Form::Kept(_)) => RowKey::of_made_row(row),
+            (row, _) => RowKey::of_row(row),
+        })
+    }
+
+    /// The name of a row's file, which stays the same when that is moved or gzipped.
+    pub fn file_name(&self, place: Place) -> String {
+        lasting_name(self.path(place))
+    }
+
+    pub fn file_names(&self) -> BTreeSet<String> {
+        self.files
+            .iter()
+            .map(|(path, _)| lasting_name(path))
+            .collect()
     }
 
     pub fn is_recorded(&self) -> bool {
@@ -82,19 +138,6 @@ impl Input {
 
     pub fn is_from_recorder(&self, place: Place) -> bool {
         matches!(self.files[place.file as usize].1, Form::Recording)
-    }
-
-    /// The recorded attempts that are anything but a plain success.
-    pub fn doubtful_attempts(&self) -> Result<Vec<Attempt>> {
-        let mut attempts = Vec::new();
-        for (path, _) in self
-            .files
-            .iter()
-            .filter(|(_, form)| matches!(form, Form::Recording))
-        {
-            attempts.extend(read_attempts(path, &self.fates, &mut |_, _| Ok(()))?);
-        }
-        Ok(attempts)
     }
 
     fn add_observations(&mut self, path: &Path) -> Result<()> {
@@ -170,6 +213,11 @@ impl Input {
             line => format!("line {line} of {file}"),
         }
     }
+}
+
+fn lasting_name(path: &Path) -> String {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.trim_end_matches(".gz").to_owned()
 }
 
 /// A name that says JSON is read as JSON, so a broken document is never anchored as a file.

@@ -3,9 +3,10 @@
 mod attempt;
 mod cells;
 mod columns;
-mod fates;
+
 mod files;
 mod json_rows;
+mod loose;
 mod pattern;
 mod recording;
 mod row;
@@ -13,4 +14,4 @@ mod scan;
 mod table;
 mod text;
 
-pub(crate) use self::{attempt::Attempt, fates::*, files::*, pattern::*, row::*};
+pub(crate) use self::{attempt::SECONDS_TO_END, files::*, loose::loosen, pattern::*, row::*};

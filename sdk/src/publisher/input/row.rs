@@ -1,4 +1,9 @@
-use observation_roots_core::primitives::Result;
+use std::collections::BTreeSet;
+
+use observation_roots_core::primitives::{Hash32, Result};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_with::{hex::Hex, serde_as};
 
 /// Where a row is in a day's input. Places sort in the order of the input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -9,11 +14,53 @@ pub(crate) struct Place {
     pub line: u32,
 }
 
+/// Names a row by what it holds, so that it keeps its name when it is moved, copied or gzipped.
+#[serde_as]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct RowKey(#[serde_as(as = "Hex")] [u8; 12]);
+
+impl RowKey {
+    pub(super) fn of(hash: Hash32) -> Self {
+        Self(*hash.0.first_chunk().expect("there are 32"))
+    }
+
+    /// An attempt gains events as it goes, so it is known by its id.
+    pub fn of_attempt(id: &str) -> Self {
+        Self::of(Hash32::sha256(format!("attempt {id}")))
+    }
+
+    /// The key of a row that may have been made from an attempt.
+    pub fn of_made_row(text: &[u8]) -> Self {
+        let row: Value = serde_json::from_slice(text).unwrap_or_default();
+        match row["source"]["row"].as_str() {
+            Some(id) if row["recorded"].is_object() => Self::of_attempt(id),
+            _ => Self::of_row(text),
+        }
+    }
+
+    /// Spacing does not count, since an editor may change it.
+    pub(super) fn of_row(text: &[u8]) -> Self {
+        let mut unspaced = text.to_vec();
+        unspaced.retain(|byte| !byte.is_ascii_whitespace());
+        Self::of(Hash32::sha256(unspaced))
+    }
+}
+
+/// The rows of an input that are to be read. Of a row that is there twice, the first counts.
+#[derive(Clone)]
+pub(crate) struct Selection {
+    pub keys: BTreeSet<RowKey>,
+    /// Whether a row's index counts only these rows, so that taking another out changes no record.
+    pub renumbers: bool,
+}
+
 /// A row as its file has it, unchecked.
 pub(crate) struct RawRow {
     pub place: Place,
     /// How many rows of its file come before it.
     pub index: usize,
+    /// It is known if the row has been selected by it.
+    pub key: Option<RowKey>,
     pub content: Content,
 }
 

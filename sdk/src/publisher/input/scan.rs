@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::{
     files::{Form, Input, require_within_limit},
     json_rows::each_json_row,
-    recording::each_paid_row,
+    recording::each_attempt,
     row::{Content, Place, RawRow},
     text::start_of_text,
 };
@@ -23,6 +23,9 @@ const BATCH_ROWS: usize = 4_096;
 impl Input {
     /// Refuses an input that has more rows than a day may.
     fn count_rows(&self) -> Result<usize> {
+        if let Some(selection) = &self.selection {
+            return Ok(selection.keys.len());
+        }
         let mut count = 0;
         self.each_row(|row| {
             count += 1;
@@ -65,20 +68,33 @@ impl Input {
     }
 
     pub fn each_row(&self, mut visit: impl FnMut(RawRow) -> Result<()>) -> Result<()> {
+        let mut wanted = self.selection.clone();
         for (file, (path, form)) in (0..).zip(&self.files) {
             let mut rows = 0;
             let mut visit_line = |line: usize, content| {
                 let line = line.try_into().unwrap_or(u32::MAX);
-                rows += 1;
-                visit(RawRow {
+                let mut raw = RawRow {
                     place: Place { file, line },
-                    index: rows - 1,
+                    index: rows,
+                    key: None,
                     content,
-                })
+                };
+                if let Some(wanted) = &mut wanted {
+                    raw.key = wanted.keys.take(&self.key_of(&raw)?);
+                    if raw.key.is_none() {
+                        rows += usize::from(!wanted.renumbers);
+                        return Ok(());
+                    }
+                }
+                rows += 1;
+                visit(raw)
             };
             match form {
                 Form::JsonRows => each_json_row(path, &mut visit_line)?,
-                Form::Recording => each_paid_row(path, &self.fates, &mut visit_line)?,
+                Form::Recording => each_attempt(path, &mut visit_line)?,
+                Form::Kept(rows) => rows
+                    .iter()
+                    .try_for_each(|row| visit_line(0, Content::Json(row.clone().into())))?,
                 Form::Table(table) => table.each_row(path, &mut visit_line)?,
                 Form::File => visit_line(0, Content::File)?,
                 Form::Document => {

@@ -26,6 +26,7 @@ const HEADER_WITHIN_BYTES: usize = 64_000;
 /// A title may hold one or two of our words by chance.
 const FEWEST_KNOWN_COLUMNS: usize = 3;
 
+#[derive(Clone)]
 pub(super) struct Table {
     delimiter: u8,
     header: ByteRecord,

@@ -18,13 +18,14 @@ pub(crate) struct Untold {
     pub has_key: bool,
 }
 
-/// Those of the anchored days, oldest first. What is withheld by name or retracted is left out.
+/// Those of the anchored days, oldest first. What is withheld by name, retracted or the buyer's own
+/// failure is left out.
 pub(crate) fn untold_failures(
     folder: &Path,
     out: &Path,
     sellers_file: Option<&Path>,
 ) -> Result<Vec<Untold>> {
-    let told = Notified::load(folder, out, false, &mut Vec::new())?.sellers;
+    let told = told_sellers(folder, out)?;
     let mut sellers = Sellers::load(folder, sellers_file, &Catalog::open(out, false)?)?;
     let mut untold = Vec::new();
     for day in built_days(folder)? {
@@ -45,6 +46,7 @@ pub(crate) fn untold_failures(
         let examine = |item: Item| {
             let is_waiting = |record: &&Record| {
                 record.verdict.code != VerdictCode::Delivered
+                    && !record.is_buyers_own_failure()
                     && !decided.contains(&record.id.sequence)
             };
             let Some(record) = item.leaf.record().filter(is_waiting) else {
@@ -72,6 +74,10 @@ pub(crate) fn untold_failures(
     );
     untold.retain(|failure| !retracted.contains(&failure.id));
     Ok(untold)
+}
+
+pub(crate) fn told_sellers(folder: &Path, out: &Path) -> Result<BTreeSet<String>> {
+    Ok(Notified::load(folder, out, false, &mut Vec::new())?.sellers)
 }
 
 pub(crate) fn record_as_told(folder: &Path, out: &Path, sellers: &[String]) -> Result<()> {

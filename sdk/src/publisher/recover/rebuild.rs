@@ -1,11 +1,11 @@
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
 };
 
 use observation_roots_core::{
     ensure,
-    primitives::{Count, Error, Result, Summary},
+    primitives::{Count, Error, EthAddress, Result, Summary},
     public::{Item, ListedDay},
 };
 
@@ -15,23 +15,25 @@ use super::{
     survivors::Survivors,
 };
 use crate::{
-    io::{durable, salvage_json_lines, sha256_of_file},
+    io::sha256_of_file,
     publisher::{
-        input::{Fates, Input},
-        sign::{Builder, Circumstances, Sifted, Stage},
-        store::{DayFolder, DayWriter, HashedInput, Layout, LeftOutRow, Origin, Private, replaced},
+        input::Input,
+        sign::{Builder, Recipe, Sifted},
+        store::{
+            DayFolder, DayWriter, Decision, HashedInput, Layout, Origin, Private, Rules, replaced,
+        },
     },
 };
 
 /// A day that the chain has, and all that may help to put it together again.
-#[derive(Clone, Copy)]
 pub(crate) struct Rebuild<'a> {
     pub builder: &'a Builder<'a>,
     pub due: Summary,
     /// The Unix time at which its root was posted.
     pub posted_at: Option<i64>,
-    pub inputs: &'a [PathBuf],
-    pub fates: &'a Fates,
+    pub has_input: bool,
+    /// The file of decisions, if that has no line for this root.
+    pub silent_decisions: Option<&'a Path>,
     /// The public folder, and that of the lists of digests.
     pub public_folders: [&'a Path; 2],
     pub entry: Option<&'a ListedDay>,
@@ -40,45 +42,17 @@ pub(crate) struct Rebuild<'a> {
 /// The parts of a day that are known to give its root.
 struct Parts {
     survivors: Survivors,
-    input: Input,
+    recipe: Recipe,
     sifted: Sifted,
     placement: Placement,
 }
 
 impl Rebuild<'_> {
     /// Returns warnings. A day that cannot be rebuilt is [`Error::DayLost`], and is left as it is.
-    /// A dry run only finds out which.
-    pub fn run(&self) -> Result<Vec<String>> {
-        match self.run_once() {
-            Err(lost @ Error::DayLost { .. }) => {
-                self.run_as_earlier_releases().map_err(|error| match error {
-                    Error::DayLost { .. } => lost,
-                    other => other,
-                })
-            }
-            ended => ended,
-        }
-    }
-
-    fn run_as_earlier_releases(&self) -> Result<Vec<String>> {
-        let own = self.builder;
-        let circumstances = Circumstances {
-            leaves_receipts_unchecked: true,
-            ..own.circumstances
-        };
-        let builder = &Builder::new(
-            own.folder,
-            own.day,
-            own.deployment,
-            own.options,
-            circumstances,
-        )?;
-        Rebuild { builder, ..*self }.run_once()
-    }
-
-    fn run_once(&self) -> Result<Vec<String>> {
-        let parts = self.find_parts()?;
-        match self.builder.circumstances.is_dry {
+    /// A dry run only finds out which. `recipes` are the ways in which it may have been built.
+    pub fn run(&self, recipes: Result<Vec<Recipe>>) -> Result<Vec<String>> {
+        let parts = self.find_parts(recipes)?;
+        match self.builder.context.is_dry {
             true => Ok(Vec::new()),
             false => self.write(parts),
         }
@@ -99,7 +73,7 @@ impl Rebuild<'_> {
             .collect()
     }
 
-    fn find_parts(&self) -> Result<Parts> {
+    fn find_parts(&self, recipes: Result<Vec<Recipe>>) -> Result<Parts> {
         let builder = self.builder;
         let survivors = Survivors::gather(
             &self.former_folders(),
@@ -107,43 +81,64 @@ impl Rebuild<'_> {
             builder.deployment,
             builder.new_spool()?,
         )?;
-        let kind = builder.deployment.kind;
-        let read = Input::open(self.inputs, kind)
-            .map(|input| input.with_fates(self.fates.clone()))
-            .and_then(|input| Ok((builder.sift(&input)?, input)));
-        let (mut sifted, input, unreadable) = match read {
-            Ok((sifted, input)) => (sifted, input, None),
-            Err(fault @ (Error::Signer { .. } | Error::Unavailable(_))) => return Err(fault),
-            // The survivors may be enough without it.
-            Err(unreadable) => {
-                let sifted = Sifted {
-                    stage: Stage::new(builder.new_spool()?, kind),
-                    bad: BTreeMap::new(),
-                    unrecordable: 0,
-                    late: 0,
-                    payments: Vec::new(),
-                };
-                (sifted, Input::open(&[], kind)?, Some(unreadable))
-            }
+        let (recipes, mut unreadable) = match recipes {
+            Ok(recipes) => (recipes, None),
+            Err(error) => (Vec::new(), Some(error)),
         };
-        match Search::new(&mut sifted.stage, &survivors, &self.due)?.run(self.posted_at)? {
-            Some(placement) => Ok(Parts {
-                survivors,
-                input,
-                sifted,
-                placement,
-            }),
-            None => Err(self.lost(&survivors, &sifted.stage, unreadable)),
+        // The survivors may be enough without any row.
+        let without_rows = Recipe {
+            input: Input::open(&[], builder.deployment.kind)?,
+            decision: Decision::new(self.due.day),
+            rules: Rules::default(),
+        };
+        let mut tried = BTreeSet::new();
+        let mut signer = None;
+        for recipe in recipes.into_iter().chain([without_rows]) {
+            let mut sifted = match builder.sift(&recipe) {
+                Ok(sifted) => sifted,
+                Err(fault @ (Error::Signer { .. } | Error::Unavailable(_))) => return Err(fault),
+                Err(error) => {
+                    unreadable = Some(error);
+                    continue;
+                }
+            };
+            signer = signer.or(sifted.stage.signer());
+            if tried.insert(sifted.stage.fingerprint()?)
+                && let Some(placement) =
+                    Search::new(&mut sifted.stage, &survivors, &self.due)?.run(self.posted_at)?
+            {
+                return Ok(Parts {
+                    survivors,
+                    recipe,
+                    sifted,
+                    placement,
+                });
+            }
         }
+        Err(self.lost(&survivors, signer, unreadable))
     }
 
-    fn lost(&self, survivors: &Survivors, stage: &Stage, unreadable: Option<Error>) -> Error {
-        let why = match (unreadable, self.due.observer) {
-            (Some(error), _) => format!("its input cannot be used: {error}"),
-            _ if self.inputs.is_empty() => "its input is missing".to_owned(),
-            (_, Some(observer)) if stage.signer().is_some_and(|signer| signer != observer) => {
+    fn lost(
+        &self,
+        survivors: &Survivors,
+        signer: Option<EthAddress>,
+        unreadable: Option<Error>,
+    ) -> Error {
+        let why = match (unreadable, self.due.observer, self.silent_decisions) {
+            (Some(error), ..) => format!("its input cannot be used: {error}"),
+            (.., Some(file)) if !self.has_input => format!(
+                "its input is missing, and {} says nothing of it",
+                file.display()
+            ),
+            _ if !self.has_input => "its input is missing".to_owned(),
+            (_, Some(observer), _) if signer.is_some_and(|signer| signer != observer) => {
                 format!("the config lacks the key of {observer}, which signed it")
             }
+            (.., Some(file)) => format!(
+                "its input does not give the root {}, of which {} says nothing",
+                self.due.root,
+                file.display()
+            ),
             _ => format!("its input does not give the root {}", self.due.root),
         };
         let left = survivors.records.len();
@@ -159,7 +154,7 @@ impl Rebuild<'_> {
     fn write(&self, mut parts: Parts) -> Result<Vec<String>> {
         let builder = self.builder;
         let former = self.former_folders();
-        let hashed = HashedInput::hash_all(&parts.input.named)?;
+        let hashed = HashedInput::hash_all(&parts.recipe.input.named)?;
         let layout = Layout {
             is_preview: false,
             is_packed: self
@@ -182,9 +177,11 @@ impl Rebuild<'_> {
             named_memo: parts.survivors.memo,
         };
         traces.restore(writer.folder(), &summary, builder.deployment, reporter)?;
+        let bad_rows = parts.recipe.decision.bad_rows() + parts.sifted.bad.len() as u32;
         let origin = Origin {
-            set_aside: self.write_set_aside(&parts, &former[0], writer.folder())?,
-            has_late_rows: false,
+            set_aside: self
+                .entry
+                .map_or(bad_rows, |entry| entry.set_aside.unwrap_or(0)),
             is_rebuilt: true,
         };
         writer.install(&hashed, origin)?;
@@ -228,7 +225,7 @@ impl Rebuild<'_> {
             });
             let row = row.transpose()?;
             let source = row.as_ref().filter(|row| self.builder.is_published(row));
-            let source = source.map(|row| parts.input.path(row.place).to_owned());
+            let source = source.map(|row| parts.recipe.input.path(row.place).to_owned());
             let (from_row, row_notes) = row.map(|row| (row.item, row.private)).unzip();
             let item = merge(survivor, from_row);
             let private: Option<Private> = row_notes.flatten().or(kept_notes.remove(&sequence));
@@ -240,29 +237,6 @@ impl Rebuild<'_> {
             writer.push(item.into_line(digest)?, private.as_ref())?;
         }
         Ok(without_notes)
-    }
-
-    /// Returns how many rows the day has set aside.
-    fn write_set_aside(
-        &self,
-        parts: &Parts,
-        former: &DayFolder,
-        folder: &DayFolder,
-    ) -> Result<u32> {
-        let kept = Vec::from_iter(salvage_json_lines::<LeftOutRow>(&former.set_aside_path()));
-        let listed = self.entry.map(|entry| entry.set_aside.unwrap_or(0));
-        if !kept.is_empty() {
-            let lines = Vec::from_iter(kept.iter().flat_map(LeftOutRow::to_line));
-            durable::replace(&folder.set_aside_path(), &lines)?;
-            return Ok(kept.len() as u32);
-        }
-        // Otherwise the bad rows came later, and are for the search for late ones to find.
-        if !listed.map_or(self.builder.circumstances.sets_aside, |rows| rows > 0) {
-            return Ok(0);
-        }
-        self.builder
-            .write_set_aside(&parts.input, &parts.sifted.bad, folder)?;
-        Ok(parts.sifted.bad.len() as u32)
     }
 }
 

@@ -91,6 +91,11 @@ impl OwnKeys {
         self.find(&decoded, payer).is_some() || holds_a_keypair(&decoded)
     }
 
+    /// Whether a record could have this URL, so that a report may name it.
+    pub fn is_fit_to_show(&self, url: &str, payer: &str) -> bool {
+        self.check_own_texts("it", [url], payer).is_ok()
+    }
+
     /// Checks what the publisher wrote in a record.
     pub fn check_own_fields(&self, record: &Record, request: &PrivateRequest) -> Result<()> {
         self.check_fields_beside_url(record, request)?;

@@ -5,6 +5,7 @@ use std::{collections::BTreeMap, path::Path};
 
 use observation_roots_core::{
     json,
+    leaf::Leaf,
     primitives::{Hash32, RecordId, Result, Summary, Version, parent_folder},
     public::Item,
     record::claims::{Claims, PaymentId},
@@ -31,7 +32,8 @@ struct PaymentList {
     sha256: Hash32,
 }
 
-pub(super) struct History<'a> {
+#[derive(Clone, Copy)]
+pub(crate) struct History<'a> {
     pub folder: &'a Path,
     /// Where the job also looks, for a day that the working folder has lost.
     pub public_folder: Option<&'a Path>,
@@ -104,33 +106,40 @@ impl History<'_> {
     }
 
     fn read_records(&self, day: &Summary) -> Result<Vec<(PaymentId, RecordId)>> {
-        let built = DayFolder::new(self.folder, day.day);
-        let claim = |item: Item| (item.leaf.id(), identity_of(&item.leaf));
-        let mut claims = BTreeMap::new();
-        let mut take = |(id, identity)| {
-            claims.insert(id, identity);
-            Ok(())
+        let identities = self.examine(day, identity_of)?.into_iter();
+        Ok(identities.map(|(id, identity)| (identity, id)).collect())
+    }
+
+    /// What `examine` makes of each record of a day, as far as the records are left.
+    pub fn examine<T: Send>(
+        &self,
+        day: &Summary,
+        examine: impl Fn(&Leaf) -> T + Sync,
+    ) -> Result<BTreeMap<RecordId, T>> {
+        let examine = |item: Item| (item.leaf.id(), examine(&item.leaf));
+        let mut found = BTreeMap::new();
+        let Some(public) = self.public_folder else {
+            DayFolder::new(self.folder, day.day).scan(
+                |item| Ok(examine(item)),
+                |(id, result)| {
+                    found.insert(id, result);
+                    Ok(())
+                },
+            )?;
+            return Ok(found);
         };
-        match self.public_folder {
-            None => built.scan(|item| Ok(claim(item)), take)?,
-            Some(public) => {
-                built.salvage(day.kind(), |item| Some(claim(item)), &mut take)?;
-                if claims.len() < day.count as usize {
-                    let published = DayFolder::new(public, day.day);
-                    published.salvage(
-                        day.kind(),
-                        |item| Some(claim(item)),
-                        |(id, identity)| {
-                            claims.entry(id).or_insert(identity);
-                            Ok(())
-                        },
-                    )?;
-                }
+        for folder in [self.folder, public] {
+            if found.len() < day.count as usize {
+                DayFolder::new(folder, day.day).salvage(
+                    day.kind(),
+                    |item| Some(examine(item)),
+                    |(id, result)| {
+                        found.entry(id).or_insert(result);
+                        Ok(())
+                    },
+                )?;
             }
         }
-        Ok(claims
-            .into_iter()
-            .map(|(id, identity)| (identity, id))
-            .collect())
+        Ok(found)
     }
 }

@@ -20,7 +20,11 @@ use super::{
     spool::Spool,
     stage::{Imprint, Numbered, Stage, checked_first_sequence, require_day_over},
 };
-use crate::publisher::{input::Place, secrets::OwnKeys};
+use crate::publisher::{
+    input::Place,
+    secrets::OwnKeys,
+    store::{Decision, Rules},
+};
 
 /// Who signs a day in memory, and where its numbers start.
 #[derive(Clone, Debug, Default)]
@@ -134,16 +138,17 @@ fn check_rows(
 
     let keys = OwnKeys::new(deployment, signatory.and_then(Signatory::local_key), &[]);
     let reader = RowReader {
-        day,
+        decision: &Decision::new(day),
         deployment,
         signatory,
         keys: &keys,
         publishes_files: false,
-        checks_receipts: true,
+        rules: Rules::default(),
     };
     let check = |(index, row): (usize, serde_json::Result<Vec<u8>>)| {
         reader.record(
             index,
+            None,
             &row.map_err(|error| Error::Input(error.to_string()))?,
         )
     };
@@ -152,7 +157,7 @@ fn check_rows(
     let mut stage = Stage::new(Spool::Memory(Vec::new()), deployment.kind);
     for (line, row) in (1..).zip(checked) {
         let place = Place { file: 0, line };
-        row.and_then(|row| stage.add(place, row, name_line))
+        row.and_then(|row| stage.add(place, None, row, name_line))
             .map_err(|error| error.into_input().within(name_line(place)))?;
     }
     stage.sort_without(|_| false);

@@ -1,10 +1,11 @@
 //! Turns a day's input into its signed records, tree and proofs.
 
 mod builder;
-mod folder;
+mod call;
+
 mod history;
 mod in_memory;
-mod late;
+
 mod notes;
 mod observation;
 mod observer;
@@ -18,6 +19,13 @@ mod stage;
 mod surrogates;
 
 pub(crate) use self::{
-    builder::*, observation::Observation, row::identity_of, seal::parse_row, spool::Spool, stage::*,
+    builder::*,
+    call::{Answer, Call},
+    history::History,
+    observation::Observation,
+    row::{document_identity, identity_of},
+    seal::parse_row,
+    spool::Spool,
+    stage::*,
 };
-pub use self::{folder::*, in_memory::*, observer::*, options::*};
+pub use self::{in_memory::*, observer::*, options::*};

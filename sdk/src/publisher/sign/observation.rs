@@ -3,10 +3,12 @@
 use alloy_primitives::hex;
 use jiff::Timestamp;
 use observation_roots_core::{
-    ensure, fail,
-    primitives::{Day, Hash32, Result, iso_time},
+    ensure, fail, json,
+    primitives::{Day, Error, Hash32, Result, iso_time},
+    reconcile::Settlement,
     record::{
-        Observer, Payment, Purchase, Record, Request, Response, Scope, Source, seller,
+        Observer, Payment, Purchase, Record, Request, Response, Scope, Source, UNKNOWN_DECIMALS,
+        UNRECEIVED_STATUS, seller,
         url::{SplitUrl, params_hash},
     },
     x402::{Exchange, Judge, REDIRECT_TARGET},
@@ -16,14 +18,18 @@ use serde_json::Value;
 
 use super::{
     observer::Signatory,
-    paid::{Derived, Paid, derive_from},
+    paid::{AssetSource, Paid, Stated},
     received::{Received, StatedChecks},
     seal::{Sealer, SellersText},
 };
 use crate::publisher::{
+    input::{RowKey, loosen},
     secrets::{OwnKeys, PrivateRequest},
-    store::Private,
+    store::{Decision, Private, Rules, asset_key},
 };
+
+/// In `scope.doesNotProve`, this says that the observer could not ask the payment's chain.
+const UNCHECKED: &str = "payment-checked-before-signing";
 
 #[derive(Deserialize)]
 #[serde(
@@ -37,74 +43,137 @@ pub(crate) struct Observation {
     method: Option<String>,
     pub request_body: Option<String>,
     payment: Option<Paid>,
-    x402: Option<Exchange>,
-    response: Received,
+    pub(super) x402: Option<Exchange>,
+    pub(super) response: Received,
     checks: Option<StatedChecks>,
     offer: Option<Value>,
     seller_receipt: Option<Value>,
     seller_did_document: Option<Value>,
     seller: Option<String>,
-    source: Option<Source>,
+    pub source: Option<Source>,
     /// Only a row that was made from a recording has this.
-    recorded: Option<Recorded>,
+    pub(super) recorded: Option<Recorded>,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Recorded {
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Recorded {
     lacks_request_body: bool,
+    pub lacks_end: bool,
+    was_cut: bool,
+    /// The code of the error that ended the call.
+    pub cause: Option<String>,
+}
+
+/// What a row's record depends on beside the row.
+pub(super) struct Setting<'a> {
+    /// It names the day of the root.
+    pub decision: &'a Decision,
+    pub rules: Rules,
+    pub key: Option<RowKey>,
+    /// How many rows of its file come before it.
+    pub index: usize,
+    pub observer: &'a Signatory<'a>,
+    pub keys: &'a OwnKeys,
 }
 
 impl Observation {
-    /// Takes the payment out of the row, in the spelling that its record has.
-    pub fn take_payment(&mut self) -> Result<Payment> {
-        self.take_derived().map(|derived| derived.payment)
+    /// Returns the row, and a note if any of its keys is left out.
+    pub fn read(row: &Value, rules: Rules) -> Result<(Self, Option<String>)> {
+        let strict = json::typed::<Self>(row).and_then(Self::without_unknown_keys);
+        if strict.is_ok() || rules < Rules::Third {
+            return Ok((strict?, None));
+        }
+        let mut row = row.clone();
+        let unknown = loosen(&mut row).join(", ");
+        let note = format!("these keys name no field, and are left out: {unknown:.300}");
+        match json::typed(&row) {
+            Ok(loose) => Ok((loose, (!unknown.is_empty()).then_some(note))),
+            Err(error) if unknown.is_empty() => Err(error),
+            // The key that is missing may be there, and misspelt.
+            Err(error) => fail!(Input, "{error}; {note}"),
+        }
+    }
+
+    fn without_unknown_keys(self) -> Result<Self> {
+        let is_plain = self
+            .x402
+            .as_ref()
+            .is_none_or(|exchange| exchange.unknown.is_empty());
+        ensure!(is_plain, Input, "x402: it has a key that names no field");
+        Ok(self)
     }
 
     pub fn response_body(&self) -> Option<&[u8]> {
         self.response.body()
     }
 
-    fn take_derived(&mut self) -> Result<Derived> {
-        let mut derived = match (self.payment.take(), &self.x402) {
-            (Some(paid), None) => paid.derive()?,
-            (None, Some(exchange)) => derive_from(exchange, self.recorded.is_some())?,
+    /// Its payment, with `found` in place of what the row says of the transaction.
+    pub(super) fn state(&mut self, found: Option<&Settlement>) -> Result<Stated> {
+        match (&self.payment, &mut self.x402) {
+            (Some(paid), None) => paid.clone().state(found),
+            (None, Some(exchange)) if exchange.entry()?.is_batched() => Err(settled_off_chain()),
+            (None, Some(exchange)) => Stated::of_exchange(exchange, found),
             (None, None) => fail!(
                 Input,
                 "missing field `payment`, or `x402` to derive it from"
             ),
             (Some(_), Some(_)) => fail!(Input, "give `payment` or `x402`, not both"),
-        };
-        derived.payment.normalize();
-        Ok(derived)
+        }
+    }
+
+    /// Has the response say how the call really ended, where the row alone would blame the seller.
+    pub(super) fn weigh_ending(&mut self, is_offline: bool) {
+        let was_cut = self
+            .recorded
+            .as_ref()
+            .is_some_and(|recorded| recorded.was_cut);
+        self.response.weigh(was_cut, is_offline);
     }
 
     /// An unsigned record, numbered 1 for now, with what stays private and notes for the user.
-    /// `index` counts the rows from 0.
     pub(super) fn into_record(
         mut self,
-        day: Day,
-        index: usize,
-        observer: &Signatory,
-        keys: &OwnKeys,
-        checks_receipts: bool,
+        setting: &Setting,
     ) -> Result<(Record, Private, Vec<String>)> {
-        ensure!(
-            Day::containing(self.time) == Some(day),
-            Input,
-            "time: {} is not in the UTC day {day}",
-            self.time
-        );
+        let Setting {
+            decision,
+            rules,
+            key,
+            index,
+            observer,
+            keys,
+        } = *setting;
+        let day = decision.day;
+        // Only the job knows that a purchase of an earlier day has no record yet.
+        let may_be_late = decision.rules.is_some();
+        let bought = Day::containing(self.time)
+            .filter(|&bought| bought == day || (bought < day && may_be_late));
+        let Some(bought) = bought else {
+            fail!(Input, "time: {} is not in the UTC day {day}", self.time);
+        };
         let SplitUrl {
             resource_url,
             query,
         } = SplitUrl::parse(&self.url)?;
-        let Derived {
+        let mut notes = Vec::new();
+        let mut stated = self.state(key.and_then(|key| decision.found.get(&key)))?;
+        let source = match decision.assets.get(&asset_key(&stated.payment)) {
+            Some(facts) => AssetSource::Chain(facts.as_ref()),
+            None if self.recorded.is_some() => AssetSource::Recording,
+            None => AssetSource::Row,
+        };
+        let has_decimals = stated.name_asset(source, rules, &mut notes)?;
+        let Stated {
             payment,
             remark,
-            lacks_decimals,
             signed,
-        } = self.take_derived()?;
+            ..
+        } = stated;
+        if rules >= Rules::Third {
+            self.weigh_ending(key.is_some_and(|key| decision.offline.contains(&key)));
+        }
+        let scope = scope(remark, decision.at_their_word.contains(&payment.network));
         let has_parameters = !query.is_empty() || self.request_body.is_some();
         // Purchases in one EVM transaction should not share a salt. Rows with a `payment` have always
         // had that of their transaction, and their days must still be rebuilt.
@@ -137,15 +206,18 @@ impl Observation {
             resource_url,
             payment,
             response,
-            scope: scope(remark),
+            scope,
             source: self.source.unwrap_or_else(|| Source {
                 dataset: format!("observations-{day}"),
                 row: format!("rows[{index}]"),
             }),
             contact: observer.contact.to_owned(),
         });
+        if bought < day {
+            record.mark_late(bought);
+        }
         record.check_schema()?;
-        record.payment.check(day)?;
+        record.payment.check(record.payment_day())?;
 
         let request = &PrivateRequest::new(&query, &body, &record);
         keys.check_own_fields(&record, request)?;
@@ -165,19 +237,18 @@ impl Observation {
             receipt: self.seller_receipt.or(signed.receipt),
         };
         let unknown = absent([
-            ("payment.decimals", lacks_decimals),
+            (UNKNOWN_DECIMALS, !has_decimals),
             (
                 "request.body",
                 self.recorded
                     .is_some_and(|recorded| recorded.lacks_request_body),
             ),
-            ("response.status", self.response.was_given_up()),
+            (UNRECEIVED_STATUS, self.response.was_given_up()),
             (REDIRECT_TARGET, self.response.was_redirected()),
         ]);
         // The receipt's judge reads these.
         record.not_recorded.clone_from(&unknown);
-        let mut notes = Vec::new();
-        if let Some(receipt) = text.receipt.as_ref().filter(|_| checks_receipts) {
+        if let Some(receipt) = text.receipt.as_ref().filter(|_| rules >= Rules::Second) {
             let judge = Judge {
                 record: &record,
                 did_document: self.seller_did_document.as_ref(),
@@ -202,11 +273,13 @@ impl Observation {
         };
         notes.extend(sealer.add(text, &mut record, &mut private)?);
         record.not_recorded = [not_recorded(&record.payment, &record.response), unknown].concat();
-        notes.extend(lacks_decimals.then(|| {
-            "its asset is not known, so the amount is shown in the smallest unit".to_owned()
-        }));
         Ok((record, private, notes))
     }
+}
+
+pub(super) fn settled_off_chain() -> Error {
+    let cause = "it is settled off chain, in a batch of Circle's Gateway".to_owned();
+    Error::NoTransaction { cause }
 }
 
 fn not_recorded(payment: &Payment, response: &Response) -> Vec<String> {
@@ -228,11 +301,11 @@ fn absent<const N: usize>(fields: [(&str, bool); N]) -> Vec<String> {
         .collect()
 }
 
-fn scope(remark: Option<String>) -> Scope {
+fn scope(remark: Option<String>, is_unchecked: bool) -> Scope {
     let list = |items: [&str; 4]| items.map(str::to_owned).to_vec();
     let text = "The observer states that it paid, and which answer came back. Whether that answer \
                 was right is not examined.";
-    Scope {
+    let mut scope = Scope {
         proves: list([
             "observer-signed-at-time",
             "payment-on-chain",
@@ -247,5 +320,12 @@ fn scope(remark: Option<String>) -> Scope {
         ]),
         vantage: "One request, from the observer's own network.".to_owned(),
         text: remark.map_or(text.to_owned(), |remark| format!("{text} {remark}")),
+    };
+    if is_unchecked {
+        scope.proves.retain(|item| item != "payment-on-chain");
+        scope.does_not_prove.push(UNCHECKED.to_owned());
+        scope.text +=
+            " The observer cannot read this chain, and has taken the payment at its word.";
     }
+    scope
 }

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use observation_roots_core::{
     ensure, fail, json,
-    primitives::{Digest, Hash32, Result, iso_time},
+    primitives::{Count, Digest, Hash32, Result, iso_time},
     record::{Response, Verdict, VerdictChecks, VerdictCode},
 };
 use serde::{Deserialize, Deserializer, de::Error as _};
@@ -12,6 +12,8 @@ use serde_with::{base64::Base64, serde_as};
 /// The format calls every purchase without a status not delivered. So one that the buyer itself gave
 /// up takes the status that proxies log for that, under which the verdict is unclear.
 const CLIENT_CLOSED_REQUEST: u64 = 499;
+/// The protocol promises no time for an answer, so a shorter wait shows nothing against a seller.
+const LEAST_WAIT_MS: u64 = 60_000;
 
 #[serde_as]
 #[derive(Deserialize)]
@@ -30,8 +32,14 @@ pub(super) struct Received {
     received_at: Option<Timestamp>,
     #[serde(default, deserialize_with = "whole_milliseconds")]
     latency_ms: Option<u64>,
+    /// How long after the request the exchange ended.
+    #[serde(default, deserialize_with = "whole_milliseconds")]
+    waited_ms: Option<u64>,
     ending: Option<Ending>,
     redirected: Option<bool>,
+    /// Whether the length of the wait counts, which it does not under the first two rules.
+    #[serde(skip)]
+    is_weighed: bool,
 }
 
 /// How the exchange ended.
@@ -41,10 +49,12 @@ enum Ending {
     Complete,
     /// The connection broke.
     Cut,
-    /// The seller let its own time limit pass.
+    /// The buyer waited out the time limit of the terms.
     Overdue,
     /// The buyer stopped waiting or reading, or its process ended.
     Abandoned,
+    /// The buyer's own network failed.
+    Offline,
 }
 
 fn hash_with_any_prefix<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Hash32>, D::Error> {
@@ -84,11 +94,64 @@ impl Received {
             .or(self.body_base64.as_deref())
     }
 
-    /// Whether the buyer gave up before any answer, or before any body of a success. The record's status
-    /// is then not one that was received.
+    /// Takes in what is known beside the row's own `ending`.
+    pub fn weigh(&mut self, was_cut: bool, is_offline: bool) {
+        self.is_weighed = true;
+        if was_cut {
+            self.ending = Some(Ending::Cut);
+        }
+        if is_offline {
+            self.ending = Some(Ending::Offline);
+        }
+        let has_stopped_waiting = match self.ending {
+            None => self.status.is_none(),
+            Some(ending) => ending == Ending::Overdue && self.has_nothing(),
+        };
+        if has_stopped_waiting && self.waited_ms.is_some_and(|waited| waited < LEAST_WAIT_MS) {
+            self.ending = Some(Ending::Abandoned);
+        }
+    }
+
+    pub fn has_status(&self) -> bool {
+        self.status.is_some()
+    }
+
+    pub fn is_success(&self) -> bool {
+        matches!(self.status, Some(200..300))
+    }
+
+    pub fn is_delivery(&self) -> bool {
+        let is_empty = self.bytes == Some(0) || self.body().is_some_and(<[u8]>::is_empty);
+        self.is_success()
+            && !is_empty
+            && matches!(
+                self.ending,
+                None | Some(Ending::Complete | Ending::Abandoned)
+            )
+    }
+
+    /// How many milliseconds after the request the connection broke, if the verdict rests on that.
+    pub fn cut_after(&self) -> Option<u64> {
+        let was_cut = match self.ending {
+            None => self.status.is_none(),
+            Some(ending) => ending == Ending::Cut && (self.status.is_none() || self.is_success()),
+        };
+        was_cut.then(|| self.waited_ms.unwrap_or(0))
+    }
+
+    /// Whether no answer came, or no byte of the body of a success.
+    fn has_nothing(&self) -> bool {
+        self.status.is_none() || (self.is_success() && self.bytes == Some(0))
+    }
+
+    /// Whether it is the buyer's doing that nothing is known of the answer. The record's status is
+    /// then not one that was received.
     pub fn was_given_up(&self) -> bool {
-        let has_nothing = |status| matches!(status, 200..300) && self.bytes == Some(0);
-        self.ending == Some(Ending::Abandoned) && self.status.is_none_or(has_nothing)
+        match self.ending {
+            Some(Ending::Abandoned) => self.has_nothing(),
+            Some(Ending::Offline) => self.status.is_none() || self.is_success(),
+            _ => false,
+        }
     }
 
     pub fn was_redirected(&self) -> bool {
@@ -181,8 +244,14 @@ impl Received {
         })
     }
 
-    fn reason(&self, code: VerdictCode, checks: &VerdictChecks) -> String {
-        if self.was_given_up() {
+    /// How long the buyer waited, in words, if that is known and counts.
+    fn wait(&self) -> Option<String> {
+        let waited = self.waited_ms.filter(|_| self.is_weighed)?;
+        Some(Count(waited / 1_000, "second").to_string())
+    }
+
+    fn reason_for_giving_up(&self) -> String {
+        if !self.is_weighed {
             let awaited = self.status.map_or("any answer".to_owned(), |status| {
                 format!("any body of an HTTP {status}")
             });
@@ -190,6 +259,28 @@ impl Received {
                 "Paid, and the buyer itself stopped before {awaited} came. The status {CLIENT_CLOSED_REQUEST} stands for that, and was not received."
             );
         }
+        let cause = match (self.ending, self.wait()) {
+            (Some(Ending::Offline), _) => "the buyer's own network failed".to_owned(),
+            (_, Some(wait)) => format!("the buyer stopped waiting after {wait}"),
+            (_, None) => "the buyer stopped waiting".to_owned(),
+        };
+        match self.status {
+            Some(status) => format!(
+                "Paid, and HTTP {status} began. Then {cause}, so it is not known whether the seller delivered."
+            ),
+            None => format!("Paid, and {cause}, so it is not known whether the seller answered."),
+        }
+    }
+
+    fn reason(&self, code: VerdictCode, checks: &VerdictChecks) -> String {
+        if self.was_given_up() {
+            return self.reason_for_giving_up();
+        }
+        let within = match self.wait() {
+            Some(wait) => format!("within {wait}"),
+            None if self.is_weighed => "before the buyer's time ran out".to_owned(),
+            None => "within the time that the seller allows itself".to_owned(),
+        };
         let answer = self
             .status
             .map_or("no answer".to_owned(), |status| format!("HTTP {status}"));
@@ -204,9 +295,10 @@ impl Received {
             }
             (Some(Ending::Cut), _) => ": the connection was cut",
             (Some(Ending::Overdue), _) if self.status.is_some() => {
-                ", but no body within the time that the seller allows itself"
+                &format!(", but no body {within}")
             }
-            (Some(Ending::Overdue), _) => " within the time that the seller allows itself",
+            (Some(Ending::Overdue), _) => &format!(" {within}"),
+            (None, _) if self.status.is_none() && self.wait().is_some() => &format!(" {within}"),
             (_, VerdictCode::Mismatch) => ", but not what the seller declared",
             _ if checks.body_non_empty == Some(false) => ", with an empty body",
             (Some(Ending::Abandoned), _) => ", whose body the buyer did not read to its end",

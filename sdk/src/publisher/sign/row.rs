@@ -14,13 +14,17 @@ use observation_roots_core::{
     record::{RECORD_TYPE, Record, claims::PaymentId},
 };
 
-use super::{observation::Observation, observer::Signatory, seal::parse_row};
+use super::{
+    observation::{Observation, Setting},
+    observer::Signatory,
+    seal::parse_row,
+};
 use crate::{
     io::sha256_of_file,
     publisher::{
-        input::{Content, Input, RawRow},
+        input::{Content, Input, RawRow, RowKey},
         secrets::OwnKeys,
-        store::Private,
+        store::{Decision, Private, Rules},
     },
 };
 
@@ -48,12 +52,13 @@ pub(super) struct Row {
 }
 
 pub(super) struct RowReader<'a> {
-    pub day: Day,
+    /// It names the day of the root.
+    pub decision: &'a Decision,
     pub deployment: &'a Deployment,
     pub signatory: Option<&'a Signatory<'a>>,
     pub keys: &'a OwnKeys,
     pub publishes_files: bool,
-    pub checks_receipts: bool,
+    pub rules: Rules,
 }
 
 impl RowReader<'_> {
@@ -61,23 +66,23 @@ impl RowReader<'_> {
         match &raw.content {
             Content::Unreadable { reason, .. } => Err(Error::Input(reason.clone())),
             Content::File => self.file(input.path(raw.place)),
-            Content::Json(row) if self.deployment.kind.is_signed() => self.record(raw.index, row),
+            Content::Json(row) if self.deployment.kind.is_signed() => {
+                self.record(raw.index, raw.key, row)
+            }
             Content::Json(document) => self.document(document),
         }
     }
 
     /// Checks the row that is number `index` of its file, counted from 0.
-    pub fn record(&self, index: usize, row: &[u8]) -> Result<Row> {
-        ensure!(
-            row.trim_ascii() != b"{",
-            Input,
-            "a row must be on one line, unless the rows are in a JSON array"
-        );
+    pub fn record(&self, index: usize, key: Option<RowKey>, row: &[u8]) -> Result<Row> {
         let value = parse_row(row)?;
         if value["type"] == RECORD_TYPE {
-            let record = signed_elsewhere(&value, self.day)?;
-            if self.checks_receipts {
+            let record = signed_elsewhere(&value, self.decision.day)?;
+            if self.rules >= Rules::Second {
                 record.check_receipt_claim()?;
+            }
+            if self.rules >= Rules::Third {
+                record.check_asset()?;
             }
             let note = self.keys.check_signed(&record)?.map(|(field, unfit)| {
                 format!("{field} {unfit} and is already signed, so the record will be withheld")
@@ -85,11 +90,17 @@ impl RowReader<'_> {
             let order = Order::Signed(record.id.sequence);
             return Row::of_record(order, record, &Private::default(), Vec::from_iter(note));
         }
-        let observation: Observation = json::typed(&value)?;
-        let signatory = self.signatory.ok_or(Error::NoObserver)?;
+        let (observation, note) = Observation::read(&value, self.rules)?;
         let time = observation.time;
-        let (record, private, notes) =
-            observation.into_record(self.day, index, signatory, self.keys, self.checks_receipts)?;
+        let (record, private, mut notes) = observation.into_record(&Setting {
+            decision: self.decision,
+            rules: self.rules,
+            key,
+            index,
+            observer: self.signatory.ok_or(Error::NoObserver)?,
+            keys: self.keys,
+        })?;
+        notes.extend(note);
         let source = format!("{}#{}", record.source.dataset, record.source.row);
         Row::of_record(
             Order::Observed(time, source.into()),
@@ -147,7 +158,7 @@ impl RowReader<'_> {
     fn unnumbered_id(&self) -> RecordId {
         RecordId {
             kind: Kind::Documents,
-            day: self.day,
+            day: self.decision.day,
             sequence: 1,
         }
     }
@@ -190,6 +201,25 @@ impl Row {
             notes: Vec::new(),
         }
     }
+}
+
+/// Checks a row of a log of documents, and returns what no other of its day may share.
+pub(crate) fn document_identity(
+    raw: &RawRow,
+    input: &Input,
+    day: Day,
+    deployment: &Deployment,
+    keys: &OwnKeys,
+) -> Result<PaymentId> {
+    let reader = RowReader {
+        decision: &Decision::new(day),
+        deployment,
+        signatory: None,
+        keys,
+        publishes_files: false,
+        rules: Rules::default(),
+    };
+    Ok(reader.read(raw, input)?.identity)
 }
 
 /// Reads a row's bytes back.
@@ -235,6 +265,6 @@ fn signed_elsewhere(value: &serde_json::Value, day: Day) -> Result<Record> {
     record.check_schema()?;
     record.check_signature(record.digest())?;
     record.check_verdict()?;
-    record.payment.check(day)?;
+    record.payment.check(record.payment_day())?;
     Ok(record)
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use alloy_primitives::hex;
 use observation_roots_core::{
-    json,
+    ensure, json,
     primitives::{Error, Result},
     record::{Record, checks::is_artifact},
     x402::{SEALED, in_canonical_order, seal},
@@ -125,6 +125,11 @@ impl Sealer<'_> {
 /// Reads a row. An offer or a receipt that is not sound JSON, such as one with a duplicate key, is
 /// taken as a string of its text, and so comes to be sealed.
 pub(crate) fn parse_row(row: &[u8]) -> Result<Value> {
+    ensure!(
+        row.trim_ascii() != b"{",
+        Input,
+        "a row must be on one line, unless the rows are in a JSON array"
+    );
     let mut value = match json::parse_exact(row) {
         Ok(value) => value,
         Err(unsound) => {

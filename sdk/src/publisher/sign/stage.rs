@@ -8,7 +8,7 @@ use observation_roots_core::{
     host::{Reporter, Step},
     json,
     leaf::Leaf,
-    primitives::{Day, Digest, Error, EthAddress, Kind, Result},
+    primitives::{Day, Digest, Error, EthAddress, Hash32, Kind, Result},
     public::Item,
     record::{Record, claims::Claims},
 };
@@ -20,7 +20,10 @@ use super::{
     row::{Order, Row, unpark},
     spool::Spool,
 };
-use crate::publisher::{input::Place, store::Private};
+use crate::publisher::{
+    input::{Place, RowKey},
+    store::Private,
+};
 
 /// How many parked rows are in memory at once.
 const BATCH: usize = 512;
@@ -28,6 +31,7 @@ const BATCH: usize = 512;
 struct Parked {
     order: Order,
     place: Place,
+    key: Option<RowKey>,
     bytes: Range<u64>,
 }
 
@@ -97,6 +101,7 @@ impl Stage {
     pub(super) fn add(
         &mut self,
         place: Place,
+        key: Option<RowKey>,
         row: Row,
         name_rival: impl Fn(Place) -> String,
     ) -> Result<()> {
@@ -126,6 +131,7 @@ impl Stage {
         self.rows.push(Parked {
             order: row.order,
             place,
+            key,
             bytes: self.spool.add(&row.bytes)?,
         });
         Ok(())
@@ -136,6 +142,20 @@ impl Stage {
         self.rows.retain(|row| !is_refused(row.place));
         self.rows
             .par_sort_unstable_by(|a, b| (&a.order, a.place).cmp(&(&b.order, b.place)));
+    }
+
+    /// The place and the key of each row.
+    pub(super) fn keys(&self) -> impl Iterator<Item = (Place, Option<RowKey>)> {
+        self.rows.iter().map(|row| (row.place, row.key))
+    }
+
+    /// It is the same for two stages that would give the same records.
+    pub fn fingerprint(&mut self) -> Result<Hash32> {
+        self.rows.iter().try_fold(Hash32([0; 32]), |before, row| {
+            Ok(Hash32::sha256(
+                [&before.0[..], &self.spool.read(&row.bytes)?].concat(),
+            ))
+        })
     }
 
     pub fn len(&self) -> usize {
@@ -278,7 +298,7 @@ pub(super) fn checked_first_sequence(given: Option<u64>) -> Result<u64> {
 }
 
 /// A day is signed only once it is over. A preview may be of today.
-pub(super) fn require_day_over(day: Day, is_preview: bool) -> Result<()> {
+pub(crate) fn require_day_over(day: Day, is_preview: bool) -> Result<()> {
     let today = Day::today();
     ensure!(
         day <= today,

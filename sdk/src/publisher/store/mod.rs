@@ -2,9 +2,11 @@
 
 mod contents;
 mod day;
+mod decision;
+mod decisions;
 mod input_hash;
 mod journal;
-mod left_out;
+
 mod origin;
 mod private;
 mod retractions;
@@ -15,6 +17,6 @@ mod stamp;
 mod writer;
 
 pub(crate) use self::{
-    contents::*, day::*, input_hash::HashedInput, journal::*, left_out::*, origin::Origin,
-    private::*, retractions::*, sample::*, writer::*,
+    contents::*, day::*, decision::*, decisions::Decisions, input_hash::HashedInput, journal::*,
+    origin::Origin, private::*, retractions::*, sample::*, writer::*,
 };

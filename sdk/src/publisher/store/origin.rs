@@ -37,10 +37,9 @@ pub(super) struct InputPlace {
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct Origin {
-    /// How many bad rows are in no record.
+    /// How many of its rows could have no record as they were.
     pub set_aside: u32,
-    /// Whether the input held rows of earlier days.
-    pub has_late_rows: bool,
+
     /// Whether the day was put together again after it had been anchored.
     pub is_rebuilt: bool,
 }

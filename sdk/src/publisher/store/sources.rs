@@ -101,22 +101,17 @@ impl DayFolder {
         durable::replace(&self.file(BUILD), &json::published(&build))
     }
 
-    /// Whether every row of these files is known to be in the day, or set aside.
-    pub fn was_built_from(&self, paths: &[PathBuf]) -> Result<bool> {
-        let origin = self.origin()?;
-        Ok(!origin.is_rebuilt && !origin.has_late_rows && self.has_same_sources(paths)?)
-    }
-
+    /// Whether these are the day's first sources. Those of its late rows come after them.
     pub fn has_same_sources(&self, paths: &[PathBuf]) -> Result<bool> {
         let sources = self
             .sources()?
             .map(|sources| sources.files)
             .unwrap_or_default();
         let hashes = HashedInput::hash_all(paths)?;
-        Ok(hashes
+        Ok(hashes.iter().map(|input| &input.sha256).eq(sources
             .iter()
-            .map(|input| &input.sha256)
-            .eq(sources.iter().map(|source| &source.sha256)))
+            .take(paths.len())
+            .map(|source| &source.sha256)))
     }
 
     /// Checks that the small files beside the records can be read, and that ours are all there.
@@ -128,15 +123,6 @@ impl DayFolder {
             Input,
             "{} is missing",
             self.file(SOURCES).display()
-        );
-        let set_aside = build.map_or(0, |build| build.origin.set_aside);
-        let path = self.set_aside_path();
-        let has_rows = path.metadata().is_ok_and(|file| file.len() > 0);
-        ensure!(
-            set_aside == 0 || has_rows,
-            Input,
-            "{} is missing or empty",
-            path.display()
         );
         self.attempt(Journal::Memo)?;
         self.attempt(Journal::Account)?;
@@ -204,7 +190,9 @@ impl DayFolder {
             return Ok(Vec::new());
         }
         ensure!(
-            sources.kind == KIND && sources.day == self.day && !sources.files.is_empty(),
+            sources.kind == KIND
+                && sources.day == self.day
+                && (build.is_some() || !sources.files.is_empty()),
             Input,
             "{shown} does not list the sources of {}",
             self.day

@@ -5,7 +5,7 @@ pub(crate) const DEVNET: &str = "solana:EtWTRABZaYq6iMfeYKouRu166VU2xqa1";
 pub(crate) const TESTNET: &str = "solana:4uhcVJyU9pJkvQyS88uRDiswHXSCkY3z";
 
 /// Version 1 has words where version 2 has CAIP-2 ids.
-const WORDS: [(&str, &str); 26] = [
+const WORDS: [(&str, &str); 27] = [
     ("solana", MAINNET),
     ("solana-devnet", DEVNET),
     ("solana-testnet", TESTNET),
@@ -23,6 +23,7 @@ const WORDS: [(&str, &str); 26] = [
     ("megaeth", "eip155:4326"),
     ("iotex", "eip155:4689"),
     ("base", "eip155:8453"),
+    ("monad-testnet", "eip155:10143"),
     ("abstract-testnet", "eip155:11124"),
     ("educhain", "eip155:41923"),
     ("celo", "eip155:42220"),
@@ -34,10 +35,12 @@ const WORDS: [(&str, &str); 26] = [
     ("skale-base-sepolia", "eip155:324705682"),
 ];
 
-/// The network, the address, the decimals and the symbol. These go into signed records, so an entry
-/// that was changed would keep a day from being rebuilt.
+/// The network, the address, the decimals and the symbol.
+type Asset = (&'static str, &'static str, u64, &'static str);
+
+/// These go into signed records, so an entry that was changed would keep a day from being rebuilt.
 #[rustfmt::skip]
-const ASSETS: [(&str, &str, u64, &str); 39] = [
+const FIRST_ASSETS: [Asset; 39] = [
     ("eip155:1", "0xA0b86991c6218b36c1d19D4a2e9Eb0cE3606eB48", 6, "USDC"),
     ("eip155:14", "0xe7cd86e13AC4309349F30B3435a9d337750fC82D", 6, "USDT0"),
     ("eip155:50", "0xfA2958CB79b0491CC627c1557F441eF849Ca8eb1", 6, "USDC"),
@@ -79,6 +82,17 @@ const ASSETS: [(&str, &str, u64, &str); 39] = [
     (TESTNET, "CXk2AMBfi3TwaEL2468s6zP8xq9NxTXjp9gjMgzeUynM", 6, "PYUSD"),
 ];
 
+/// Records that were signed under the first rules do not know these.
+#[rustfmt::skip]
+const ADDED_ASSETS: [Asset; 6] = [
+    ("eip155:4217", "0x20c000000000000000000000b9537d11c60e8b50", 6, "USDC.e"),
+    ("eip155:5042", "0x3600000000000000000000000000000000000000", 6, "USDC"),
+    ("eip155:10143", "0x534b2f3A21130d7a60830c2Df862319e593943A3", 6, "USDC"),
+    ("eip155:5042002", "0x3600000000000000000000000000000000000000", 6, "USDC"),
+    (MAINNET, "sol", 9, "SOL"),
+    (DEVNET, "sol", 9, "SOL"),
+];
+
 /// The CAIP-2 id for one of the protocol's words. Any other text comes back as it is.
 pub fn network_id(network: &str) -> &str {
     let network = network.trim();
@@ -90,15 +104,23 @@ pub fn network_id(network: &str) -> &str {
 
 /// The decimals and the symbol of an asset.
 pub fn known_asset(network: &str, asset: &str) -> Option<(u64, &'static str)> {
-    let is_it =
-        |(on, address, ..): &&(&str, &str, _, _)| *on == network && is_same_id(address, asset);
-    ASSETS
+    first_known_asset(network, asset).or_else(|| find_asset(&ADDED_ASSETS, network, asset))
+}
+
+/// The same as the first rules knew it, by which their days are rebuilt.
+pub fn first_known_asset(network: &str, asset: &str) -> Option<(u64, &'static str)> {
+    find_asset(&FIRST_ASSETS, network, asset)
+}
+
+fn find_asset(assets: &[Asset], network: &str, asset: &str) -> Option<(u64, &'static str)> {
+    let is_it = |(on, address, ..): &&Asset| *on == network && is_same_id(address, asset);
+    assets
         .iter()
         .find(is_it)
         .map(|&(.., decimals, symbol)| (decimals, symbol))
 }
 
 /// Whether two addresses or transactions are the same. Case counts in base58, and not in hex.
-pub(super) fn is_same_id(one: &str, other: &str) -> bool {
+pub(crate) fn is_same_id(one: &str, other: &str) -> bool {
     one == other || (one.starts_with("0x") && one.eq_ignore_ascii_case(other))
 }

@@ -1,0 +1,11 @@
+//! Finds the payment of each purchase on its chain. What a seller says is only a hint of where to look.
+
+mod chain;
+
+mod evm;
+mod join;
+mod payer_history;
+mod purchase;
+mod solana;
+
+pub use self::{chain::*, purchase::*};

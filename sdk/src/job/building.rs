@@ -1,0 +1,159 @@
+//! Builds a day's root from the entries of the ledger that are ready.
+
+use std::collections::BTreeMap;
+
+use observation_roots_core::{
+    ensure,
+    primitives::{Count, Day, Error, Result, Summary},
+};
+
+use super::night::Night;
+use crate::publisher::{
+    sign::{Recipe, Sifted, refusal},
+    store::HashedInput,
+};
+
+/// A recipe whose every row has passed the full check, with the hashes of its input from before.
+type Checked = (Recipe, Sifted, Vec<HashedInput>);
+
+impl Night<'_> {
+    /// Says whether the day has records. A missing input is taken for an empty day only if the
+    /// config says so.
+    pub fn build(&mut self, day: Day) -> Result<bool> {
+        let (recipe, sifted, hashed) = self
+            .check_rows(day)
+            .inspect_err(|error| self.advise_on(error, day))?;
+        let (bad, others) = self.ledger.bad_rows(day);
+        let shown = self.job.input.of(day);
+        let shown = shown.display();
+        if self.job.empty_days.contains(&day) {
+            let has_own = sifted.stage.len() > recipe.decision.late_keys().count();
+            ensure!(
+                !has_own,
+                Input,
+                "{day} is in empty_days, but {shown} has rows"
+            );
+            self.quiet.insert(day);
+            return Ok(false);
+        }
+        // When every row is bad, the fault is more likely in the file or in the config.
+        if !bad.is_empty() && !(self.job.sets_aside && others > 0) {
+            let count = bad.len();
+            let error = refusal(bad, count);
+            self.advise_on(&error, day);
+            return Err(error);
+        }
+        ensure!(
+            others > 0 || self.job.skips_empty_days || self.ledger.is_recorded(day),
+            Input,
+            "{shown} is missing or has no rows; supply it, or add {day} to empty_days"
+        );
+        if sifted.stage.is_empty() {
+            self.report.warnings.extend(recipe.input.warnings);
+            self.quiet.insert(day);
+            return Ok(false);
+        }
+        let warnings = match self.is_dry {
+            true => {
+                let warnings = self
+                    .with_builder(day, None, |builder| builder.approve(&sifted, &recipe.input))?;
+                self.report.unbuilt_days.push(day);
+                warnings
+            }
+            false => self.sign_rows(sifted, &recipe, &hashed)?,
+        };
+        self.report.warnings.extend(warnings);
+        self.ledger.enter(
+            day,
+            recipe
+                .input
+                .selected()
+                .expect("the ledger has chosen the rows"),
+        );
+        Ok(true)
+    }
+
+    /// A row that fails here changes what the ledger has ready, so the choice is made again.
+    fn check_rows(&mut self, day: Day) -> Result<Checked> {
+        loop {
+            let recipe = self.ledger.recipe_for(day)?;
+            let hashed = HashedInput::hash_all(&recipe.input.named)?;
+            let sifted = self.with_builder(day, None, |builder| builder.sift(&recipe))?;
+            ensure!(
+                Some(sifted.stage.len() + sifted.bad.len())
+                    == recipe.input.selected().map(|keys| keys.len()),
+                Input,
+                "the input of {day} changed while it was being read; run again"
+            );
+            if sifted.bad.is_empty() {
+                return Ok((recipe, sifted, hashed));
+            }
+            self.ledger.refuse(sifted.bad.into_values());
+        }
+    }
+
+    /// How the job would build an anchored day now, if that day were new. A machine that died between
+    /// sending a root and saving its files has left no other trace of its decision.
+    pub fn recipe_as_if_new(&mut self, root: &Summary) -> Result<Recipe> {
+        let mut ledger =
+            self.job
+                .open_ledger(self.connection, self.keys, self.state.ledger.clone(), true)?;
+        let earlier = BTreeMap::from_iter(
+            self.history
+                .range(..root.day)
+                .map(|(day, root)| (*day, *root)),
+        );
+        // A payment may have been sent again just after midnight.
+        ledger
+            .shelf
+            .inputs
+            .retain(|day, _| Some(*day) <= root.day.offset(1));
+        ledger.anchored = earlier.keys().copied().collect();
+        ledger.read(&earlier, self.is_thorough)?;
+        ledger.look_up()?;
+        let own = std::mem::replace(&mut self.ledger, ledger);
+        let checked = self.check_rows(root.day);
+        self.ledger = own;
+        let (mut recipe, sifted, _) = checked?;
+        // A rebuild might do without some of the rows, and the decision would then claim too many.
+        ensure!(
+            sifted.stage.len() == root.count as usize,
+            Input,
+            "it has other rows now"
+        );
+        recipe.decision.root = Some(root.root);
+        Ok(recipe)
+    }
+
+    fn advise_on(&mut self, error: &Error, day: Day) {
+        if self.job.sets_aside && matches!(error, Error::Input(_) | Error::BadRows { .. }) {
+            self.report.warnings.push(format!(
+                "{day} cannot be built as it is; mend its input or, if none of its rows is sound, add {day} to empty_days"
+            ));
+        }
+    }
+
+    fn sign_rows(
+        &mut self,
+        sifted: Sifted,
+        recipe: &Recipe,
+        hashed: &[HashedInput],
+    ) -> Result<Vec<String>> {
+        let day = recipe.decision.day;
+        let signed = self.with_builder(day, None, |builder| builder.sign(sifted, recipe))?;
+        let mut decision = recipe.decision.clone();
+        decision.root = Some(signed.summary.root);
+        // No root may exist that could not be built again.
+        self.ledger.shelf.decisions.add(decision)?;
+        let built = signed.install(hashed)?;
+        self.connection.report(format_args!(
+            "{day}: built {}",
+            Count(built.summary.count, "record")
+        ));
+        self.history.insert(day, built.summary);
+        self.built.insert(day);
+        self.whole.insert(day);
+        self.new_records += u64::from(built.summary.count);
+        Ok(built.warnings)
+    }
+}

@@ -1,0 +1,251 @@
+//! The rows of one day's input that are not anchored, and `private/ledger/<day>.json`, which keeps
+//! what is known of them. If that is lost, the chains are asked again.
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
+
+use jiff::Timestamp;
+use observation_roots_core::{
+    json,
+    primitives::{AtPath, Count, Day, Result, Version, iso_time, parent_folder},
+    reconcile::PaymentOutcome,
+};
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use super::{
+    entry::{Entry, Subject},
+    report::{EntryState, LedgerEntry},
+    shelf::InputStamp,
+};
+use crate::{
+    io::{create_private_folder, durable, is_newer_format, read_inside, sorted_names},
+    publisher::{
+        input::{Input, RowKey},
+        secrets::OwnKeys,
+        sign::BadRow,
+    },
+};
+
+const MAX_FILE_BYTES: usize = 2_000_000_000;
+
+pub(super) struct Page {
+    pub input: Input,
+    /// That of the input before it was read.
+    pub stamp: InputStamp,
+    pub entries: Vec<Entry>,
+    /// The purchases whose file went away while they waited.
+    orphans: Lines,
+}
+
+pub(super) type Lines = BTreeMap<RowKey, Line>;
+
+#[skip_serializing_none]
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Line {
+    /// A call that another has superseded is not listed.
+    pub listed: Option<LedgerEntry>,
+    outcome: Option<PaymentOutcome>,
+    refusal: Option<BadRow>,
+    /// The name of its file, if it would be a loss for that to go away.
+    needs_file: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    version: Version<1>,
+    lines: Lines,
+}
+
+/// What the job remembers of a page, by which it knows whether to read the day's input again.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Tally {
+    pub(super) input: InputStamp,
+    /// Whether any of its entries may change while the input does not.
+    pub(super) is_open: bool,
+    pub(super) waiting: u64,
+    pub(super) unpaid: u64,
+    pub unrecordable: u64,
+    /// How many of those the operator has been told of.
+    pub announced: u64,
+}
+
+impl Tally {
+    pub(super) fn listed(&self) -> u64 {
+        self.waiting + self.unpaid + self.unrecordable
+    }
+
+    /// A copy of a file has a new time of change, so that counts only where a row may have been mended.
+    pub(super) fn is_of(&self, stamp: InputStamp) -> bool {
+        self.input == stamp || (self.input.bytes == stamp.bytes && self.listed() == 0)
+    }
+}
+
+impl Page {
+    /// Takes up what an earlier run has `saved`. What that concluded from other rows holds only while
+    /// the input `is_unchanged`.
+    pub fn new(
+        input: Input,
+        stamp: InputStamp,
+        mut entries: Vec<Entry>,
+        mut saved: Lines,
+        is_unchanged: bool,
+    ) -> Self {
+        for entry in &mut entries {
+            let Some(line) = saved.remove(&entry.key).filter(|_| entry.root.is_none()) else {
+                continue;
+            };
+            entry.outcome = line.outcome;
+            if is_unchanged {
+                entry.was_superseded = line.listed.is_none();
+                entry.refusal = entry.refusal.take().or(line.refusal);
+            }
+        }
+        let files = input.file_names();
+        saved.retain(|_, line| match (&line.needs_file, &mut line.listed) {
+            (Some(file), Some(listed)) if !files.contains(file) => {
+                listed.state = EntryState::Unrecordable;
+                listed.reason = format!("{file} went away before this was anchored; restore it");
+                true
+            }
+            _ => false,
+        });
+        Self {
+            input,
+            stamp,
+            entries,
+            orphans: saved,
+        }
+    }
+
+    /// `is_anchored` says whether the root of a day is on chain.
+    pub fn lines(&self, keys: &OwnKeys, is_anchored: impl Fn(Day) -> bool) -> Lines {
+        let open = self
+            .entries
+            .iter()
+            .filter(|entry| !entry.root.is_some_and(&is_anchored));
+        let line = |entry: &Entry| {
+            let listed = (!entry.is_superseded).then(|| self.list(entry, keys));
+            let waits = listed
+                .as_ref()
+                .is_some_and(|listed| listed.state == EntryState::Waiting);
+            Line {
+                listed,
+                outcome: entry.outcome.clone(),
+                refusal: entry
+                    .refusal
+                    .clone()
+                    .filter(|_| !matches!(entry.subject, Subject::Unreadable)),
+                needs_file: (waits && entry.root.is_none())
+                    .then(|| self.input.file_name(entry.place)),
+            }
+        };
+        open.map(|entry| (entry.key, line(entry)))
+            .chain(self.orphans.clone())
+            .collect()
+    }
+
+    fn list(&self, entry: &Entry, keys: &OwnKeys) -> LedgerEntry {
+        let waiting = |reason: &str| (EntryState::Waiting, reason.to_owned());
+        let (state, reason) = match (entry.root, entry.obstacle(Timestamp::now().as_second())) {
+            (Some(root), _) => waiting(&format!(
+                "it is for the root of {root}, which is not on chain yet"
+            )),
+            (None, Some(obstacle)) => obstacle,
+            (None, None) if entry.day() >= Day::today() => waiting("its day has not ended"),
+            (None, None) => waiting("it goes into the next root"),
+        };
+        let call = entry.call();
+        let time = call.and_then(|call| Timestamp::from_millisecond(call.answer.sent_at).ok());
+        let shown =
+            call.filter(|call| keys.is_fit_to_show(&call.url, &call.purchase.payment.payer));
+        LedgerEntry {
+            day: entry.day(),
+            time: time.map(iso_time),
+            url: shown.map(|call| format!("{:.300}", call.url)),
+            row: self.input.name(entry.place),
+            state,
+            reason,
+        }
+    }
+
+    /// Says which rows have just been found to repeat a payment. In a recording that is routine.
+    pub fn news_of_repeats(&self) -> Option<String> {
+        let mut repeats = self.entries.iter().filter(|entry| {
+            let is_written = entry.call().is_some_and(|call| !call.answer.is_recorded);
+            is_written && entry.is_superseded && !entry.was_superseded
+        });
+        let first = self.input.name(repeats.next()?.place);
+        let rows = Count(1 + repeats.count(), "row");
+        Some(format!(
+            "left out {rows} whose payment has another answer that counts, from {first}"
+        ))
+    }
+
+    pub fn tally(&self, lines: &Lines) -> Tally {
+        let count = |state| {
+            lines
+                .values()
+                .flat_map(|line| &line.listed)
+                .filter(|listed| listed.state == state)
+                .count() as u64
+        };
+        let may_be_paid = |entry: &Entry| {
+            entry.is_pending()
+                && entry
+                    .outcome
+                    .as_ref()
+                    .is_some_and(|outcome| !outcome.is_final())
+        };
+        let waiting = count(EntryState::Waiting);
+        Tally {
+            input: self.stamp,
+            is_open: waiting > 0 || self.entries.iter().any(may_be_paid),
+            waiting,
+            unpaid: count(EntryState::Unpaid),
+            unrecordable: count(EntryState::Unrecordable),
+            announced: 0,
+        }
+    }
+}
+
+/// The days that have a page in the working `folder`.
+pub(super) fn saved_days(folder: &Path) -> Vec<Day> {
+    let day_of = |name: &str| name.strip_suffix(".json")?.parse().ok();
+    sorted_names(&folder.join("private/ledger"), day_of).unwrap_or_default()
+}
+
+/// A file that is missing or damaged says nothing.
+pub(super) fn load_lines(folder: &Path, day: Day) -> Result<Lines> {
+    let path = path_of(folder, day);
+    let bytes = read_inside(&path, None, MAX_FILE_BYTES)?.unwrap_or_default();
+    match json::from_bytes::<Stored>(&bytes, MAX_FILE_BYTES).at(&path) {
+        Err(newer) if is_newer_format(&bytes, 1) => Err(newer),
+        read => Ok(read.map(|stored| stored.lines).unwrap_or_default()),
+    }
+}
+
+pub(super) fn save_lines(folder: &Path, day: Day, lines: Lines) -> Result<()> {
+    let path = path_of(folder, day);
+    if lines.is_empty() {
+        return if path.exists() {
+            durable::remove(&path)
+        } else {
+            Ok(())
+        };
+    }
+    create_private_folder(parent_folder(&path))?;
+    let stored = Stored {
+        version: Version,
+        lines,
+    };
+    durable::write_within(&path, &json::published(&stored), MAX_FILE_BYTES)
+}
+
+fn path_of(folder: &Path, day: Day) -> PathBuf {
+    folder.join(format!("private/ledger/{day}.json"))
+}
