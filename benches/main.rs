@@ -1,8 +1,9 @@
 //! `cargo bench` prints the timed figures of docs/performance.md. `cargo bench -- speed`, `wasm`,
-//! `recorder`, `scale`, `years` or `watch` runs one part, and `days=N` one length of history.
+//! `recorder`, `scale`, `years`, `payments` or `watch` runs one part, and `days=N` one length of history.
 //! `cargo bench -- against=FILE` instead compares this build with another build of the command.
 
 mod job;
+mod payments;
 mod publisher;
 mod recorder;
 mod server;
@@ -45,6 +46,7 @@ fn main() {
         ("recorder", recorder::costs),
         ("scale", scale),
         ("years", years),
+        ("payments", payments::requests),
         ("watch", watch::costs),
     ] {
         if named.is_empty() || named.iter().any(|word| word == name) {

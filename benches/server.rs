@@ -42,7 +42,7 @@ pub fn serve_node(publisher: &Publisher, takes_version_1: bool) -> (String, Rece
 }
 
 /// `answer` gets a request's path and its body.
-fn serve(
+pub fn serve(
     answer: impl Fn(&str, &[u8]) -> Option<Vec<u8>> + Send + 'static,
 ) -> (String, Receiver<usize>) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
