@@ -3,7 +3,12 @@ import type { ServerResponse } from "node:http";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { expect } from "@playwright/test";
+import { ExactEvmScheme } from "@x402/evm/exact/client";
+import { ExactEvmSchemeV1 } from "@x402/evm/exact/v1/client";
+import { wrapFetchWithPayment, x402Client, x402HTTPClient } from "@x402/fetch";
+import { generatePrivateKey, privateKeyToAccount } from "viem/accounts";
 import { type Buyer, test } from "./support/buyer.js";
+import type { Servers } from "./support/servers.js";
 import { data } from "./support/shell.js";
 
 interface Call {
@@ -30,31 +35,106 @@ function paid(): RequestInit {
   return { headers: exchange("v2-evm").calls[1].request.headers };
 }
 
+/** The stock client, which signs for EVM without a node. */
+function stockClient(): x402Client {
+  const account = privateKeyToAccount(generatePrivateKey());
+  return new x402Client().register("eip155:*", new ExactEvmScheme(account)).registerV1("base", new ExactEvmSchemeV1(account));
+}
+
+/** It takes its terms from the body alone, as `x402-fetch` does. */
+class Version1Client extends x402HTTPClient {
+  override getPaymentRequiredResponse(_: unknown, body?: unknown): ReturnType<x402HTTPClient["getPaymentRequiredResponse"]> {
+    return super.getPaymentRequiredResponse(() => null, body);
+  }
+}
+
+type Reply = (response: ServerResponse) => unknown;
+
+function replay({ response: { status, headers, body } }: Call): Reply {
+  return (response) => response.writeHead(status, headers).end(body);
+}
+
+async function startSeller(servers: Servers, ask: Reply, serve: Reply): Promise<string> {
+  const { url } = await servers.start(({ headers }, response) => (headers["x-payment"] || headers["payment-signature"] ? serve : ask)(response));
+  return url;
+}
+
+function recordedTerms(buyer: Buyer): object[] {
+  return JSON.parse(atob(events(buyer, "x402-attempt").at(-1).x402.terms)).accepts;
+}
+
 function collectGarbage(): void {
   setFlagsFromString("--expose-gc");
   runInNewContext("gc")();
 }
 
-const PLACES: Record<string, (terms: string) => [body: string, headers: Record<string, string>]> = {
+const PLACES: Record<string, (terms: string) => [body: string | Buffer, headers: Record<string, string>]> = {
   "beside a version 2 header": (terms) => [terms, exchange("v2-evm").calls[0].response.headers],
   "beside a header that cannot be read": (terms) => [terms, { "payment-required": "?" }],
   "in the header": (terms) => ["{}", { "payment-required": btoa(terms) }],
+  "after a byte order mark": (terms) => [`\ufeff${terms}`, {}],
+  "in Latin-1": (terms) => [Buffer.from(terms.replace("Weather", "Météo"), "latin1"), {}],
 };
 
 for (const [place, put] of Object.entries(PLACES)) {
-  test(`version 1 terms ${place} give a record`, async ({ buyer, recorder }) => {
+  test(`version 1 terms ${place} give a record`, async ({ buyer, recorder, servers }) => {
     const { calls: [asked, served], payment } = exchange("v1-evm");
     const [body, headers] = put(asked.response.body);
+    const url = await startSeller(servers, (response) => response.writeHead(402, headers).end(body), replay(served));
+    const client = place === "in the header" ? stockClient() : new Version1Client(stockClient());
     await buyer.setUpJob();
-    const answers = [new Response(body, { status: 402, headers }), answer(served)];
-    const recorded = recorder.record(async () => answers.shift() ?? Response.error(), { dir: buyer.path("input") });
-    expect(await (await recorded(NOWHERE)).text()).toBe(body);
-    await (await recorded(NOWHERE, { headers: served.request.headers })).text();
-    expect(JSON.parse(atob(events(buyer, "x402-attempt")[0].x402.terms)).accepts).not.toEqual([]);
+    const pay = wrapFetchWithPayment(recorder.record(fetch, { dir: buyer.path("input") }), client);
+    expect(await (await pay(url)).text()).toBe(served.response.body);
+    expect(recordedTerms(buyer)).toMatchObject([{ network: "base", maxAmountRequired: "1000" }]);
     await buyer.run("run --send");
-    expect(buyer.records()).toMatchObject([{ payment }]);
+    const payer: string = events(buyer, "x402-attempt")[0].x402.payment.payload.authorization.from;
+    expect(buyer.records()).toMatchObject([{ payment: { ...payment, payer } }]);
   });
 }
+
+test("version 1 terms are found after a refused payment and after a redirect, and their lack is reported", async ({ buyer, recorder, servers }) => {
+  const [asked, served] = exchange("v1-evm").calls;
+  const { url } = await servers.start((request, response) =>
+    request.url === "/moved" ? response.writeHead(307, { location: "/here" }).end() : replay(asked)(response),
+  );
+  const errors: string[] = [];
+  const recorded = recorder.record(fetch, { dir: buyer.path("input"), onError: ({ message }) => errors.push(message) });
+  const termsPaidAt = async (path: string): Promise<object[]> => {
+    await (await recorded(url + path, served.request)).text();
+    return recordedTerms(buyer);
+  };
+  expect(await termsPaidAt("refused")).toEqual([]);
+  expect(await termsPaidAt("refused")).toHaveLength(1);
+  await (await recorded(`${url}moved`)).text();
+  expect(await termsPaidAt("here")).toHaveLength(1);
+  expect(await termsPaidAt("moved")).toHaveLength(1);
+  expect(errors).toEqual([expect.stringContaining("terms")]);
+});
+
+test("odd values in the terms break neither the client's read nor the recording", async ({ buyer, recorder }) => {
+  const offers = "[".repeat(20_000) + "]".repeat(20_000);
+  const body = `{"accepts":[null,{"scheme":"exact","maxTimeoutSeconds":{"toString":0}}],"extensions":{"offer-receipt":{"info":{"offers":${offers}}}}}`;
+  const recorded = recorder.record(async () => new Response(body, { status: 402 }), { dir: buyer.path("input") });
+  for (const init of [{}, exchange("v1-evm").calls[1].request]) expect(await (await recorded(NOWHERE, init)).text()).toBe(body);
+  expect(recordedTerms(buyer)).toMatchObject([{}, { scheme: "exact" }]);
+});
+
+test("a 402 that is cancelled or dropped closes its connection", async ({ buyer, recorder, servers }) => {
+  const open = new Set<ServerResponse>();
+  const { url } = await servers.start((_, response) => {
+    open.add(response.on("close", () => open.delete(response)));
+    response.writeHead(402).write("{");
+  });
+  const recorded = recorder.record(fetch, { dir: buyer.path("input") });
+  const dropOne = async (init: RequestInit): Promise<number> => (await recorded(url, init)).status;
+  for (const init of [{}, paid()]) {
+    expect(await dropOne(init)).toBe(402);
+    await expect.poll(() => (collectGarbage(), open.size)).toBe(0);
+    await (await recorded(url, init)).body?.cancel();
+    await expect.poll(() => open.size).toBe(0);
+  }
+  expect(events(buyer, "x402-end")).toMatchObject(Array(2).fill({ ending: "abandoned", wasWaiting: false }));
+});
 
 test("a recorder around the client says that it has missed a payment", async ({ buyer, recorder }) => {
   const errorsOf = async (call: Call, headers = {}): Promise<string[]> => {
@@ -67,7 +147,7 @@ test("a recorder around the client says that it has missed a payment", async ({ 
     const [asked, served] = exchange(name).calls;
     expect(await errorsOf(served)).toEqual([expect.stringContaining("wrapFetchWithPayment(record(")]);
     expect(await errorsOf(served, { "x-payment": "?" })).toEqual([expect.stringContaining("not JSON")]);
-    expect(await errorsOf(served, served.request.headers)).toEqual([]);
+    expect(await errorsOf(served, paid().headers)).toEqual([]);
     expect(await errorsOf(asked)).toEqual([]);
   }
 });

@@ -34,11 +34,11 @@ export function record(fetch: typeof globalThis.fetch, options: RecorderOptions)
   if (typeof dir !== "string") throw new TypeError("expected options with `dir`, the job's input folder");
   for (const name of Object.keys(others)) throw new TypeError(`the recorder has no option \`${name}\``);
   const journal = new Journal(dir, onError);
-  const messages = new Messages();
+  const messages = new Messages(journal.report);
 
   return async (input, init) => {
     const request = input instanceof Request && !init ? input : new Request(input, init);
-    const payment = await messages.paymentIn(request).catch(journal.report);
+    const payment = messages.paymentIn(request);
     if (!payment) {
       const response = await fetch(request);
       // A payment that could not be read has been reported already.
@@ -61,7 +61,7 @@ export function record(fetch: typeof globalThis.fetch, options: RecorderOptions)
       const isOverdue = digest.bytes === 0 && waitedMs !== undefined && waitedMs >= payment.timeLimitMs;
       end(isOverdue ? "overdue" : "abandoned", { wasWaiting: waitedMs !== undefined, cause });
     };
-    return watched(response, {
+    const answer = watched(response, {
       onChunk: (chunk) => digest.add(chunk),
       onClose: () => end("complete"),
       onCancel: giveUp,
@@ -70,6 +70,8 @@ export function record(fetch: typeof globalThis.fetch, options: RecorderOptions)
         return isCut ? end("cut", { cause: causeOf(error) }) : giveUp(pace, causeOf(error));
       },
     });
+    // A seller who refuses a payment sends new terms, which the next payment may answer.
+    return messages.noteTerms(request, answer);
   };
 }
 

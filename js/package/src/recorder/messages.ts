@@ -1,8 +1,7 @@
 // Takes from the protocol's messages what the job needs, and nothing that could be spent.
 
-import { setImmediate } from "node:timers/promises";
 import { withoutSignatures } from "./solana.js";
-import { textOf } from "./text.js";
+import { watched } from "./watched.js";
 
 type Fields = Record<string, unknown>;
 
@@ -17,36 +16,51 @@ const ENTRY_FIELDS = ["scheme", "network", "asset", "payTo", "amount", "maxAmoun
 const AUTHORIZATION_FIELDS = ["from", "to", "value", "validAfter", "validBefore", "nonce"];
 /** Anything else is no address, word or amount, and could make its line unreadable. */
 const PLAIN_VALUE = /^[ -~]{0,200}$/;
-const MAX_TERMS_BYTES = 1_000_000;
-const MAX_TERMS_MS = 300_000;
+const MAX_TERMS_LENGTH = 1_000_000;
 const MAX_OFFERS_LENGTH = 100_000;
 const REMEMBERED_TERMS = 1_000;
+const UNSEEN_TERMS = "its payment is of version 1, and no terms for its URL were read through this recorder";
 
 export class Messages {
   /** A version 1 payment does not say what it pays for, so the latest terms are kept, oldest first. */
-  private readonly terms: { url: string; accepts: Fields[]; extensions: object }[] = [];
+  private readonly terms: { urls: string[]; accepts: Fields[]; extensions: object }[] = [];
 
-  /** Gives the response back at once, and reads a copy of it if it may hold version 1 terms. */
-  noteTerms({ url }: Request, response: Response): Response {
+  constructor(private readonly report: (problem: unknown) => undefined) {}
+
+  /** Notes the terms of a 402 as the client reads them. A copy read ahead would hold the connection open. */
+  noteTerms(request: Request, response: Response): Response {
     if (response.status !== 402) return response;
+    // After a redirect, a client may pay at either URL.
+    const urls = [request.url, response.url];
     // Some clients read only the body, and others prefer the header, whatever its version.
-    const readHeader = async (): Promise<void> => {
-      const terms = decode(response.headers.get("payment-required") ?? "");
-      if (terms.x402Version === 1) this.remember(url, terms);
-    };
-    const readBody = async (): Promise<void> => {
-      const text = await textOf(response, MAX_TERMS_BYTES, MAX_TERMS_MS);
-      this.remember(url, fieldsOf(JSON.parse(text ?? "")));
-    };
-    // The client refuses terms that are not JSON, so nothing is paid on those.
-    void Promise.allSettled([readHeader(), readBody()]);
-    return response;
+    const header = decode(response.headers.get("payment-required") ?? "");
+    if (header?.x402Version === 1) this.remember(urls, header);
+    // Like the client's `json()`, this passes over a byte order mark and bytes that are not UTF-8.
+    const decoder = new TextDecoder();
+    let text = "";
+    const finish = (): void => this.remember(urls, parse(text) ?? {});
+    return watched(response, {
+      onChunk: (chunk) => {
+        if (text.length < MAX_TERMS_LENGTH) text += decoder.decode(chunk, { stream: true });
+      },
+      onClose: finish,
+      onCancel: finish,
+      onError: finish,
+    });
   }
 
-  async paymentIn(request: Request): Promise<Payment | undefined> {
+  paymentIn(request: Request): Payment | undefined {
     const header = paymentHeaderOf(request);
-    if (header === null) return undefined;
+    try {
+      return header === null ? undefined : this.read(header, request.url);
+    } catch (error) {
+      return this.report(error);
+    }
+  }
+
+  private read(header: string, url: string): Payment {
     const sent = decode(header);
+    if (!sent) throw new Error("its payment header is not JSON in base64");
     const { network } = fieldsOf(sent.accepted || sent);
     const payment = { ...strings(sent, ["scheme", "network"]), payload: unspendable(fieldsOf(sent.payload), network) };
     if (sent.accepted) {
@@ -54,19 +68,18 @@ export class Messages {
       return { x402: { accepted: entryOf(sent.accepted), terms, payment }, timeLimitMs: timeLimitOf([sent.accepted]) };
     }
 
-    // The client has read its terms by now, and this lets our copy catch up.
-    await setImmediate();
     // Calls to one URL may overlap, so all its terms are kept, and the job finds the entry that is paid.
-    const offered = this.terms.filter((terms) => terms.url === request.url);
+    const offered = this.terms.filter((terms) => terms.urls.includes(url));
+    if (offered.length === 0) this.report(UNSEEN_TERMS);
     const accepts = [...new Map(offered.flatMap((terms) => terms.accepts).map((entry) => [JSON.stringify(entry), entry])).values()];
     const terms = encode({ accepts, extensions: offered.at(-1)?.extensions });
     return { x402: { terms, payment }, timeLimitMs: timeLimitOf(accepts) };
   }
 
-  private remember(url: string, { accepts, extensions }: Fields): void {
+  private remember(urls: string[], { accepts, extensions }: Fields): void {
     if (!Array.isArray(accepts)) return;
     const entries = accepts.map((entry) => ({ ...entryOf(entry), maxTimeoutSeconds: secondsIn(entry) }));
-    this.terms.push({ url, accepts: entries, extensions: offersIn(extensions) });
+    this.terms.push({ urls, accepts: entries, extensions: offersIn(extensions) });
     if (this.terms.length > REMEMBERED_TERMS) this.terms.shift();
   }
 }
@@ -96,7 +109,12 @@ function unspendable({ authorization, permit2Authorization, transaction }: Field
 /** Other extensions may carry the buyer's signatures, such as a permit. */
 function offersIn(extensions: unknown): object {
   const offers = { "offer-receipt": { info: { offers: fieldsOf(fieldsOf(fieldsOf(extensions)["offer-receipt"]).info).offers } } };
-  return JSON.stringify(offers).length <= MAX_OFFERS_LENGTH ? offers : {};
+  try {
+    return JSON.stringify(offers).length <= MAX_OFFERS_LENGTH ? offers : {};
+  } catch {
+    // Offers can be nested too deeply to be written.
+    return {};
+  }
 }
 
 function timeLimitOf(entries: unknown[]): number {
@@ -104,7 +122,8 @@ function timeLimitOf(entries: unknown[]): number {
 }
 
 function secondsIn(entry: unknown): number {
-  return Number(fieldsOf(entry).maxTimeoutSeconds);
+  // `Number` can throw on an object.
+  return Number(strings(entry, ["maxTimeoutSeconds"]).maxTimeoutSeconds);
 }
 
 export function fieldsOf(value: unknown): Fields {
@@ -117,13 +136,17 @@ function strings(value: unknown, names: string[]): Fields {
   return Object.fromEntries(names.filter(isGiven).map((name) => [name, String(fields[name])]));
 }
 
-/** The parser's own message would quote the header. */
-function decode(header: string): Fields {
+/** The parser's own error would quote the text, which may be a payment. */
+function parse(text: string): Fields | undefined {
   try {
-    return fieldsOf(JSON.parse(Buffer.from(header, "base64").toString()));
+    return fieldsOf(JSON.parse(text));
   } catch {
-    throw new Error("its payment header is not JSON in base64");
+    return undefined;
   }
+}
+
+function decode(header: string): Fields | undefined {
+  return parse(Buffer.from(header, "base64").toString());
 }
 
 /** In base64, nothing that a seller writes can make the line around it unreadable. */
