@@ -23,10 +23,6 @@ function exchange(name: string): { calls: [Call, Call]; payment: object } {
   return JSON.parse(readFileSync(data(`x402/exchange-${name}.json`), "utf8"));
 }
 
-function answer({ response }: Call): Response {
-  return new Response(response.body, response);
-}
-
 function events(buyer: Buyer, type: string) {
   return buyer.recording().split("\n").filter(Boolean).map((line) => JSON.parse(line)).filter((event) => event.type === type);
 }
@@ -136,33 +132,36 @@ test("a 402 that is cancelled or dropped closes its connection", async ({ buyer,
   expect(events(buyer, "x402-end")).toMatchObject(Array(2).fill({ ending: "abandoned", wasWaiting: false }));
 });
 
-test("a recorder around the client says that it has missed a payment", async ({ buyer, recorder }) => {
-  const errorsOf = async (call: Call, headers = {}): Promise<string[]> => {
-    const errors: string[] = [];
-    const recorded = recorder.record(async () => answer(call), { dir: buyer.path("input"), onError: ({ message }) => errors.push(message) });
-    expect(await (await recorded(NOWHERE, { headers })).text()).toBe(call.response.body);
-    return errors;
+test("a recorder around the client says that it has missed a payment", async ({ buyer, recorder, servers }) => {
+  const errors: string[] = [];
+  const options = { dir: buyer.path("input"), onError: ({ message }: Error) => errors.push(message) };
+  const errorsOf = async (pay: typeof fetch, url: string, init?: RequestInit): Promise<string[]> => {
+    await (await pay(url, init)).text();
+    return errors.splice(0);
   };
   for (const name of ["v1-evm", "v2-evm"]) {
     const [asked, served] = exchange(name).calls;
-    expect(await errorsOf(served)).toEqual([expect.stringContaining("wrapFetchWithPayment(record(")]);
-    expect(await errorsOf(served, { "x-payment": "?" })).toEqual([expect.stringContaining("not JSON")]);
-    expect(await errorsOf(served, paid().headers)).toEqual([]);
-    expect(await errorsOf(asked)).toEqual([]);
+    const url = await startSeller(servers, replay(asked), replay(served));
+    const recorded = recorder.record(fetch, options);
+    const around = recorder.record(wrapFetchWithPayment(fetch, stockClient()), options);
+    expect(await errorsOf(around, url)).toEqual([expect.stringContaining("wrapFetchWithPayment(record(")]);
+    expect(await errorsOf(wrapFetchWithPayment(recorded, stockClient()), url)).toEqual([]);
+    expect(await errorsOf(recorded, url, { headers: { "x-payment": "?" } })).toEqual([expect.stringContaining("not JSON")]);
   }
+  expect(events(buyer, "x402-attempt")).toHaveLength(2);
 });
 
 test("a response that is dropped unread closes its connection, and one that is held does not", async ({ buyer, recorder, servers }) => {
   const open = new Set<ServerResponse>();
-  const { url } = await servers.start((_, response) => {
+  const url = await startSeller(servers, replay(exchange("v2-evm").calls[0]), (response) => {
     open.add(response.on("close", () => open.delete(response)));
     response.write("first");
   });
-  const recorded = recorder.record(fetch, { dir: buyer.path("input"), keepBodies: true });
-  const dropOne = async (): Promise<number> => (await recorded(url, paid())).status;
-  const holdOnlyTheBody = async (): Promise<Response> => new Response((await recorded(url, paid())).body);
+  const pay = wrapFetchWithPayment(recorder.record(fetch, { dir: buyer.path("input"), keepBodies: true }), stockClient());
+  const dropOne = async (): Promise<number> => (await pay(url)).status;
+  const holdOnlyTheBody = async (): Promise<Response> => new Response((await pay(url)).body);
   const readOneThatIsCut = async (): Promise<void> => {
-    const response = await recorded(url, paid());
+    const response = await pay(url);
     open.forEach((stream) => stream.destroy());
     await expect(response.text()).rejects.toThrow();
   };
