@@ -7,7 +7,7 @@ import { ExactEvmScheme } from "@x402/evm/exact/client";
 import { ExactEvmSchemeV1 } from "@x402/evm/exact/v1/client";
 import { wrapFetchWithPayment, x402Client, x402HTTPClient } from "@x402/fetch";
 import { generatePrivateKey, privateKeyToAccount } from "viem/accounts";
-import { type Buyer, test } from "./support/buyer.js";
+import { type Buyer, type Recorder, test } from "./support/buyer.js";
 import type { Servers } from "./support/servers.js";
 import { data } from "./support/shell.js";
 
@@ -57,6 +57,20 @@ async function startSeller(servers: Servers, ask: Reply, serve: Reply): Promise<
 
 function recordedTerms(buyer: Buyer): object[] {
   return JSON.parse(atob(events(buyer, "x402-attempt").at(-1).x402.terms)).accepts;
+}
+
+function paymentOf(name: string) {
+  return JSON.parse(atob(new Headers(exchange(name).calls[1].request.headers).get("payment-signature") ?? ""));
+}
+
+/** What is recorded of a payload, in a payment of version 1 and in one of version 2. */
+async function keptOf(payload: object, network: string | undefined, buyer: Buyer, { record }: Recorder): Promise<unknown[]> {
+  const recorded = record(async () => Response.json({ accepts: [] }, { status: 402 }), { dir: buyer.path("input") });
+  await (await recorded(NOWHERE)).text();
+  for (const sent of [{ network, payload }, { accepted: { network }, payload }]) {
+    await (await recorded(NOWHERE, { headers: { "x-payment": btoa(JSON.stringify(sent)) } })).text();
+  }
+  return events(buyer, "x402-attempt").slice(-2).map(({ x402 }) => x402.payment.payload);
 }
 
 function collectGarbage(): void {
@@ -179,15 +193,8 @@ test("a response that is dropped unread closes its connection, and one that is h
 });
 
 test("a transaction is kept only if it is Solana's, and then without its signatures", async ({ buyer, recorder }) => {
-  const recorded = recorder.record(async () => new Response(), { dir: buyer.path("input") });
-  const kept = async (network: string | undefined, bytes: Buffer): Promise<unknown[]> => {
-    const payload = { transaction: bytes.toString("base64") };
-    for (const sent of [{ network, payload }, { accepted: { network }, payload }]) {
-      await recorded(NOWHERE, { headers: { "x-payment": btoa(JSON.stringify(sent)) } });
-    }
-    return events(buyer, "x402-attempt").slice(-2).map(({ x402 }) => x402.payment.payload);
-  };
-  const sent = JSON.parse(atob(new Headers(exchange("v2-solana").calls[1].request.headers).get("payment-signature") ?? ""));
+  const kept = (network: string | undefined, bytes: Buffer): Promise<unknown[]> => keptOf({ transaction: bytes.toString("base64") }, network, buyer, recorder);
+  const sent = paymentOf("v2-solana");
   const solana: string = sent.accepted.network;
   const signed = Buffer.from(sent.payload.transaction, "base64");
   const blanked = (bytes: Buffer): Buffer => Buffer.from(bytes).fill(0, 1, 129);
@@ -213,6 +220,26 @@ test("a transaction is kept only if it is Solana's, and then without its signatu
     ["consent that is not among the signatures", solana, blanked(signed)],
   ] as const) {
     expect(await kept(network, bytes), what).toEqual([{}, {}]);
+  }
+});
+
+test("an authorization is kept only on EVM, and only its addresses and numbers", async ({ buyer, recorder }) => {
+  const [eip3009, permit2] = [paymentOf("v2-evm").payload, paymentOf("v2-upto").payload];
+  const { authorization, signature } = eip3009;
+  const { from, nonce, deadline } = permit2.permit2Authorization;
+  for (const [what, network, payload, kept] of [
+    ["EIP-3009", "eip155:8453", eip3009, { authorization }],
+    ["a word of version 1", "base-sepolia", eip3009, { authorization }],
+    ["Permit2", "eip155:8453", permit2, { permit2Authorization: { from, nonce, deadline } }],
+    ["a signature as the nonce", "base", { authorization: { from, nonce: signature } }, { authorization: { from } }],
+    ["another chain", "stellar:testnet", eip3009, {}],
+    ["Permit2 on another chain", "tron:mainnet", permit2, {}],
+    ["another chain's word", "stellar", { authorization: { from: "GABC", nonce: authorization.nonce } }, {}],
+    ["Solana", "solana", eip3009, {}],
+    ["no chain", undefined, eip3009, {}],
+    ["a signed transaction on EVM", "eip155:8453", { transaction: signature }, {}],
+  ] as const) {
+    expect(await keptOf(payload, network, buyer, recorder), what).toEqual([kept, kept]);
   }
 });
 

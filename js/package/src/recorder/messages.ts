@@ -1,6 +1,6 @@
 // Takes from the protocol's messages what the job needs, and nothing that could be spent.
 
-import { withoutSignatures } from "./solana.js";
+import { isSolana, withoutSignatures } from "./solana.js";
 import { watched } from "./watched.js";
 
 type Fields = Record<string, unknown>;
@@ -14,6 +14,12 @@ export interface Payment {
 
 const ENTRY_FIELDS = ["scheme", "network", "asset", "payTo", "amount", "maxAmountRequired"];
 const AUTHORIZATION_FIELDS = ["from", "to", "value", "validAfter", "validBefore", "nonce"];
+const PERMIT2_FIELDS = ["from", "nonce", "deadline"];
+/** Version 1 names a chain by a word, and then only the payer's address shows that it is EVM. */
+const EVM_NETWORK = /^(eip155:\d+|[a-z0-9-]+)$/i;
+const EVM_ADDRESS = /^0x[0-9a-f]{40}$/i;
+/** An address, a number or a nonce fits in 32 bytes, and a signature does not. */
+const EVM_WORD = /^(0x[0-9a-f]{1,64}|\d{1,78})$/i;
 /** Anything else is no address, word or amount, and could make its line unreadable. */
 const PLAIN_VALUE = /^[ -~]{0,200}$/;
 const MAX_TERMS_LENGTH = 1_000_000;
@@ -61,7 +67,7 @@ export class Messages {
   private read(header: string, url: string): Payment {
     const sent = decode(header);
     if (!sent) throw new Error("its payment header is not JSON in base64");
-    const { network } = fieldsOf(sent.accepted || sent);
+    const { network = "" } = strings(sent.accepted || sent, ["network"]);
     const payment = { ...strings(sent, ["scheme", "network"]), payload: unspendable(fieldsOf(sent.payload), network) };
     if (sent.accepted) {
       const terms = encode({ extensions: offersIn(sent.extensions) });
@@ -100,10 +106,12 @@ function entryOf(entry: unknown): Fields {
 }
 
 /** Keeps only what is known to be unspendable, so a payload of any other shape leaves nothing. */
-function unspendable({ authorization, permit2Authorization, transaction }: Fields, network: unknown): object {
-  if (authorization) return { authorization: strings(authorization, AUTHORIZATION_FIELDS) };
-  if (permit2Authorization) return { permit2Authorization: strings(permit2Authorization, ["from", "nonce", "deadline"]) };
-  return { transaction: withoutSignatures(transaction, network) };
+function unspendable({ authorization, permit2Authorization, transaction }: Fields, network: string): object {
+  if (isSolana(network)) return { transaction: withoutSignatures(transaction) };
+  const isEvm = (fields: unknown): boolean => EVM_NETWORK.test(network) && "from" in strings(fields, ["from"], EVM_ADDRESS);
+  if (isEvm(authorization)) return { authorization: strings(authorization, AUTHORIZATION_FIELDS, EVM_WORD) };
+  if (isEvm(permit2Authorization)) return { permit2Authorization: strings(permit2Authorization, PERMIT2_FIELDS, EVM_WORD) };
+  return {};
 }
 
 /** Other extensions may carry the buyer's signatures, such as a permit. */
@@ -130,9 +138,9 @@ export function fieldsOf(value: unknown): Fields {
   return typeof value === "object" && value !== null ? (value as Fields) : {};
 }
 
-function strings(value: unknown, names: string[]): Fields {
+function strings(value: unknown, names: string[], form: RegExp = PLAIN_VALUE): Record<string, string> {
   const fields = fieldsOf(value);
-  const isGiven = (name: string): boolean => ["string", "number"].includes(typeof fields[name]) && PLAIN_VALUE.test(String(fields[name]));
+  const isGiven = (name: string): boolean => ["string", "number"].includes(typeof fields[name]) && form.test(String(fields[name]));
   return Object.fromEntries(names.filter(isGiven).map((name) => [name, String(fields[name])]));
 }
 

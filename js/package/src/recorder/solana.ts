@@ -5,9 +5,13 @@ const SIGNATURE_BYTES = 64;
 const KEY_BYTES = 32;
 const VERSION_0 = 0x80;
 
+export function isSolana(network: string): boolean {
+  return NETWORK.test(network);
+}
+
 /** Gives `undefined` unless it is a legacy or version 0 transaction that is useless without its signatures. */
-export function withoutSignatures(transaction: unknown, network: unknown): string | undefined {
-  if (typeof transaction !== "string" || typeof network !== "string" || !NETWORK.test(network)) return undefined;
+export function withoutSignatures(transaction: unknown): string | undefined {
+  if (typeof transaction !== "string") return undefined;
   const bytes = Buffer.from(transaction, "base64");
   const signers = bytes[0] ?? 0;
   // A newer format has its signatures elsewhere, and marks itself with the high bit.
