@@ -254,6 +254,8 @@ test("an end that follows an error has the code of its cause", async ({ buyer, r
     [new Error("wrapped", { cause: coded("EAI_AGAIN") }), "EAI_AGAIN", "cut"],
     [coded("ENOT plain"), undefined, "cut"],
     [coded(20), undefined, "cut"],
+    [coded("E".repeat(64)), "E".repeat(64), "cut"],
+    [coded("E".repeat(65)), undefined, "cut"],
     [endless, undefined, "cut"],
     [undefined, undefined, "abandoned"],
   ] as const) {
@@ -266,6 +268,12 @@ test("an end that follows an error has the code of its cause", async ({ buyer, r
       const end = events(buyer, "x402-end").at(-1);
       expect([end.cause, end.ending], failing.name).toEqual([code, ending]);
     }
+  }
+
+  // Another `fetch` than Node's may put the code on the error itself, or throw an `AggregateError`.
+  for (const error of [coded("ENETDOWN"), new AggregateError([coded("ENETDOWN")])]) {
+    await expect(recorder.record(() => Promise.reject(error), { dir: buyer.path("input") })(NOWHERE, paid())).rejects.toThrow();
+    expect(events(buyer, "x402-end").at(-1).cause).toBe("ENETDOWN");
   }
 
   const { url } = await servers.start(({ socket }) => socket.resetAndDestroy());

@@ -22,9 +22,9 @@ const MAX_PAUSE_MS = 1_000;
 const MAX_TIMER_MS = 2 ** 31 - 1;
 /** Node.js gives these when a time limit of the buyer's own has passed, or its own agent was closed. */
 const OWN_FAULTS = ["UND_ERR_HEADERS_TIMEOUT", "UND_ERR_BODY_TIMEOUT", "UND_ERR_DESTROYED", "UND_ERR_CLOSED", "UND_ERR_RES_EXCEEDED_MAX_SIZE"];
-const PLAIN_CODE = /^[A-Z0-9_]{1,100}$/;
+const PLAIN_CODE = /^[A-Z0-9_]{1,64}$/;
 /** An error may be its own cause. */
-const MAX_CAUSE_DEPTH = 4;
+const MAX_CAUSE_DEPTH = 5;
 const UNSEEN_PAYMENT =
   "an answer has a settlement, but no payment passed the recorder; put it inside the client, as in wrapFetchWithPayment(record(fetch, options), client)";
 
@@ -100,10 +100,11 @@ function endingOf(error: unknown, request: Request): string {
   return "code" in error.cause && OWN_FAULTS.includes(String(error.cause.code)) ? "abandoned" : "cut";
 }
 
-/** The first code among an error's causes, such as `ECONNRESET`. A host with several addresses fails with one error for each. */
+/** The first code of an error or its causes, such as `ECONNRESET`. A host with several addresses fails with one error for each. */
 function causeOf(error: unknown, depth = MAX_CAUSE_DEPTH): string | undefined {
   if (depth === 0) return undefined;
-  const causes: unknown[] = [fieldsOf(error).cause, ...(error instanceof AggregateError ? error.errors : [])];
-  const codes = causes.flatMap((cause) => [fieldsOf(cause).code, causeOf(cause, depth - 1)]);
-  return codes.find((code): code is string => typeof code === "string" && PLAIN_CODE.test(code));
+  const { code, cause } = fieldsOf(error);
+  if (typeof code === "string" && PLAIN_CODE.test(code)) return code;
+  const causes: unknown[] = [cause, ...(error instanceof AggregateError ? error.errors : [])];
+  return causes.map((inner) => causeOf(inner, depth - 1)).find(Boolean);
 }
