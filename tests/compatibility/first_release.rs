@@ -1,6 +1,4 @@
-//! What the release 43dbda0 wrote must open, verify and go on.
-//!
-//! The fixture is that release's own output, with throwaway keys. It is never made again.
+//! The release 43dbda0.
 //!
 //! | Day | Purchases, in the original roots | Documents, in a log |
 //! |---|---|---|
@@ -9,11 +7,12 @@
 //! | 2026-12-22 | anchored and not published | |
 //! | 2026-12-23 | signed and in the journal, and never sent | |
 
-use std::{fs, os::unix::fs::PermissionsExt};
+use std::fs;
 
 use observation_roots_sdk::Day;
 use serde_json::json;
 
+use super::{ask, copy_of, december};
 use crate::support::{
     publisher::{observation, record},
     repository,
@@ -23,19 +22,7 @@ use crate::support::{
 const FIXTURE: &str = "tests/fixtures/released/43dbda0";
 
 fn released() -> Shell {
-    let shell = Shell::new();
-    shell.copy(&format!("{}/.", repository(FIXTURE).display()), ".");
-    let private = fs::Permissions::from_mode(0o600);
-    fs::set_permissions(shell.path("observer.key"), private).unwrap();
-    shell
-}
-
-fn december(day: u32) -> Day {
-    format!("2026-12-{day}").parse().unwrap()
-}
-
-fn ask(shell: &Shell, arguments: &str) -> Ran {
-    shell.run(&format!("{arguments} --deployment deployment.json"))
+    copy_of(FIXTURE)
 }
 
 fn ask_the_log(shell: &Shell, arguments: &str) -> Ran {
