@@ -1,5 +1,6 @@
 //! A record names its asset as it really is.
 
+use observation_roots_sdk::{ObserverKey, Record};
 use serde_json::json;
 
 use super::{answers::made_up, base::*, *};
@@ -99,4 +100,23 @@ fn another_asset_is_named_by_its_chain_and_shown_by_its_address() {
     .says("1000 units of 0x")
     .omits("GLD");
     comes_back(&job);
+}
+
+#[test]
+fn a_record_that_misnames_a_known_asset_fails_without_any_node() {
+    for (decimals, symbol) in [(0, "USDC"), (6, "WBTC")] {
+        let publisher = Publisher::in_sandbox();
+        publisher
+            .build_rows(day(), [row_in("base", USDC, 0)])
+            .exits(0);
+        let mut record = Record::read(publisher.path(format!("work/{}", path(day(), 1)))).unwrap();
+        (record.payment.decimals, record.payment.asset_symbol) = (decimals, symbol.to_owned());
+        record.anchor = None;
+        record.sign(&ObserverKey::read(publisher.path("observer.key")).unwrap());
+        publisher.write("record.json", json!(record).to_string());
+        publisher
+            .ask("verify record.json --offline --json")
+            .exits(1)
+            .finds("payment", "failed");
+    }
 }

@@ -2,14 +2,11 @@
 
 use serde_json::json;
 
-use super::{answers::made_up, providers::*, *};
-use crate::support::publisher::{observation, record as path};
-
-fn job_without_nodes(more: &str) -> Publisher {
-    let job = Publisher::in_sandbox();
-    job.configure(day(), &format!("{FORGIVING}\n{more}"));
-    job
-}
+use super::{providers::*, *};
+use crate::support::{
+    data, node_script,
+    publisher::{observation, record as path},
+};
 
 #[test]
 #[ignore = "needs anvil"]
@@ -110,104 +107,21 @@ fn without_its_decisions_a_day_is_built_as_if_new_and_no_row_is_signed_twice() {
 }
 
 #[test]
-fn a_loosely_typed_row_is_read_like_the_clean_one() {
-    let [clean, loose] = [false, true].map(|is_loose| {
-        let job = job_without_nodes("");
-        let mut row = observation(day(), 0);
-        if is_loose {
-            row["response"]["status"] = "200".into();
-            row["traceId"] = "abc".into();
-        }
-        job.write_input(day(), [row]);
-        let ran = job.run("run --send").exits(0);
-        assert_eq!(
-            ran.stdout.contains("traceId") || ran.stderr.contains("traceId"),
-            is_loose
-        );
-        let record = records(&job).remove(0);
-        ["request", "payment", "response", "verdict"].map(|part| record[part].clone())
-    });
-    assert_eq!(loose, clean);
-}
-
-#[test]
-fn rows_before_the_first_day_and_those_of_today_are_listed() {
-    let job = job_without_nodes("");
-    job.write_input(days_ago(9), (0..70).map(|n| observation(days_ago(9), n)));
-    job.write_input(days_ago(0), [observation(days_ago(0), 0)]);
-    job.run("status")
-        .says("0 anchored, 1 waiting, 0 unpaid, 70 unrecordable")
-        .says("and 69 more: it is dated before first_day")
-        .says("its day has not ended");
-}
-
-#[test]
-fn a_copy_of_an_anchored_input_is_nothing_new() {
-    use std::io::Write;
-
-    let job = job_without_nodes("");
-    job.write(
-        "observation-roots.toml",
-        job.read("observation-roots.toml")
-            .replace("{day}.jsonl", "{day}*"),
-    );
-    job.write_input(day(), (0..4).map(|n| observation(day(), n)));
-    run(&job);
-    let mut packed = flate2::write::GzEncoder::new(Vec::new(), Default::default());
-    packed
-        .write_all(job.read(&format!("input/{}.jsonl", day())).as_bytes())
-        .unwrap();
-    job.write(
-        &format!("input/{}.jsonl.gz", day()),
-        packed.finish().unwrap(),
-    );
-    assert_eq!(counts(&run(&job)), [4, 0, 0, 0]);
-    comes_back(&job);
-}
-
-#[test]
-fn a_sandbox_takes_a_row_at_its_word_and_says_so() {
-    let job = job_without_nodes("");
-    let named = format!("0x{}", "5".repeat(64));
-    job.write_input(
-        day(),
-        [Call::new(made_up(0), 0, noon()).naming(&named).row()],
-    );
-    job.run("run --send")
-        .exits(0)
-        .says("1 payment on eip155:8453, so the rows are taken at their word");
-    assert_eq!(transactions(&job), [named]);
-}
-
-#[test]
-fn only_a_chain_that_cannot_be_read_may_be_believed_and_its_records_say_so() {
+#[ignore = "needs the published data and `npm ci`"]
+fn a_late_record_that_says_all_it_can_fits_the_published_schema() {
     let job = job_without_nodes("take_at_their_word = ['test:made-up']");
-    job.write_input(day(), [observation(day(), 0)]);
+    let mut row = observation(day(), 0);
+    row["response"] = json!({"status": null, "ending": "offline"});
+    job.write_input(day(), [observation(day(), 1)]);
     run(&job);
-    let scope = &records(&job)[0]["scope"];
-    assert!(
-        scope["text"]
-            .as_str()
-            .unwrap()
-            .contains("taken the payment at its word")
-    );
-    assert!(
-        !scope["proves"]
-            .as_array()
-            .unwrap()
-            .contains(&json!("payment-on-chain"))
-    );
-    job.configure(day(), FORGIVING);
-    comes_back(&job);
-
-    job.configure(day(), "take_at_their_word = ['base']");
-    job.run("status").exits(2).says("can be looked up");
-}
-
-#[test]
-fn a_deployment_that_is_named_must_exist() {
-    job_without_nodes("")
-        .run("run --send --deployment typo.json")
-        .exits(2)
-        .says("typo.json");
+    job.write_input(days_ago(2), [row]);
+    run(&job);
+    assert!(each(&job, "/scope/text")[1].contains("This record is late"));
+    let file = job.path(format!("work/{}", path(days_ago(2), 2)));
+    let arguments = [
+        "records".into(),
+        data("records/observation.schema.json"),
+        file,
+    ];
+    assert_eq!(node_script("tests/interop/check.mts", arguments), "ok\n");
 }

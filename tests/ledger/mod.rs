@@ -8,6 +8,7 @@ mod late;
 mod month;
 mod permits;
 mod providers;
+mod rows;
 mod settlements;
 mod solana;
 
@@ -72,6 +73,12 @@ fn job_with(node: &str) -> Publisher {
         config.replace("{day}.jsonl", "{day}*"),
     );
     publisher
+}
+
+fn job_without_nodes(more: &str) -> Publisher {
+    let job = Publisher::in_sandbox();
+    job.configure(day(), &format!("{FORGIVING}\n{more}"));
+    job
 }
 
 fn append(shell: &Shell, file: &str, lines: impl IntoIterator<Item = impl ToString>) {

@@ -20,7 +20,7 @@ use crate::{
 };
 
 /// The node passes for devnet, so that it is not taken for the cluster of the roots.
-const GENESIS: &str = "EtWTRABZaYq6iMfeYKouRu166VU2xqa1wcaWoxPkrZBG";
+pub const DEVNET_GENESIS: &str = "EtWTRABZaYq6iMfeYKouRu166VU2xqa1wcaWoxPkrZBG";
 const PRICE: u64 = 1_000;
 
 /// From each of these slots on, the time is that.
@@ -95,7 +95,7 @@ impl<'a> Solana<'a> {
 
 impl Chain for Solana<'_> {
     fn network(&self) -> String {
-        format!("solana:{GENESIS:.32}")
+        format!("solana:{DEVNET_GENESIS:.32}")
     }
 
     fn url(&self) -> &str {
@@ -166,7 +166,7 @@ fn dating(url: String, dates: Arc<Mutex<Dates>>) -> Node {
         };
         let redate = |entry: &mut Value| entry["blockTime"] = time_of(&entry["slot"]);
         match (call.method(), reply.get_mut("result")) {
-            ("getGenesisHash", Some(result)) => *result = GENESIS.into(),
+            ("getGenesisHash", Some(result)) => *result = DEVNET_GENESIS.into(),
             ("getBlockTime", Some(result)) => *result = time_of(&call.body["params"][0]),
             ("getTransaction", Some(found @ Value::Object(_))) => redate(found),
             ("getSignaturesForAddress", Some(Value::Array(page))) => {

@@ -163,6 +163,7 @@ fn a_seller_gets_its_own_failures_and_only_telling_publishes_them() {
         .run("notify --told wether.example")
         .exits(2)
         .says("not among the sellers");
+    publisher.run("notify --told weather.example").exits(0);
     publisher
         .run("notify --told weather.example")
         .exits(0)
@@ -179,4 +180,40 @@ fn a_seller_gets_its_own_failures_and_only_telling_publishes_them() {
             .exists()),
         [true, false]
     );
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn letters_to_many_sellers_read_a_day_no_more_often_than_one_does() {
+    let [few, many] = [2, 20].map(|sellers| {
+        let (publisher, day) = (Publisher::in_sandbox(), days_ago(1));
+        publisher.configure(day, "");
+        publisher.write_input(
+            day,
+            (0..60).map(|n| {
+                let mut failure = row(day, n);
+                failure["url"] =
+                    format!("https://seller-{}.example/data?n={n}", n % sellers).into();
+                failure["response"]["status"] = 500.into();
+                failure
+            }),
+        );
+        publisher.run("run --send").exits(0);
+        // Linux adds what a process has read to its parent's count.
+        let script = r#""$0" notify --letters letters --with all >&2 && cat /proc/$$/io"#;
+        let mut counting = std::process::Command::new("sh");
+        counting
+            .args(["-c", script, crate::support::shell::COMMAND])
+            .current_dir(publisher.path(""));
+        let counts = crate::support::shell::Ran::from(counting.output().unwrap())
+            .exits(0)
+            .stdout;
+        counts
+            .split_whitespace()
+            .nth(1)
+            .unwrap()
+            .parse::<u64>()
+            .unwrap()
+    });
+    assert!(many < few * 3 / 2, "{many} bytes against {few}");
 }
