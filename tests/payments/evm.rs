@@ -168,6 +168,11 @@ fn each_shape_is_judged_by_the_tokens_events() {
         &round_trip,
         Unknown("back from the payee"),
     );
+    shapes.add(
+        "a unit back",
+        &[paying, (SELLER, BUYER, 1)],
+        Passes("gets 1 unit back"),
+    );
     let relayed = [(BUYER, SHOP, 1000), (SHOP, SELLER, 1000)];
     shapes.add("through a go-between", &relayed, Unknown("go-between"));
     shapes.add("a split without MPP", &split, Unknown("the payee gets 900"));

@@ -83,10 +83,15 @@ impl Purchase<'_> {
         if payer == pay_to {
             remarks.push("it is a self-payment: the payer is the payee".to_owned());
         } else if !taken_back.is_zero() && paid.saturating_sub(taken_back) < amount {
-            return Err(untied(format_args!(
+            let refund = format!(
                 "the payer gets {} back from the payee",
                 Count(taken_back, "unit")
-            )));
+            );
+            if taken_back >= paid {
+                return Err(untied(refund));
+            }
+            // The seller sends this transaction, and must not escape its record by returning a unit.
+            remarks.push(refund);
         }
         if is_split {
             remarks.push(format!(
