@@ -178,6 +178,14 @@ fn letter(seller: &WaitingSeller, listed: &[Record]) -> String {
         let payment = &record.payment;
         let lines = [
             format!("{}: {}", record.id, record.verdict.code),
+            format!(
+                "  Called at {}",
+                record
+                    .request
+                    .ts
+                    .as_deref()
+                    .unwrap_or("a time that is not recorded")
+            ),
             format!("  {} for {}", payment.written_amount(), record.resource_url),
             format!("  {}", record.verdict.reason),
             format!(
