@@ -180,6 +180,10 @@ pub fn buyer() -> String {
     address_of(BUYER)
 }
 
+pub fn stranger() -> String {
+    address_of(STRANGER)
+}
+
 pub fn payee(seller: usize) -> String {
     format!("0x{:040x}", 0x777_000 + seller)
 }

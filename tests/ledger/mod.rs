@@ -8,9 +8,11 @@ mod late;
 mod month;
 mod permits;
 mod providers;
+mod rivals;
 mod rows;
 mod settlements;
 mod solana;
+mod tricks;
 
 use observation_roots_sdk::Day;
 use serde_json::Value;
@@ -101,6 +103,15 @@ fn run_on(base: &mut Base, calls: &[Call]) -> (Publisher, Value) {
     base.pass_time_until(days_ago(0).start());
     let job = job_with(base.url());
     calls.iter().for_each(|call| record(&job, "a", call));
+    let ledger = run(&job);
+    (job, ledger)
+}
+
+/// The same on rows.
+fn run_on_rows(base: &mut Base, rows: impl IntoIterator<Item = Value>) -> (Publisher, Value) {
+    base.pass_time_until(days_ago(0).start());
+    let job = job_with(base.url());
+    job.write_input(day(), rows);
     let ledger = run(&job);
     (job, ledger)
 }

@@ -103,3 +103,33 @@ fn an_upto_purchase_has_the_charge_that_the_chain_shows() {
     .exits(0);
     comes_back(&job);
 }
+
+#[test]
+#[ignore = "needs anvil"]
+fn a_permit_that_was_never_used_does_not_get_the_payment_that_its_seller_names() {
+    let mut base = Base::start();
+    let paid = transfer(&mut base, &buyer(), &payee(0), 1_000, noon());
+    let mut call = base.unpaid(0, noon()).naming(&paid);
+    let permit =
+        json!({"from": buyer(), "nonce": "7", "deadline": (noon() + SECONDS_VALID).to_string()});
+    call.payment.payload = json!({"permit2Authorization": permit});
+    set_nonces(&base, false);
+    let (_, ledger) = run_on(&mut base, &[call]);
+    assert_eq!(reason(&ledger, 0), "its payment expired unused");
+}
+
+#[test]
+#[ignore = "needs anvil"]
+fn whatever_charge_a_seller_states_only_one_under_the_ceiling_counts() {
+    let mut base = Base::start();
+    let too_much = transfer(&mut base, &buyer(), &payee(0), 5_000, noon() - 2_000);
+    let paid = transfer(&mut base, &buyer(), &payee(0), 400, noon());
+    let mut call = base.unpaid(0, noon()).naming(&too_much);
+    call.payment.accepted["scheme"] = "upto".into();
+    for stated in ["5000", "0", "much", &"9".repeat(90)] {
+        let mut row = call.row_of_messages();
+        row["x402"]["settlement"]["amount"] = stated.into();
+        let (job, _) = run_on_rows(&mut base, [row]);
+        assert_eq!(transactions(&job), [&*paid], "{stated}");
+    }
+}

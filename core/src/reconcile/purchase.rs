@@ -1,7 +1,8 @@
 //! What is asked of a chain, and what it answers.
 
-use std::ops::RangeInclusive;
+use std::ops::{Not, RangeInclusive};
 
+use alloy_primitives::U256;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
@@ -18,8 +19,10 @@ use crate::{
 
 /// A payment that only its amount and its time tell apart is looked for this near to its purchase.
 /// A wider search would give one purchase the payment of another.
-const SECONDS_BEFORE: i64 = 120;
-const SECONDS_AFTER: i64 = 300;
+pub(super) const SECONDS_BEFORE: i64 = 120;
+const SECONDS_AFTER: i64 = 900;
+/// A payment is more likely that of a call which began before it, give or take this.
+const SECONDS_OF_SKEW: i64 = 5;
 /// Nodes index events late, so a search that finds nothing is repeated for this long.
 const SECONDS_OF_DOUBT: i64 = 2 * 86_400;
 
@@ -47,6 +50,9 @@ pub struct Settlement {
     pub amount: String,
     /// Its Unix time, if the seller collected it over a day after the day of the purchase.
     pub collected_at: Option<i64>,
+    /// Whether nothing but its terms and its time tie it to the purchase.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub is_inferred: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -55,7 +61,7 @@ pub enum PaymentOutcome {
     Paid(Settlement),
     /// The only payment that fits is another purchase's.
     Taken(Settlement),
-    /// Unless it `is_final`, it rests on a recent search that found nothing.
+    /// Unless it `is_final`, it rests on a recent search, or the seller may still collect.
     Unpaid {
         reason: String,
         is_final: bool,
@@ -84,27 +90,11 @@ impl PaymentOutcome {
         }
     }
 
-    pub(super) fn not_yet() -> Self {
-        Self::undecided("its payment is not final, and has not expired")
-    }
-
     pub(super) fn never_paid(reason: &str) -> Self {
         Self::Unpaid {
             reason: reason.to_owned(),
             is_final: true,
         }
-    }
-
-    /// Whether asking again would change nothing.
-    pub fn is_final(&self) -> bool {
-        !matches!(
-            self,
-            Self::Undecided { .. }
-                | Self::Unpaid {
-                    is_final: false,
-                    ..
-                }
-        )
     }
 }
 
@@ -113,6 +103,30 @@ impl Purchase {
     pub fn claim_on(&self, settlement: &Settlement) -> PaymentId {
         self.paid_in(&settlement.transaction, &settlement.amount)
             .id()
+    }
+
+    /// Whether asking again at the Unix time `now` could change its `outcome`.
+    pub fn may_change(&self, outcome: &PaymentOutcome, now: i64) -> bool {
+        match outcome {
+            PaymentOutcome::Undecided { .. } => true,
+            PaymentOutcome::Unpaid { is_final, .. } => !is_final,
+            PaymentOutcome::Taken(_) => self.payload.identity().is_none() && self.is_recent(now),
+            PaymentOutcome::Paid(_) | PaymentOutcome::Untied(_) => false,
+        }
+    }
+
+    fn is_recent(&self, now: i64) -> bool {
+        now <= self.time + SECONDS_OF_DOUBT
+    }
+
+    /// Under a ceiling, the amount that the seller states is only a hint.
+    pub(super) fn may_cost(&self, amount: U256) -> bool {
+        match &self.ceiling {
+            Some(ceiling) => {
+                !amount.is_zero() && ceiling.parse().is_ok_and(|most: U256| amount <= most)
+            }
+            None => self.payment.amount.parse() == Ok(amount),
+        }
     }
 
     /// Refuses terms that no chain could show, whatever the transaction is.
@@ -151,11 +165,28 @@ impl Purchase {
         self.time - SECONDS_BEFORE..=self.time + SECONDS_AFTER
     }
 
+    /// How badly a payment at the Unix `time` fits it.
+    pub(super) fn distance_to(&self, time: i64) -> u64 {
+        let came_first = time < self.time - SECONDS_OF_SKEW;
+        time.abs_diff(self.time) + u64::from(came_first) * SECONDS_AFTER as u64
+    }
+
+    /// The outcome of a payment that has not expired, on a chain whose final block has the time `now`.
+    pub(super) fn not_yet(&self, now: i64) -> PaymentOutcome {
+        match self.is_recent(now) {
+            true => PaymentOutcome::undecided("its payment is not final, and has not expired"),
+            false => PaymentOutcome::Unpaid {
+                reason: "its seller has not collected the payment, and still may".to_owned(),
+                is_final: false,
+            },
+        }
+    }
+
     /// The outcome of a search that found nothing, on a chain whose final block has the time `now`.
     pub(super) fn not_found(&self, now: i64) -> PaymentOutcome {
         PaymentOutcome::Unpaid {
             reason: "the chain shows no such payment".to_owned(),
-            is_final: now > self.time + SECONDS_OF_DOUBT,
+            is_final: !self.is_recent(now),
         }
     }
 
@@ -179,6 +210,7 @@ impl Settlement {
             transaction: transaction.to_string(),
             amount: amount.to_string(),
             collected_at: None,
+            is_inferred: false,
         }
     }
 }

@@ -3,11 +3,12 @@
 
 use std::collections::BTreeMap;
 
+use alloy_primitives::U256;
 use solana_message::VersionedMessage;
 use solana_sdk_ids::system_program;
 
 use super::{
-    join::{Nearby, Search, unused_signature},
+    join::{FreeUntil, Nearby, Search, unused_signature},
     payer_history::{MAX_CLOCK_ERROR, PayerHistory},
     purchase::{AssetFacts, PaymentOutcome, Purchase, Settlement},
 };
@@ -15,7 +16,7 @@ use crate::{
     chain::{Landed, SolanaNode},
     primitives::{Error, Pubkey, Result, Signature},
     record::{
-        claims::Claims,
+        claims::PaymentId,
         terms::{SolanaTerms, payment_times},
     },
     verify::payment::{charged_by_escrow, judge_on_solana},
@@ -91,7 +92,7 @@ impl<'a> SolanaSearch<'a> {
                 .is_blockhash_valid(message.recent_blockhash(), history.slot)
                 .await?;
         Ok(match (may_still_land, has_seen_all) {
-            (true, _) => PaymentOutcome::not_yet(),
+            (true, _) => purchase.not_yet(history.time),
             (false, true) => unused_signature(),
             (false, false) => lacks_history(),
         })
@@ -121,7 +122,7 @@ impl Search for SolanaSearch<'_> {
         }
     }
 
-    async fn nearby(&mut self, purchase: &Purchase, claimed: &Claims<()>) -> Result<Nearby> {
+    async fn nearby(&mut self, purchase: &Purchase, free_until: FreeUntil<'_>) -> Result<Nearby> {
         let node = self.node;
         let times = purchase.times_nearby();
         let history = self.history_of(purchase).await?;
@@ -129,20 +130,21 @@ impl Search for SolanaSearch<'_> {
             let time = entry
                 .time
                 .filter(|time| entry.succeeded && times.contains(time))?;
-            let is_free = !claimed.has(purchase.claim_on(&Settlement::new(entry.signature, "")));
-            is_free.then_some((time.abs_diff(purchase.time), entry.signature))
+            let is_free =
+                time < free_until(purchase.claim_on(&Settlement::new(entry.signature, "")));
+            is_free.then_some((purchase.distance_to(time), time, entry.signature))
         }));
         candidates.sort_unstable();
         let mut has_seen_all = history.is_complete && candidates.len() <= MAX_FETCHED;
         let mut payments = Vec::new();
-        for (distance, signature) in candidates.into_iter().take(MAX_FETCHED) {
+        for (_, time, signature) in candidates.into_iter().take(MAX_FETCHED) {
             match node
                 .transaction(&signature)
                 .await?
                 .map(|landed| payment_in(&landed, purchase))
             {
                 Some(Err(Error::Untied { .. })) => {}
-                Some(found) => payments.extend(found?.map(|settlement| (distance, settlement))),
+                Some(found) => payments.extend(found?.map(|settlement| (time, settlement))),
                 None => has_seen_all = false,
             }
         }
@@ -156,6 +158,19 @@ impl Search for SolanaSearch<'_> {
             otherwise,
         })
     }
+
+    async fn spent_as_named(&mut self, purchase: &Purchase) -> Result<Vec<(PaymentId, String)>> {
+        let payer = purchase.solana_terms()?.payer;
+        let spent = self.named(purchase).await?.filter(|landed| {
+            let is_near = landed
+                .time
+                .is_some_and(|time| purchase.times_nearby().contains(&time));
+            landed.succeeded && is_near && landed.accounts().contains(&payer)
+        });
+        Ok(Vec::from_iter(spent.map(|_| {
+            (purchase.payment.id(), "pays other terms".to_owned())
+        })))
+    }
 }
 
 fn payment_in(landed: &Landed, purchase: &Purchase) -> Result<Option<Settlement>> {
@@ -166,18 +181,15 @@ fn payment_in(landed: &Landed, purchase: &Purchase) -> Result<Option<Settlement>
         transaction: landed.signature(),
         ..purchase.solana_terms()?
     };
-    let ceiling = purchase
-        .ceiling
-        .as_ref()
-        .and_then(|ceiling| ceiling.parse::<u64>().ok());
-    let is_due =
-        |charge: &u64| *charge == terms.amount || (*charge > 0 && Some(*charge) <= ceiling);
+    let is_due = |charge: &u64| purchase.may_cost(U256::from(*charge));
     if let Some(charge) = charged_by_escrow(&terms, landed).filter(is_due) {
         return Ok(Some(Settlement::new(terms.transaction, charge)));
     }
     match judge_on_solana(&terms, landed) {
         Err(Error::Invalid(_)) => Ok(None),
-        judged => judged.map(|_| Some(Settlement::new(terms.transaction, terms.amount))),
+        judged => judged.map(|_| {
+            is_due(&terms.amount).then(|| Settlement::new(terms.transaction, terms.amount))
+        }),
     }
 }
 

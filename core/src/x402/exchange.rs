@@ -171,6 +171,11 @@ impl Exchange {
         Ok(terms["accepts"].clone())
     }
 
+    /// Whether the buyer has said who pays. If not, only the seller's settlement does.
+    pub fn names_own_payer(&self) -> bool {
+        self.payer.is_some() || self.payload().payer().is_some()
+    }
+
     /// Whatever the row or the seller gives as the transaction, even beside a failure.
     pub fn named_transaction(&self) -> String {
         let settlement = decoded(&self.settlement).unwrap_or_default();

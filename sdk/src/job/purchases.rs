@@ -73,6 +73,14 @@ impl Night<'_> {
                 .push(format!("{day}: its input could not be read: {error}"));
         }
         self.report.warnings.extend(self.ledger.news_of_repeats());
+        let edited = self
+            .ledger
+            .tallies
+            .iter()
+            .filter(|(_, tally)| tally.is_edited);
+        self.report.warnings.extend(edited.map(|(day, _)| {
+            format!("{day}: a row that is anchored has been changed or taken out; put it back, or the day cannot be rebuilt from its input")
+        }));
         self.announce_unrecordable();
         self.state.ledger = std::mem::take(&mut self.ledger.tallies);
     }

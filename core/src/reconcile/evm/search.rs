@@ -6,13 +6,13 @@ use alloy_primitives::U256;
 
 use super::{blocks::Blocks, events::Events};
 use crate::{
-    chain::{EvmCall, EvmNode, EvmReceipt},
+    chain::{EvmCall, EvmNode, EvmReceipt, EvmTransfer},
     primitives::{Error, EthAddress, Hash32, Result},
     reconcile::{
-        join::{Nearby, Search},
+        join::{FreeUntil, Nearby, Search},
         purchase::{AssetFacts, PaymentOutcome, Purchase, Settlement},
     },
-    record::{claims::Claims, terms::payment_times},
+    record::{Payment, claims::PaymentId, terms::payment_times},
     verify::payment::judge_on_evm,
     x402::Payload,
 };
@@ -113,10 +113,6 @@ impl<'a> EvmSearch<'a> {
     ) -> Option<(u64, Settlement)> {
         let (block, transfers) = self.events.of(transaction)?;
         let terms = purchase.evm_terms().ok()?;
-        let ceiling = purchase
-            .ceiling
-            .as_ref()
-            .and_then(|ceiling| ceiling.parse::<U256>().ok());
         let amounts = transfers
             .iter()
             .filter(|transfer| {
@@ -125,9 +121,7 @@ impl<'a> EvmSearch<'a> {
             })
             .map(|transfer| transfer.amount);
         let amount = amounts
-            .filter(|&amount| {
-                amount == terms.amount || (!amount.is_zero() && Some(amount) <= ceiling)
-            })
+            .filter(|&amount| purchase.may_cost(amount))
             .min_by_key(|&amount| amount != terms.amount)?;
         Some((block, Settlement::new(transaction, amount)))
     }
@@ -184,6 +178,7 @@ impl Search for EvmSearch<'_> {
                 // A verifier also knows shapes without one plain transfer, such as a split.
                 match judge_on_evm(self.node, &terms, &receipt).await {
                     Err(Error::Invalid(_)) => return Ok(None),
+                    Ok(_) if !purchase.may_cost(terms.amount) => return Ok(None),
                     judged => judged?,
                 };
                 found = Some((
@@ -193,14 +188,17 @@ impl Search for EvmSearch<'_> {
             }
         }
         Ok(match found {
-            Some((block, settlement)) if self.is_in_time(block, purchase).await? => {
+            Some((block, settlement))
+                if self.is_in_time(block, purchase).await?
+                    && self.has_permit(terms.transaction, purchase).await? != Some(false) =>
+            {
                 Some(PaymentOutcome::Paid(settlement))
             }
             _ => None,
         })
     }
 
-    async fn nearby(&mut self, purchase: &Purchase, claimed: &Claims<()>) -> Result<Nearby> {
+    async fn nearby(&mut self, purchase: &Purchase, free_until: FreeUntil<'_>) -> Result<Nearby> {
         let mut times = purchase.times_nearby();
         let mut otherwise = match self.blocks.head.time > *times.end() {
             true => purchase.not_found(self.blocks.head.time),
@@ -225,20 +223,56 @@ impl Search for EvmSearch<'_> {
         let blocks = self.blocks_of(&times).await?;
         while self.search_more_of(&blocks).await? {}
         let mut payments = Vec::new();
+        // The transactions come in order, so the last time that was read rules many out unasked.
+        let mut earliest = *times.start();
         for transaction in Vec::from_iter(self.events.transactions_in(&blocks)) {
-            if let Some((block, settlement)) = self.payment_in(transaction, purchase)
-                && !claimed.has(purchase.claim_on(&settlement))
-                && let time = self.blocks.time_of(block).await?
-                && times.contains(&time)
+            let Some((block, settlement)) = self.payment_in(transaction, purchase) else {
+                continue;
+            };
+            let limit = free_until(purchase.claim_on(&settlement)).min(times.end() + 1);
+            if earliest >= limit {
+                continue;
+            }
+            let time = self.blocks.time_of(block).await?;
+            earliest = earliest.max(time);
+            if (*times.start()..limit).contains(&time)
                 && self.has_permit(transaction, purchase).await? != Some(false)
             {
-                payments.push((time.abs_diff(purchase.time), settlement));
+                payments.push((time, settlement));
             }
         }
         Ok(Nearby {
             payments,
             otherwise,
         })
+    }
+
+    async fn spent_as_named(&mut self, purchase: &Purchase) -> Result<Vec<(PaymentId, String)>> {
+        let terms = purchase.evm_terms()?;
+        let Some((block, transfers)) = self.events.of(terms.transaction) else {
+            return Ok(Vec::new());
+        };
+        let own = transfers
+            .iter()
+            .filter(|transfer| transfer.from == terms.payer);
+        let spent = Vec::from_iter(own.map(
+            |EvmTransfer {
+                 token, to, amount, ..
+             }| {
+                let payment = Payment {
+                    asset: token.to_string(),
+                    pay_to: to.to_string(),
+                    amount: amount.to_string(),
+                    ..purchase.payment.clone()
+                };
+                (payment.id(), format!("pays {amount} of {token} to {to}"))
+            },
+        ));
+        let is_near = !spent.is_empty()
+            && purchase
+                .times_nearby()
+                .contains(&self.blocks.time_of(block).await?);
+        Ok(if is_near { spent } else { Vec::new() })
     }
 }
 

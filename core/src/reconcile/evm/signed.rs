@@ -75,15 +75,17 @@ impl EvmSearch<'_> {
         Ok(self.unseen(purchase, &life, is_used))
     }
 
-    /// Gives `None` if the transaction that is named pays, or if no call shows this permit. The
-    /// transfers alone then have to tell.
+    /// Gives `None` if no call shows this permit. The transfers alone then have to tell.
     pub(super) async fn by_permit(
         &mut self,
         purchase: &Purchase,
         permit: &Permit,
     ) -> Result<Option<PaymentOutcome>> {
-        if let Ok(Some(PaymentOutcome::Paid(_))) = self.by_name(purchase).await {
-            return Ok(None);
+        let named = purchase.evm_terms()?.transaction;
+        if let Ok(Some(paid @ PaymentOutcome::Paid(_))) = self.by_name(purchase).await
+            && self.has_permit(named, purchase).await? == Some(true)
+        {
+            return Ok(Some(paid));
         }
         if let (unused, false) = self.without_payment(purchase, permit).await? {
             return Ok(Some(unused));
@@ -222,7 +224,7 @@ impl EvmSearch<'_> {
             Some(true) => PaymentOutcome::undecided(
                 "its nonce is used, and the node shows no final payment with it yet",
             ),
-            _ if now <= *life.end() => PaymentOutcome::not_yet(),
+            _ if now <= *life.end() => purchase.not_yet(now),
             Some(false) => unused_signature(),
             None => purchase.not_found(now),
         }

@@ -41,6 +41,7 @@ pub(super) struct Attempt {
     answer: Option<(Timestamp, Value)>,
     end: Option<Value>,
     is_overdue: bool,
+    pub events: usize,
     /// The time of its last event.
     last_seen: Timestamp,
 }
@@ -55,6 +56,7 @@ impl Attempt {
             answer: None,
             end: None,
             is_overdue: false,
+            events: 1,
             last_seen: event.time,
         }
     }
@@ -72,6 +74,7 @@ impl Attempt {
             return;
         }
         self.last_seen = time;
+        self.events += 1;
         match r#type {
             EventType::Attempt => {}
             EventType::Overdue => self.is_overdue = true,
@@ -117,7 +120,7 @@ impl Attempt {
             "source": { "dataset": "recorder", "row": self.id },
             "recorded": {
                 "lacksRequestBody": request["lacksRequestBody"] == true,
-                "lacksEnd": !self.has_ended(),
+                "unended": (!self.has_ended()).then_some(self.events),
                 "wasCut": end["ending"] == "cut",
                 "cause": end["cause"].as_str(),
             },

@@ -4,11 +4,12 @@ use std::{collections::BTreeMap, path::Path};
 
 use observation_roots_core::{ensure, json, primitives::Result};
 use serde::de::IgnoredAny;
+use serde_json::{Value, value::RawValue};
 
 use super::{
     attempt::{Attempt, Event, EventType},
     json_rows::each_json_row,
-    row::{Content, Visit},
+    row::{Content, RowKey, Unended, Visit},
     text::start_of_text,
 };
 
@@ -23,7 +24,8 @@ pub(super) fn is_recording(path: &Path) -> Result<bool> {
 }
 
 /// Gives each attempt to `visit` as it ends, so that a large file need not fit in memory.
-pub(super) fn each_attempt(path: &Path, visit: Visit) -> Result<()> {
+/// One that is `unended` is read only as far as it had come.
+pub(super) fn each_attempt(path: &Path, unended: &Unended, visit: Visit) -> Result<()> {
     let mut open = BTreeMap::<String, Attempt>::new();
     each_json_row(path, &mut |line, content| {
         let event = match read_event(content.text()) {
@@ -53,7 +55,9 @@ pub(super) fn each_attempt(path: &Path, visit: Visit) -> Result<()> {
             );
             open.entry(id)
                 .or_insert_with(|| Attempt::start(event, line));
-        } else if let Some(attempt) = open.get_mut(&id) {
+        } else if let Some(attempt) = open.get_mut(&id)
+            && unended.get(&RowKey::of_attempt(&id)) != Some(&attempt.events)
+        {
             attempt.add(event);
             if attempt.has_ended() {
                 visit(attempt.line, row_of(attempt))?;
@@ -78,8 +82,16 @@ fn read_event(line: &[u8]) -> Result<Option<Event>> {
         {
             Ok(None)
         }
-        event => json::typed(&event?).map(Some),
+        Err(error) => json::typed(&without_settlement(line).ok_or(error)?).map(Some),
+        Ok(event) => json::typed(&event).map(Some),
     }
+}
+
+/// A seller must not be able to hide its answer behind a settlement that cannot be read.
+fn without_settlement(line: &[u8]) -> Option<Value> {
+    let mut event: BTreeMap<String, &RawValue> = serde_json::from_slice(line).ok()?;
+    event.remove("settlement")?;
+    json::parse(&serde_json::to_vec(&event).ok()?).ok()
 }
 
 fn row_of(attempt: &Attempt) -> Content {

@@ -1,4 +1,4 @@
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use observation_roots_core::primitives::{Hash32, Result};
 use serde::{Deserialize, Serialize};
@@ -44,14 +44,46 @@ impl RowKey {
         unspaced.retain(|byte| !byte.is_ascii_whitespace());
         Self::of(Hash32::sha256(unspaced))
     }
+
+    /// One key for many, in whatever order they come.
+    pub fn of_all(keys: impl Iterator<Item = Self>) -> Self {
+        let keys = BTreeSet::from_iter(keys);
+        Self::of(Hash32::sha256(Vec::from_iter(
+            keys.into_iter().flat_map(|key| key.0),
+        )))
+    }
+
+    /// The key of an equal row that comes after `count` others.
+    pub fn repeated(mut self, count: u8) -> Self {
+        self.0[11] ^= count;
+        self
+    }
 }
 
-/// The rows of an input that are to be read. Of a row that is there twice, the first counts.
+/// The rows of an input that are to be read. Of a row that is there twice, the first counts,
+/// unless its repetition has a key too.
 #[derive(Clone)]
 pub(crate) struct Selection {
     pub keys: BTreeSet<RowKey>,
     /// Whether a row's index counts only these rows, so that taking another out changes no record.
     pub renumbers: bool,
+    pub unended: Unended,
+}
+
+/// How many events each recorded attempt had that was signed without its end.
+pub(crate) type Unended = BTreeMap<RowKey, usize>;
+
+impl Selection {
+    /// Takes out the key of a row, or else that of a repetition of it.
+    pub(super) fn take(&mut self, key: RowKey) -> Option<RowKey> {
+        let [first, last] = [0, u8::MAX].map(|end| key.repeated(key.0[11] ^ end));
+        let found = self
+            .keys
+            .range(first..=last)
+            .min_by_key(|found| found.0[11] ^ key.0[11])
+            .copied()?;
+        self.keys.take(&found)
+    }
 }
 
 /// A row as its file has it, unchecked.

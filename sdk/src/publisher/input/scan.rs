@@ -69,6 +69,10 @@ impl Input {
 
     pub fn each_row(&self, mut visit: impl FnMut(RawRow) -> Result<()>) -> Result<()> {
         let mut wanted = self.selection.clone();
+        let unended = wanted
+            .as_ref()
+            .map(|wanted| wanted.unended.clone())
+            .unwrap_or_default();
         for (file, (path, form)) in (0..).zip(&self.files) {
             let mut rows = 0;
             let mut visit_line = |line: usize, content| {
@@ -80,7 +84,7 @@ impl Input {
                     content,
                 };
                 if let Some(wanted) = &mut wanted {
-                    raw.key = wanted.keys.take(&self.key_of(&raw)?);
+                    raw.key = wanted.take(self.key_of(&raw)?);
                     if raw.key.is_none() {
                         rows += usize::from(!wanted.renumbers);
                         return Ok(());
@@ -91,7 +95,7 @@ impl Input {
             };
             match form {
                 Form::JsonRows => each_json_row(path, &mut visit_line)?,
-                Form::Recording => each_attempt(path, &mut visit_line)?,
+                Form::Recording => each_attempt(path, &unended, &mut visit_line)?,
                 Form::Kept(rows) => rows
                     .iter()
                     .try_for_each(|row| visit_line(0, Content::Json(row.clone().into())))?,

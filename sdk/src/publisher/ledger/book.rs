@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 use observation_roots_core::{
     primitives::{Day, Error, Result, Summary},
+    reconcile::PaymentOutcome,
     record::claims::Claims,
 };
 
@@ -20,10 +21,11 @@ use super::{
     rooted::{doubt_late_rows, find_rooted},
     sendings::Sendings,
     shelf::Shelf,
+    wallets::Wallets,
 };
 use crate::publisher::{
     input::RowKey,
-    sign::{BadRow, History, Recipe},
+    sign::{BadRow, Call, History, Recipe},
     store::Decision,
 };
 
@@ -46,6 +48,9 @@ pub(crate) struct Ledger<'a> {
     /// The days whose roots are on chain.
     pub anchored: BTreeSet<Day>,
     sendings: Sendings,
+    wallets: Wallets,
+    /// The root of each payment that was given to a call by its time alone.
+    inferred: BTreeMap<String, Day>,
     /// What the records around the open entries claim.
     recorded: Claims<()>,
     assets: Assets,
@@ -69,6 +74,8 @@ impl<'a> Ledger<'a> {
             unreadable: BTreeMap::new(),
             anchored: BTreeSet::new(),
             sendings: Sendings::default(),
+            wallets: Wallets::default(),
+            inferred: BTreeMap::new(),
             recorded: Claims::default(),
             assets: Assets::new(),
         }
@@ -92,6 +99,25 @@ impl<'a> Ledger<'a> {
                     .forget_before(day.start() - i64::from(DAYS_OF_RIVALRY) * 86_400, open);
             }
         }
+        self.read_claims(roots)?;
+        let relies_on_seller = |call: &Call| call.has_sellers_payer;
+        if let Some(newest) = roots.values().next_back()
+            && self.entries().filter_map(Entry::call).any(relies_on_seller)
+        {
+            let payments = self
+                .history
+                .examine(newest, |leaf| Some(leaf.record()?.payment.clone()))?;
+            payments
+                .values()
+                .flatten()
+                .for_each(|payment| self.wallets.note(payment, true));
+        }
+        self.compare();
+        Ok(())
+    }
+
+    /// Reads what the records around the pending entries claim.
+    fn read_claims(&mut self, roots: &BTreeMap<Day, Summary>) -> Result<()> {
         let pending = self
             .entries()
             .filter(|entry| entry.is_pending() && entry.call().is_some());
@@ -99,21 +125,26 @@ impl<'a> Ledger<'a> {
             .map(Entry::day)
             .min()
             .and_then(|day| day.offset(-DAYS_OF_RIVALRY));
-        for root in since
-            .into_iter()
-            .flat_map(|since| roots.range(since..))
-            .map(|(_, root)| root)
-        {
+        for (_, root) in since.into_iter().flat_map(|since| roots.range(since..)) {
             let identities = self.history.identities(root)?;
-            if identities.len() < root.count as usize && self.shelf.decisions.of(root).is_none() {
-                let entries = self.pages.values_mut().flat_map(|page| &mut page.entries);
-                doubt_late_rows(entries, root);
+            match self.shelf.decisions.of(root) {
+                Some(decision) => {
+                    let inferred = decision.found.values().filter(|found| found.is_inferred);
+                    self.inferred
+                        .extend(inferred.map(|found| (found.transaction.clone(), root.day)));
+                }
+                None if identities.len() < root.count as usize => {
+                    doubt_late_rows(
+                        self.pages.values_mut().flat_map(|page| &mut page.entries),
+                        root,
+                    );
+                }
+                None => {}
             }
             for identity in identities {
                 self.recorded.claim(identity, ());
             }
         }
-        self.compare();
         Ok(())
     }
 
@@ -153,7 +184,9 @@ impl<'a> Ledger<'a> {
                             .map(|day| (day, false)),
                     );
                 }
-                Some(tally) if tally.is_open || (tally.listed() > 0 && !saved.contains(day)) => {
+                Some(tally)
+                    if tally.is_due(*day) || (tally.listed() > 0 && !saved.contains(day)) =>
+                {
                     due.entry(*day).or_insert(true);
                 }
                 Some(_) => {}
@@ -179,10 +212,24 @@ impl<'a> Ledger<'a> {
         for entry in &mut entries {
             entry.root = late.get(&entry.key).copied().filter(|root| *root != day);
         }
+        let mut is_edited = false;
         if let Some(root) = roots.get(&day).filter(|_| !entries.is_empty()) {
             let undecided = Decision::new(day);
             let decision = self.shelf.decisions.of(root).unwrap_or(&undecided);
-            if let Some(news) = find_rooted(&mut entries, root, decision, self.history)? {
+            let news = find_rooted(&mut entries, root, decision, self.history)?;
+            let may_be_in = entries
+                .iter()
+                .filter(|entry| entry.root == Some(day) || entry.doubt.is_some());
+            if self.history.identities(root)?.len() < root.count as usize {
+                // Records that are lost keep their payments, which their rows still show.
+                for identity in may_be_in.filter_map(Entry::identity) {
+                    self.recorded.claim(identity, ());
+                }
+            } else {
+                let taken = RowKey::of_all(may_be_in.map(|entry| entry.key));
+                is_edited = decision.taken.is_some_and(|signed| signed != taken);
+            }
+            if let Some(news) = news {
                 self.shelf.decisions.add(news)?;
             }
         }
@@ -193,10 +240,15 @@ impl<'a> Ledger<'a> {
             load_lines(folder, day)?,
             is_unchanged,
         );
+        page.is_edited = is_edited;
         earlier::recall_payments(&mut page.entries, folder, day);
         let is_closed = Some(&day) <= roots.keys().next_back();
         for entry in &mut page.entries {
             self.sendings.note(entry);
+            if let Some(call) = entry.call() {
+                self.wallets
+                    .note(&call.purchase.payment, call.has_sellers_payer);
+            }
             if entry.is_pending() && entry.doubt.is_none() {
                 entry.refusal = self.lacks_a_root(entry, is_closed).map(|reason| BadRow {
                     key: None,
@@ -247,6 +299,15 @@ impl<'a> Ledger<'a> {
                 false => format!("a row of {day}"),
             },
         );
+        for entry in entries {
+            entry.suspicion = match (&entry.outcome, entry.call()) {
+                (Some(PaymentOutcome::Taken(payment)), _) => self.inferred.get(&payment.transaction).map(|day| {
+                    format!("a record of {day} was given its payment by time alone; if that was another call, retract the record")
+                }),
+                (Some(_), Some(call)) => self.wallets.suspicion_of(call),
+                _ => None,
+            };
+        }
     }
 
     /// Asks the chains about each purchase that is not decided, and saves the answers as they come.

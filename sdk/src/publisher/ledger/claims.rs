@@ -3,7 +3,10 @@
 use observation_roots_core::{primitives::Day, reconcile::PaymentOutcome, record::claims::Claims};
 
 use super::entry::Entry;
-use crate::publisher::{input::Place, sign::BadRow};
+use crate::publisher::{
+    input::Place,
+    sign::{BadRow, Call},
+};
 
 /// `recorded` is what the roots claim. `name` names the second of two rows in a message about the first.
 pub(super) fn share_out(
@@ -11,8 +14,19 @@ pub(super) fn share_out(
     recorded: &Claims<()>,
     name: impl Fn([(Day, Place); 2]) -> String,
 ) {
-    // Whoever has a payment keeps it.
-    entries.sort_by_key(|entry| (entry.root.is_none(), entry.paid().is_none()));
+    // Whoever has a payment keeps it, but a seller cannot hide a failure by collecting it with a delivery.
+    let is_proven_failure = |entry: &Entry| {
+        let is_signed_failure =
+            |call: &Call| call.purchase.payload.identity().is_some() && !call.answer.is_delivery;
+        entry.has_seen_payment() && entry.call().is_some_and(is_signed_failure)
+    };
+    entries.sort_by_key(|entry| {
+        (
+            entry.root.is_none(),
+            !is_proven_failure(entry),
+            entry.paid().is_none(),
+        )
+    });
     let mut claims = Claims::default();
     for entry in entries {
         entry.rivalry = None;

@@ -1,6 +1,6 @@
 //! One row of the input, with what is known of it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use observation_roots_core::{
@@ -36,6 +36,8 @@ pub(super) struct Entry {
     pub refusal: Option<BadRow>,
     /// The same while another row claims its payment.
     pub rivalry: Option<BadRow>,
+    /// Why the payment that its chain shows may not be the buyer's, or may have gone to the wrong call.
+    pub suspicion: Option<String>,
     /// What it waits for, apart from its payment.
     pub doubt: Option<String>,
     /// Whether another answer to the same payment counts instead.
@@ -54,7 +56,8 @@ pub(super) enum Subject {
     Unreadable,
 }
 
-/// Reads each row of a day's input as far as the ledger needs it. Of two equal rows it takes one.
+/// Reads each row of a day's input as far as the ledger needs it. Of two equal rows it takes one,
+/// unless they are in one file and name no transaction: each of those may have been paid.
 pub(super) fn read_entries(
     input: &Input,
     filed: Day,
@@ -66,12 +69,13 @@ pub(super) fn read_entries(
         _ => document_identity(raw, input, filed, deployment, keys).map(Subject::Document),
     };
     let mut seen = BTreeSet::new();
+    let mut repeats = BTreeMap::<_, u8>::new();
     let mut entries = Vec::new();
     input.scan(
         &Reporter::default(),
         |raw| (input.key_of(raw), subject_of(raw)),
         |raw, (key, subject)| {
-            let key = key?;
+            let mut key = key?;
             let (subject, refusal) = match subject {
                 Ok(subject) => (subject, None),
                 Err(error) => (
@@ -79,6 +83,14 @@ pub(super) fn read_entries(
                     Some(BadRow::of(error, None, input.is_from_recorder(raw.place))?),
                 ),
             };
+            if let Subject::Call(call, _) = &subject
+                && !call.claims_payment
+                && !call.answer.is_recorded
+            {
+                let count = repeats.entry((raw.place.file, key)).or_default();
+                key = key.repeated(*count);
+                *count = count.saturating_add(1);
+            }
             entries.extend(seen.insert(key).then_some(Entry {
                 key,
                 filed,
@@ -90,6 +102,7 @@ pub(super) fn read_entries(
                 is_at_its_word: false,
                 refusal,
                 rivalry: None,
+                suspicion: None,
                 doubt: None,
                 is_superseded: false,
                 was_superseded: false,
@@ -194,6 +207,16 @@ impl Entry {
         self.root.is_none() && self.refusal.is_none() && !self.is_superseded
     }
 
+    /// Whether its chain should be asked about it, at the Unix time `now`.
+    pub fn is_open(&self, now: i64) -> bool {
+        let may_change = |call: &Call| {
+            self.outcome
+                .as_ref()
+                .is_none_or(|outcome| call.purchase.may_change(outcome, now))
+        };
+        self.is_pending() && self.call().is_some_and(may_change)
+    }
+
     /// Says what keeps it out of a root, where `now` is the Unix time.
     pub fn obstacle(&self, now: i64) -> Option<(EntryState, String)> {
         if let Some(fault) = self.fault() {
@@ -204,9 +227,12 @@ impl Entry {
         }
         let call = self.call()?;
         let answer = &call.answer;
-        let may_change = answer.is_recorded && (answer.lacks_end || !answer.is_delivery);
+        let may_change = answer.is_recorded && (answer.unended.is_some() || !answer.is_delivery);
         if may_change && now < answer.sent_at / 1_000 + SECONDS_TO_END {
             return Some((Waiting, "its call may yet end, or be sent again".to_owned()));
+        }
+        if let Some(suspicion) = &self.suspicion {
+            return Some((Unrecordable, suspicion.clone()));
         }
         let (state, reason) = match (&self.outcome, &call.seems_off_chain) {
             (Some(PaymentOutcome::Paid(_)), _) => return None,
@@ -218,7 +244,7 @@ impl Entry {
             (Some(PaymentOutcome::Untied(reason)), _) => (Unrecordable, &**reason),
             (Some(PaymentOutcome::Taken(_)), _) if call.purchase.payload.identity().is_some() => (
                 Unrecordable,
-                "its payment has a record already; if that is wrong now, retract it",
+                "its payment, or an equal one in the same transaction, has a record already; if that is wrong now, retract it",
             ),
             (Some(PaymentOutcome::Taken(_)), _) => (
                 Unpaid,

@@ -19,7 +19,7 @@ use super::{
     shelf::Shelf,
 };
 use crate::publisher::{
-    input::{Input, RowKey, Selection},
+    input::{Input, RowKey},
     secrets::OwnKeys,
     sign::{Call, Recipe},
     store::{Decision, Rules},
@@ -43,10 +43,7 @@ pub(crate) fn recipe_by_hand(
         .filter(|entry| !keys.contains(&entry.key) && !entry.is_superseded)
         .count();
 
-    let input = input.select(Selection {
-        keys,
-        renumbers: false,
-    });
+    let input = input.select(decision.selection(keys));
     Ok((
         Recipe {
             input,
@@ -110,10 +107,7 @@ pub(crate) fn recipes_of(
     let mut recipes = Vec::new();
     for rules in all_rules {
         recipes.extend(guesses.iter().cloned().map(|(decision, keys)| Recipe {
-            input: own.clone().select(Selection {
-                keys,
-                renumbers: false,
-            }),
+            input: own.clone().select(decision.selection(keys)),
             decision,
             rules,
         }));
@@ -133,14 +127,14 @@ fn as_decided(
             .iter()
             .filter(|entry| !decision.left.contains(&entry.key)),
     );
-    // A bad row may have been mended in its place since the job last ran.
-    let was_bad = |entry: &Entry| {
-        let places = decision.bad.get(&own.file_name(entry.place));
+    // A row that was left may have been mended in its place since the job last ran.
+    let was_left = |entry: &Entry| {
+        let places = decision.left_at.get(&own.file_name(entry.place));
         places.is_some_and(|places| places.contains(&entry.index))
     };
     let mut choices = vec![taken.clone()];
-    if taken.iter().any(|entry| was_bad(entry)) {
-        choices.push(taken.into_iter().filter(|entry| !was_bad(entry)).collect());
+    if taken.iter().any(|entry| was_left(entry)) {
+        choices.push(taken.into_iter().filter(|entry| !was_left(entry)).collect());
     }
     let others: Result<Vec<_>> = decision.late.keys().map(|&day| shelf.open(day)).collect();
     let input = joined(own.clone(), others?);
@@ -151,10 +145,7 @@ fn as_decided(
             .chain(decision.late_keys())
             .collect();
         Recipe {
-            input: input.clone().select(Selection {
-                keys,
-                renumbers: true,
-            }),
+            input: input.clone().select(decision.selection(keys)),
             decision: decision.clone(),
             rules,
         }

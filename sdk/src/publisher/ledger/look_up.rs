@@ -5,6 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use jiff::Timestamp;
 use observation_roots_core::{
     primitives::{Day, Result},
     reconcile::{PaymentChain, PaymentOutcome, Purchase},
@@ -53,14 +54,9 @@ pub(super) fn ask_chains(question: &mut Question, nodes: &PaymentNodes, save: Sa
             }
         }
     }
+    let now = Timestamp::now().as_second();
     for (network, spots) in by_network {
-        let is_open = |spot: &Spot| {
-            !question
-                .entry(*spot)
-                .outcome
-                .as_ref()
-                .is_some_and(PaymentOutcome::is_final)
-        };
+        let is_open = |spot: &Spot| question.entry(*spot).is_open(now);
         let open = Vec::from_iter(spots.iter().copied().filter(is_open));
         match nodes.chain(&network) {
             Ok(Some(chain)) => {
@@ -185,10 +181,11 @@ fn go_without_node(entry: &mut Entry, network: &str, nodes: &PaymentNodes) {
     }
 }
 
-/// A search that has been cut short keeps its place.
+/// A search that has been cut short keeps its place, and one that found nothing stands for now.
 fn wait(entry: &mut Entry, why: &impl ToString) {
     match &mut entry.outcome {
         Some(PaymentOutcome::Undecided { reason, .. }) => *reason = why.to_string(),
+        Some(PaymentOutcome::Unpaid { .. } | PaymentOutcome::Taken(_)) => {}
         other => *other = Some(PaymentOutcome::undecided(why.to_string())),
     }
 }

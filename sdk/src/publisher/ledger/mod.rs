@@ -16,6 +16,7 @@ mod report;
 mod rooted;
 mod sendings;
 mod shelf;
+mod wallets;
 
 pub use self::report::{EntryState, LedgerEntry, LedgerReport};
 pub(crate) use self::{

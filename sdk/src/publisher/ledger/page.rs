@@ -30,12 +30,14 @@ use crate::{
 };
 
 const MAX_FILE_BYTES: usize = 2_000_000_000;
+const AGE_PER_DAY_OF_REST: i64 = 8;
 
 pub(super) struct Page {
     pub input: Input,
     /// That of the input before it was read.
     pub stamp: InputStamp,
     pub entries: Vec<Entry>,
+    pub is_edited: bool,
     /// The purchases whose file went away while they waited.
     orphans: Lines,
 }
@@ -65,8 +67,10 @@ struct Stored {
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Tally {
     pub(super) input: InputStamp,
-    /// Whether any of its entries may change while the input does not.
-    pub(super) is_open: bool,
+    /// The day on which its chains were last asked, if they may still answer otherwise.
+    open_on: Option<Day>,
+    /// Whether a row that is in its day's root has been changed or taken out.
+    pub is_edited: bool,
     pub(super) waiting: u64,
     pub(super) unpaid: u64,
     pub unrecordable: u64,
@@ -81,7 +85,16 @@ impl Tally {
 
     /// A copy of a file has a new time of change, so that counts only where a row may have been mended.
     pub(super) fn is_of(&self, stamp: InputStamp) -> bool {
-        self.input == stamp || (self.input.bytes == stamp.bytes && self.listed() == 0)
+        self.input == stamp
+            || (self.input.bytes == stamp.bytes && self.listed() == 0 && !self.is_edited)
+    }
+
+    /// Whether the entries of `day` may have changed while its input has not. A seller may leave a
+    /// payment uncollected for years, so the older that is, the less often it is asked about.
+    pub(super) fn is_due(&self, day: Day) -> bool {
+        let days_since = |then: Day| (Day::today().start() - then.start()) / 86_400;
+        let has_rested = |asked: Day| days_since(asked) >= days_since(day) / AGE_PER_DAY_OF_REST;
+        self.waiting > 0 || self.open_on.is_some_and(has_rested)
     }
 }
 
@@ -118,6 +131,7 @@ impl Page {
             input,
             stamp,
             entries,
+            is_edited: false,
             orphans: saved,
         }
     }
@@ -194,17 +208,13 @@ impl Page {
                 .filter(|listed| listed.state == state)
                 .count() as u64
         };
-        let may_be_paid = |entry: &Entry| {
-            entry.is_pending()
-                && entry
-                    .outcome
-                    .as_ref()
-                    .is_some_and(|outcome| !outcome.is_final())
-        };
+        let now = Timestamp::now().as_second();
+        let may_be_paid = |entry: &Entry| entry.outcome.is_some() && entry.is_open(now);
         let waiting = count(EntryState::Waiting);
         Tally {
             input: self.stamp,
-            is_open: waiting > 0 || self.entries.iter().any(may_be_paid),
+            open_on: self.entries.iter().any(may_be_paid).then(Day::today),
+            is_edited: self.is_edited,
             waiting,
             unpaid: count(EntryState::Unpaid),
             unrecordable: count(EntryState::Unrecordable),

@@ -12,9 +12,10 @@ use observation_roots_core::{
 use super::{
     entry::{Entry, Subject},
     page::Page,
+    report::EntryState,
 };
 use crate::publisher::{
-    input::{Input, Selection},
+    input::{Input, RowKey},
     sign::Recipe,
     store::{Decision, Rules, asset_key},
 };
@@ -35,20 +36,27 @@ pub(super) fn recipe_for(
     let keys = BTreeSet::from_iter(taken.iter().map(|entry| entry.key));
     let mut decision = Decision::new(day);
     decision.rules = Some(Rules::default());
+    let now = Timestamp::now().as_second();
     for entry in own
         .entries
         .iter()
         .filter(|entry| !keys.contains(&entry.key))
     {
         decision.left.insert(entry.key);
-        if entry.fault().is_some() {
+        if !own.input.is_from_recorder(entry.place) {
             decision
-                .bad
+                .left_at
                 .entry(own.input.file_name(entry.place))
                 .or_default()
                 .insert(entry.index);
         }
+        let is_unrecordable = matches!(entry.obstacle(now), Some((EntryState::Unrecordable, _)));
+        if is_unrecordable && !entry.is_superseded {
+            *decision.set_aside.get_or_insert(0) += 1;
+        }
     }
+    let taken_of_own = taken.iter().filter(|entry| entry.filed == day);
+    decision.taken = Some(RowKey::of_all(taken_of_own.map(|entry| entry.key)));
     let mut unchecked = BTreeMap::<&str, usize>::new();
     for entry in &taken {
         if entry.filed != day {
@@ -64,9 +72,11 @@ pub(super) fn recipe_for(
         decision
             .offline
             .extend(entry.is_offline.then_some(entry.key));
-        let Some(payment) = entry.call().map(|call| &call.purchase.payment) else {
-            continue;
-        };
+        let Some(call) = entry.call() else { continue };
+        decision
+            .unended
+            .extend(call.answer.unended.map(|events| (entry.key, events)));
+        let payment = &call.purchase.payment;
         if entry.is_at_its_word {
             *unchecked.entry(&payment.network).or_default() += 1;
             decision
@@ -77,10 +87,7 @@ pub(super) fn recipe_for(
         }
     }
     let others = decision.late.keys().map(|filed| pages[filed].input.clone());
-    let mut input = joined(own.input.clone(), others).select(Selection {
-        keys,
-        renumbers: true,
-    });
+    let mut input = joined(own.input.clone(), others).select(decision.selection(keys));
     input.warnings.extend(unchecked.iter().map(|(network, count)| {
         format!("{day}: no chain was asked about {} on {network:.60}, so the rows are taken at their word", Count(count, "payment"))
     }));

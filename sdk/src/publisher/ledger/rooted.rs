@@ -1,11 +1,17 @@
 //! Finds which rows of a day's input are in that day's own root.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+};
+
+use jiff::Timestamp;
 
 use observation_roots_core::{
     leaf::Leaf,
     primitives::{Result, Summary},
     reconcile::{PaymentOutcome, Settlement},
+    record::claims::PaymentId,
 };
 
 use super::entry::Entry;
@@ -28,33 +34,49 @@ pub(super) fn find_rooted(
         true => BTreeMap::from_iter(history.examine(root, attempt_of)?.into_values().flatten()),
         false => BTreeMap::new(),
     };
-    let mut news = Decision::new(root.day);
-    let mut unmatched = Vec::new();
+    let (mut candidates, mut unmatched) = (Vec::new(), Vec::new());
     for entry in entries
         .iter_mut()
         .filter(|entry| !decision.left.contains(&entry.key))
     {
-        let found = decision.found.get(&entry.key);
-        entry.outcome = found
-            .or(attempts.get(&entry.key))
-            .cloned()
-            .map(PaymentOutcome::Paid);
-        let may_be_in = entry.root.is_none()
-            && (entry.outcome.is_some() || !asks_records || !is_recorded(entry));
-        // Each record accounts for one row.
-        if may_be_in
-            && entry
-                .identity()
-                .is_some_and(|identity| identities.remove(&identity))
-        {
-            entry.root = Some(root.day);
-            let correction = entry.correction().filter(|_| found.is_none());
-            news.found
-                .extend(correction.map(|paid| (entry.key, paid.clone())));
-        } else {
-            entry.outcome = None;
-            unmatched.push(entry);
+        let found = decision.found.get(&entry.key).or(attempts.get(&entry.key));
+        entry.outcome = found.cloned().map(PaymentOutcome::Paid);
+        let may_be_in =
+            entry.root.is_none() && (found.is_some() || !asks_records || !is_recorded(entry));
+        match entry.identity().filter(|_| may_be_in) {
+            Some(identity) => candidates.push((identity, entry)),
+            None => unmatched.push(entry),
         }
+    }
+    let mut claimed = BTreeSet::new();
+    if candidates
+        .iter()
+        .any(|(identity, _)| identities.contains(identity) && !claimed.insert(*identity))
+    {
+        // A row that came later may name the same payment, and must not pass for the one that is in.
+        let calls = BTreeMap::from_iter(
+            history
+                .examine(root, SignedCall::of)?
+                .into_values()
+                .flatten(),
+        );
+        candidates.sort_by_cached_key(|(identity, entry)| {
+            Reverse(calls.get(identity).and_then(|call| call.likeness(entry)))
+        });
+    }
+    let mut news = Decision::new(root.day);
+    for (identity, entry) in candidates {
+        // Each record accounts for one row.
+        if !identities.remove(&identity) {
+            unmatched.push(entry);
+            continue;
+        }
+        entry.root = Some(root.day);
+        let correction = entry
+            .correction()
+            .filter(|_| !decision.found.contains_key(&entry.key));
+        news.found
+            .extend(correction.map(|paid| (entry.key, paid.clone())));
     }
     if missing > 0 {
         unmatched.retain(|entry| entry.root.is_none() && entry.refusal.is_none());
@@ -62,8 +84,47 @@ pub(super) fn find_rooted(
         return Ok(None);
     }
     news.root = Some(root.root);
-    news.left = unmatched.iter().map(|entry| entry.key).collect();
+    for entry in unmatched {
+        entry.outcome = None;
+        news.left.insert(entry.key);
+    }
     Ok((!news.left.is_empty() || !news.found.is_empty()).then_some(news))
+}
+
+/// What tells the row of a record from others that name its payment.
+struct SignedCall {
+    attempt: RowKey,
+    sent_at: Option<i64>,
+    url: String,
+    is_success: bool,
+}
+
+impl SignedCall {
+    fn of(leaf: &Leaf) -> Option<(PaymentId, Self)> {
+        let record = leaf.record()?;
+        let time = record
+            .request
+            .ts
+            .as_ref()
+            .and_then(|time| time.parse().ok());
+        let call = Self {
+            attempt: RowKey::of_attempt(&record.source.row),
+            sent_at: time.map(Timestamp::as_millisecond),
+            url: record.resource_url.clone(),
+            is_success: matches!(record.response.status, Some(200..300)),
+        };
+        Some((record.payment.id(), call))
+    }
+
+    fn likeness(&self, entry: &Entry) -> Option<[bool; 4]> {
+        let call = entry.call()?;
+        Some([
+            self.attempt == entry.key,
+            self.sent_at == Some(call.answer.sent_at),
+            self.url == call.url,
+            self.is_success == call.answer.is_success,
+        ])
+    }
 }
 
 /// A row whose record may be among those that are lost must not get a second one.

@@ -33,16 +33,20 @@ struct Group {
 #[derive(Default)]
 pub(super) struct Sendings {
     recorded: BTreeMap<Hash32, Group>,
-    /// When a connection to each origin broke.
-    cuts: BTreeSet<(i64, String)>,
+    /// When a connection broke, with its origin and its payee.
+    cuts: BTreeSet<(i64, [String; 2])>,
 }
 
 impl Sendings {
     pub fn note(&mut self, entry: &Entry) {
         let Some(call) = entry.call() else { return };
         let origin = || Vec::from_iter(call.url.split('/').take(3)).join("/");
-        self.cuts
-            .extend(call.answer.cut_at.map(|time| (time / TICK_MS, origin())));
+        self.cuts.extend(call.answer.cut_at.map(|time| {
+            (
+                time / TICK_MS,
+                [origin(), call.purchase.payment.pay_to.clone()],
+            )
+        }));
         if entry.root.is_some() {
             join(&mut self.recorded, entry);
         }
@@ -81,12 +85,15 @@ impl Sendings {
 
     fn was_outage(&self, time: i64) -> bool {
         let tick = time / TICK_MS;
-        let around = (tick - TICKS_OF_AN_OUTAGE, String::new())
-            ..(tick + TICKS_OF_AN_OUTAGE + 1, String::new());
-        let mut origins = BTreeSet::new();
-        self.cuts
-            .range(around)
-            .any(|(_, origin)| origins.insert(origin) && origins.len() >= SELLERS_OF_AN_OUTAGE)
+        let around = (tick - TICKS_OF_AN_OUTAGE, Default::default())
+            ..(tick + TICKS_OF_AN_OUTAGE + 1, Default::default());
+        // One seller may have many hosts, and one host may sell for many.
+        let (mut origins, mut payees) = (BTreeSet::new(), BTreeSet::new());
+        self.cuts.range(around).any(|(_, [origin, payee])| {
+            origins.insert(origin);
+            payees.insert(payee);
+            origins.len().min(payees.len()) >= SELLERS_OF_AN_OUTAGE
+        })
     }
 }
 

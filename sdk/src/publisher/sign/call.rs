@@ -1,12 +1,11 @@
 //! What has to be known of a row before it is signed: what to ask its chain, and how the call ended.
 
-use alloy_primitives::U256;
 use observation_roots_core::{
-    ensure, fail,
+    fail,
     primitives::{Day, Error, Result},
     reconcile::{Purchase, Settlement},
     record::url::SplitUrl,
-    x402::{Exchange, Payload},
+    x402::{Entry, Exchange, Payload},
 };
 
 use super::observation::{Observation, settled_off_chain};
@@ -34,6 +33,8 @@ pub(crate) struct Call {
     pub url: String,
     /// Whether the row, or the seller in it, says which transaction paid.
     pub claims_payment: bool,
+    /// Whether only the seller says who paid.
+    pub has_sellers_payer: bool,
     /// Why it can have no record unless its chain shows it after all.
     pub seems_off_chain: Option<Error>,
     pub answer: Answer,
@@ -51,8 +52,8 @@ pub(crate) struct Answer {
     pub cut_at: Option<i64>,
     pub blames_own_network: bool,
     pub is_recorded: bool,
-    /// Whether the recorder has yet to see its end.
-    pub lacks_end: bool,
+    /// How many events it has, if the recorder has yet to see its end.
+    pub unended: Option<usize>,
 }
 
 impl Observation {
@@ -63,35 +64,59 @@ impl Observation {
         };
         let url = SplitUrl::parse(&self.url)?.resource_url;
         let entry = self.x402.as_ref().map(Exchange::entry).transpose()?;
-        let named = self
+        let has_sellers_payer = self
             .x402
             .as_ref()
-            .map(Exchange::named_transaction)
-            .unwrap_or_default();
-        let claimed = self.state(None).and_then(|stated| {
-            let is_number = stated.payment.amount.parse::<U256>().is_ok();
-            ensure!(
-                is_number || entry.is_none(),
-                Input,
-                "its charge is no number"
-            );
-            Ok(stated)
-        });
+            .is_some_and(|exchange| !exchange.names_own_payer());
+        let claimed = self.purchase(day, None, entry.as_ref());
         let claims_payment = claimed
             .as_ref()
-            .is_ok_and(|stated| !stated.payment.transaction.is_empty());
-        // The terms stand, whatever the seller has or has not said of their payment.
-        let stated = match (claimed, &entry) {
-            (Err(_), Some(entry)) => self.state(Some(&Settlement::new(&named, &entry.amount)))?,
-            (claimed, _) => claimed?,
+            .is_ok_and(|claimed| !claimed.payment.transaction.is_empty());
+        let purchase = match (claimed, &entry, &self.x402) {
+            // The terms stand, whatever the seller has or has not said of their payment.
+            (Err(_), Some(entry), Some(exchange)) => {
+                let hint = Settlement::new(exchange.named_transaction(), &entry.amount);
+                self.purchase(day, Some(&hint), Some(entry))
+                    .map_err(|error| match error {
+                        // What a seller has left out or spoilt must not stop a day.
+                        Error::Input(why) | Error::Invalid(why)
+                            if has_sellers_payer && why.contains("payer") =>
+                        {
+                            Error::NoTransaction {
+                                cause: "its seller does not say who paid, so give `payer`"
+                                    .to_owned(),
+                            }
+                        }
+                        error => error,
+                    })?
+            }
+            (claimed, ..) => claimed?,
         };
+        let is_batched = entry.is_some_and(|entry| entry.is_batched()) || seems_batched(&purchase);
+        Ok(Call {
+            seems_off_chain: is_batched.then(settled_off_chain),
+            answer: self.answer(),
+            purchase,
+            url,
+            claims_payment,
+            has_sellers_payer,
+        })
+    }
+
+    /// What to ask the chain, with `hint` in place of what the row says of the transaction.
+    fn purchase(
+        &mut self,
+        day: Day,
+        hint: Option<&Settlement>,
+        entry: Option<&Entry>,
+    ) -> Result<Purchase> {
         let purchase = Purchase {
             time: self.time.as_second(),
             day,
-            payment: stated.payment,
+            payment: self.state(hint)?.payment,
             ceiling: entry
                 .filter(|entry| entry.scheme == "upto")
-                .map(|entry| entry.amount),
+                .map(|entry| entry.amount.clone()),
             payload: self
                 .x402
                 .as_ref()
@@ -100,13 +125,7 @@ impl Observation {
             searched_to: None,
         };
         purchase.check_terms()?;
-        Ok(Call {
-            seems_off_chain: seems_batched(&purchase).then(settled_off_chain),
-            answer: self.answer(),
-            purchase,
-            url,
-            claims_payment,
-        })
+        Ok(purchase)
     }
 
     fn answer(&mut self) -> Answer {
@@ -125,7 +144,7 @@ impl Observation {
                 .map(|waited| sent_at.saturating_add_unsigned(waited)),
             blames_own_network: cause.is_some_and(|cause| OWN_NETWORK_ERRORS.contains(&cause)),
             is_recorded: recorded.is_some(),
-            lacks_end: recorded.is_some_and(|recorded| recorded.lacks_end),
+            unended: recorded.and_then(|recorded| recorded.unended),
         }
     }
 }

@@ -30,6 +30,8 @@ use crate::publisher::{
 
 /// In `scope.doesNotProve`, this says that the observer could not ask the payment's chain.
 const UNCHECKED: &str = "payment-checked-before-signing";
+/// There this says that the payment could be that of an equal call of the same minutes.
+const INFERRED: &str = "payment-was-for-this-call";
 
 #[derive(Deserialize)]
 #[serde(
@@ -59,7 +61,8 @@ pub(crate) struct Observation {
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Recorded {
     lacks_request_body: bool,
-    pub lacks_end: bool,
+    /// How many events it has, if its end is not among them.
+    pub unended: Option<usize>,
     was_cut: bool,
     /// The code of the error that ended the call.
     pub cause: Option<String>,
@@ -112,7 +115,9 @@ impl Observation {
     pub(super) fn state(&mut self, found: Option<&Settlement>) -> Result<Stated> {
         match (&self.payment, &mut self.x402) {
             (Some(paid), None) => paid.clone().state(found),
-            (None, Some(exchange)) if exchange.entry()?.is_batched() => Err(settled_off_chain()),
+            (None, Some(exchange)) if found.is_none() && exchange.entry()?.is_batched() => {
+                Err(settled_off_chain())
+            }
             (None, Some(exchange)) => Stated::of_exchange(exchange, found),
             (None, None) => fail!(
                 Input,
@@ -157,7 +162,8 @@ impl Observation {
             query,
         } = SplitUrl::parse(&self.url)?;
         let mut notes = Vec::new();
-        let mut stated = self.state(key.and_then(|key| decision.found.get(&key)))?;
+        let found = key.and_then(|key| decision.found.get(&key));
+        let mut stated = self.state(found)?;
         let source = match decision.assets.get(&asset_key(&stated.payment)) {
             Some(facts) => AssetSource::Chain(facts.as_ref()),
             None if self.recorded.is_some() => AssetSource::Recording,
@@ -173,7 +179,12 @@ impl Observation {
         if rules >= Rules::Third {
             self.weigh_ending(key.is_some_and(|key| decision.offline.contains(&key)));
         }
-        let scope = scope(remark, decision.at_their_word.contains(&payment.network));
+        let is_inferred = found.is_some_and(|found| found.is_inferred);
+        let scope = scope(
+            remark,
+            decision.at_their_word.contains(&payment.network),
+            is_inferred,
+        );
         let has_parameters = !query.is_empty() || self.request_body.is_some();
         // Purchases in one EVM transaction should not share a salt. Rows with a `payment` have always
         // had that of their transaction, and their days must still be rebuilt.
@@ -301,7 +312,7 @@ fn absent<const N: usize>(fields: [(&str, bool); N]) -> Vec<String> {
         .collect()
 }
 
-fn scope(remark: Option<String>, is_unchecked: bool) -> Scope {
+fn scope(remark: Option<String>, is_unchecked: bool, is_inferred: bool) -> Scope {
     let list = |items: [&str; 4]| items.map(str::to_owned).to_vec();
     let text = "The observer states that it paid, and which answer came back. Whether that answer \
                 was right is not examined.";
@@ -326,6 +337,11 @@ fn scope(remark: Option<String>, is_unchecked: bool) -> Scope {
         scope.does_not_prove.push(UNCHECKED.to_owned());
         scope.text +=
             " The observer cannot read this chain, and has taken the payment at its word.";
+    }
+    if is_inferred {
+        scope.does_not_prove.push(INFERRED.to_owned());
+        scope.text +=
+            " The observer has tied the payment to this call by its terms and its time alone.";
     }
     scope
 }

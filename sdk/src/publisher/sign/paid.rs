@@ -167,7 +167,7 @@ impl Stated {
             (None, AssetSource::Row) => match (self.decimals, self.symbol.as_deref()) {
                 (None, _) => fail!(
                     Input,
-                    "{}: this asset is not known, so give its `decimals`",
+                    "{}: this asset is not known, so give its `decimals`, or check its `network`",
                     self.group
                 ),
                 (_, None) => fail!(

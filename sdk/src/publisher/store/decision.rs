@@ -9,7 +9,7 @@ use observation_roots_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::publisher::input::RowKey;
+use crate::publisher::input::{RowKey, Selection};
 
 /// How a row becomes a record. A day is rebuilt by the rules that it was signed under, so any change
 /// to what a row gives is a new variant.
@@ -47,14 +47,20 @@ pub(crate) struct Decision {
     pub rules: Option<Rules>,
     /// The rows of the day's own input that are not in the root.
     pub left: BTreeSet<RowKey>,
-    /// Where the bad ones among those stood, by the name of their file. Mending changes a row's key.
-    pub bad: BTreeMap<String, BTreeSet<usize>>,
+    /// Where those stood, by the name of their file. Mending changes a row's key.
+    pub left_at: BTreeMap<String, BTreeSet<usize>>,
+    /// How many of them were unrecordable.
+    pub set_aside: Option<u32>,
+    /// A hash of the keys of the day's other rows, which shows whether one has been changed.
+    pub taken: Option<RowKey>,
     /// The rows that the root has from the input of other days.
     pub late: BTreeMap<Day, BTreeSet<RowKey>>,
     /// The payments that a chain has shown to be other than their rows say.
     pub found: BTreeMap<RowKey, Settlement>,
     /// The calls that the buyer's own network broke off.
     pub offline: BTreeSet<RowKey>,
+    /// The recorded attempts that had no end, each with how many events it had.
+    pub unended: BTreeMap<RowKey, usize>,
     /// What each asset that we do not know has said of itself.
     pub assets: BTreeMap<String, Option<AssetFacts>>,
     /// The networks whose records say that no chain was asked.
@@ -71,7 +77,10 @@ impl Decision {
             root: None,
             rules: None,
             left: BTreeSet::new(),
-            bad: BTreeMap::new(),
+            left_at: BTreeMap::new(),
+            set_aside: None,
+            taken: None,
+            unended: BTreeMap::new(),
             late: BTreeMap::new(),
             found: BTreeMap::new(),
             offline: BTreeSet::new(),
@@ -84,7 +93,10 @@ impl Decision {
     pub(super) fn add(&mut self, more: Self) {
         self.rules = self.rules.or(more.rules);
         self.left.extend(more.left);
-        self.bad.extend(more.bad);
+        self.left_at.extend(more.left_at);
+        self.set_aside = self.set_aside.or(more.set_aside);
+        self.taken = self.taken.or(more.taken);
+        self.unended.extend(more.unended);
         self.late.extend(more.late);
         self.found.extend(more.found);
         self.offline.extend(more.offline);
@@ -98,7 +110,16 @@ impl Decision {
     }
 
     pub fn bad_rows(&self) -> u32 {
-        self.bad.values().map(BTreeSet::len).sum::<usize>() as u32
+        self.set_aside.unwrap_or(0)
+    }
+
+    /// How the rows with these `keys` are read for its root.
+    pub fn selection(&self, keys: BTreeSet<RowKey>) -> Selection {
+        Selection {
+            keys,
+            renumbers: self.rules.is_some(),
+            unended: self.unended.clone(),
+        }
     }
 }
 
