@@ -211,10 +211,7 @@ impl<'a> Night<'a> {
                 format_args!("{day} is anchored with {records}, in {memo}"),
             ));
             let decision = self.ledger.shelf.decisions.of(summary);
-            let late = decision.map_or(0, |it| {
-                it.late.range(..day).map(|(_, keys)| keys.len()).sum()
-            });
-            if late > 0 {
+            if let Some(late) = decision.and_then(|decision| decision.late_records) {
                 let message = format!(
                     "{day} has taken {} of earlier days",
                     Count(late, "late row")

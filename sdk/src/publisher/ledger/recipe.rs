@@ -59,6 +59,9 @@ pub(super) fn recipe_for(
     decision.taken = Some(RowKey::of_all(taken_of_own.map(|entry| entry.key)));
     let mut unchecked = BTreeMap::<&str, usize>::new();
     for entry in &taken {
+        if entry.day() < day {
+            *decision.late_records.get_or_insert(0) += 1;
+        }
         if entry.filed != day {
             decision
                 .late

@@ -55,6 +55,8 @@ pub(crate) struct Decision {
     pub taken: Option<RowKey>,
     /// The rows that the root has from the input of other days.
     pub late: BTreeMap<Day, BTreeSet<RowKey>>,
+    /// How many of its records are of purchases on earlier days.
+    pub late_records: Option<u32>,
     /// The payments that a chain has shown to be other than their rows say.
     pub found: BTreeMap<RowKey, Settlement>,
     /// The calls that the buyer's own network broke off.
@@ -82,6 +84,7 @@ impl Decision {
             taken: None,
             unended: BTreeMap::new(),
             late: BTreeMap::new(),
+            late_records: None,
             found: BTreeMap::new(),
             offline: BTreeSet::new(),
             assets: BTreeMap::new(),
@@ -98,6 +101,7 @@ impl Decision {
         self.taken = self.taken.or(more.taken);
         self.unended.extend(more.unended);
         self.late.extend(more.late);
+        self.late_records = self.late_records.or(more.late_records);
         self.found.extend(more.found);
         self.offline.extend(more.offline);
         self.assets.extend(more.assets);
