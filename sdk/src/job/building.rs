@@ -37,7 +37,8 @@ impl Night<'_> {
             return Ok(false);
         }
         // When every row is bad, the fault is more likely in the file or in the config.
-        if !bad.is_empty() && !(self.job.sets_aside && others > 0) {
+        let goes_on_without = self.job.sets_aside && others > 0;
+        if !(bad.is_empty() || goes_on_without) {
             let count = bad.len();
             let error = refusal(bad, count);
             self.advise_on(&error, day);
