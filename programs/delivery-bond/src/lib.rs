@@ -1,19 +1,19 @@
 //! An example caller. A seller locks tokens, and a record that it was paid and did not deliver
-//! refunds that record's payer from them. A plain bond pays at once. A guarded one waits, and
-//! honours retractions.
+//! refunds that record's payer from them. A claim is filed first, in the seller's sight, and is paid
+//! only if its record still stands when the wait is over.
 
 use anchor_lang::prelude::*;
 use observation_roots::ObservationFields;
 
-mod claim;
-mod guarded;
+mod file_claim;
 mod open;
+mod pay_claim;
 mod refund;
 mod state;
 mod vault;
 mod withdraw;
 
-pub use {claim::*, guarded::*, open::*, state::*, withdraw::*};
+pub use {file_claim::*, open::*, pay_claim::*, state::*, withdraw::*};
 
 declare_id!("De1iveryBond1111111111111111111111111111111");
 
@@ -22,26 +22,6 @@ pub mod delivery_bond {
     use super::*;
 
     /// Locks `amount` under terms that cannot be changed. `id` tells a seller's bonds apart.
-    pub fn open(ctx: Context<Open>, id: u64, terms: Terms, amount: u64) -> Result<()> {
-        ctx.accounts.handle(id, terms, amount, ctx.bumps.bond)
-    }
-
-    /// Refunds the payer of a NOT_DELIVERED record, up to what it paid. Anyone can send it.
-    pub fn claim(
-        ctx: Context<Claim>,
-        day: u32,
-        fields: ObservationFields,
-        proof: Vec<[u8; 32]>,
-    ) -> Result<()> {
-        ctx.accounts.handle(day, fields, proof)
-    }
-
-    /// Returns what is left to the seller, once claims have closed.
-    pub fn withdraw(ctx: Context<Withdraw>) -> Result<()> {
-        ctx.accounts.handle()
-    }
-
-    /// Locks `amount` as `open` does, in a bond whose claims are filed first and paid after a wait.
     pub fn open_guarded(
         ctx: Context<OpenGuarded>,
         id: u64,
@@ -53,7 +33,7 @@ pub mod delivery_bond {
             .handle(id, terms, guard, amount, ctx.bumps.bond)
     }
 
-    /// Shows a guarded bond a NOT_DELIVERED record, which starts the wait. Anyone can send it.
+    /// Shows a bond a NOT_DELIVERED record, which starts the wait. Anyone can send it.
     /// `signature` is the record's, and is needed if the bond pins an observer.
     pub fn file_claim(
         ctx: Context<FileClaim>,
@@ -70,7 +50,7 @@ pub mod delivery_bond {
         ctx.accounts.handle()
     }
 
-    /// Returns what is left of a guarded bond to the seller, once no claim can be paid.
+    /// Returns what is left of a bond to the seller, once no claim can be paid.
     pub fn withdraw_guarded(ctx: Context<WithdrawGuarded>) -> Result<()> {
         ctx.accounts.handle()
     }

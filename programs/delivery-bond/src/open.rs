@@ -1,19 +1,19 @@
 use anchor_lang::prelude::*;
 use anchor_spl::token::{Mint, Token, TokenAccount, Transfer};
 
-use crate::{vault, Bond, Terms, BOND_SEED, VAULT_SEED};
+use crate::{vault, Bond, Guard, GuardedBond, Terms, BOND_SEED, VAULT_SEED};
 
 #[derive(Accounts)]
 #[instruction(id: u64)]
-pub struct Open<'info> {
+pub struct OpenGuarded<'info> {
     #[account(
         init,
         payer = seller,
-        space = Bond::DISCRIMINATOR.len() + Bond::INIT_SPACE,
+        space = GuardedBond::DISCRIMINATOR.len() + GuardedBond::INIT_SPACE,
         seeds = [BOND_SEED, seller.key().as_ref(), &id.to_le_bytes()],
         bump,
     )]
-    pub bond: Box<Account<'info, Bond>>,
+    pub bond: Box<Account<'info, GuardedBond>>,
     #[account(
         init,
         payer = seller,
@@ -33,21 +33,29 @@ pub struct Open<'info> {
     pub system_program: Program<'info, System>,
 }
 
-impl Open<'_> {
-    pub(crate) fn handle(&mut self, id: u64, terms: Terms, amount: u64, bump: u8) -> Result<()> {
+impl OpenGuarded<'_> {
+    pub(crate) fn handle(
+        &mut self,
+        id: u64,
+        terms: Terms,
+        guard: Guard,
+        amount: u64,
+        bump: u8,
+    ) -> Result<()> {
         let deposit = Transfer {
             from: self.seller_tokens.to_account_info(),
             to: self.vault.to_account_info(),
             authority: self.seller.to_account_info(),
         };
         vault::lock(&terms, deposit, amount)?;
-        self.bond.set_inner(Bond {
+        let bond = Bond {
             seller: self.seller.key(),
             mint: self.mint.key(),
             id,
             bump,
             terms,
-        });
+        };
+        self.bond.set_inner(GuardedBond { bond, guard });
         Ok(())
     }
 }

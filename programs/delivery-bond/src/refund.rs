@@ -1,4 +1,4 @@
-//! The rules that both kinds of bond share: which records are refunded, and by how much.
+//! Which records are refunded, and by how much.
 
 use anchor_lang::prelude::*;
 use anchor_spl::token::{self, TokenAccount, Transfer};

@@ -1,4 +1,4 @@
-//! How the seller's tokens get into a bond of either kind, and out again.
+//! How the seller's tokens get into a bond, and out again.
 
 use anchor_lang::prelude::*;
 use anchor_spl::token::{self, CloseAccount, TokenAccount, Transfer};

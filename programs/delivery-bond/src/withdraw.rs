@@ -1,26 +1,29 @@
 use anchor_lang::prelude::*;
 use anchor_spl::token::{Token, TokenAccount};
 
-use crate::{vault, Bond, BondError, VAULT_SEED};
+use crate::{vault, BondError, GuardedBond, VAULT_SEED};
 
 #[derive(Accounts)]
-pub struct Withdraw<'info> {
-    #[account(mut, has_one = seller, close = seller)]
-    pub bond: Account<'info, Bond>,
+pub struct WithdrawGuarded<'info> {
+    #[account(mut, constraint = bond.bond.seller == seller.key() @ ErrorCode::ConstraintHasOne, close = seller)]
+    pub bond: Account<'info, GuardedBond>,
     #[account(mut, seeds = [VAULT_SEED, bond.key().as_ref()], bump)]
     pub vault: Account<'info, TokenAccount>,
-    #[account(mut, token::mint = bond.mint, token::authority = seller)]
+    #[account(mut, token::mint = bond.bond.mint, token::authority = seller)]
     pub seller_tokens: Account<'info, TokenAccount>,
     #[account(mut)]
     pub seller: Signer<'info>,
     pub token_program: Program<'info, Token>,
 }
 
-impl Withdraw<'_> {
+impl WithdrawGuarded<'_> {
     pub(crate) fn handle(&self) -> Result<()> {
-        require!(!self.bond.terms.claims_are_open()?, BondError::ClaimsOpen);
+        require!(
+            Clock::get()?.unix_timestamp >= self.bond.ends_at(),
+            BondError::ClaimsOpen
+        );
         vault::release(
-            &self.bond,
+            &self.bond.bond,
             self.bond.to_account_info(),
             &self.vault,
             self.seller_tokens.to_account_info(),

@@ -1,6 +1,6 @@
 //! `delivery-bond`, on the real SPL Token program.
 
-mod guarded;
+mod claims;
 mod rules;
 mod walk;
 
@@ -22,7 +22,7 @@ const BUYERS: [Pubkey; 2] = [
     Pubkey::new_from_array([12; 32]),
     Pubkey::new_from_array([13; 32]),
 ];
-const NETWORK: &str = "solana:made-up";
+const NETWORK: &str = "demo:made-up";
 const SUPPLY: u64 = 1_000_000;
 /// The first second at which a term that ends on `DAY` takes no claim.
 const CLOSING: i64 = MIDNIGHT + 7 * 86_400;
@@ -129,59 +129,6 @@ impl Bond {
     fn vault(self) -> Pubkey {
         derive(&[b"vault", self.address().as_ref()])
     }
-
-    fn open(self, amount: u64) -> Instruction {
-        let accounts = vec![
-            writable(self.address()),
-            writable(self.vault()),
-            readonly(MINT),
-            writable(tokens_of(SELLER)),
-            payer(SELLER),
-            readonly(TOKEN),
-            readonly(system_program::ID),
-        ];
-        call(
-            "e4dc9b47c7bd3c2d",
-            (self.id, self.log, NETWORK, self.term, amount),
-            accounts,
-        )
-    }
-
-    /// Sent by a stranger, for the refund to go to `to`.
-    fn claim(
-        self,
-        day: u32,
-        fields: &ObservationFields,
-        proof: &[[u8; 32]],
-        to: Pubkey,
-    ) -> Instruction {
-        let accounts = vec![
-            readonly(self.address()),
-            writable(self.vault()),
-            writable(refund(tokens_of(to), fields)),
-            writable(tokens_of(to)),
-            readonly(self.log.map_or(day_root(day), |log| log_day(log, day))),
-            readonly(PROGRAM_ID),
-            payer(STRANGER),
-            readonly(TOKEN),
-            readonly(system_program::ID),
-        ];
-        call("3ec6d6c1d59f6cd2", (day, fields, proof), accounts)
-    }
-
-    fn withdraw(self) -> Instruction {
-        call(
-            "b712469c946da122",
-            (),
-            vec![
-                writable(self.address()),
-                writable(self.vault()),
-                writable(tokens_of(SELLER)),
-                payer(SELLER),
-                readonly(TOKEN),
-            ],
-        )
-    }
 }
 
 /// A bond that waits, and may pin an observer.
@@ -211,11 +158,16 @@ impl Guarded {
     fn open(self, amount: u64) -> Instruction {
         let Bond { id, log, term } = self.bond;
         let arguments = (id, log, NETWORK, term, self.wait, self.observer, amount);
-        call(
-            "077b3adf1d2e73ad",
-            arguments,
-            self.bond.open(amount).accounts,
-        )
+        let accounts = vec![
+            writable(self.bond.address()),
+            writable(self.bond.vault()),
+            readonly(MINT),
+            writable(tokens_of(SELLER)),
+            payer(SELLER),
+            readonly(TOKEN),
+            readonly(system_program::ID),
+        ];
+        call("077b3adf1d2e73ad", arguments, accounts)
     }
 
     fn file(
@@ -230,7 +182,7 @@ impl Guarded {
             readonly(self.bond.address()),
             writable(self.claim_address(fields.digest())),
             readonly(buyer),
-            readonly(log.map_or(day_root(DAY), |log| log_day(log, DAY))),
+            readonly(day_account(log, DAY)),
             readonly(retraction(log, fields.digest())),
             readonly(PROGRAM_ID),
             payer(STRANGER),
@@ -259,8 +211,30 @@ impl Guarded {
     }
 
     fn withdraw(self) -> Instruction {
-        call("e10a6b9a09f53ff5", (), self.bond.withdraw().accounts)
+        let accounts = vec![
+            writable(self.bond.address()),
+            writable(self.bond.vault()),
+            writable(tokens_of(SELLER)),
+            payer(SELLER),
+            readonly(TOKEN),
+        ];
+        call("e10a6b9a09f53ff5", (), accounts)
     }
+}
+
+/// The seller, the token and the buyer of a record that [`market_and_claim`] takes.
+pub const PARTIES: [Pubkey; 3] = [SELLER, MINT, BUYERS[0]];
+
+/// A market with an open bond, and the instruction that shows that bond a record.
+pub fn market_and_claim(fields: &ObservationFields, proof: &[[u8; 32]]) -> (Bench, Instruction) {
+    let bond = Guarded {
+        bond: Bond::USUAL,
+        wait: 0,
+        observer: None,
+    };
+    let mut bench = Bench::market();
+    bench.pass(bond.open(100));
+    (bench, bond.file(fields, proof, BUYERS[0], None))
 }
 
 fn refund(payer_tokens: Pubkey, fields: &ObservationFields) -> Pubkey {

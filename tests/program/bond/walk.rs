@@ -8,7 +8,7 @@ use observation_roots_sdk::Tree;
 
 use super::*;
 
-const PURCHASES: u64 = 16;
+const PURCHASES: u64 = 6;
 
 struct Purchase {
     fields: ObservationFields,
@@ -20,7 +20,7 @@ struct Purchase {
 
 impl Purchase {
     fn random(sequence: u64, rng: &mut Rng) -> Self {
-        let payment = rng.u64(..24);
+        let payment = rng.u64(..10);
         let buyer = BUYERS[payment as usize % 2];
         let amount = 10 + 3 * payment;
         let mut fields = failure(sequence, buyer, amount);
@@ -43,8 +43,8 @@ impl Purchase {
     }
 }
 
-/// Bonds 0 and 1 are plain, and 2 and 3 guarded. The odd ones trust the log.
-const BONDS: u64 = 4;
+/// The odd ones trust the log.
+const BONDS: u64 = 3;
 const WAIT: u32 = 2 * 86_400;
 
 #[derive(Default)]
@@ -59,7 +59,7 @@ struct Model {
     /// When each filed claim is due, by its address.
     filed: BTreeMap<Pubkey, i64>,
     withdrawals: usize,
-    guarded_refunds: usize,
+
     /// How many claims were due but for a retraction.
     stopped: usize,
 }
@@ -98,12 +98,12 @@ struct Walk {
     now: i64,
 }
 
-fn guarded(bond: Bond) -> Option<Guarded> {
-    (bond.id >= 2).then_some(Guarded {
+fn guarded(bond: Bond) -> Guarded {
+    Guarded {
         bond,
         wait: WAIT,
         observer: None,
-    })
+    }
 }
 
 fn closing(bond: Bond) -> i64 {
@@ -120,18 +120,7 @@ impl Walk {
             term: [DAY, last_day.unwrap_or(DAY)],
         };
         let is_open = last_day.is_some();
-        // Each kind of bond has its favourites, or the plain ones would leave little to wait for.
-        let favourites = if guarded(bond).is_some() {
-            0..5
-        } else {
-            5..self.purchases.len()
-        };
-        let among = if self.rng.u8(..16) == 0 {
-            0..self.purchases.len()
-        } else {
-            favourites
-        };
-        let index = self.rng.usize(among);
+        let index = self.rng.usize(..self.purchases.len());
         let buyer = self.purchases[index].buyer;
         let to = self
             .rng
@@ -139,13 +128,12 @@ impl Walk {
                 buyer, buyer, buyer, buyer, BUYERS[0], BUYERS[1], STRANGER, SELLER,
             ])
             .unwrap();
-        match (self.rng.u8(..20), guarded(bond)) {
-            (0..2, _) => self.open(bond, is_open),
-            (2..4, _) => self.withdraw(bond, is_open),
-            (4, _) if self.now > MIDNIGHT + 86_400 => self.retract(bond.log, index),
-            (_, None) => self.claim(bond, is_open, index, to),
-            (4..11, Some(bond)) => self.file(bond, is_open, index, to),
-            (_, Some(bond)) => self.collect(bond, is_open, index, to),
+        match self.rng.u8(..20) {
+            0..2 => self.open(bond, is_open),
+            2..4 => self.withdraw(bond, is_open),
+            4 if self.now > MIDNIGHT + 86_400 => self.retract(bond.log, index),
+            4..11 => self.file(guarded(bond), is_open, index, to),
+            _ => self.collect(guarded(bond), is_open, index, to),
         }
     }
 
@@ -161,24 +149,18 @@ impl Walk {
             self.model.last_days.insert(bond.id, bond.term[1]);
             self.model.pay(tokens_of(SELLER), bond.vault(), amount);
         }
-        (
-            guarded(bond).map_or(bond.open(amount), |bond| bond.open(amount)),
-            is_due,
-        )
+        (guarded(bond).open(amount), is_due)
     }
 
     fn withdraw(&mut self, bond: Bond, is_open: bool) -> Step {
         let model = &mut self.model;
-        let is_due = is_open && self.now >= guarded(bond).map_or(closing(bond), Guarded::ends_at);
+        let is_due = is_open && self.now >= guarded(bond).ends_at();
         if is_due {
             model.last_days.remove(&bond.id);
             model.pay(bond.vault(), tokens_of(SELLER), model.held(bond.vault()));
             model.withdrawals += 1;
         }
-        (
-            guarded(bond).map_or(bond.withdraw(), Guarded::withdraw),
-            is_due,
-        )
+        (guarded(bond).withdraw(), is_due)
     }
 
     fn retract(&mut self, log: Option<Pubkey>, index: usize) -> Step {
@@ -186,27 +168,6 @@ impl Walk {
         (
             retract(log, record, &proof(&self.tree, index)),
             self.model.retracted.insert((log, index)),
-        )
-    }
-
-    fn claim(&mut self, bond: Bond, is_open: bool, index: usize, to: Pubkey) -> Step {
-        let purchase = &self.purchases[index];
-        let is_due = is_open
-            && self.now < closing(bond)
-            && purchase.is_refundable()
-            && to == purchase.buyer
-            && self.model.owed(purchase, bond) > 0;
-        if is_due {
-            self.model.refund(purchase, bond);
-        }
-        (
-            bond.claim(
-                DAY,
-                &self.in_any_encoding(index),
-                &proof(&self.tree, index),
-                to,
-            ),
-            is_due,
         )
     }
 
@@ -247,7 +208,6 @@ impl Walk {
         model.stopped += usize::from(is_ripe && !is_due);
         if is_due {
             model.refund(purchase, bond.bond);
-            model.guarded_refunds += 1;
         }
         (bond.pay(&purchase.fields, to), is_due)
     }
@@ -301,13 +261,12 @@ fn each_claim_is_paid_once_and_only_to_its_payer() {
     let reached = [
         total(|model| model.refunded.len()),
         total(|model| model.withdrawals),
-        total(|model| model.guarded_refunds),
         total(|model| model.stopped),
     ];
     assert!(
         reached
             .iter()
-            .zip([60, 20, 20, 5])
+            .zip([20, 20, 5])
             .all(|(count, least)| *count >= least),
         "{reached:?}"
     );

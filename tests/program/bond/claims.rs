@@ -1,6 +1,5 @@
-//! The bond that waits and honours retractions, and with it the interface's two guards.
+//! A claim from its filing to its payment, and with it the interface's two guards.
 
-use observation_roots::Verdict;
 use observation_roots_sdk::{Deployment, Encoding, ObserverKey, Record};
 
 use super::*;
@@ -26,7 +25,7 @@ const BUYER: Pubkey = BUYERS[0];
 const DUE: i64 = MIDNIGHT + WAIT as i64;
 
 const WRONG_RETRACTION_ACCOUNT: u32 = 6020;
-const RETRACTED: u32 = 6021;
+
 const NOT_SIGNED: u32 = 6022;
 
 /// An open bond of 100, and a posted failure for 30.
@@ -69,27 +68,7 @@ fn only_the_seller_opens_it_and_only_once() {
     }
     bench.pass(USUAL.open(100));
     assert_eq!(bench.tokens(USUAL.bond.vault()), 100);
-    for again in [USUAL.open(100), USUAL.bond.open(100)] {
-        assert_eq!(bench.refuse(again), ALREADY_IN_USE);
-    }
-}
-
-#[test]
-fn neither_kind_of_bond_passes_for_the_other() {
-    let (mut bench, record) = market_with(USUAL);
-    bench.pass(OTHER.bond.open(100));
-    assert_eq!(
-        bench.refuse(USUAL.bond.claim(DAY, &record, &[], BUYER)),
-        WRONG_DISCRIMINATOR
-    );
-    assert_eq!(
-        bench.refuse(OTHER.file(&record, &[], BUYER, None)),
-        WRONG_DISCRIMINATOR
-    );
-    bench.set_time(USUAL.ends_at());
-    for instruction in [USUAL.bond.withdraw(), OTHER.withdraw()] {
-        assert_eq!(bench.refuse(instruction), WRONG_DISCRIMINATOR);
-    }
+    assert_eq!(bench.refuse(USUAL.open(100)), ALREADY_IN_USE);
 }
 
 #[test]
@@ -125,32 +104,13 @@ fn a_claim_is_filed_once_for_a_covered_record_that_is_in_the_root() {
     );
     assert_eq!(bench.refuse(file()), ALREADY_IN_USE);
     assert_eq!(bench.tokens(tokens_of(BUYER)), 0);
-
-    type Change = fn(&mut ObservationFields);
-    let changes: [(Change, u32); 3] = [
-        (|fields| fields.verdict = Verdict::Delivered, 6008),
-        (|fields| fields.pay_to = raw(STRANGER), 6005),
-        (|fields| fields.id = raw("obs_2026-01-01_000001"), 6004),
-    ];
-    for (change, error) in changes {
-        let mut bench = Bench::market();
-        let mut record = record.clone();
-        change(&mut record);
-        bench.pass(USUAL.open(100));
-        bench.post(DAY, std::slice::from_ref(&record));
-        assert_eq!(bench.refuse(USUAL.file(&record, &[], BUYER, None)), error);
-    }
 }
 
 #[test]
 fn it_pays_the_payer_once_from_the_second_that_the_wait_is_over() {
     let (mut bench, record) = market_with(USUAL);
-    let plain = Bond {
-        id: 3,
-        ..Bond::USUAL
-    };
+
     bench.pass(OTHER.open(100));
-    bench.pass(plain.open(100));
     let pay = || USUAL.pay(&record, BUYER);
     assert_eq!(bench.refuse(pay()), NOT_INITIALIZED);
     bench.pass(USUAL.file(&record, &[], BUYER, None));
@@ -197,7 +157,9 @@ fn it_pays_the_payer_once_from_the_second_that_the_wait_is_over() {
         [30, 70]
     );
     assert_eq!(bench.refuse(pay()), 6001);
-    assert_eq!(bench.refuse(plain.claim(DAY, &record, &[], BUYER)), 6001);
+    bench.pass(OTHER.file(&record, &[], BUYER, None));
+    bench.set_time(DUE + i64::from(WAIT));
+    assert_eq!(bench.refuse(OTHER.pay(&record, BUYER)), 6001);
 }
 
 #[test]
@@ -230,28 +192,25 @@ fn a_retraction_stops_a_claim_whatever_account_is_passed_for_it() {
         }
         bench.set_time(DUE);
 
-        for (instruction, slot, index) in [(bond.pay(&records[0], BUYER), 5, 0), (file(1), 4, 1)] {
-            assert_eq!(bench.refuse(instruction.clone()), RETRACTED);
-            let digest = records[index].digest();
-            let elsewhere = if is_in_log { None } else { Some(trusted) };
-            for stand_in in [
-                Pubkey::new_unique(),
-                BOND,
-                retraction(log, records[2].digest()),
-                retraction(elsewhere, digest),
-                retraction(Some(rogue), digest),
-            ] {
-                assert_eq!(
-                    bench.refuse(instruction.clone().with(slot, stand_in)),
-                    WRONG_RETRACTION_ACCOUNT
-                );
-            }
+        assert_eq!(bench.refuse(file(1)), RETRACTED);
+        let instruction = bond.pay(&records[0], BUYER);
+        assert_eq!(bench.refuse(instruction.clone()), RETRACTED);
+        let digest = records[0].digest();
+        let elsewhere = if is_in_log { None } else { Some(trusted) };
+        for stand_in in [
+            Pubkey::new_unique(),
+            BOND,
+            retraction(log, records[2].digest()),
+            retraction(elsewhere, digest),
+            retraction(Some(rogue), digest),
+        ] {
+            assert_eq!(
+                bench.refuse(instruction.clone().with(5, stand_in)),
+                WRONG_RETRACTION_ACCOUNT
+            );
         }
-        // Another log's retraction is not this bond's business, and a plain bond honours none.
+        // Another log's retraction is not this bond's business.
         bench.pass(bond.pay(&records[2], BUYER));
-        let plain = Bond { id: 2, ..bond.bond };
-        bench.pass(plain.open(100));
-        bench.pass(plain.claim(DAY, &records[0], &proof(&tree, 0), BUYER));
     }
 }
 

@@ -17,7 +17,8 @@ pub struct PayClaim<'info> {
     pub claim: Box<Account<'info, FiledClaim>>,
     #[account(mut, seeds = [VAULT_SEED, bond.key().as_ref()], bump)]
     pub vault: Box<Account<'info, TokenAccount>>,
-    /// The one that `claim` keeps too, so that no payment is refunded by both kinds of bond.
+    /// One for all of a seller's bonds. Its seeds name the payer's account, so that a bond on a
+    /// false log can add to it only by really paying that payer in that token.
     #[account(
         init_if_needed,
         payer = claimant,
@@ -26,6 +27,7 @@ pub struct PayClaim<'info> {
         bump,
     )]
     pub refund: Box<Account<'info, Refund>>,
+    /// The associated one, so that a stranger's claim cannot hide a refund from its owner.
     #[account(
         mut,
         address = get_associated_token_address(&claim.payer, &bond.bond.mint) @ BondError::NotThePayer,
