@@ -90,6 +90,47 @@ export type ObservationRoots = {
       ]
     },
     {
+      "name": "applyRetraction",
+      "docs": [
+        "Has a day refuse a record that was retracted from its history. Anyone can send it."
+      ],
+      "discriminator": [
+        150,
+        27,
+        126,
+        100,
+        70,
+        3,
+        113,
+        188
+      ],
+      "accounts": [
+        {
+          "name": "retraction",
+          "docs": [
+            "Only `retract` creates one, so its owner and discriminator show that the posting key has signed."
+          ]
+        },
+        {
+          "name": "dayAccount",
+          "docs": [
+            "hold one digest on several days."
+          ],
+          "writable": true
+        },
+        {
+          "name": "payer",
+          "writable": true,
+          "signer": true
+        },
+        {
+          "name": "systemProgram",
+          "address": "11111111111111111111111111111111"
+        }
+      ],
+      "args": []
+    },
+    {
       "name": "createLog",
       "docs": [
         "Opens a log for its rent alone. The name is a seed, and so at most 32 bytes."
@@ -507,7 +548,8 @@ export type ObservationRoots = {
           "name": "history"
         },
         {
-          "name": "dayAccount"
+          "name": "dayAccount",
+          "writable": true
         },
         {
           "name": "retraction",
@@ -573,7 +615,7 @@ export type ObservationRoots = {
     {
       "name": "verify",
       "docs": [
-        "Succeeds only if the record is a leaf of the day's root."
+        "Succeeds only if the record is a leaf of the day's root, and is not retracted."
       ],
       "discriminator": [
         133,
@@ -628,7 +670,8 @@ export type ObservationRoots = {
     {
       "name": "verifyDocument",
       "docs": [
-        "Succeeds only if a document with that digest has that number in that day of that log."
+        "Succeeds only if a document with that digest has that number in that day of that log, and is",
+        "not retracted."
       ],
       "discriminator": [
         190,
@@ -692,7 +735,7 @@ export type ObservationRoots = {
     {
       "name": "verifyInLog",
       "docs": [
-        "Succeeds only if the record is a leaf of that day of that log."
+        "Succeeds only if the record is a leaf of that day of that log, and is not retracted."
       ],
       "discriminator": [
         41,

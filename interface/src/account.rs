@@ -150,11 +150,17 @@ impl RetractionList {
     pub const MAX_SIZE: usize = 10 * 1_024 * 1_024;
 }
 
+/// The digests of the records that a day's account refuses, in ascending order. They follow the
+/// `size` bytes of its layout, which is a `DayRoot` or a `LogDay`.
+pub fn retracted_digests(data: &[u8], size: usize) -> &[[u8; 32]] {
+    data.get(size..).unwrap_or_default().as_chunks().0
+}
+
 /// How one type of account is stored.
 pub trait Layout: BorshDeserialize {
     /// The first eight bytes of the account's data.
     const DISCRIMINATOR: [u8; 8];
-    /// The length of the account's data, the discriminator included.
+    /// The length of a new account's data, the discriminator included.
     const SIZE: usize;
 
     /// Reads an account's data. It means nothing until the caller has checked the account's owner.

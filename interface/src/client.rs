@@ -165,13 +165,9 @@ impl Program {
         proof: &[[u8; 32]],
     ) -> Instruction {
         let history = address::history(&self.0, log.as_ref());
-        let day_account = match &log {
-            Some(log) => address::log_day(&self.0, log, record.day),
-            None => address::day_root(&self.0, record.day),
-        };
         let accounts = vec![
             readonly(history),
-            readonly(day_account),
+            writable(self.day_account(log, record.day)),
             writable(address::retraction(&self.0, &history, &record.digest)),
             writable(address::retraction_list(&self.0, &history)),
             signer(posting_key),
@@ -179,6 +175,32 @@ impl Program {
             readonly(system_program::ID),
         ];
         self.instruction(instruction::RETRACT, (record, proof), accounts)
+    }
+
+    /// Has a day of `log`, or of the original roots, refuse a record that has been retracted. Anyone
+    /// can send it.
+    pub fn apply_retraction(
+        self,
+        log: Option<Address>,
+        rent_payer: Address,
+        day: u32,
+        digest: &[u8; 32],
+    ) -> Instruction {
+        let history = address::history(&self.0, log.as_ref());
+        let accounts = vec![
+            readonly(address::retraction(&self.0, &history, digest)),
+            writable(self.day_account(log, day)),
+            payer(rent_payer),
+            readonly(system_program::ID),
+        ];
+        self.instruction(instruction::APPLY_RETRACTION, (), accounts)
+    }
+
+    fn day_account(self, log: Option<Address>, day: u32) -> Address {
+        match &log {
+            Some(log) => address::log_day(&self.0, log, day),
+            None => address::day_root(&self.0, day),
+        }
     }
 
     /// The loader's account that holds the program's bytes and names its upgrade authority.

@@ -34,7 +34,7 @@ pub trait RetractionAccount {
 }
 
 /// Fails if the record has been retracted from `trusted_log` or, with `None`, from the original
-/// roots.
+/// roots. `verify` refuses such a record by itself, so this is for checking again later, by its digest.
 ///
 /// The address is derived here, so no other empty account can stand in for the retraction's.
 /// Off chain that takes the feature `client`, without which every account is refused.

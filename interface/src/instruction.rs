@@ -31,6 +31,9 @@ pub const POST_LOG_ROOT: &[u8] = &[87, 186, 237, 195, 177, 254, 190, 159];
 /// The discriminator of `retract`.
 pub const RETRACT: &[u8] = &[42, 252, 223, 45, 145, 179, 159, 157];
 
+/// The discriminator of `apply_retraction`.
+pub const APPLY_RETRACTION: &[u8] = &[150, 27, 126, 100, 70, 3, 113, 188];
+
 /// The argument of `post_root` and `post_log_root`.
 #[derive(Serialize, Deserialize, Clone, Debug, PartialEq, Eq)]
 pub struct PostRootArgs {

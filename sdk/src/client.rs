@@ -17,6 +17,7 @@ use crate::{
     io::Limits,
     publisher::{
         anchor::{AnchorOptions, AnchorReport, Keys, Mode, anchor_folder, folder_status},
+        apply_retractions::{Applied, apply_retractions},
         retract::{Retracted, retract},
     },
     send::{Cluster, Connection, SendOptions, Submitted, caller_transaction},
@@ -169,6 +170,20 @@ impl Client {
         options: &SendOptions,
     ) -> Result<Retracted> {
         retract(&self.0, id, folder, reason, posting_key, options)
+    }
+
+    /// Has the program refuse the records that an earlier build of it has retracted. Any wallet can pay
+    /// for that, and repeating it changes nothing. With the working `folder` of a log of documents, it
+    /// also finds each retracted document on the other days that hold it.
+    pub fn apply_retractions(
+        &self,
+        folder: Option<&Path>,
+        payer: &dyn Signer,
+        options: &SendOptions,
+    ) -> Result<Applied> {
+        let retractions = block_on(self.0.reader.retractions(|_| true))?;
+        let retracted = retractions.iter().map(|found| (found.id.day, found.digest));
+        apply_retractions(&self.0, retracted.collect(), folder, payer, options)
     }
 
     /// Simulates, prices and signs `instructions`, which you then send. The first signer pays, at

@@ -57,7 +57,8 @@ fn it_initializes_posts_a_root_and_verifies_a_record() {
     let record = Record::parse(SAMPLE.as_bytes()).unwrap();
     let client = |text: &str| {
         shell.write("record.json", text);
-        run(typescript("examples/client.ts").arg(shell.path("record.json")))
+        run(typescript("examples/client.ts")
+            .args([shell.path("record.json"), shell.path("deployment.json")]))
     };
     client(SAMPLE)
         .exits(0)

@@ -12,8 +12,12 @@ use serde_json::json;
 use solana_transaction::Transaction;
 
 use crate::{
-    cli::upgrade::{WATCH, deploy_the_release, go_on_after_the_upgrade, look_before_the_upgrade},
+    cli::upgrade::{
+        WATCH, deploy_the_release, go_on_after_the_upgrade, look_before_the_upgrade,
+        upgrade_with_a_retraction,
+    },
     support::{
+        RELEASED_PROGRAM,
         node::{Node, Reply, forward},
         publisher::{Publisher, days_ago, id},
         validator::{Validator, wait_until},
@@ -38,13 +42,32 @@ fn counting(validator: &Validator, most: usize) -> (Node, Arc<Mutex<HashSet<Stri
     (node, sent)
 }
 
+/// A program can be called from the slot after its upgrade.
+fn wait_for_the_next_slot(validator: &Validator) {
+    let slot = || validator.call("getSlot", json!([])).as_u64();
+    let upgraded = slot();
+    wait_until(|| slot() > upgraded);
+}
+
+#[test]
+#[ignore = "needs a validator"]
+fn after_an_upgrade_an_earlier_retraction_is_refused_and_its_neighbours_pass() {
+    let validator = Validator::start(false);
+    let publisher = Publisher::uninitialized(&validator.url, validator.payer.insecure_clone());
+    upgrade_with_a_retraction(
+        &publisher,
+        || wait_for_the_next_slot(&validator),
+        "retract --apply --send",
+    );
+}
+
 #[test]
 #[ignore = "needs a validator"]
 fn a_killed_upgrade_goes_on_and_then_an_old_record_is_retracted() {
     const LANDED: usize = 100;
     let validator = Validator::start(false);
     let publisher = Publisher::uninitialized(&validator.url, validator.payer.insecure_clone());
-    deploy_the_release(&publisher);
+    deploy_the_release(&publisher, RELEASED_PROGRAM);
     let day = days_ago(2);
     look_before_the_upgrade(&publisher);
     let upgrade = |node: &Node| {
@@ -70,10 +93,7 @@ fn a_killed_upgrade_goes_on_and_then_an_old_record_is_retracted() {
         .says("has the bytes of the file");
     assert!(resent.lock().unwrap().len() < PROGRAM_BYTES.len().div_ceil(940));
 
-    // A program can be called from the slot after its upgrade.
-    let slot = || validator.call("getSlot", json!([])).as_u64();
-    let upgraded = slot();
-    wait_until(|| slot() > upgraded);
+    wait_for_the_next_slot(&validator);
     go_on_after_the_upgrade(&publisher);
     publisher
         .ask(WATCH)

@@ -3,17 +3,17 @@
 use observation_roots_sdk::Pubkey;
 
 use crate::support::{
-    RELEASED_PROGRAM, program_for,
+    PASSING_PROGRAM, RELEASED_PROGRAM, program_for,
     publisher::{Publisher, days_ago, id, record},
     readdressed,
 };
 
 pub const WATCH: &str = "watch public --state watched --once";
 
-/// Deploys the released program as `deployment.json`, and publishes a day on it.
-pub fn deploy_the_release(publisher: &Publisher) -> Pubkey {
+/// Deploys a released program as `deployment.json`, and publishes a day on it.
+pub fn deploy_the_release(publisher: &Publisher, program: &[u8]) -> Pubkey {
     let address = publisher.new_keypair("program.json");
-    publisher.write("released.so", readdressed(RELEASED_PROGRAM, address));
+    publisher.write("released.so", readdressed(program, address));
     publisher.write("new.so", program_for(address));
     publisher.remove("deployment.json");
     publisher.run(&deploy(publisher, "released.so")).exits(0);
@@ -69,10 +69,61 @@ pub fn go_on_after_the_upgrade(publisher: &Publisher) {
         .reports("retracted", id(day, 2));
 }
 
+/// Retracts a record on the program that passes it all the same, and has the upgraded one refuse it.
+/// `settle` waits until the new program can be called, and `apply` is the command that then applies.
+pub fn upgrade_with_a_retraction(publisher: &Publisher, settle: impl Fn(), apply: &str) {
+    let day = days_ago(2);
+    deploy_the_release(publisher, PASSING_PROGRAM);
+    publisher
+        .retract(&id(day, 2), "It was our own fault.")
+        .exits(0)
+        .says("still passes retracted records");
+    let simulate = |sequence| {
+        publisher.ask(&format!(
+            "simulate verify public/{} --json",
+            record(day, sequence)
+        ))
+    };
+    assert!(
+        simulate(2)
+            .exits(1)
+            .says("until the retraction is applied")
+            .json()["errorCode"]
+            .is_null()
+    );
+    publisher
+        .act("retract --apply --send")
+        .exits(2)
+        .says("deploy --upgrade");
+
+    publisher.act("deploy new.so --upgrade --send").exits(0);
+    settle();
+    publisher
+        .act("retract --apply")
+        .exits(3)
+        .says("--send applies 1 retraction");
+    publisher.act(apply).exits(0);
+    assert_eq!(simulate(2).exits(1).json()["errorCode"], 6021);
+    for neighbour in [1, 3] {
+        simulate(neighbour).exits(0);
+    }
+    publisher
+        .act("retract --apply")
+        .exits(0)
+        .says("applied 0 retractions");
+}
+
+#[test]
+fn the_job_applies_an_earlier_retraction_by_itself() {
+    let publisher = Publisher::in_sandbox();
+    publisher.configure(days_ago(2), "on_empty = 'skip'");
+    upgrade_with_a_retraction(&publisher, || {}, "run --send");
+}
+
 #[test]
 fn an_upgrade_keeps_the_days_and_brings_retractions() {
     let publisher = Publisher::in_sandbox();
-    let address = deploy_the_release(&publisher);
+    let address = deploy_the_release(&publisher, RELEASED_PROGRAM);
     let day = days_ago(2);
     look_before_the_upgrade(&publisher);
     for command in ["audit public", "find --payer buyer --in public"] {

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{real_data, support::SAMPLE};
 
-const VERIFY_UNITS: u64 = 4_500;
+const VERIFY_UNITS: u64 = 4_600;
 const GATE_UNITS: u64 = 10_000;
 const PINOCCHIO_GATE_UNITS: u64 = 7_000;
 const TRANSACTION_BYTES: usize = 1_232;
@@ -97,7 +97,7 @@ fn assert_cheap([direct, in_log, gate, pinocchio]: [u64; 4]) {
 
 #[test]
 fn the_program_is_small() {
-    assert!(PROGRAM_BYTES.len() < 215_000, "{}", PROGRAM_BYTES.len());
+    assert!(PROGRAM_BYTES.len() < 223_000, "{}", PROGRAM_BYTES.len());
 }
 
 #[test]

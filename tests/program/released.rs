@@ -1,4 +1,4 @@
-//! The instructions of the last release do what they did, and cost no more.
+//! The instructions of the last release do what they did, and cost no more than it takes to look for a mark.
 
 use observation_roots_sdk::{PROGRAM_BYTES, PROGRAM_ID};
 use solana_account::Account;
@@ -6,10 +6,12 @@ use solana_account::Account;
 use super::{bench::*, log::*, retract::*};
 use crate::support::RELEASED_PROGRAM;
 
+const UNITS_FOR_A_MARK: u64 = 40;
+
 /// What one instruction took, returned, logged as events, and left in its accounts.
 type Effects = (u64, Vec<u8>, Vec<String>, Vec<Option<Account>>);
 
-fn running(program: &[u8]) -> Bench {
+pub fn running(program: &[u8]) -> Bench {
     let mut bench = Bench::deployed();
     bench.0.add_program(PROGRAM_ID, program).unwrap();
     bench.set_upgrade_authority(PROGRAM_ID, Some(UPGRADER));
@@ -73,7 +75,7 @@ fn every_instruction(program: &[u8]) -> Vec<Effects> {
 }
 
 #[test]
-fn each_has_the_same_effects_for_no_more_units() {
+fn each_has_the_same_effects_for_hardly_more_units() {
     let pairs = every_instruction(RELEASED_PROGRAM)
         .into_iter()
         .zip(every_instruction(PROGRAM_BYTES));
@@ -83,7 +85,7 @@ fn each_has_the_same_effects_for_no_more_units() {
             "instruction {number}: {} units, and {} before",
             now.0, before.0
         );
-        dearer.extend((now.0 > before.0).then_some(number));
+        dearer.extend((now.0 > before.0 + UNITS_FOR_A_MARK).then_some(number));
         assert_eq!(
             (now.1, now.2, now.3),
             (before.1, before.2, before.3),
@@ -102,17 +104,4 @@ fn the_release_is_another_program_and_has_no_retractions() {
         UNKNOWN_INSTRUCTION
     );
     assert_eq!(running(PROGRAM_BYTES).refuse(ask), NOT_INITIALIZED);
-}
-
-#[test]
-fn a_retracted_record_still_passes_verify_for_the_same_units() {
-    let mut bench = Bench::initialized();
-    let records = records(4);
-    let tree = bench.post(DAY, &records);
-    let ask = verify(DAY, &records[1], &proof(&tree, 1));
-    let before = bench.pass(ask.clone());
-    bench.pass(retract(None, Taken::of(&records[1]), &proof(&tree, 1)));
-    let after = bench.pass(ask);
-    assert_eq!(after.return_data, before.return_data);
-    assert_eq!(after.compute_units_consumed, before.compute_units_consumed);
 }

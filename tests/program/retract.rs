@@ -6,15 +6,16 @@ use solana_program::{clock::Clock, instruction::Instruction};
 
 use super::{bench::*, ceilings::deepest, log::*};
 
+pub const RETRACTED: u32 = 6021;
 const REASON_HASH: [u8; 32] = [0xcc; 32];
 
 /// What is to be taken back.
 #[derive(Clone, Copy, BorshSerialize)]
 pub struct Taken {
-    digest: [u8; 32],
-    day: u32,
-    sequence: u64,
-    reason_hash: [u8; 32],
+    pub digest: [u8; 32],
+    pub day: u32,
+    pub sequence: u64,
+    pub reason_hash: [u8; 32],
 }
 
 impl Taken {
@@ -40,10 +41,14 @@ fn list(log: Option<Pubkey>) -> Pubkey {
     Pubkey::find_program_address(&[b"list", log.unwrap_or(config()).as_ref()], &PROGRAM_ID).0
 }
 
+pub fn day_account(log: Option<Pubkey>, day: u32) -> Pubkey {
+    log.map_or(day_root(day), |log| log_day(log, day))
+}
+
 pub fn retract(log: Option<Pubkey>, record: Taken, proof: &[[u8; 32]]) -> Instruction {
     let accounts = vec![
         readonly(log.unwrap_or(config())),
-        readonly(log.map_or(day_root(record.day), |log| log_day(log, record.day))),
+        writable(day_account(log, record.day)),
         writable(retraction(log, record.digest)),
         writable(list(log)),
         signer(POSTER),

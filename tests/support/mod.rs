@@ -20,6 +20,9 @@ pub const SAMPLE: &str = include_str!("../fixtures/record.json");
 /// The program of the release 43dbda0, which has no retractions. It is never made again.
 pub const RELEASED_PROGRAM: &[u8] = include_bytes!("../fixtures/released/43dbda0.so");
 
+/// That of the release 9b64435, which has retractions and passes their records.
+pub const PASSING_PROGRAM: &[u8] = include_bytes!("../fixtures/released/9b64435.so");
+
 /// A file of the published data, which is not part of this repository.
 pub fn data(path: &str) -> PathBuf {
     let root = std::env::var_os("OBSERVATION_ROOTS_DATA").expect("OBSERVATION_ROOTS_DATA is set");

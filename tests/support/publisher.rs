@@ -223,7 +223,7 @@ pub fn observation(day: Day, n: usize) -> Value {
         "time": format!("{day}T{:02}:{:02}:{:02}Z", 1 + n / 3_600, n / 60 % 60, n % 60),
         "url": format!("https://seller-{}.example/data", n % 3),
         "payment": {
-            "network": "test:made-up",
+            "network": "demo:made-up",
             "transaction": format!("payment-{day}-{n}"),
             "payer": "buyer",
             "payTo": format!("seller-{}", n % 3),

@@ -14,7 +14,7 @@ use super::{
 
 pub struct Served {
     pub url: String,
-    process: Child,
+    pub process: Child,
 }
 
 impl Publisher {

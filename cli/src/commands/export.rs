@@ -29,12 +29,23 @@ impl Export {
         let mut options = ExportOptions::default();
         options.deadline = context.deadline();
         options.deployment = context.deployment_if_named()?;
-        let files: Vec<_> = export_with(&self.ids, &self.dir.parse()?, &self.out, &options)?
-            .iter()
-            .map(|path| path.display().to_string())
-            .collect();
-        let mut report = Report::new(Status::Done, json!({ "files": files }));
+        let paths = export_with(&self.ids, &self.dir.parse()?, &self.out, &options)?;
+        let files = Vec::from_iter(paths.iter().map(|path| path.display().to_string()));
+        let is_retracted = |id: &&RecordId| paths.contains(&self.out.join(id.retraction_name()));
+        let retracted = Vec::from_iter(self.ids.iter().filter(is_retracted));
+        let status = if retracted.is_empty() {
+            Status::Done
+        } else {
+            Status::Retracted
+        };
+        let mut report = Report::new(status, json!({ "files": files, "retracted": retracted }));
         files.iter().for_each(|file| report.line(file));
+        for id in retracted {
+            report.result(
+                status,
+                format_args!("the publisher has taken {id} back, so do not rely on it"),
+            );
+        }
         if options.deployment.is_none() {
             output::note("note: who signed was not checked; `verify` does that");
         }

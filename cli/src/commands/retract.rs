@@ -2,26 +2,35 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use observation_roots_sdk::{RecordId, Status};
+use observation_roots_core::primitives::Count;
+use observation_roots_sdk::{Applied, RecordId, Status};
 
 use super::signing::Signing;
-use crate::{context::Context, output::Report};
+use crate::{
+    context::Context,
+    output::{self, Report},
+};
 
 /// Take back an anchored record or document, on chain and for good. Safe to run again
 #[derive(Args)]
 #[command(after_help = "\
-Example:
+Examples:
   observation-roots retract obs_2026-09-28_000164 --dir work --deployment deployment.json \\
-    --reason 'Our proxy cut the answer off; the seller did deliver.' -k payer.json --send")]
+    --reason 'Our proxy cut the answer off; the seller did deliver.' -k payer.json --send
+  observation-roots retract --apply --deployment deployment.json -k any-wallet.json --send")]
 pub struct Retract {
     /// The record's id
-    id: RecordId,
+    #[arg(required_unless_present = "apply", requires_all = ["dir", "reason"])]
+    id: Option<RecordId>,
     /// The working folder
     #[arg(long)]
-    dir: PathBuf,
+    dir: Option<PathBuf>,
     /// Why, in up to 1,000 bytes. It becomes public, even if the record is withheld
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-    reason: String,
+    reason: Option<String>,
+    /// Instead, have an upgraded program refuse what was retracted before. Anybody can
+    #[arg(long, conflicts_with_all = ["id", "reason", "unsigned"])]
+    apply: bool,
     #[command(flatten)]
     signing: Signing,
 }
@@ -33,20 +42,34 @@ impl Retract {
         deployment.rpc = Some(context.endpoint(deployment.rpc.as_ref())?);
         let client = context.client(deployment)?;
         let signer = self.signing.signer(context)?;
-        let result = client.retract(
-            self.id,
-            &self.dir,
-            &self.reason,
-            &*signer,
-            &self.signing.options(),
-        )?;
+        let options = self.signing.options();
+        let (Some(id), Some(dir), Some(reason)) = (self.id, &self.dir, &self.reason) else {
+            return Ok(describe(
+                &client.apply_retractions(self.dir.as_deref(), &*signer, &options)?,
+                options.send,
+            ));
+        };
+        let result = client.retract(id, dir, reason, &*signer, &options)?;
+        output::warn(result.warning.as_slice());
         let status = result.submitted.status;
         let mut report = self
             .signing
-            .report(&result.submitted, &format!("{} is retracted", self.id));
+            .report(&result.submitted, &format!("{id} is retracted"));
         if status == Status::Done {
             report.line("The next `run --send` or `publish` puts the reason in the public folder.");
         }
         Ok(report.with_result(status, &result))
     }
+}
+
+fn describe(applied: &Applied, was_sent: bool) -> Report {
+    let mut report = Report::new(applied.status, applied);
+    let count = Count(applied.transactions.len(), "retraction");
+    let meaning = match applied.status {
+        Status::Done => format!("applied {count}; each retracted record is refused by its day"),
+        _ if was_sent => "not finalized yet; running this again is safe".to_owned(),
+        _ => format!("nothing was sent; --send applies {count}"),
+    };
+    report.result(applied.status, meaning);
+    report
 }

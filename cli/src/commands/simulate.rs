@@ -1,6 +1,6 @@
 use anyhow::Result;
 use clap::Subcommand;
-use observation_roots_sdk::{Pubkey, VerdictCode};
+use observation_roots_sdk::{Pubkey, Status, VerdictCode};
 
 use super::verify::{describe_claim, expectation, load};
 use crate::{
@@ -10,7 +10,7 @@ use crate::{
 
 #[derive(Subcommand)]
 pub enum Simulate {
-    /// Ask the program, and nothing else, whether a record is in its day's root
+    /// Ask the program alone whether a record is in its day's root, and not retracted
     #[command(
         after_help = "Example:\n  observation-roots simulate verify obs_2026-09-28_000001.json"
     )]
@@ -47,7 +47,9 @@ impl Simulate {
             .client(context.deployment()?)?
             .simulate_verify(&record, fee_payer)?;
         hints::append(&mut result.detail, result.remedy);
-        if let Some((status, detail)) = expectation(expect, &result.claim) {
+        let unexpected =
+            expectation(expect, &result.claim).filter(|_| result.status != Status::Retracted);
+        if let Some((status, detail)) = unexpected {
             result.status = status;
             result.detail = format!("{detail}; {}", result.detail);
         }
@@ -69,7 +71,7 @@ impl Simulate {
             .for_each(|line| report.field("log", line));
         report.result(result.status, &result.detail);
         report.line(
-            "Only the program was asked. The signature, the memo and the payment were not checked, and no retraction was looked for.",
+            "Only the program was asked. The signature, the memo and the payment were not checked.",
         );
         Ok(report)
     }

@@ -139,8 +139,7 @@ impl ChainState {
     async fn read_retractions(&mut self, session: &Session<'_>, findings: &mut Findings) {
         self.retractions = match session.retractions(|_| true).await {
             Ok(none) if none.is_empty() && session.lacks_retractions().await => None,
-            // Whether accounts must be readable is for the `program` check alone to say.
-            Err(_) if !session.runs(CheckName::Program) => None,
+
             read => findings.check(Issue::Unchecked, About::ALL_DAYS, read),
         };
     }

@@ -95,6 +95,9 @@ impl Auditor<'_> {
 
     /// Holds a file that says that `id` is retracted to the chain.
     pub(super) async fn require_retracted(&self, id: RecordId, findings: &mut Findings) {
+        if self.session.options.offline {
+            return self.doubt_offline(id, findings).await;
+        }
         let names_it = |retraction: &Retraction| retraction.id == id;
         if !self.asks(CheckName::Retraction) || self.retractions().any(names_it) {
             return;
@@ -110,6 +113,18 @@ impl Auditor<'_> {
                 id.retraction_file()
             );
             findings.add(Issue::RetractionInvalid, id, detail);
+        }
+    }
+
+    /// Without the chain, a retraction's file leaves its record in doubt.
+    pub(super) async fn doubt_offline(&self, id: RecordId, findings: &mut Findings) {
+        if self.session.runs(CheckName::Retraction) {
+            let day_folder = self.folder.child(&id.day.to_string());
+            let stands = self
+                .session
+                .require_no_retraction_file(&day_folder, id)
+                .await;
+            findings.check(Issue::Unchecked, id, stands);
         }
     }
 

@@ -77,6 +77,12 @@ impl RootsReader {
         })
     }
 
+    /// Whether the program is a build that passes retracted records.
+    pub async fn passes_retracted(&self, fee_payer: Pubkey) -> Result<bool> {
+        self.lacks_instruction(instruction::APPLY_RETRACTION, Some(fee_payer))
+            .await
+    }
+
     /// Whether the program is a build from before retractions. If it cannot be asked, it is taken
     /// to have them.
     pub async fn lacks_retractions(&self, fee_payer: Option<Pubkey>) -> bool {

@@ -206,6 +206,11 @@ fn judge(run: &Simulation, call: &VerifyCall) -> (Status, String) {
     // Return data can come with a failure, so the failure is looked at first.
     if let Some(reason) = run.refusal() {
         return match run.program_code().and_then(RootsError::from_code) {
+            Some(RootsError::Retracted) => (
+                Status::Retracted,
+                "the program found the record in the day's root, and refuses it as retracted"
+                    .to_owned(),
+            ),
             Some(error) if REFUSALS.contains(&error) => {
                 (Status::Invalid, format!("the program refused: {reason}"))
             }

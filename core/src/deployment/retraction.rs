@@ -1,7 +1,7 @@
 //! A record that its publisher has taken back.
 
 use observation_roots_interface::{
-    account::{self, RetractionList},
+    account::{self, DayRoot, Layout, LogDay, RetractionList},
     address,
     client::Program,
     instruction::RetractArgs,
@@ -118,6 +118,21 @@ impl Target {
             .flat_map(|list| list.digests)
             .map(Digest)
             .collect())
+    }
+
+    /// Whether the account of a day has the program refuse this digest.
+    pub fn refuses(&self, day_account: &Account, digest: Digest) -> bool {
+        let size = match self.log {
+            Some(_) => LogDay::SIZE,
+            None => DayRoot::SIZE,
+        };
+        account::retracted_digests(&day_account.data, size)
+            .binary_search(&digest.0)
+            .is_ok()
+    }
+
+    pub fn apply_retraction(&self, day: Day, digest: Digest, payer: Pubkey) -> Instruction {
+        Program(self.program).apply_retraction(self.log, payer, day.yyyymmdd(), &digest.0)
     }
 
     /// Retracts a record, with the posting key paying the rent.

@@ -128,6 +128,14 @@ pub enum Error {
         /// The program's address.
         program: Pubkey,
     },
+    /// The deployed program is a build whose `verify` passes a retracted record.
+    #[error(
+        "the program at {program} is a build that still passes retracted records, until it is upgraded"
+    )]
+    PassesRetracted {
+        /// The program's address.
+        program: Pubkey,
+    },
     /// No log has been opened at this address.
     #[error("there is no log at {address} on this cluster")]
     NoLog {
@@ -275,7 +283,7 @@ impl Error {
             Self::WrongCluster { .. } => Remedy::CheckCluster,
             Self::OtherDeployment { .. } | Self::UnknownObserver { .. } => Remedy::CheckDeployment,
             Self::OtherKind { .. } => Remedy::CheckKind,
-            Self::NoRetractions { .. } => Remedy::Upgrade,
+            Self::NoRetractions { .. } | Self::PassesRetracted { .. } => Remedy::Upgrade,
             Self::NoLog { .. } => Remedy::CreateLog,
             Self::DayStillOpen { .. } => Remedy::Preview,
             Self::NoObserver => Remedy::NameObserver,

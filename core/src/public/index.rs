@@ -7,7 +7,7 @@ use super::listing::{ListedDay, ListedRecord};
 use crate::{
     host::Files,
     json,
-    primitives::{Day, Error, Location, Result},
+    primitives::{Day, Error, Location, RecordId, Result},
 };
 
 pub const INDEX: &str = "index.json";
@@ -24,6 +24,8 @@ const SPLIT_VERSION: u32 = 1;
 pub struct Index {
     pub policy: String,
     pub notified_sellers: usize,
+    /// The records that have a retraction's file, for a reader who asks no chain.
+    pub retracted: Vec<RecordId>,
     pub days: Vec<ListedDay>,
     /// It is empty if the index is split.
     pub records: Vec<ListedRecord>,
@@ -43,6 +45,9 @@ impl Serialize for Index {
         fields.serialize_entry("version", &version)?;
         fields.serialize_entry("policy", &self.policy)?;
         fields.serialize_entry("notifiedSellers", &self.notified_sellers)?;
+        if !self.retracted.is_empty() {
+            fields.serialize_entry("retracted", &self.retracted)?;
+        }
         fields.serialize_entry("days", &self.days)?;
         if !self.is_split {
             fields.serialize_entry("records", &self.records)?;
@@ -56,6 +61,7 @@ impl Index {
         Self {
             policy: policy.to_owned(),
             notified_sellers: 0,
+            retracted: Vec::new(),
             days: Vec::new(),
             records: Vec::new(),
             is_split: false,
@@ -77,6 +83,7 @@ impl Index {
             version: Option<&'a RawValue>,
             policy: Option<&'a RawValue>,
             notified_sellers: Option<&'a RawValue>,
+            retracted: Option<&'a RawValue>,
             days: Option<&'a RawValue>,
             records: Option<&'a RawValue>,
         }
@@ -98,6 +105,9 @@ impl Index {
         let index = Self {
             policy: field("policy", outline.policy)?,
             notified_sellers: field("notifiedSellers", outline.notified_sellers)?,
+            retracted: outline
+                .retracted
+                .map_or(Ok(Vec::new()), |ids| json::typed_elements("retracted", ids))?,
             days: json::typed_elements("days", present("days", outline.days)?)?,
             records: match outline.records {
                 None if is_split => Vec::new(),

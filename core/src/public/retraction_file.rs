@@ -40,6 +40,20 @@ impl RetractionFile {
         json::from_bytes(bytes, MAX_RETRACTION_FILE_BYTES)
     }
 
+    /// What it says, as a sentence.
+    pub fn describe(&self) -> String {
+        let reason = self
+            .reason
+            .as_ref()
+            .map(|reason| format!(", with the reason: {reason}"));
+        format!(
+            "{} is marked as retracted at {:.40}{}",
+            self.id,
+            self.retracted_at,
+            reason.unwrap_or_default()
+        )
+    }
+
     /// Whether all that it says is what the chain says.
     pub fn describes(&self, retraction: &Retraction) -> bool {
         let time = self.retracted_at.parse().map(Timestamp::as_second);

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::{
-    report::{Check, CheckName, Conclusion, Outcome, passed, pending, skipped},
+    report::{Check, CheckName, Concluded, Conclusion, Outcome, passed, pending, skipped},
     session::Session,
 };
 use crate::{
@@ -124,6 +124,10 @@ pub(crate) async fn check_program(node: &RootsReader, leaf: &Leaf, digest: Diges
             "{}, in {} compute units",
             answer.detail, run.compute_units
         )),
+        (Status::Retracted, _) => Ok(Concluded {
+            shows_retraction: true,
+            ..passed(answer.detail)?
+        }),
         (Status::Invalid, _) => Err(Error::Invalid(answer.detail)),
         (_, Some(_)) => Err(Error::Unavailable(answer.detail)),
         (_, None) => {

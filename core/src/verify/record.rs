@@ -2,12 +2,12 @@
 
 use super::{
     disclosed::check_disclosure,
-    report::{CheckName, Claim, Outcome, Verification},
+    report::{Check, CheckName, Claim, Outcome, Verification, failed},
     session::Session,
     subject::Subject,
 };
 use crate::{
-    primitives::{Digest, RecordId, Result},
+    primitives::{Digest, RecordId, Result, Status},
     record::{Record, claims::Claims},
 };
 
@@ -43,7 +43,14 @@ impl Session<'_> {
         let (stands, retraction) = self
             .check_retraction(leaf, claim.digest, subject.origin.as_ref())
             .await;
-        checks.push(stands);
+        let is_refused = checks.iter().any(|check| check.shows_retraction);
+        checks.push(match is_refused && retraction.is_none() {
+            true => Check::new(
+                CheckName::Retraction,
+                failed("the program refuses it as retracted"),
+            ),
+            false => stands,
+        });
         let mut links = self.links_of(leaf);
         links.extend(
             retraction
@@ -97,7 +104,9 @@ impl Session<'_> {
 fn claim_payment(found: &mut Verification, claimed: &mut Claims<(RecordId, Digest)>) {
     // A forgery must not discredit the record that it copies.
     let is_signed = found.passed(CheckName::Key) && found.passed(CheckName::Signature);
-    if let Some(claim) = found.claim.as_ref().filter(|_| is_signed)
+    // Nor must a record that has been taken back.
+    let stands = is_signed && found.status != Status::Retracted;
+    if let Some(claim) = found.claim.as_ref().filter(|_| stands)
         && let Some(payment) = &claim.payment
         && let Some((first, its_digest)) = claimed.claim(payment.id(), (claim.id, claim.digest))
         && its_digest != claim.digest

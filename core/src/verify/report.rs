@@ -88,6 +88,8 @@ pub struct Check {
     /// What the user can change, if the check could not be run.
     #[serde(skip)]
     pub remedy: Option<Remedy>,
+    #[serde(skip)]
+    pub(super) shows_retraction: bool,
 }
 
 /// How a check came out and why, before it has its name. Only an error that proves a fault fails
@@ -98,6 +100,8 @@ pub(crate) struct Concluded {
     pub outcome: Outcome,
     pub detail: String,
     pub remedy: Option<Remedy>,
+    /// Whether the program has refused the record as retracted, which it does only if it is in the root.
+    pub shows_retraction: bool,
 }
 
 pub(crate) fn passed(detail: impl ToString) -> Conclusion {
@@ -112,11 +116,16 @@ pub(crate) fn pending(reason: impl ToString) -> Conclusion {
     conclude(Outcome::Pending, reason)
 }
 
+pub(crate) fn failed(cause: impl ToString) -> Conclusion {
+    conclude(Outcome::Failed, cause)
+}
+
 fn conclude(outcome: Outcome, detail: impl ToString) -> Conclusion {
     Ok(Concluded {
         outcome,
         detail: detail.to_string(),
         remedy: None,
+        shows_retraction: false,
     })
 }
 
@@ -126,6 +135,7 @@ impl Check {
             outcome,
             detail,
             remedy,
+            shows_retraction,
         } = conclusion.unwrap_or_else(|error| Concluded {
             outcome: match error.status() {
                 Status::Invalid | Status::Conflict => Outcome::Failed,
@@ -133,12 +143,14 @@ impl Check {
             },
             detail: error.to_string(),
             remedy: error.remedy(),
+            shows_retraction: false,
         });
         Self {
             name,
             outcome,
             detail,
             remedy,
+            shows_retraction,
         }
     }
 

@@ -1,13 +1,13 @@
 //! The `retraction` check: the publisher has not taken the record back.
 
 use super::{
-    report::{Check, CheckName, Concluded, Outcome, passed, skipped},
+    report::{Check, CheckName, failed, passed, skipped},
     session::Session,
 };
 use crate::{
     deployment::Retraction,
     leaf::Leaf,
-    primitives::{Digest, Location, Result},
+    primitives::{Digest, Location, RecordId, Result},
     public::{Index, MAX_RETRACTION_FILE_BYTES, RetractionFile},
 };
 
@@ -24,16 +24,13 @@ impl Session<'_> {
         let mut found = None;
         let run = async {
             if self.options.offline {
+                if let Some(origin) = origin {
+                    self.require_no_retraction_file(&origin.parent(), leaf.id())
+                        .await?;
+                }
                 return skipped(format_args!("offline, so {NOT_LOOKED_FOR}"));
             }
-            let retraction = match self.read_retraction(leaf, digest).await {
-                // Whether accounts must be readable is for the `program` check alone to say.
-                Err(cause) if !self.runs(CheckName::Program) => {
-                    return skipped(format_args!("{NOT_LOOKED_FOR}: {cause}"));
-                }
-                read => read?,
-            };
-            let Some(retraction) = retraction else {
+            let Some(retraction) = self.read_retraction(leaf, digest).await? else {
                 return match self.lacks_retractions().await {
                     true => skipped(format_args!(
                         "the program has no retractions, so {NOT_LOOKED_FOR}"
@@ -44,13 +41,32 @@ impl Session<'_> {
             let beside =
                 origin.map(|record| record.parent().child(&retraction.id.retraction_name()));
             let retraction = found.insert(self.with_reason(retraction, beside).await);
-            Ok(Concluded {
-                outcome: Outcome::Failed,
-                detail: format!("it {}", retraction.describe()),
-                remedy: None,
-            })
+            failed(format_args!("it {}", retraction.describe()))
         };
         (self.check(CheckName::Retraction, run).await, found)
+    }
+
+    /// A file proves no retraction, and without the chain nothing rules it out either.
+    pub(crate) async fn require_no_retraction_file(
+        &self,
+        day_folder: &Location,
+        id: RecordId,
+    ) -> Result<()> {
+        let file = day_folder.child(&id.retraction_name());
+        let bytes = self
+            .files
+            .read(&file, MAX_RETRACTION_FILE_BYTES)
+            .await
+            .ok()
+            .flatten();
+        let Some(stated) = bytes.and_then(|bytes| RetractionFile::parse(&bytes).ok()) else {
+            return Ok(());
+        };
+        fail!(
+            Input,
+            "{}; only the chain can confirm that",
+            stated.describe()
+        )
     }
 
     /// Every retraction whose digest is `wanted`, as all the nodes have it.

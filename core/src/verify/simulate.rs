@@ -1,4 +1,4 @@
-//! Asks the program about a record, and asks nothing else.
+//! Asks the program about a record, and whether it has been retracted.
 
 use serde::Serialize;
 use serde_with::{DisplayFromStr, serde_as};
@@ -6,6 +6,7 @@ use serde_with::{DisplayFromStr, serde_as};
 use super::{report::Claim, subject::Subject};
 use crate::{
     chain::{ProgramAnswer, RootsReader, Simulation},
+    deployment::Retraction,
     primitives::{Error, Pubkey, Remedy, Result, Status},
 };
 
@@ -15,7 +16,7 @@ use crate::{
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Simulated {
-    /// It is `Verified` if the program found the record in the day's root.
+    /// It is `Verified` if the program found the record in the day's root, and it is not retracted.
     pub status: Status,
     /// The same, in words.
     pub detail: String,
@@ -34,6 +35,9 @@ pub struct Simulated {
     pub compute_units: Option<u64>,
     /// The program's error number, if it refused.
     pub error_code: Option<u32>,
+    /// When and why the publisher took the record back, if it has.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retraction: Option<Retraction>,
     /// What the program logged.
     pub logs: Vec<String>,
 }
@@ -60,6 +64,21 @@ pub async fn simulate_verify(
         answer.status = Status::Invalid;
         answer.detail = format!("the record is in the root of {day}, which is not its day");
     }
+    let mut retraction = match answer.status {
+        Status::Verified => node.retraction(claim.digest, 0).await?,
+        // The account would only add the time and the reason.
+        Status::Retracted => node.retraction(claim.digest, 0).await.unwrap_or_default(),
+        _ => None,
+    };
+    if let Some(retraction) = &mut retraction {
+        retraction.reason = node.reason_in_memo(retraction).await;
+        let of_program = match answer.status {
+            Status::Verified => "the program still passes it, until the retraction is applied",
+            _ => "the program refuses it",
+        };
+        answer.status = Status::Retracted;
+        answer.detail = format!("{of_program}: it {}", retraction.describe());
+    }
     let (fee_payer, run) = answer.run.unzip();
     Ok(Simulated {
         status: answer.status,
@@ -70,6 +89,7 @@ pub async fn simulate_verify(
         fee_payer,
         compute_units: run.as_ref().map(|run| run.compute_units),
         error_code: run.as_ref().and_then(Simulation::program_code),
+        retraction,
         logs: run.map(|run| run.logs).unwrap_or_default(),
     })
 }

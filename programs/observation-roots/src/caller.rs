@@ -67,7 +67,8 @@ pub fn verify_document_cpi<'info>(
 }
 
 /// Fails if the record whose answer had this `digest` has been retracted from `trusted_log` or, with
-/// `None`, from the original roots. No account but the right one passes as `retraction`.
+/// `None`, from the original roots. No account but the right one passes as `retraction`. `verify`
+/// refuses such a record by itself, so this is for checking again later, by its digest.
 pub fn require_not_retracted(
     retraction: &AccountInfo,
     trusted_log: Option<Pubkey>,

@@ -28,7 +28,9 @@ mod caller;
 mod error;
 #[cfg_attr(not(feature = "idl-build"), deny(missing_docs))]
 mod events;
+mod growth;
 mod instructions;
+mod marks;
 mod retraction_list;
 mod root;
 #[cfg_attr(not(feature = "idl-build"), deny(missing_docs))]
@@ -87,7 +89,7 @@ pub mod observation_roots {
 
     // Instructions are tried in this order, so those that callers pay for come first.
 
-    /// Succeeds only if the record is a leaf of the day's root.
+    /// Succeeds only if the record is a leaf of the day's root, and is not retracted.
     #[instruction(discriminator = discriminator::VERIFY)]
     pub fn verify(
         ctx: Context<Verify>,
@@ -95,10 +97,10 @@ pub mod observation_roots {
         fields: Fields,
         proof: Proof,
     ) -> Result<VerifyResult> {
-        ctx.accounts.day_root.verify(day, fields.into(), &proof)
+        ctx.accounts.handle(day, fields.into(), &proof)
     }
 
-    /// Succeeds only if the record is a leaf of that day of that log.
+    /// Succeeds only if the record is a leaf of that day of that log, and is not retracted.
     #[instruction(discriminator = discriminator::VERIFY_IN_LOG)]
     pub fn verify_in_log(
         ctx: Context<VerifyInLog>,
@@ -110,7 +112,8 @@ pub mod observation_roots {
         ctx.accounts.observation(&log, day, fields.into(), &proof)
     }
 
-    /// Succeeds only if a document with that digest has that number in that day of that log.
+    /// Succeeds only if a document with that digest has that number in that day of that log, and is
+    /// not retracted.
     #[instruction(discriminator = discriminator::VERIFY_DOCUMENT)]
     pub fn verify_document(
         ctx: Context<VerifyInLog>,
@@ -198,5 +201,11 @@ pub mod observation_roots {
         proof: Proof,
     ) -> Result<()> {
         ctx.accounts.handle(args, &proof, ctx.bumps)
+    }
+
+    /// Has a day refuse a record that was retracted from its history. Anyone can send it.
+    #[instruction(discriminator = discriminator::APPLY_RETRACTION)]
+    pub fn apply_retraction<'info>(ctx: Context<'info, ApplyRetraction<'info>>) -> Result<()> {
+        ctx.accounts.handle()
     }
 }

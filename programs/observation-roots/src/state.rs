@@ -31,6 +31,14 @@ impl Space for Retraction {
     const INIT_SPACE: usize = layout::Retraction::SIZE - Self::DISCRIMINATOR.len();
 }
 
+impl DayRoot {
+    pub(crate) const SIZE: usize = layout::DayRoot::SIZE;
+}
+
+impl LogDay {
+    pub(crate) const SIZE: usize = layout::LogDay::SIZE;
+}
+
 impl Log {
     /// Who holds a role, and who has been offered it.
     pub fn role(&mut self, role: LogRole) -> (&mut Pubkey, &mut Option<Pubkey>) {

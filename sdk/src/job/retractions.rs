@@ -1,23 +1,56 @@
 //! Takes up the retractions that the working folder does not know: those that a multisig has sent,
-//! that were interrupted, that are lost, or that somebody else has made with the posting key.
+//! that were interrupted, that are lost, or that somebody else has made with the posting key. It
+//! also has the program refuse those that it still passes.
 
 use std::collections::BTreeMap;
 
-use observation_roots_core::primitives::{Result, Status};
+use observation_roots_core::primitives::{Error, Result, Status};
 use pollster::block_on;
 
 use super::night::Night;
 use crate::{
     alerts::{Alert, WithOutbox},
-    publisher::{retract::recover_reason, store::Retractions},
+    publisher::{
+        apply_retractions::apply_retractions, retract::recover_reason, store::Retractions,
+    },
 };
 
 impl Night<'_> {
     pub fn learn_retractions(&mut self) {
-        if let Err(error) = self.try_to_learn_retractions() {
+        if let Err(error) = self
+            .try_to_learn_retractions()
+            .and_then(|()| self.apply_retractions())
+        {
             self.has_node &= error.status() != Status::Unknown;
             self.report.errors.push(error);
         }
+    }
+
+    fn apply_retractions(&mut self) -> Result<()> {
+        let Some(payer) = self.keys.posting.or(self.keys.memo) else {
+            return Ok(());
+        };
+        let folder = &self.job.folder;
+        let confirmed = Retractions::of(folder).confirmed()?;
+        let retracted = confirmed
+            .iter()
+            .map(|file| (file.id.day, file.digest))
+            .collect();
+        let mut options = self.job.anchor.sending.clone();
+        options.send = !self.is_dry;
+        match apply_retractions(self.connection, retracted, Some(folder), payer, &options) {
+            Ok(applied) if applied.status == Status::Done => {}
+            Ok(_) => self.note_due(
+                None,
+                "a retraction is to be applied, so that the program refuses its record",
+            ),
+            // The program may be somebody else's to upgrade.
+            Err(outdated @ Error::PassesRetracted { .. }) => {
+                self.report.warnings.push(outdated.to_string())
+            }
+            Err(error) => return Err(error),
+        }
+        Ok(())
     }
 
     fn try_to_learn_retractions(&mut self) -> Result<()> {

@@ -10,16 +10,21 @@ use std::{
 use observation_roots_core::{
     deployment::Deployment,
     fail,
+    host::Files,
+    json,
     leaf::Leaf,
     primitives::{AtPath, Day, Location, RecordId, Result},
-    public::{DayInFolder, DayListing, Extractor, PackedDay, check_extracted},
+    public::{
+        DayInFolder, DayListing, Extractor, MAX_RETRACTION_FILE_BYTES, PackedDay, RetractionFile,
+        check_extracted,
+    },
     record::Record,
     verify::DEFAULT_DEADLINE,
 };
 use pollster::block_on;
 
-use super::store::DayFolder;
-use crate::io::{DiskAndWeb, durable};
+use super::store::{DayFolder, Retractions};
+use crate::io::{DiskAndWeb, durable, require_private_place};
 
 /// How records are fetched, and whom they are held to.
 #[derive(Clone, Debug)]
@@ -44,7 +49,7 @@ impl Default for ExportOptions {
 /// here. `from` is a working folder, or the path or URL of a public folder or of its index.
 ///
 /// A record is written only if it is the one that was asked for, and its signature and its proof
-/// hold. No chain is asked.
+/// hold. No chain is asked. If the folder has the file of its retraction, that is written too.
 pub fn export(ids: &[RecordId], from: &Location, out: &Path) -> Result<Vec<PathBuf>> {
     export_with(ids, from, out, &ExportOptions::default())
 }
@@ -56,10 +61,11 @@ pub fn export_with(
     out: &Path,
     options: &ExportOptions,
 ) -> Result<Vec<PathBuf>> {
-    let files = DiskAndWeb {
+    require_private_place(out)?;
+    let web = DiskAndWeb {
         deadline: options.deadline,
     };
-    let mut source = Extractor::new(from, &files);
+    let mut source = Extractor::new(from, &web);
     let ids = Vec::from_iter(BTreeSet::from_iter(ids.iter().copied()));
     let mut written = Vec::new();
     for ids in ids.chunk_by(|a, b| a.day == b.day) {
@@ -90,6 +96,8 @@ pub fn export_with(
                 let attachment = block_on(source.attachment(&item.leaf))?;
                 files.extend(attachment.map(|bytes| (id.attachment_name(), bytes)));
             }
+            let retraction = retraction_in(&source.folder, &item.leaf, &web);
+            files.extend(retraction.map(|file| (id.retraction_name(), json::published(&file))));
             fs::create_dir_all(out).at(out)?;
             for (name, bytes) in files {
                 let path = out.join(name);
@@ -101,6 +109,22 @@ pub fn export_with(
         }
     }
     Ok(written)
+}
+
+/// What a working or a public folder says of the retraction of a record.
+fn retraction_in(folder: &Location, leaf: &Leaf, files: &dyn Files) -> Option<RetractionFile> {
+    let kept = folder
+        .path()
+        .map(|path| Retractions::of(path).of_record(leaf.digest()));
+    if let Some(kept) = kept.flatten() {
+        return Some(kept);
+    }
+    let file = folder.child(&leaf.id().retraction_file());
+    // A bucket may answer 403 for a file that it lacks.
+    let bytes = block_on(files.read(&file, MAX_RETRACTION_FILE_BYTES))
+        .ok()
+        .flatten();
+    RetractionFile::parse(&bytes?).ok()
 }
 
 /// Reads records of one day from a working folder, each with its proof.

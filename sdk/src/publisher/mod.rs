@@ -20,6 +20,8 @@ pub(crate) mod publish;
 
 pub(crate) mod export;
 
+pub(crate) mod apply_retractions;
+
 pub(crate) mod retract;
 
 pub(crate) mod disclose;

@@ -16,7 +16,10 @@ use pollster::block_on;
 use serde::Serialize;
 use solana_signer::Signer;
 
-use super::{export::working_leaves, secrets::OwnKeys, store::Retractions};
+use super::{
+    apply_retractions::apply_retractions, export::working_leaves, secrets::OwnKeys,
+    store::Retractions,
+};
 use crate::{
     io::{durable, load_json},
     send::{Connection, Intent, SendOptions, Submitted, submit},
@@ -34,6 +37,9 @@ pub struct Retracted {
     pub submitted: Submitted,
     /// What the chain holds, once it does.
     pub retraction: Option<Retraction>,
+    /// Why programs that ask may still be told that the record holds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub warning: Option<String>,
 }
 
 pub(crate) fn retract(
@@ -84,6 +90,7 @@ pub(crate) fn retract(
         return Ok(Retracted {
             submitted,
             retraction: None,
+            warning: None,
         });
     };
     let is_ours = retraction.has_reason(request.reason);
@@ -95,6 +102,16 @@ pub(crate) fn retract(
     if !is_dry && retraction.reason.is_some() {
         store.confirm(&retraction)?;
     }
+    // Whoever has retracted it may have named another day that holds its digest.
+    let retracted = [(id.day, request.digest)].into();
+    let warning = match apply_retractions(connection, retracted, Some(folder), posting_key, options)
+    {
+        Ok(applied) if applied.status == Status::Done => None,
+        Ok(_) => Some(format!(
+            "a day of the program still passes {id}; send this again"
+        )),
+        Err(error) => Some(error.to_string()),
+    };
     ensure!(
         is_ours,
         Conflict,
@@ -104,6 +121,7 @@ pub(crate) fn retract(
     Ok(Retracted {
         submitted,
         retraction: Some(retraction),
+        warning,
     })
 }
 
@@ -180,7 +198,8 @@ impl Request<'_> {
         } else {
             ACCOUNT_OVERHEAD_BYTES + RetractionList::SIZE
         };
-        let size = account::Retraction::SIZE + size_of::<Digest>() + new_list;
+        // The list and the day's account each gain the digest.
+        let size = account::Retraction::SIZE + 2 * size_of::<Digest>() + new_list;
         let retract = target.retract(
             id,
             self.digest,

@@ -3,7 +3,7 @@ use serde_json::json;
 use super::{REASON, file_of, published};
 use crate::support::{
     node::{Node, Reply},
-    publisher::{Publisher, days_ago, id, record},
+    publisher::{Publisher, days_ago, id, observation, record},
 };
 
 #[test]
@@ -59,7 +59,7 @@ fn a_copy_that_was_saved_earlier_shows_the_time_and_the_reason() {
         publisher.ask("verify saved.json --skip program").exits(1);
         publisher
             .ask("verify saved.json --skip retraction")
-            .exits(0);
+            .exits(1);
         publisher
             .ask("verify saved.json --offline")
             .exits(0)
@@ -136,8 +136,8 @@ fn an_audit_notes_each_and_finds_one_that_the_folder_leaves_out() {
         .says("check that record instead");
     publisher
         .ask("audit public --offline")
-        .exits(0)
-        .says("No retraction was looked for.");
+        .exits(4)
+        .says("only the chain can confirm that");
 
     publisher.edit(&file_of(3), |file| {
         let same_time = file["retractedAt"].as_str().unwrap().replace('Z', "+00:00");
@@ -224,4 +224,44 @@ fn a_node_that_will_not_show_the_account_leaves_the_record_unknown() {
         .exits(4)
         .finds("program", "passed")
         .finds("retraction", "unknown");
+    publisher.run(&format!("{verify} --skip program")).exits(4);
+}
+
+#[test]
+fn one_node_alone_cannot_call_a_record_retracted() {
+    let publisher = published(Publisher::in_sandbox());
+    let day = days_ago(2);
+    publisher.copy("chain", "other");
+    publisher.retract(&id(day, 1), REASON).exits(0);
+    for [first, second] in [["chain", "other"], ["other", "chain"]] {
+        for more in ["", "--skip program", "--skip retraction"] {
+            let nodes =
+                format!("--deployment deployment.json -u sandbox:{first} -u sandbox:{second}");
+            publisher
+                .run(&format!("verify work/{} {nodes} {more}", record(day, 1)))
+                .exits(4)
+                .says("the nodes disagree");
+        }
+    }
+}
+
+#[test]
+fn a_retracted_record_gives_its_payment_up() {
+    let publisher = published(Publisher::in_sandbox());
+    let [day, next] = [2, 1].map(days_ago);
+    let mut row = observation(next, 0);
+    row["payment"] = observation(day, 0)["payment"].take();
+    publisher.write("twin.jsonl", row.to_string());
+    publisher
+        .build_from("twin.jsonl", next, "--dir twin --first-sequence 5")
+        .exits(0);
+    publisher.act("anchor --dir twin --send").exits(0);
+    let statuses = || {
+        let files = format!("work/{} twin/{}", record(day, 1), record(next, 5));
+        let found = publisher.ask(&format!("verify {files} --json")).json();
+        [0, 1].map(|n| found["results"][n]["status"].clone())
+    };
+    assert_eq!(statuses(), ["verified", "invalid"]);
+    publisher.retract(&id(day, 1), REASON).exits(0);
+    assert_eq!(statuses(), ["retracted", "verified"]);
 }

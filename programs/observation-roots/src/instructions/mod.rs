@@ -1,4 +1,5 @@
 mod accept_authority;
+mod apply_retraction;
 mod create_log;
 mod initialize;
 mod log_roles;
@@ -11,6 +12,6 @@ mod verify;
 mod verify_in_log;
 
 pub use {
-    accept_authority::*, create_log::*, initialize::*, log_roles::*, post_log_root::*,
-    post_root::*, propose_authority::*, retract::*, verify::*, verify_in_log::*,
+    accept_authority::*, apply_retraction::*, create_log::*, initialize::*, log_roles::*,
+    post_log_root::*, post_root::*, propose_authority::*, retract::*, verify::*, verify_in_log::*,
 };

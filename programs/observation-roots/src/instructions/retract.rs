@@ -1,8 +1,8 @@
 use anchor_lang::prelude::*;
 
 use crate::{
-    error::ensure, merkle, retraction_list, Config, DayRoot, Log, LogDay, LogKind, RetractArgs,
-    Retracted, Retraction, RootsError, RETRACTION_LIST_SEED, RETRACTION_SEED,
+    error::ensure, marks, merkle, retraction_list, Config, DayRoot, Log, LogDay, LogKind,
+    RetractArgs, Retracted, Retraction, RootsError, RETRACTION_LIST_SEED, RETRACTION_SEED,
 };
 
 #[derive(Accounts)]
@@ -11,6 +11,7 @@ pub struct Retract<'info> {
     /// CHECK: by `prove`. It is a `Log`, or `Config` for the original roots.
     pub history: UncheckedAccount<'info>,
     /// CHECK: by `prove`. It is a `LogDay` of that log, or else a `DayRoot`.
+    #[account(mut)]
     pub day_account: UncheckedAccount<'info>,
     #[account(
         init,
@@ -37,7 +38,7 @@ impl<'info> Retract<'info> {
         bumps: RetractBumps,
     ) -> Result<()> {
         let history = self.history.key();
-        let posting_key = prove(&self.history, &self.day_account, &args, proof)?;
+        let (posting_key, day_size) = prove(&self.history, &self.day_account, &args, proof)?;
         ensure!(
             self.authority.key() == posting_key,
             RootsError::NotAuthority
@@ -53,6 +54,7 @@ impl<'info> Retract<'info> {
             retracted_slot: clock.slot,
             retracted_at: clock.unix_timestamp,
         });
+        marks::mark(&self.day_account, day_size, &self.payer, &args.digest)?;
         let seeds = [RETRACTION_LIST_SEED, history.as_ref(), &[bumps.list]];
         retraction_list::append(&self.list, &seeds, &self.payer, &args.digest)?;
         emit!(Retracted {
@@ -63,13 +65,14 @@ impl<'info> Retract<'info> {
     }
 }
 
-/// Proves that the record is in a day of `history`, and gives that history's posting key.
+/// Proves that the record is in a day of `history`, and gives that history's posting key and the
+/// size of the day's layout.
 fn prove<'info>(
     history: &'info AccountInfo<'info>,
     day: &'info AccountInfo<'info>,
     record: &RetractArgs,
     proof: &[[u8; 32]],
-) -> Result<Pubkey> {
+) -> Result<(Pubkey, usize)> {
     let prove_in = |day_root: &DayRoot, kind| {
         let leaf = match kind {
             LogKind::Observations => merkle::leaf(&record.digest),
@@ -83,10 +86,10 @@ fn prove<'info>(
             Account::<LogDay>::try_from(day)?.root_in(history.key, log.kind)?,
             log.kind,
         )?;
-        Ok(log.authority)
+        Ok((log.authority, LogDay::SIZE))
     } else {
         let posting_key = Account::<Config>::try_from(history)?.authority;
         prove_in(&*Account::<DayRoot>::try_from(day)?, LogKind::Observations)?;
-        Ok(posting_key)
+        Ok((posting_key, DayRoot::SIZE))
     }
 }

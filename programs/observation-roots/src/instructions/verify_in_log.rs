@@ -1,7 +1,7 @@
 use anchor_lang::prelude::*;
 use observation_roots_interface::wire::HashedFields;
 
-use crate::{merkle, DocumentResult, LogDay, LogKind, VerifyResult};
+use crate::{marks::require_unmarked, merkle, DocumentResult, LogDay, LogKind, VerifyResult};
 
 #[derive(Accounts)]
 pub struct VerifyInLog<'info> {
@@ -18,9 +18,12 @@ impl VerifyInLog<'_> {
         fields: HashedFields,
         proof: &[[u8; 32]],
     ) -> Result<VerifyResult> {
-        self.log_day
+        let record = self
+            .log_day
             .root_in(log, LogKind::Observations)?
-            .verify(day, fields, proof)
+            .verify(day, fields, proof)?;
+        require_unmarked(self.log_day.as_ref(), LogDay::SIZE, &record.digest)?;
+        Ok(record)
     }
 
     pub(crate) fn document(
@@ -36,6 +39,7 @@ impl VerifyInLog<'_> {
             leaf,
             proof,
         )?;
+        require_unmarked(self.log_day.as_ref(), LogDay::SIZE, &claim.digest)?;
         Ok(claim)
     }
 }

@@ -23,7 +23,7 @@ pub(crate) use self::{
     call::{Answer, Call},
     history::History,
     observation::Observation,
-    row::{document_identity, identity_of},
+    row::{document_identity, identity_of, identity_of_document},
     seal::parse_row,
     spool::Spool,
     stage::*,

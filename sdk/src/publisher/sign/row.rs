@@ -245,12 +245,16 @@ pub(super) fn unpark(bytes: &[u8], kind: Kind) -> Result<(Item, Option<Private>)
 pub(crate) fn identity_of(leaf: &Leaf) -> PaymentId {
     match leaf {
         Leaf::Observation(record) => record.payment.id(),
-        // A bare digest is the user's to choose, so its own first bytes may not tell it apart.
-        Leaf::Document(proof) => *Hash32::sha256(proof.digest.0)
-            .0
-            .first_chunk()
-            .expect("there are 32"),
+        Leaf::Document(proof) => identity_of_document(proof.digest),
     }
+}
+
+/// A bare digest is the user's to choose, so its own first bytes may not tell it apart.
+pub(crate) fn identity_of_document(digest: Digest) -> PaymentId {
+    *Hash32::sha256(digest.0)
+        .0
+        .first_chunk()
+        .expect("there are 32")
 }
 
 fn signed_elsewhere(value: &serde_json::Value, day: Day) -> Result<Record> {

@@ -58,6 +58,10 @@ impl Retractions {
         )
     }
 
+    pub fn of_record(&self, digest: Digest) -> Option<RetractionFile> {
+        load_json(&self.confirmed_path(digest), MAX_RETRACTION_FILE_BYTES).ok()
+    }
+
     /// Those that are confirmed, oldest first. A damaged file is left out, and the job makes it again.
     pub fn confirmed(&self) -> Result<Vec<RetractionFile>> {
         if !self.0.exists() {
@@ -87,6 +91,12 @@ impl Retractions {
             name.split_once('.')?.0.parse().ok()
         })?);
         Ok(&begun - &self.confirmed()?.iter().map(|file| file.id).collect())
+    }
+
+    /// The records that are retracted, or that the publisher has set out to retract.
+    pub fn begun(&self) -> Result<BTreeSet<RecordId>> {
+        let confirmed = self.confirmed()?.into_iter().map(|file| file.id);
+        Ok(self.unconfirmed()?.into_iter().chain(confirmed).collect())
     }
 
     /// A stolen posting key can give two retractions one id, and never one digest.
