@@ -112,7 +112,7 @@ fn verify(of_record: impl FnOnce(&mut Value), of_answer: fn(&mut Value)) -> Ran 
         std::fs::read(data("records/2026-09-28/obs_2026-09-28_000164.json")).unwrap(),
     );
     shell.edit("record.json", of_record);
-    shell.run(&format!("verify record.json --skip program --json -u {url} --payment-rpc eip155:8453={url} --payment-rpc eip155:4217={url}"))
+    shell.run(&format!("verify record.json --skip program,retraction --json -u {url} --payment-rpc eip155:8453={url} --payment-rpc eip155:4217={url}"))
 }
 
 #[test]

@@ -11,7 +11,7 @@ use crate::{
     primitives::{Day, Endpoint, Location, Result},
     record::terms::Family,
     verify::{Session, Setup, Subject, Trust, Verification, VerifyOptions},
-    watch::{Look, Watcher, look},
+    watch::{Fresh, Look, Watcher, look},
 };
 
 /// Verifies records and audits publishers, through the nodes, files and machine that it is given.
@@ -47,14 +47,19 @@ impl Verifier {
         self
     }
 
-    /// Sets the node that is asked about payments on `network`, which is a CAIP-2 id.
+    /// Adds a node that is asked about payments on `network`, which is a CAIP-2 id. All that are added
+    /// for one network must agree.
     pub fn with_payment_node(mut self, network: &str, node: Arc<dyn Transport>) -> Result<Self> {
         ensure!(
             evm_chain_id(network).is_some() || Family::of(network) == Some(Family::Solana),
             Input,
             "a payment chain is solana:<genesis> or eip155:<chain id>, with the URL of a node"
         );
-        self.0.payment_nodes.insert(network.to_owned(), node);
+        self.0
+            .payment_nodes
+            .entry(network.to_owned())
+            .or_default()
+            .push(node);
         Ok(self)
     }
 
@@ -69,24 +74,25 @@ impl Verifier {
         if self.0.options.offline {
             return Ok(self);
         }
-        for (position, node) in nodes.iter().enumerate() {
-            ensure!(
-                !nodes[..position].contains(node),
-                Input,
-                "{node} is named twice"
-            );
+        require_distinct(nodes)?;
+        for node in nodes {
             self = self.with_node(open(node)?);
         }
         let is_sandbox = nodes.iter().any(|node| node.sandbox().is_some());
-        let mut payment_nodes = self.0.deployment.payment_nodes(is_sandbox);
-        payment_nodes.extend(self.0.options.payment_rpcs.clone());
-        for (network, node) in &payment_nodes {
-            ensure!(
-                node.url().is_some() || !network.starts_with("eip155:"),
-                Input,
-                "{network} needs the URL of a node, since a sandbox is a Solana cluster"
-            );
-            self = self.with_payment_node(network, open(node)?)?;
+        let usual = self.0.deployment.payment_nodes(is_sandbox).into_iter();
+        let mut payment_nodes =
+            BTreeMap::from_iter(usual.map(|(network, node)| (network, vec![node])));
+        payment_nodes.extend(self.0.options.payment_rpcs.0.clone());
+        for (network, nodes) in &payment_nodes {
+            require_distinct(nodes)?;
+            for node in nodes {
+                ensure!(
+                    node.url().is_some() || !network.starts_with("eip155:"),
+                    Input,
+                    "{network} needs the URL of a node, since a sandbox is a Solana cluster"
+                );
+                self = self.with_payment_node(network, open(node)?)?;
+            }
         }
         Ok(self)
     }
@@ -147,7 +153,15 @@ impl Verifier {
         options: &AuditOptions,
         watcher: Watcher<'_>,
     ) -> Result<Look> {
-        look(&Session::new(&self.0), source, options, watcher).await
+        let fresh = watcher.max_age.map(|max_age| Fresh {
+            files: &*self.0.files,
+            max_age,
+        });
+        let mut session = Session::new(&self.0);
+        if let Some(fresh) = &fresh {
+            session.files = fresh;
+        }
+        look(&session, source, options, watcher).await
     }
 
     /// The deployment that it trusts.
@@ -183,4 +197,16 @@ impl Verifier {
         }
         Ok(())
     }
+}
+
+/// A node that agrees with itself is no second opinion.
+fn require_distinct(nodes: &[Endpoint]) -> Result<()> {
+    for (position, node) in nodes.iter().enumerate() {
+        ensure!(
+            !nodes[..position].contains(node),
+            Input,
+            "{node} is named twice"
+        );
+    }
+    Ok(())
 }

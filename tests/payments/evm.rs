@@ -10,6 +10,7 @@ use super::{
 };
 use crate::support::{
     anvil::{Anvil, calldata, seconds_ago, word},
+    node::{Node, Reply, forward},
     publisher::{Publisher, days_ago, record},
 };
 
@@ -249,4 +250,36 @@ fn a_payment_counts_once_its_block_is_final() {
     shapes.chain.call("anvil_mine", json!([64]));
     verify().exits(0).finds("payment", "passed");
     audit().exits(0);
+}
+
+#[test]
+#[ignore = "needs `npm ci`"]
+fn all_the_nodes_of_a_payment_chain_must_agree() {
+    let mut shapes = Shapes::new(seconds_ago(86_400), "0");
+    shapes.add("exact", &[(BUYER, SELLER, 1000)], Passes("1000 units"));
+    let publisher = Publisher::in_sandbox();
+    let day = days_ago(1);
+    publish(&publisher, day, &shapes.cases);
+    for (status, code) in [("0x1", 0), ("0x0", 4)] {
+        let chain = shapes.chain.url.clone();
+        let second = Node::start(move |call| {
+            let mut answer = forward(&chain, &call.body).unwrap();
+            if call.method() == "eth_getTransactionReceipt" {
+                answer["result"]["status"] = status.into();
+            }
+            Reply::body(answer.to_string())
+        });
+        let nodes = format!(
+            "{} --payment-rpc eip155:{BASE}={}",
+            shapes.node(),
+            second.url
+        );
+        for command in [
+            format!("verify public/{}", record(day, 1)),
+            "audit public --payments".to_owned(),
+        ] {
+            let ran = publisher.ask(&format!("{command} {nodes}")).exits(code);
+            assert_eq!(ran.stdout.contains("the nodes disagree"), code == 4);
+        }
+    }
 }

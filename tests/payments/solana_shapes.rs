@@ -149,6 +149,11 @@ impl Shapes<'_> {
         self.claim("SOL and its own fee", unsponsored, Passes("1000 units"))["asset"] =
             "sol".into();
 
+        self.add(
+            "SOL as wallets write it",
+            &paying(seller),
+            Passes("1000 units"),
+        )["asset"] = "11111111111111111111111111111111".into();
         self.add("SOL to another", &paying(shop), Fails("moves 0 units"))["asset"] = "sol".into();
         self.add("SOL for a token", &paying(seller), Fails("moves 0 units"));
     }

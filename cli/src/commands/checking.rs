@@ -23,7 +23,7 @@ pub struct Checking {
     /// Fetch the did:web document of a seller that signed with one; the record chooses that host
     #[arg(long)]
     resolve_seller: bool,
-    /// A node of a payment chain, as in eip155:8453=https://…; can be repeated [default:
+    /// A node of a payment chain, as in eip155:8453=https://…; can be repeated, and those of one chain must agree [default:
     /// SOLANA_RPC_URL, BASE_RPC_URL and TEMPO_RPC_URL, then the deployment's]
     #[arg(long, value_name = "NETWORK=URL")]
     payment_rpc: Vec<String>,
@@ -45,22 +45,6 @@ impl Checking {
     ) -> Result<(Deployment, VerifyOptions)> {
         let deployment = context.deployment()?;
         let mut options = VerifyOptions::default();
-        let mainnet = Deployment::vet402().network();
-        for (network, variable) in [
-            (&*mainnet, "SOLANA_RPC_URL"),
-            ("eip155:8453", "BASE_RPC_URL"),
-            ("eip155:4217", "TEMPO_RPC_URL"),
-        ] {
-            if let Some(url) = std::env::var(variable).ok().filter(|url| !url.is_empty()) {
-                options
-                    .payment_rpcs
-                    .insert(network.to_owned(), url.parse().context(variable)?);
-            }
-        }
-        if !self.offline {
-            let own = options.payment_rpcs.remove(&deployment.network());
-            options.nodes = context.endpoints(own.as_ref().or(deployment.rpc.as_ref()))?;
-        }
         for pair in &self.payment_rpc {
             let (network, url) = pair
                 .split_once('=')
@@ -68,6 +52,25 @@ impl Checking {
             options
                 .payment_rpcs
                 .insert(network.to_owned(), url.parse().context("--payment-rpc")?);
+        }
+        let mut own = deployment.rpc.clone();
+        for (network, variable) in [
+            (&*Deployment::vet402().network(), "SOLANA_RPC_URL"),
+            ("eip155:8453", "BASE_RPC_URL"),
+            ("eip155:4217", "TEMPO_RPC_URL"),
+        ] {
+            let Some(url) = std::env::var(variable).ok().filter(|url| !url.is_empty()) else {
+                continue;
+            };
+            let node = url.parse().context(variable)?;
+            if network == deployment.network() {
+                own = Some(node);
+            } else if !options.payment_rpcs.contains_key(network) {
+                options.payment_rpcs.insert(network.to_owned(), node);
+            }
+        }
+        if !self.offline {
+            options.nodes = context.endpoints(own.as_ref())?;
         }
         options.offline = self.offline;
         options.skip = self.skip;

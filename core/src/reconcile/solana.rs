@@ -228,7 +228,11 @@ fn uses_durable_nonce(message: &VersionedMessage) -> bool {
 
 /// A mint has decimals and no symbol.
 pub(super) async fn asset_facts(node: &SolanaNode, asset: &str) -> Result<Option<AssetFacts>> {
-    let Ok(mint) = asset.parse() else {
+    let Some(mint) = asset
+        .parse()
+        .ok()
+        .filter(|mint| *mint != system_program::ID)
+    else {
         return Ok(Some(AssetFacts {
             decimals: SOL_DECIMALS,
             symbol: "SOL".to_owned(),

@@ -1,6 +1,10 @@
 //! What an amount means. A record's own decimals and symbol are only its observer's word.
 
-use super::{networks::known_asset, observation::Record, parts::Payment};
+use super::{
+    networks::{MADE_UP, known_asset},
+    observation::Record,
+    parts::Payment,
+};
 use crate::primitives::{Count, Result, with_point};
 
 /// In `notRecorded`, this says that the observer did not know the asset.
@@ -17,6 +21,9 @@ impl Payment {
         match known_asset(&self.network, &self.asset).filter(|_| is_number) {
             Some((decimals, symbol)) => {
                 format!("{} {symbol}", with_point(&self.amount, decimals as usize))
+            }
+            None if self.network == MADE_UP => {
+                format!("{} of made-up {}", Count(&self.amount, "unit"), self.asset)
             }
             None => format!("{} of {}", Count(&self.amount, "unit"), self.asset),
         }

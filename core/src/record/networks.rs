@@ -4,6 +4,9 @@ pub(crate) const MAINNET: &str = "solana:5eykt4UsFv8P8NJdTREpY1vzqKqZKvdp";
 pub(crate) const DEVNET: &str = "solana:EtWTRABZaYq6iMfeYKouRu166VU2xqa1";
 pub(crate) const TESTNET: &str = "solana:4uhcVJyU9pJkvQyS88uRDiswHXSCkY3z";
 
+/// The network of the demo and of samples, on which no money moves.
+pub const MADE_UP: &str = "demo:made-up";
+
 /// Version 1 has words where version 2 has CAIP-2 ids.
 const WORDS: [(&str, &str); 27] = [
     ("solana", MAINNET),

@@ -18,6 +18,8 @@ pub const WRAPPED_SOL: Pubkey =
     Pubkey::from_str_const("So11111111111111111111111111111111111111112");
 /// What MPP calls SOL itself.
 const SOL: &str = "sol";
+/// What wallets often write for it.
+const SYSTEM_PROGRAM: &str = "11111111111111111111111111111111";
 /// What programs print in place of a value that they do not have.
 const NOTHING: [&str; 7] = [
     "undefined",
@@ -71,7 +73,7 @@ impl Payment {
             )?,
             payer: field("payer", &self.payer, ADDRESS)?,
             pay_to: field("payTo", &self.pay_to, ADDRESS)?,
-            asset: if self.is_in_sol() {
+            asset: if self.is_in_sol() || self.asset == SYSTEM_PROGRAM {
                 WRAPPED_SOL
             } else {
                 field("asset", &self.asset, "a mint's address, or `sol`")?

@@ -31,8 +31,8 @@ pub struct VerifyOptions {
     pub index: Option<Location>,
     /// A public folder in which to look for the reason of a retraction, beside the usual places.
     pub reasons_in: Option<Location>,
-    /// Nodes of payment chains by CAIP-2 id, over the deployment's.
-    pub payment_rpcs: BTreeMap<String, Endpoint>,
+    /// Nodes of payment chains, over the deployment's.
+    pub payment_rpcs: PaymentRpcs,
     /// The time allowed for each call or download, with its retries.
     pub deadline: Duration,
     /// The most calls to one node in ten seconds. The default suits Solana's public endpoints.
@@ -50,7 +50,7 @@ impl Default for VerifyOptions {
             resolve_seller: false,
             index: None,
             reasons_in: None,
-            payment_rpcs: BTreeMap::new(),
+            payment_rpcs: PaymentRpcs::default(),
             deadline: DEFAULT_DEADLINE,
             rate: None,
         }
@@ -66,5 +66,21 @@ impl VerifyOptions {
             ([], None) if !self.offline => Err(Error::NoNode { network: None }),
             (named, _) => Ok(named.to_vec()),
         }
+    }
+}
+
+/// Nodes of payment chains. All those of one chain must agree.
+#[derive(Clone, Debug, Default)]
+pub struct PaymentRpcs(pub(crate) BTreeMap<String, Vec<Endpoint>>);
+
+impl PaymentRpcs {
+    /// Adds a node of the chain that has the CAIP-2 id `network`.
+    pub fn insert(&mut self, network: String, node: Endpoint) {
+        self.0.entry(network).or_default().push(node);
+    }
+
+    /// Whether a chain has any node here.
+    pub fn contains_key(&self, network: &str) -> bool {
+        self.0.contains_key(network)
     }
 }

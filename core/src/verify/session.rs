@@ -26,8 +26,8 @@ pub(crate) struct Setup {
     pub options: VerifyOptions,
     pub trust: Trust,
     pub nodes: Vec<Arc<dyn Transport>>,
-    /// One node for each payment chain, by its CAIP-2 id.
-    pub payment_nodes: BTreeMap<String, Arc<dyn Transport>>,
+    /// The nodes of each payment chain, by its CAIP-2 id.
+    pub payment_nodes: BTreeMap<String, Vec<Arc<dyn Transport>>>,
     pub files: Arc<dyn Files>,
     pub machine: Arc<dyn Machine>,
     pub reporter: Reporter,
@@ -39,7 +39,8 @@ pub(crate) struct Session<'a> {
     pub options: &'a VerifyOptions,
     pub files: &'a dyn Files,
     pub nodes: Vec<RootsReader>,
-    pub(super) payment_nodes: BTreeMap<&'a str, PaymentNode>,
+    /// Each comes with its name.
+    pub(super) payment_nodes: BTreeMap<&'a str, Vec<(String, PaymentNode)>>,
     has_checked_cluster: OnceLock<()>,
     did: OnceLock<LoadedDid>,
     /// The last index that was read, since records tend to come from one place.
@@ -58,12 +59,15 @@ impl<'a> Session<'a> {
             Rpc::resting_after_outage(transport.clone(), setup.machine.clone())
         };
         let reader = |transport| RootsReader::new(rpc(transport), setup.deployment.clone());
-        let payment_node = |(network, transport): (&'a String, _)| {
-            let node = match evm_chain_id(network) {
-                Some(chain_id) => PaymentNode::Evm(EvmNode::new(rpc(transport), chain_id)),
-                None => PaymentNode::Solana(SolanaNode::new(rpc(transport)), OnceLock::new()),
+        let payment_nodes = |(network, transports): (&'a String, &Vec<_>)| {
+            let open = |transport: &Arc<dyn Transport>| {
+                let node = match evm_chain_id(network) {
+                    Some(chain_id) => PaymentNode::Evm(EvmNode::new(rpc(transport), chain_id)),
+                    None => PaymentNode::Solana(SolanaNode::new(rpc(transport)), OnceLock::new()),
+                };
+                (transport.name(), node)
             };
-            (network.as_str(), node)
+            (network.as_str(), transports.iter().map(open).collect())
         };
         Self {
             setup,
@@ -71,7 +75,7 @@ impl<'a> Session<'a> {
             options: &setup.options,
             files: &*setup.files,
             nodes: setup.nodes.iter().map(reader).collect(),
-            payment_nodes: setup.payment_nodes.iter().map(payment_node).collect(),
+            payment_nodes: setup.payment_nodes.iter().map(payment_nodes).collect(),
             has_checked_cluster: OnceLock::new(),
             did: OnceLock::new(),
             index: Mutex::default(),
@@ -114,8 +118,7 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    /// Asks every node, and requires them to agree. Answers agree when they have the same `gist`,
-    /// and errors when they have the same status.
+    /// Asks every node, and requires them to agree in the `gist` of their answers.
     pub async fn ask_all<'s, T, G: PartialEq, Asking: Future<Output = Result<T>>>(
         &'s self,
         ask: impl Fn(&'s RootsReader) -> Asking,
@@ -123,29 +126,25 @@ impl<'a> Session<'a> {
     ) -> Result<T> {
         let mut answers = Vec::new();
         for reader in &self.nodes {
-            answers.push(ask(reader).await);
+            answers.push((reader.name(), ask(reader).await));
         }
-        let is_down = |answer: &Result<T>| {
-            answer
-                .as_ref()
-                .is_err_and(|error| error.status() == Status::Unknown)
-        };
-        if let Some(down) = answers.iter().position(is_down) {
-            return answers.swap_remove(down);
-        }
-        let gists: Vec<_> = answers
+        agreed(answers, gist)
+    }
+
+    /// The names of the nodes that a result rests on.
+    pub fn node_names(&self, with_payments: bool) -> Vec<String> {
+        let of_payments = self
+            .setup
+            .payment_nodes
+            .values()
+            .flatten()
+            .filter(|_| with_payments);
+        self.setup
+            .nodes
             .iter()
-            .map(|answer| answer.as_ref().map(&gist).map_err(Error::status))
-            .collect();
-        match gists.iter().position(|other| *other != gists[0]) {
-            Some(other) => fail!(
-                Unavailable,
-                "the nodes disagree: {} and {}",
-                self.nodes[0].name(),
-                self.nodes[other].name()
-            ),
-            None => answers.swap_remove(0),
-        }
+            .chain(of_payments)
+            .map(|node| node.name())
+            .collect()
     }
 
     /// Has every node run a check, and requires one outcome.
@@ -153,7 +152,10 @@ impl<'a> Session<'a> {
         &'s self,
         ask: impl Fn(&'s RootsReader) -> Asking,
     ) -> Conclusion {
-        self.ask_all(ask, |concluded| concluded.outcome).await
+        self.ask_all(ask, |concluded| {
+            (concluded.outcome, concluded.shows_retraction)
+        })
+        .await
     }
 
     /// Says on whose word `address` may sign the records of `day` under the key id `id`.
@@ -224,5 +226,30 @@ impl<'a> Session<'a> {
         let index = Arc::new(Index::load(file, self.files).await?);
         *last() = Some((file.clone(), index.clone()));
         Ok(index)
+    }
+}
+
+/// The answer that all the named nodes give. Answers agree when they have the same `gist`, and errors
+/// when they have the same status.
+pub(super) fn agreed<T, G: PartialEq>(
+    mut answers: Vec<(String, Result<T>)>,
+    gist: impl Fn(&T) -> G,
+) -> Result<T> {
+    let gists = Vec::from_iter(
+        answers
+            .iter()
+            .map(|(_, answer)| answer.as_ref().map(&gist).map_err(Error::status)),
+    );
+    if let Some(down) = gists.iter().position(|gist| *gist == Err(Status::Unknown)) {
+        return answers.swap_remove(down).1;
+    }
+    match gists.iter().position(|other| *other != gists[0]) {
+        Some(other) => fail!(
+            Unavailable,
+            "the nodes disagree: {} and {}",
+            answers[0].0,
+            answers[other].0
+        ),
+        None => answers.swap_remove(0).1,
     }
 }

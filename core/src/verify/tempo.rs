@@ -6,10 +6,10 @@ use alloy_primitives::{U256, hex};
 
 use super::{
     report::{Concluded, Conclusion, passed, pending, skipped},
-    session::{PaymentNode, Session},
+    session::{PaymentNode, Session, agreed},
 };
 use crate::{
-    chain::EvmTransfer,
+    chain::{EvmNode, EvmTransfer},
     leaf::Leaf,
     primitives::{Error, EthAddress, Hash32, Location, Remedy, Result, Summary},
     public::{INDEX, Index, TempoAnchor},
@@ -66,11 +66,29 @@ impl Session<'_> {
         let (Some(from), Some(to)) = (self.deployment.tempo_sender, ours.observer) else {
             return skipped("this deployment names no Tempo sender");
         };
-        let Some(PaymentNode::Evm(tempo)) = self.payment_nodes.get(TEMPO) else {
+        let Some(nodes) = self.payment_nodes.get(TEMPO) else {
             return Err(Error::NoNode {
                 network: Some(TEMPO.to_owned()),
             });
         };
+        let mut answers = Vec::new();
+        for (name, node) in nodes {
+            if let PaymentNode::Evm(tempo) = node {
+                answers.push((
+                    name.clone(),
+                    Self::ask_tempo(tempo, named, ours, [from, to]).await,
+                ));
+            }
+        }
+        agreed(answers, |concluded| concluded.outcome)
+    }
+
+    async fn ask_tempo(
+        tempo: &EvmNode,
+        named: &TempoAnchor,
+        ours: &Summary,
+        [from, to]: [EthAddress; 2],
+    ) -> Conclusion {
         let tx = named.tx;
         let receipt = tempo.receipt(tx).await?;
         let Some(time) = tempo.final_time(&receipt).await? else {

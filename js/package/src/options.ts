@@ -19,6 +19,7 @@ export interface Deployment {
   index?: string;
   tempoSender?: string;
   paymentRpcs?: Record<string, string>;
+  publicNodes?: string[];
 }
 
 export interface Options {
@@ -28,8 +29,8 @@ export interface Options {
   nodes?: string | URL | (string | URL)[];
   /** Asks no chain. The best result is then `consistent`. */
   offline?: boolean;
-  /** Nodes of payment chains by CAIP-2 id, such as `eip155:8453`, over the deployment's. */
-  paymentNodes?: Record<string, string | URL>;
+  /** Nodes of payment chains by CAIP-2 id, such as `eip155:8453`, over the deployment's. Those of one chain must agree. */
+  paymentNodes?: Record<string, string | URL | (string | URL)[]>;
   /** The checks to leave out. */
   skip?: CheckName[];
   /** Observers to trust instead of the deployment's. */

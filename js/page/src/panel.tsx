@@ -55,7 +55,7 @@ export function TrustPanel({ dialog, onClose }: { dialog: Ref<HTMLDialogElement>
     const [file] = input.files ?? [];
     if (file) void change(() => trustIn(file)).then(() => (input.value = ""));
   };
-  const pairs = Object.entries(trust.paymentNodes).map(([network, url]) => `${network}=${url}`);
+  const pairs = Object.entries(trust.paymentNodes).flatMap(([network, urls]) => [urls].flat().map((url) => `${network}=${url}`));
   return (
     <dialog ref={dialog} aria-labelledby="panel-title">
       <form key={trust} onSubmit={saveNodes}>
@@ -129,11 +129,12 @@ function nodesIn(text: string): string[] {
   return nodes;
 }
 
-function paymentNodesIn(text: string): Record<string, string> {
-  const pair = (line: string): [string, string] => {
+function paymentNodesIn(text: string): Record<string, string[]> {
+  const nodes = new Map<string, string[]>();
+  for (const line of text.split(/\s+/).filter(Boolean)) {
     const [, network, url = ""] = /^([^=/]+)=(.+)$/.exec(line) ?? [];
     if (!network || !isWebUrl(url)) throw new Error("a payment node is written as in eip155:8453=https://…");
-    return [network, url];
-  };
-  return Object.fromEntries(text.split(/\s+/).filter(Boolean).map(pair));
+    nodes.set(network, [...(nodes.get(network) ?? []), url]);
+  }
+  return Object.fromEntries(nodes);
 }

@@ -17,7 +17,7 @@ export interface Trust {
   /** Whether the visitor has replaced the deployment that the page came with. */
   isReplaced: boolean;
   nodes: string[];
-  paymentNodes: Record<string, string>;
+  paymentNodes: Record<string, string | string[]>;
   folder: string;
 }
 

@@ -47,6 +47,13 @@ pub struct Options {
     rate: Option<NonZeroUsize>,
 }
 
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum OneOrMany {
+    One(Endpoint),
+    Many(Vec<Endpoint>),
+}
+
 /// Where a file is.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -68,13 +75,23 @@ impl Context {
     pub async fn new(given: Options, attachments: Vec<Vec<u8>>, host: Arc<Host>) -> Result<Self> {
         let mut options = VerifyOptions::default();
         options.nodes = given.nodes;
-        let Ok::<Option<_>, _>(payment_nodes) = json::typed(&given.payment_nodes) else {
+        let Ok::<Option<BTreeMap<String, OneOrMany>>, _>(payment_nodes) =
+            json::typed(&given.payment_nodes)
+        else {
             fail!(
                 Input,
-                "paymentNodes must be an object, with a node's URL for each chain's CAIP-2 id"
+                "paymentNodes must be an object, with a node's URL or a list of them for each chain's CAIP-2 id"
             );
         };
-        options.payment_rpcs = payment_nodes.unwrap_or_default();
+        for (network, nodes) in payment_nodes.unwrap_or_default() {
+            let nodes = match nodes {
+                OneOrMany::One(node) => vec![node],
+                OneOrMany::Many(nodes) => nodes,
+            };
+            for node in nodes {
+                options.payment_rpcs.insert(network.clone(), node);
+            }
+        }
         options.offline = given.offline;
         options.skip = given.skip;
         options.signers = given.signers;

@@ -4,11 +4,15 @@ use super::{evm::check_on_evm, solana::check_on_solana};
 use crate::{
     deployment::network_of,
     leaf::Leaf,
-    primitives::Error,
-    record::terms::Family,
+    primitives::{Day, Error},
+    record::{
+        Payment,
+        networks::{MADE_UP, MAINNET},
+        terms::Family,
+    },
     verify::{
         report::{Conclusion, skipped},
-        session::{PaymentNode, Session},
+        session::{PaymentNode, Session, agreed},
     },
 };
 
@@ -21,9 +25,44 @@ impl Session<'_> {
         let payment = &record.payment;
         let day = record.payment_day();
         let network = &payment.network;
-        match self.payment_nodes.get(network.as_str()) {
-            Some(PaymentNode::Evm(node)) => check_on_evm(node, payment, day).await,
-            Some(PaymentNode::Solana(node, shown)) => {
+        if let Some(nodes) = self.payment_nodes.get(network.as_str()) {
+            let mut answers = Vec::new();
+            for (name, node) in nodes {
+                answers.push((name.clone(), node.check(payment, day).await));
+            }
+            return agreed(answers, |concluded| concluded.outcome);
+        }
+        let own = self.deployment.network();
+        match Family::of(network) {
+            _ if *network == own => {
+                self.conclude_on_all(|reader| async move {
+                    check_on_solana(reader.node().await?, payment, day).await
+                })
+                .await
+            }
+            Some(_) => Err(Error::NoNode {
+                network: Some(network.clone()),
+            }),
+            None if network == MADE_UP && own != MAINNET => {
+                skipped("it is made up, and no money moved")
+            }
+            None if network == MADE_UP => {
+                fail!(Input, "it is made up, which only a test cluster allows")
+            }
+            None => fail!(
+                Input,
+                "payments on {network:.60} cannot be looked up, so nothing shows that this one was made"
+            ),
+        }
+    }
+}
+
+impl PaymentNode {
+    async fn check(&self, payment: &Payment, day: Day) -> Conclusion {
+        let network = &payment.network;
+        match self {
+            Self::Evm(node) => check_on_evm(node, payment, day).await,
+            Self::Solana(node, shown) => {
                 if shown.get().is_none() {
                     let genesis_hash = node.genesis_hash().await?;
                     shown.get_or_init(|| network_of(genesis_hash));
@@ -35,18 +74,6 @@ impl Session<'_> {
                 );
                 check_on_solana(node, payment, day).await
             }
-            None if *network == self.deployment.network() => {
-                self.conclude_on_all(|reader| async move {
-                    check_on_solana(reader.node().await?, payment, day).await
-                })
-                .await
-            }
-            None if Family::of(network).is_some() => Err(Error::NoNode {
-                network: Some(network.clone()),
-            }),
-            None => skipped(format_args!(
-                "{network} is not a network that this verifier knows"
-            )),
         }
     }
 }
