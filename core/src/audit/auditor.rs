@@ -1,9 +1,6 @@
 //! What the parts of one audit share.
 
-use std::{
-    collections::BTreeSet,
-    sync::atomic::{AtomicUsize, Ordering},
-};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::{
     chain_state::ChainState,
@@ -34,7 +31,7 @@ pub(super) struct Auditor<'a> {
     pub today: Day,
     pub folder: Location,
     pub downloads: Downloads<'a>,
-    pub days_to_spot_check: BTreeSet<Day>,
+
     pub listing: Listing<'a>,
     /// It is `None` offline, or if the accounts could not be read.
     pub chain: Option<ChainState>,

@@ -13,7 +13,7 @@ use crate::{
 
 /// This is raised whenever an audit comes to check more, so that no older result is taken for a
 /// pass.
-pub(super) const RULES: u32 = 4;
+pub(super) const RULES: u32 = 5;
 
 /// One day's file in the cache.
 pub(super) struct CacheEntry<'a> {
@@ -124,12 +124,6 @@ async fn fingerprint(auditor: &Auditor<'_>, listed: &Listed<'_>) -> Result<Hash3
             auditor.retractions_on(day).count(),
         ])
     });
-    let nodes = Vec::from_iter(session.setup.nodes.iter().map(|node| node.name()));
-    let payment_nodes = session
-        .setup
-        .payment_nodes
-        .iter()
-        .map(|(network, node)| (network, node.name()));
     let basis = json!([
         env!("CARGO_PKG_VERSION"),
         RULES,
@@ -137,8 +131,7 @@ async fn fingerprint(auditor: &Auditor<'_>, listed: &Listed<'_>) -> Result<Hash3
         web_address(&auditor.digests_file(listed)),
         session.deployment,
         did,
-        nodes,
-        Vec::from_iter(payment_nodes),
+        session.node_names(true),
         session.options.skip,
         session.options.signers,
         session.options.did,
@@ -152,7 +145,7 @@ async fn fingerprint(auditor: &Auditor<'_>, listed: &Listed<'_>) -> Result<Hash3
     Ok(Hash32::sha256(basis.to_string()))
 }
 
-/// Hashing a file costs far less than checking it. Over HTTP the index has to speak for the files.
+/// Hashing a file costs far less than checking it. Files on the web are checked again in any case.
 async fn hash_files_on_disk(
     auditor: &Auditor<'_>,
     listed: &Listed<'_>,

@@ -1,6 +1,6 @@
 //! What an audit's result does not cover.
 
-use super::{auditor::Auditor, spot_check::MAX_SPOT_CHECKS};
+use super::auditor::Auditor;
 use crate::{
     primitives::{Count, Day},
     verify::CheckName,
@@ -63,16 +63,12 @@ impl Auditor<'_> {
         format!("The newest day is {day}, which ended {age} ago.")
     }
 
-    pub(super) fn caveats(&self, has_used_cache: bool, newest_day: Option<Day>) -> Vec<String> {
+    pub(super) fn caveats(&self, newest_day: Option<Day>) -> Vec<String> {
         let end = self.describe_end(newest_day);
         let has_read_retractions = self
             .chain
             .as_ref()
             .is_some_and(|chain| chain.retractions.is_some());
-        let spot_checked = format!(
-            "Of each cached day, up to {} days, only one record or chunk was fetched again.",
-            MAX_SPOT_CHECKS
-        );
         let unchecked_fields = self.unchecked_fields();
         let options = self.session.options;
         let is_signed = self.session.deployment.kind.is_signed();
@@ -93,10 +89,6 @@ impl Auditor<'_> {
             (
                 options.did.is_some() || !options.signers.is_empty(),
                 "The keys that you named were trusted instead of the deployment's observers.",
-            ),
-            (
-                has_used_cache && self.folder.path().is_none(),
-                &spot_checked,
             ),
             (true, &unchecked_fields),
             (true, "No root shows a record that was never made."),

@@ -66,7 +66,7 @@ impl Auditor<'_> {
         findings
             .iter_mut()
             .for_each(|finding| self.add_links(finding));
-        let caveats = self.caveats(checked.values().any(|day| day.is_cached), newest_day);
+        let caveats = self.caveats(newest_day);
         let day = |summary: &Summary| {
             let checked = checked.remove(&summary.day).unwrap_or_default();
             AuditedDay {

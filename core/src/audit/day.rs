@@ -5,7 +5,7 @@ use super::{
     cache::{CacheEntry, Remembered},
     day_result::DayResult,
     listing::Listed,
-    report::Issue,
+    report::{Finding, Issue},
 };
 use crate::{
     primitives::{Count, Digest, Error, Location, Result, Root},
@@ -34,7 +34,7 @@ impl Auditor<'_> {
         };
         let earlier = match remembered {
             Some(Remembered::Unchanged(result)) => {
-                if self.passes_spot_check(listed, is_oldest).await {
+                if self.still_holds(listed, &result, is_oldest).await? {
                     return Ok(DayResult {
                         is_cached: true,
                         ..result
@@ -51,6 +51,25 @@ impl Auditor<'_> {
             Some(cache) => cache.save(result).await,
             None => Ok(result),
         }
+    }
+
+    /// Whether a cached day is as it was. Its files on disk have been hashed, and those on the web are
+    /// all read again. The nodes are asked about the oldest day alone, which they would forget first.
+    async fn still_holds(
+        &self,
+        listed: &Listed<'_>,
+        cached: &DayResult,
+        is_oldest: bool,
+    ) -> Result<bool> {
+        if self.folder.path().is_none() || self.digests_file(listed).path().is_none() {
+            let earlier = Earlier::Public(cached.positions());
+            let again = self.check_in_full(listed, &earlier, false).await?;
+            let is_known = |new: &Finding| cached.findings.iter().any(|old| old.issue == new.issue);
+            if !again.has_only_notes() || !again.findings.iter().all(is_known) {
+                return Ok(false);
+            }
+        }
+        Ok(!(is_oldest && self.chain.is_some()) || self.spot_check(listed, true).await)
     }
 
     /// Reads all of a day's files and, if it `asks_chains`, holds them to the chains too.

@@ -113,7 +113,8 @@ async fn bases_of(
         checks.offline,
         checks.skip,
         options.simulate,
-        options.payments
+        options.payments,
+        session.node_names(options.payments)
     ]);
     let shared = Hash32::sha256(json!([trust, depth]).to_string());
     let basis = |listed: &Listed| {

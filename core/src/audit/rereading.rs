@@ -33,7 +33,7 @@ impl Passing<'_> {
         for day in drawn {
             if !self
                 .auditor
-                .spot_check(&self.auditor.listing.days[&day], false, false)
+                .spot_check(&self.auditor.listing.days[&day], false)
                 .await
             {
                 self.check(day).await?;

@@ -14,7 +14,6 @@ use super::{
     listing::{Listed, Listing},
     options::AuditOptions,
     report::{Audit, Finding},
-    spot_check::draw_days,
 };
 use crate::{
     primitives::{Day, Location, Result},
@@ -43,6 +42,11 @@ pub(crate) async fn run_audit(
     let auditor =
         Auditor::start(session, options, folder, listing, &known, &mut across_days).await?;
 
+    if session.options.offline && auditor.folder.path().is_none() {
+        for &id in &index.retracted {
+            auditor.doubt_offline(id, &mut across_days).await;
+        }
+    }
     let mut results = auditor.check_days().await?;
     auditor.check_lookups(&results, &mut across_days).await;
     auditor
@@ -101,7 +105,7 @@ impl<'a> Auditor<'a> {
             today,
             folder,
             downloads: Downloads::new(session.files),
-            days_to_spot_check: draw_days(&listing, machine),
+
             records_done: AtomicUsize::new(0),
             records_in_all: listing.days.values().map(Listed::count).sum(),
             wants_record: None,

@@ -1,45 +1,18 @@
-//! A cached day rests on a host and on nodes that may since have changed. A little of it is asked
-//! for again, and any surprise has the whole day checked.
-
-use std::collections::BTreeSet;
+//! A day that was sound rests on a host and on nodes that may since have changed. A little of it is
+//! asked for again, and any surprise has the whole day checked.
 
 use super::{
     auditor::{Auditor, DayAudit},
-    listing::{Listed, Listing},
+    listing::Listed,
 };
-use crate::{host::Machine, primitives::Day, public::MAX_RECORDS_AS_FILES};
+use crate::public::MAX_RECORDS_AS_FILES;
 
-/// How many cached days are looked at over HTTP in one audit.
-pub(super) const MAX_SPOT_CHECKS: usize = 64;
 /// A list of digests names its root within this many bytes.
 const START_OF_LIST: usize = 1_000;
 
-/// Draws at random, so that a host cannot know which days are safe to drop.
-pub(super) fn draw_days(listing: &Listing, machine: &dyn Machine) -> BTreeSet<Day> {
-    machine
-        .rng()
-        .choose_multiple(listing.days.keys().copied(), MAX_SPOT_CHECKS)
-        .into_iter()
-        .collect()
-}
-
 impl Auditor<'_> {
-    /// Whether a cached day still seems sound. The nodes are asked about the oldest cached day
-    /// alone, which is the first that they would forget.
-    pub(super) async fn passes_spot_check(&self, listed: &Listed<'_>, is_oldest: bool) -> bool {
-        let is_on_web = self.folder.path().is_none() || self.digests_file(listed).path().is_none();
-        let asks_host = is_on_web && self.days_to_spot_check.contains(&listed.day.day);
-        let asks_chains = is_oldest && self.chain.is_some();
-        !(asks_host || asks_chains) || self.spot_check(listed, asks_chains, is_oldest).await
-    }
-
     /// Reads a day's digests and one of its records or chunks, and says whether they hold.
-    pub(super) async fn spot_check(
-        &self,
-        listed: &Listed<'_>,
-        asks_chains: bool,
-        is_oldest: bool,
-    ) -> bool {
+    pub(super) async fn spot_check(&self, listed: &Listed<'_>, asks_chains: bool) -> bool {
         let mut reading = DayAudit::new(self, listed);
         let own_listing = reading.read_own_listing().await;
         let in_full = own_listing
@@ -65,7 +38,7 @@ impl Auditor<'_> {
         if listed.day.packed.is_none() {
             audit.read_digests().await;
             audit.check_records().await;
-        } else if is_large && !is_oldest {
+        } else if is_large && !asks_chains {
             return audit.has_its_packed_files().await;
         } else {
             audit.read_digests().await;
