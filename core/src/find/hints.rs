@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::query::Criterion;
 use crate::{
     host::Files,
     primitives::Location,
@@ -32,8 +33,20 @@ impl<'a> Hints<'a> {
         }
     }
 
-    /// The positions of the day's records that may have `key`, unless nothing says.
-    pub async fn positions(&mut self, day: &ListedDay, key: Key) -> Option<BTreeSet<u32>> {
+    /// The positions of the day's records that may meet `criterion`, unless nothing says.
+    pub async fn positions(
+        &mut self,
+        day: &ListedDay,
+        criterion: &Criterion,
+    ) -> Option<BTreeSet<u32>> {
+        let mut positions = BTreeSet::new();
+        for key in criterion.keys() {
+            positions.extend(self.positions_of(day, key).await?);
+        }
+        Some(positions)
+    }
+
+    async fn positions_of(&mut self, day: &ListedDay, key: Key) -> Option<BTreeSet<u32>> {
         let name = key.topic.month_file(day.day);
         if self
             .months
@@ -43,8 +56,8 @@ impl<'a> Hints<'a> {
             let month = self.read(&name).await;
             self.months.insert(key.topic, (name, month));
         }
-        let stated =
-            current(&self.months[&key.topic].1, day).filter(|stated| stated.looks_whole(false))?;
+        let stated = current(&self.months[&key.topic].1, day)
+            .filter(|stated| stated.looks_whole(false) && stated.has_every_key(key.topic))?;
         let Some(shards) = stated.shards else {
             return Some(stated.positions(key).collect());
         };

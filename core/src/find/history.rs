@@ -96,6 +96,9 @@ pub(crate) async fn read_history(
         Some(_) => mark_retracted(session, &mut found, &mut search).await,
         None => None,
     };
+    if session.options.offline {
+        doubt_retracted(session, &found, &mut search).await?;
+    }
     let mut purchases = Vec::from_iter(found.into_iter().map(|(_, purchase)| purchase));
     purchases.sort_by_key(|purchase| purchase.id);
 
@@ -188,6 +191,31 @@ async fn mark_retracted(
         purchase.retraction = Some(session.with_reason(retraction, Some(file)).await);
     }
     Some(count)
+}
+
+/// Without the chain, a retraction's file leaves the list in doubt.
+async fn doubt_retracted(
+    session: &Session<'_>,
+    purchases: &[(Digest, Purchase)],
+    search: &mut Search<'_>,
+) -> Result<()> {
+    let listed = search
+        .source
+        .index()
+        .await?
+        .map(|index| index.retracted.clone());
+    let listed = BTreeSet::from_iter(listed.into_iter().flatten());
+    let folder = search.source.folder.clone();
+    for id in purchases.iter().map(|(_, purchase)| purchase.id) {
+        if (folder.path().is_some() || listed.contains(&id))
+            && let Err(doubt) = session
+                .require_no_retraction_file(&folder.child(&id.day.to_string()), id)
+                .await
+        {
+            search.note(doubt);
+        }
+    }
+    Ok(())
 }
 
 fn check(item: Item, keeps_leaf: bool) -> Result<Sound> {

@@ -18,7 +18,7 @@ pub(crate) async fn find(session: &Session<'_>, from: &Location, query: &str) ->
         "expected a payment's transaction, or a record's id or digest"
     );
     let mut search = Search::new(from, session.files);
-    let items = match query.parse() {
+    let items = match query.to_lowercase().parse() {
         Ok(id) => Vec::from_iter(by_id(&mut search, id).await?),
         Err(_) => by_content(&mut search, query).await?,
     };

@@ -2,7 +2,7 @@ use url::Url;
 
 use crate::{
     leaf::Leaf,
-    primitives::{Day, Digest, Result},
+    primitives::{Day, Digest, Result, public_host},
     public::{Key, folded},
     record::seller,
 };
@@ -25,14 +25,17 @@ pub struct HistoryQuery {
 pub(crate) enum Criterion {
     Transaction(String),
     Digest(Digest),
-    Seller(String),
+    /// Each spelling that a record may have for the host.
+    Seller(Vec<String>),
     Payer(String),
 }
 
 impl HistoryQuery {
     pub(super) fn criteria(&self) -> Result<Vec<Criterion>> {
-        let seller = self.seller.as_deref().map(Criterion::seller).transpose()?;
-        let payer = self.payer.as_deref().map(Criterion::payer);
+        let [seller, payer] = [&self.seller, &self.payer]
+            .map(|text| text.as_deref().filter(|text| !text.trim().is_empty()));
+        let seller = seller.map(Criterion::seller).transpose()?;
+        let payer = payer.map(Criterion::payer);
         let criteria = Vec::from_iter(seller.into_iter().chain(payer));
         ensure!(
             !criteria.is_empty(),
@@ -73,19 +76,29 @@ fn host_of(typed: &str) -> Result<String> {
 
 impl Criterion {
     pub fn seller(typed: &str) -> Result<Self> {
-        host_of(typed).map(Self::Seller)
+        let host = host_of(typed)?;
+        let host = host.trim_end_matches('.');
+        Ok(Self::Seller(vec![
+            host.to_owned(),
+            format!("{host}."),
+            public_host(host),
+        ]))
     }
 
     pub fn payer(typed: &str) -> Self {
         Self::Payer(folded(typed))
     }
 
-    pub fn key(&self) -> Key {
+    pub fn is_seller(&self) -> bool {
+        matches!(self, Self::Seller(_))
+    }
+
+    pub fn keys(&self) -> Vec<Key> {
         match self {
-            Self::Transaction(id) => Key::transaction(id),
-            Self::Digest(digest) => Key::digest(*digest),
-            Self::Seller(host) => Key::seller(host),
-            Self::Payer(address) => Key::payer(address),
+            Self::Transaction(id) => vec![Key::transaction(id)],
+            Self::Digest(digest) => vec![Key::digest(*digest)],
+            Self::Seller(hosts) => hosts.iter().map(|host| Key::seller(host)).collect(),
+            Self::Payer(address) => vec![Key::payer(address)],
         }
     }
 
@@ -94,8 +107,8 @@ impl Criterion {
             (Self::Digest(digest), _) => leaf.digest() == *digest,
             (_, None) => false,
             (Self::Transaction(id), Some(record)) => folded(&record.payment.transaction) == *id,
-            (Self::Seller(host), Some(record)) => {
-                seller::host(&record.resource_url).as_ref() == Some(host)
+            (Self::Seller(hosts), Some(record)) => {
+                seller::host(&record.resource_url).is_some_and(|host| hosts.contains(&host))
             }
             (Self::Payer(address), Some(record)) => folded(&record.payment.payer) == *address,
         }

@@ -36,7 +36,7 @@ struct Wanted<'c> {
 impl Wanted<'_> {
     /// A listing names each record's host, which spares reading the others.
     fn rules_out(&self, listed: &ListedRecord) -> bool {
-        let is_other_host = |criterion: &Criterion| matches!((criterion, &listed.host), (Criterion::Seller(wanted), Some(host)) if wanted != host);
+        let is_other_host = |criterion: &Criterion| matches!((criterion, &listed.host), (Criterion::Seller(wanted), Some(host)) if !wanted.contains(host));
         self.criteria.iter().any(is_other_host)
     }
 
@@ -75,7 +75,7 @@ impl<'a> Search<'a> {
 
     /// Whether a look-up file covers the day for this criterion.
     pub async fn has_hints(&mut self, day: &ListedDay, criterion: &Criterion) -> bool {
-        self.hints.positions(day, criterion.key()).await.is_some()
+        self.hints.positions(day, criterion).await.is_some()
     }
 
     /// What `convert` makes of each record of the day that meets all `criteria`.
@@ -86,8 +86,13 @@ impl<'a> Search<'a> {
         convert: impl Fn(Item) -> T,
     ) -> Vec<T> {
         let mut positions: Option<BTreeSet<u32>> = None;
-        for criterion in criteria {
-            if let Some(hinted) = self.hints.positions(day, criterion.key()).await {
+        // A listing that is at hand names each record's host, and needs no hint that could leave one out.
+        let lists_hosts = day.packed.is_none() && day.listing.is_none();
+        for criterion in criteria
+            .iter()
+            .filter(|criterion| !(lists_hosts && criterion.is_seller()))
+        {
+            if let Some(hinted) = self.hints.positions(day, criterion).await {
                 positions = Some(positions.map_or(hinted.clone(), |earlier| &earlier & &hinted));
             }
         }
@@ -161,10 +166,8 @@ impl<'a> Search<'a> {
         keep: impl Fn(Item) -> Option<T>,
     ) -> Vec<T> {
         let summary = listing.day.summary();
-        let by_host = wanted
-            .criteria
-            .iter()
-            .any(|criterion| matches!(criterion, Criterion::Seller(_)));
+        let by_host = wanted.criteria.iter().any(Criterion::is_seller);
+        let is_by_host_alone = by_host && wanted.criteria.len() == 1;
         let mut kept = Vec::new();
         let mut seen = BTreeSet::new();
         for listed in &listing.records {
@@ -174,7 +177,7 @@ impl<'a> Search<'a> {
                     .is_some_and(|at| positions.contains(&at))
             };
             if wanted.rules_out(listed)
-                || !wanted.positions.as_ref().is_none_or(is_hinted)
+                || !(is_by_host_alone || wanted.positions.as_ref().is_none_or(is_hinted))
                 || !seen.insert(listed.id)
             {
                 continue;

@@ -152,6 +152,24 @@ impl DayLookup {
         rest.is_empty() && entries.is_sorted() && has_enough
     }
 
+    /// Whether a day that has no shards leads to each of its records by as many keys as that has. Among
+    /// parties, those are a seller and a payer.
+    pub fn has_every_key(&self, topic: Topic) -> bool {
+        let due = if topic == Topic::Parties { 2 } else { 1 };
+        let mut positions = Vec::from_iter(
+            self.entries
+                .as_chunks::<8>()
+                .0
+                .iter()
+                .map(|entry| &entry[4..]),
+        );
+        positions.sort_unstable();
+        let whole = positions
+            .chunk_by(|a, b| a == b)
+            .filter(|keys| keys.len() == due);
+        self.shards.is_some() || whole.count() == self.published as usize
+    }
+
     /// Whether a reader would look for each entry in this one of so many shards.
     pub fn belongs_in(&self, shard: u32, shards: u32) -> bool {
         self.entries
