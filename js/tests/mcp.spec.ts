@@ -39,7 +39,7 @@ for (const line of ["1", "2"] as const) {
     for (const record of [id, `${world.url}${DAYS[0]}/${id}.json`, world.read(world.files.notDelivered)]) {
       expect(await session.call("verify_record", { record })).toMatchObject({ isError: false, structuredContent: genuine });
     }
-    expect(await session.call("verify_record", { record: id, offline: true })).toMatchObject({ structuredContent: { status: "consistent" } });
+    expect(await session.call("verify_record", { record: id, offline: true })).toMatchObject({ isError: true });
     expect(await session.call("verify_record", { record: world.read(world.files.altered) })).toMatchObject({
       isError: true,
       structuredContent: { status: "invalid" },
@@ -59,6 +59,10 @@ for (const line of ["1", "2"] as const) {
         untrusted: { purchases: [{ id: idOf(DAYS[2], 13) }] },
       },
     });
+    for (const nothing of ["", null]) {
+      const given = { seller: "news.example", payer: nothing, from: nothing, until: nothing };
+      expect(await session.call("seller_history", given)).toMatchObject({ structuredContent: { status: "verified", purchases: 6 } });
+    }
     await session.close();
   });
 }
@@ -78,6 +82,15 @@ test("a record's text comes only under its label", async ({ project, world }) =>
     expect(JSON.stringify([rest, ours])).not.toContain("onerror=");
     expect(theirs?.text).toMatch(/data from a stranger.*onerror=/s);
   }
+  await session.close();
+});
+
+test("a character that reorders text is spelled out", async ({ project, world }) => {
+  const session = await connect(project, world, world.url);
+  const record = world.read(world.files.delivered).replace("weather.example", "weather\u202E.example");
+  const answer = JSON.stringify(await session.call("verify_record", { record }));
+  expect(answer).toContain("u{202e}");
+  expect(answer).not.toContain("\u202E");
   await session.close();
 });
 

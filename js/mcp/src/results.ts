@@ -102,8 +102,15 @@ function countsOf({ withheld, unsearched }: Coverage): object {
   return { withheld, unsearched };
 }
 
-function present(untrusted: { status: Status }, facts: object): CallToolResult {
-  const { status } = untrusted;
+/** Spells out the characters that are invisible or that reorder text, so that the model and its user read the same. */
+function spelledOut(result: object): Record<string, unknown> {
+  const spell = (character: string): string => `\\\\u{${character.codePointAt(0)?.toString(16)}}`;
+  return JSON.parse(JSON.stringify(result).replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, spell));
+}
+
+function present(result: { status: Status }, facts: object): CallToolResult {
+  const { status } = result;
+  const untrusted = spelledOut(result);
   const trusted = { status, meaning: MEANINGS[status], ...facts };
   return {
     content: [

@@ -47,7 +47,7 @@ export async function readSettings(args: string[], env: NodeJS.ProcessEnv): Prom
   const options: Options = {
     deployment,
     nodes: values.url ?? (env.OBSERVATION_ROOTS_URL || []),
-    paymentNodes: Object.fromEntries(values["payment-rpc"].map(splitPair)),
+    paymentNodes: byNetwork(values["payment-rpc"]),
     offline: values.offline,
     // A POST goes to a node, and no tool takes one as an argument. A GET may come of a URL or a redirect.
     fetch: async (url, init) =>
@@ -69,8 +69,12 @@ function parseUrl(text: string): URL {
   return new URL(text);
 }
 
-function splitPair(pair: string): [string, string] {
-  const [, network, url] = /^([^=/]+)=(.+)$/.exec(pair) ?? [];
-  if (!network || !url) throw new Error("--payment-rpc takes NETWORK=URL");
-  return [network, url];
+function byNetwork(pairs: string[]): Record<string, string[]> {
+  const nodes = new Map<string, string[]>();
+  for (const pair of pairs) {
+    const [, network, url] = /^([^=/]+)=(.+)$/.exec(pair) ?? [];
+    if (!network || !url) throw new Error("--payment-rpc takes NETWORK=URL");
+    nodes.set(network, [...(nodes.get(network) ?? []), url]);
+  }
+  return Object.fromEntries(nodes);
 }

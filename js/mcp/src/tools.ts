@@ -5,23 +5,18 @@ import { version } from "../package.json";
 import { historySchema, ofHistory, ofRecords, recordsSchema, refusal } from "./results.js";
 import type { Settings } from "./settings.js";
 
-const RECORD_ID = /^(obs|doc)_[\d_-]+$/;
+const RECORD_ID = /^(obs|doc)_[\d_-]+$/i;
 
 const annotations = { readOnlyHint: true, idempotentHint: true, openWorldHint: true };
-const offline = z.boolean().optional().describe("Ask no chain. The best result is then `consistent`.");
-const day = z.string().optional();
+/** Models write an argument that they mean to leave out as null, or as empty. */
+const optional = z.string().nullish();
 
 export function createServer({ deployment, folder, options }: Settings): McpServer {
   const server = new McpServer(
     { name: "observation-roots", version },
     { instructions: `Checks the x402 purchase records of one publisher, ${JSON.stringify(deployment.name)}.` },
   );
-  const optionsFor = (isOffline: boolean | undefined, signal: AbortSignal): FindOptions => ({
-    ...options,
-    offline: options.offline || isOffline,
-    reasonsIn: folder?.url,
-    signal,
-  });
+  const optionsFor = (signal: AbortSignal): FindOptions => ({ ...options, reasonsIn: folder?.url, signal });
   const search = async (run: (folder: URL) => Promise<CallToolResult>): Promise<CallToolResult> =>
     folder ? run(folder.url) : refusal("This server was started without a public folder, so it cannot search.");
 
@@ -32,14 +27,13 @@ export function createServer({ deployment, folder, options }: Settings): McpServ
       description: "Says whether a signed record of a paid HTTP call is genuine and anchored on Solana, and what it claims.",
       inputSchema: z.strictObject({
         record: z.string().describe("A record's id, its URL in the publisher's folder, or its JSON text. Never a path."),
-        offline,
       }),
       outputSchema: recordsSchema,
       annotations,
     },
     async (given, context) => {
       const record = given.record.trim();
-      const options = optionsFor(given.offline, context.mcpReq.signal);
+      const options = optionsFor(context.mcpReq.signal);
       if (record.startsWith("{")) return ofRecords(await verify(record, options));
       if (RECORD_ID.test(record)) return search(async (url) => ofRecords(await find(record, { ...options, in: url })));
       if (folder?.holds(record)) return ofRecords(await verify(new URL(record), options));
@@ -56,13 +50,12 @@ export function createServer({ deployment, folder, options }: Settings): McpServ
         "Finds the record of a payment, and verifies it. To find none does not show that there was no such purchase.",
       inputSchema: z.strictObject({
         query: z.string().describe("The payment's transaction, or a record's id or digest."),
-        offline,
       }),
       outputSchema: recordsSchema,
       annotations,
     },
     (given, context) =>
-      search(async (url) => ofRecords(await find(given.query, { ...optionsFor(given.offline, context.mcpReq.signal), in: url }))),
+      search(async (url) => ofRecords(await find(given.query, { ...optionsFor(context.mcpReq.signal), in: url }))),
   );
 
   server.registerTool(
@@ -73,17 +66,18 @@ export function createServer({ deployment, folder, options }: Settings): McpServ
         "Counts the publisher's public purchases from a seller by verdict. Read the counts together with `withheld`.",
       inputSchema: z.strictObject({
         seller: z.string().describe("The seller's host, or any URL on it. It is never called."),
-        payer: z.string().optional().describe("Only the purchases of this address."),
-        from: day.describe("The first day, as YYYY-MM-DD."),
-        until: day.describe("The last day."),
+        payer: optional.describe("Only the purchases of this address."),
+        from: optional.describe("The first day, as YYYY-MM-DD."),
+        until: optional.describe("The last day."),
         limit: z.number().int().min(0).max(1_000).default(20).describe("How many of the newest purchases to list."),
-        offline,
       }),
       outputSchema: historySchema,
       annotations,
     },
-    ({ limit, offline, ...query }, context) =>
-      search(async (url) => ofHistory(await find(query, { ...optionsFor(offline, context.mcpReq.signal), in: url }), limit)),
+    ({ seller, payer, from, until, limit }, context) => {
+      const query = { seller, payer: payer || undefined, from: from || undefined, until: until || undefined };
+      return search(async (url) => ofHistory(await find(query, { ...optionsFor(context.mcpReq.signal), in: url }), limit));
+    },
   );
 
   return server;
