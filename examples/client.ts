@@ -1,6 +1,6 @@
 // Posts the root that a record names, then verifies the record by simulation.
 //
-//   ANCHOR_PROVIDER_URL=… ANCHOR_WALLET=posting-key.json npx tsx examples/client.ts RECORD
+//   ANCHOR_PROVIDER_URL=… ANCHOR_WALLET=posting-key.json npx tsx examples/client.ts RECORD [DEPLOYMENT]
 //
 // A root is permanent, so try this on a local validator.
 
@@ -19,11 +19,12 @@ interface Anchor {
 
 const bytes = (hex: string): number[] => [...Buffer.from(hex.slice(2), "hex")];
 
-async function main(file: string): Promise<void> {
+async function main(file: string, deploymentFile: string | undefined): Promise<void> {
   const program = new Program<ObservationRoots>(idl, AnchorProvider.env());
   const record = readFileSync(file, "utf8");
-  // With no `deployment`, the account is that of the original roots at the IDL's address.
-  const { account: dayRoot, day, fields, proof } = await callerArguments(record);
+  // Only a record of vet402 needs no deployment file.
+  const deployment = deploymentFile && readFileSync(deploymentFile);
+  const { account: dayRoot, day, fields, proof } = await callerArguments(record, { deployment });
 
   if (!(await program.account.dayRoot.fetchNullable(dayRoot))) {
     const { root, count, sequenceRange, observerAddress }: Anchor = JSON.parse(record).anchor;
@@ -54,4 +55,4 @@ async function main(file: string): Promise<void> {
   console.log(`${result.day} ${result.sequence} ${Object.keys(result.verdict)} 0x${digest}`);
 }
 
-void main(process.argv[2] ?? "");
+void main(process.argv[2] ?? "", process.argv[3]);

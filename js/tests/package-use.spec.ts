@@ -113,6 +113,7 @@ test("the caller's arguments are what the program accepts", async ({ world, libr
   };
   expect(await simulate(world.files.notDelivered)).toBeNull();
   expect(await simulate(world.files.altered)).toEqual({ InstructionError: [0, { Custom: 6009 }] });
+  await expect(library.callerArguments(world.read(world.files.notDelivered))).rejects.toThrow("give its `deployment`");
 
   const real = await library.callerArguments(readFileSync(data("records/2026-09-28/obs_2026-09-28_000001.json")), { encoding: "readable" });
   const [published] = JSON.parse(readFileSync(data("records/days.json"), "utf8"));

@@ -30,6 +30,17 @@ pub fn caller_arguments(
     };
     let record = Record::parse(record)?;
     deployment.require_target_of(&Leaf::from(record.clone()))?;
+    // A record does not name its log, so the default deployment must not stand in for another.
+    let is_default = deployment.trusts_the_same(&Deployment::vet402());
+    if let Some(signer) = record.observer_address().filter(|_| is_default)
+        && deployment.require_observer(signer, record.id.day).is_err()
+    {
+        fail!(
+            Input,
+            "{} is not one of vet402's records, so give its `deployment`",
+            record.id
+        );
+    }
     let arguments = deployment.caller_arguments(&record, encoding);
     let Some((arguments, verify)) = arguments.zip(deployment.verify_instruction(&record, encoding))
     else {
