@@ -22,7 +22,7 @@ pub(crate) struct DidDocument {
 #[serde(untagged)]
 enum Relationship {
     Embedded(Box<Method>),
-    Reference(serde::de::IgnoredAny),
+    Reference(Value),
 }
 
 #[derive(Deserialize)]
@@ -95,12 +95,27 @@ impl DidDocument {
         Ok(id)
     }
 
-    /// The key that has this id, unless the document has withdrawn it.
-    pub fn key(&self, id: &str) -> Option<PublicKey> {
-        let method = self.methods().find(|method| self.full_id(method) == id)?;
-        method
-            .key()
-            .filter(|_| method.revoked.iter().all(|stated| *stated == false))
+    /// The keys that `id` names, apart from those that the document has withdrawn. The bare DID names
+    /// all those that it has for assertions.
+    pub fn keys(&self, id: &str) -> impl Iterator<Item = PublicKey> {
+        let is_named = move |method: &&Method| {
+            self.full_id(method) == id || (id == self.id && self.may_assert(method))
+        };
+        let stands = |method: &&Method| method.revoked.iter().all(|stated| *stated == false);
+        self.methods()
+            .filter(is_named)
+            .filter(stands)
+            .filter_map(Method::key)
+    }
+
+    fn may_assert(&self, method: &Method) -> bool {
+        let id = self.full_id(method);
+        self.assertion_method.iter().any(|entry| match entry {
+            Relationship::Embedded(embedded) => self.full_id(embedded) == id,
+            Relationship::Reference(named) => named
+                .as_str()
+                .is_some_and(|named| named == id || format!("{}{named}", self.id) == id),
+        })
     }
 
     fn methods(&self) -> impl Iterator<Item = &Method> {

@@ -20,6 +20,7 @@ use crate::{
         networks::{is_same_id, network_id},
         seller,
         terms::Family,
+        url::CONCEALED_URL,
     },
 };
 
@@ -130,11 +131,10 @@ impl Judge<'_> {
                 let document =
                     document.filter(|document| Some(&*document.id) == key_id.split('#').next());
                 // A document may have changed since, so another key in it proves nothing.
-                match document.and_then(|document| jws.is_signed_by(&document.key(&key_id)?)) {
-                    Some(true) => {
-                        Valid("a key in the did:web document on the seller's host signed it")
-                    }
-                    _ => Untied("its did:web document has no key that signed it"),
+                let mut keys = document.iter().flat_map(|document| document.keys(&key_id));
+                match keys.any(|key| jws.is_signed_by(&key) == Some(true)) {
+                    true => Valid("a key in the did:web document on the seller's host signed it"),
+                    false => Untied("its did:web document has no key that signed it"),
                 }
             }
         }
@@ -200,6 +200,14 @@ impl Judge<'_> {
         };
         match path(named).zip(path(&self.record.resource_url)) {
             Some((theirs, ours)) if theirs == ours => None,
+            _ if self
+                .record
+                .not_recorded
+                .iter()
+                .any(|field| field == CONCEALED_URL) =>
+            {
+                Some(Untied("the record does not show the whole URL"))
+            }
             _ if self
                 .record
                 .not_recorded
