@@ -48,14 +48,15 @@ impl Deployment {
         Ok(deployment)
     }
 
-    /// Writes a deployment file, leaving out an RPC URL that could hold a credential.
+    /// Writes a deployment file, leaving out each node that is not known or declared to be public.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
         let folder = parent_folder(path);
         let folder = folder.canonicalize().at(folder)?;
-        let mut stored = self.clone();
-        stored.rpc = self.rpc.as_ref().and_then(|rpc| storable(rpc, &folder));
-        stored.payment_rpcs = self
+        let mut stored =
+            self.keeping_nodes(|_, node| node.sandbox().is_some() || self.may_show(node));
+        stored.rpc = stored.rpc.as_ref().and_then(|rpc| storable(rpc, &folder));
+        stored.payment_rpcs = stored
             .payment_rpcs
             .iter()
             .filter_map(|(network, rpc)| Some((network.clone(), storable(rpc, &folder)?)))
@@ -182,8 +183,7 @@ fn fill(file: &NamedTempFile, bytes: &[u8]) -> std::io::Result<()> {
 /// The form of an endpoint for a file in `folder`. A URL that is more than an origin has none.
 fn storable(endpoint: &Endpoint, folder: &Path) -> Option<Endpoint> {
     let Some(sandbox) = endpoint.sandbox() else {
-        let is_origin = endpoint.url()?.as_str() == format!("{endpoint}/");
-        return is_origin.then(|| endpoint.clone());
+        return Some(endpoint.clone());
     };
     let sandbox = sandbox.canonicalize().ok()?;
     let relative = sandbox.strip_prefix(folder).unwrap_or(&sandbox);

@@ -5,7 +5,7 @@ use std::{fs, io::ErrorKind, path::Path};
 use observation_roots_core::{
     deployment::Deployment,
     ensure,
-    primitives::{AtPath, Endpoint, Location, Result},
+    primitives::{AtPath, Location, Result},
 };
 use serde_json::json;
 
@@ -26,12 +26,9 @@ pub struct Page(pub(crate) String);
 
 impl Page {
     /// A page that trusts `deployment`, and searches `folder`, which may be relative to the page.
-    /// Sandboxes are left out, and so is whatever part of a URL could hold a key.
-    pub fn new(mut deployment: Deployment, folder: Option<&str>) -> Self {
-        deployment.rpc = deployment.rpc.filter(Endpoint::is_bare_origin);
-        deployment
-            .payment_rpcs
-            .retain(|_, node| node.is_bare_origin());
+    /// Sandboxes are left out, and so is each node that is not known or declared to be public.
+    pub fn new(deployment: Deployment, folder: Option<&str>) -> Self {
+        let mut deployment = deployment.keeping_nodes(Deployment::may_show);
         let without_login = |url: &str| Some(url.parse::<Location>().ok()?.to_string());
         deployment.index = deployment.index.as_deref().and_then(without_login);
         let settings = json!({ "deployment": deployment, "folder": folder }).to_string();

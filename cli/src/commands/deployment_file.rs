@@ -10,6 +10,9 @@ use observation_roots_sdk::{
 
 use crate::{context::Context, output::Report};
 
+pub const UNSAVED_NODE: &str =
+    "its URL may hold a key and was not saved; set OBSERVATION_ROOTS_URL to it";
+
 #[derive(Args)]
 pub struct Trusting {
     /// An observer for the new file to trust; can be repeated
@@ -76,6 +79,9 @@ pub fn save(
             deployment.write(path)?;
         }
         report.field("deployment", path.display());
+        if Deployment::read(path)?.rpc.is_none() {
+            report.field("node", UNSAVED_NODE);
+        }
     }
     Ok(())
 }

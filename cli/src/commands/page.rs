@@ -70,17 +70,12 @@ impl Page {
 
 /// A warning for each node that a page is not given.
 pub fn nodes_left_out(deployment: &Deployment) -> Vec<String> {
-    let nodes = deployment
-        .rpc
-        .iter()
-        .chain(deployment.payment_rpcs.values());
-    nodes
-        .filter(|node| !node.is_bare_origin())
+    deployment.nodes().filter(|node| !deployment.may_show(node))
         .map(|node| match node.sandbox() {
             Some(_) => {
                 "a browser cannot reach a sandbox, so the page has no node; see `serve`".to_owned()
             }
-            None => format!("the URL of {node} may hold a key, so it is not written into the page"),
+            None => format!("the URL of {node} may hold a key, so it is not written into the page; if it is public, list it under publicNodes in the deployment file"),
         })
         .collect()
 }

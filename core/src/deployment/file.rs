@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::{DisplayFromStr, serde_as, skip_serializing_none};
 use url::Url;
 
-use super::target::Target;
+use super::{public_nodes::is_known_public, target::Target};
 use crate::{
     host::Files,
     json,
@@ -50,6 +50,9 @@ pub struct Deployment {
     /// Nodes of the chains that payments are made on, by CAIP-2 id.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub payment_rpcs: BTreeMap<String, Endpoint>,
+    /// The nodes whose URL holds no key, and so may be published, beside those that we know to be public.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub public_nodes: Vec<Endpoint>,
 }
 
 /// A key that a deployment trusts to sign records.
@@ -98,6 +101,7 @@ impl Deployment {
             index: None,
             tempo_sender: None,
             payment_rpcs: BTreeMap::new(),
+            public_nodes: Vec::new(),
         }
     }
 
@@ -122,7 +126,9 @@ impl Deployment {
     #[doc(hidden)]
     pub async fn fetch(location: &Location, files: &dyn Files) -> Result<Self> {
         let bytes = files.require(location, json::MAX_BYTES).await?;
-        let deployment = Self::parse(&bytes).map_err(|error| error.within(location))?;
+        let mut deployment = Self::parse(&bytes).map_err(|error| error.within(location))?;
+        // What is on the web is public already.
+        deployment.public_nodes = deployment.nodes().cloned().collect();
         Ok(deployment.for_others())
     }
 
@@ -153,14 +159,37 @@ impl Deployment {
     /// The same trust, without the nodes that make sense only on one machine or that may hold a
     /// credential. This is what is published, and all that is believed of a file from the web.
     #[doc(hidden)]
-    pub fn for_others(mut self) -> Self {
-        let is_shareable = |node: &Endpoint| {
-            let is_public = |url: &Url| url.scheme() == "https" && !is_loopback(url);
-            node.is_bare_origin() && node.url().is_some_and(is_public)
-        };
-        self.rpc = self.rpc.filter(is_shareable);
-        self.payment_rpcs.retain(|_, node| is_shareable(node));
-        self
+    pub fn for_others(self) -> Self {
+        let is_on_web = |url: &Url| url.scheme() == "https" && !is_loopback(url);
+        self.keeping_nodes(|deployment, node| {
+            deployment.may_show(node) && node.url().is_some_and(is_on_web)
+        })
+    }
+
+    /// The same trust, with only the nodes that are to `stay`.
+    #[doc(hidden)]
+    pub fn keeping_nodes(&self, stay: impl Fn(&Self, &Endpoint) -> bool) -> Self {
+        let mut kept = self.clone();
+        kept.rpc.take_if(|node| !stay(self, node));
+        kept.payment_rpcs.retain(|_, node| stay(self, node));
+        let named = Vec::from_iter(kept.nodes().filter(|node| !is_known_public(node)).cloned());
+        kept.public_nodes.retain(|node| named.contains(node));
+        kept
+    }
+
+    /// Whether a node's URL may be written where others see it. A key can be anywhere in one, even in its
+    /// host, so it has to be known or declared to be public, or be on this machine.
+    #[doc(hidden)]
+    pub fn may_show(&self, node: &Endpoint) -> bool {
+        let is_local = node.url().is_some_and(is_loopback);
+        node.is_bare_origin()
+            && (is_local || is_known_public(node) || self.public_nodes.contains(node))
+    }
+
+    /// Every node that it names.
+    #[doc(hidden)]
+    pub fn nodes(&self) -> impl Iterator<Item = &Endpoint> {
+        self.rpc.iter().chain(self.payment_rpcs.values())
     }
 
     /// The cluster's CAIP-2 id, as in a record's `anchor.network`.

@@ -8,6 +8,7 @@ mod instructions;
 mod logs;
 mod membership;
 mod payment_nodes;
+mod public_nodes;
 mod retraction;
 mod target;
 

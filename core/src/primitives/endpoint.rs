@@ -5,15 +5,20 @@ use std::{
 };
 
 use percent_encoding::percent_decode_str;
-use serde_with::{DeserializeFromStr, SerializeDisplay};
+use serde::{Serialize, Serializer};
+use serde_with::DeserializeFromStr;
 use url::{Host, Url};
 
-use super::error::{Error, Result};
+use super::{
+    error::{Error, Result},
+    opaque::{private_labels, public_host},
+};
 
 /// Where a cluster is: an RPC URL, a Solana CLI moniker such as `devnet`, or `sandbox:DIR`.
 ///
-/// A URL often holds an API key, so only its origin is ever shown or stored.
-#[derive(Clone, PartialEq, Eq, SerializeDisplay, DeserializeFromStr)]
+/// A URL often holds an API key, so only its origin is ever stored. That is also all that is shown, less
+/// any label of its host that looks like a key.
+#[derive(Clone, PartialEq, Eq, DeserializeFromStr)]
 pub struct Endpoint(Place);
 
 #[derive(Clone, PartialEq, Eq)]
@@ -52,7 +57,7 @@ impl Endpoint {
     #[doc(hidden)]
     pub fn is_bare_origin(&self) -> bool {
         self.url()
-            .is_some_and(|url| url.as_str() == format!("{self}/"))
+            .is_some_and(|url| url.as_str() == url.origin().ascii_serialization() + "/")
     }
 
     /// The sandbox in `folder`.
@@ -93,8 +98,24 @@ impl FromStr for Endpoint {
 impl fmt::Display for Endpoint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {
-            Place::Http(url) => f.write_str(&url.origin().ascii_serialization()),
+            Place::Http(url) => {
+                let host = url.domain().unwrap_or_default();
+                f.write_str(&url.origin().ascii_serialization().replacen(
+                    host,
+                    &public_host(host),
+                    1,
+                ))
+            }
             Place::Sandbox(folder) => write!(f, "sandbox:{}", folder.display()),
+        }
+    }
+}
+
+impl Serialize for Endpoint {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        match self.url() {
+            Some(url) => out.serialize_str(&url.origin().ascii_serialization()),
+            None => out.collect_str(self),
         }
     }
 }
@@ -126,6 +147,7 @@ pub fn private_parts(url: &Url) -> Vec<String> {
         .split('/')
         .chain(query)
         .chain(login)
+        .chain(private_labels(url.domain().unwrap_or_default()))
         .flat_map(|part| [part.into(), percent_decode_str(part).decode_utf8_lossy()])
         .chain(url.query_pairs().map(|(_, value)| value))
         .map(String::from)

@@ -102,7 +102,8 @@ impl Location {
     }
 
     /// A file below this folder. `relative` is a name that we made, never text from an index.
-    pub(crate) fn child(&self, relative: &str) -> Self {
+    #[doc(hidden)]
+    pub fn child(&self, relative: &str) -> Self {
         Self(match &self.0 {
             Place::Disk { path, .. } => Place::Disk {
                 path: path.join(relative),

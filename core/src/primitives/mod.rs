@@ -8,6 +8,7 @@ mod hash;
 mod id;
 mod kind;
 mod location;
+mod opaque;
 mod parse;
 mod quantity;
 mod remedy;
@@ -17,6 +18,6 @@ mod summary;
 mod version;
 
 pub use self::{
-    day::*, endpoint::*, error::*, escape::*, hash::*, id::*, kind::*, location::*, quantity::*,
-    remedy::*, solana::*, status::*, summary::*, version::*,
+    day::*, endpoint::*, error::*, escape::*, hash::*, id::*, kind::*, location::*, opaque::*,
+    quantity::*, remedy::*, solana::*, status::*, summary::*, version::*,
 };

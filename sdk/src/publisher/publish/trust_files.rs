@@ -7,7 +7,7 @@ use observation_roots_core::{
     deployment::Deployment,
     json,
     os::read_file,
-    primitives::{AtPath, EthAddress, Result, parent_folder},
+    primitives::{AtPath, Endpoint, EthAddress, Result, parent_folder},
 };
 use serde_json::{Value, json};
 
@@ -34,10 +34,15 @@ impl NamedKey {
     }
 }
 
-/// One that trusts the same will do. It may be the publisher's own file, or name a node on purpose.
+/// One that trusts the same will do. It may be the publisher's own file, or name a public
+/// node on purpose.
 pub(crate) fn has_deployment(folder: &Path, deployment: &Deployment) -> bool {
-    Deployment::read(folder.join(DEPLOYMENT))
-        .is_ok_and(|present| present.trusts_the_same(deployment))
+    Deployment::read(folder.join(DEPLOYMENT)).is_ok_and(|present| {
+        let is_harmless = |node: &Endpoint| {
+            node.sandbox().is_some() || present.may_show(node) || deployment.may_show(node)
+        };
+        present.trusts_the_same(deployment) && present.nodes().all(is_harmless)
+    })
 }
 
 /// Takes the keys oldest first. Returns warnings.
