@@ -7,7 +7,10 @@ use serde_with::{base64::Base64, serde_as, skip_serializing_none};
 use crate::{
     json,
     primitives::{Hash32, Result, Version, decode_hex},
-    record::{Artifact, Record, url::params_hash},
+    record::{
+        Artifact, Record,
+        url::{hashed_query, params_hash},
+    },
     x402::seal,
 };
 
@@ -35,6 +38,9 @@ pub struct Disclosed {
 pub struct DisclosedRequest {
     /// It is of this purchase alone.
     pub salt: Hash32,
+    /// The URL that was called, without its query, if the record has a placeholder in it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
     /// The URL's query, sorted and escaped.
     pub query: String,
     /// The request's body.
@@ -125,9 +131,14 @@ impl BodyHashes {
 impl DisclosedRequest {
     #[doc(hidden)]
     pub fn belongs_to(&self, record: &Record) -> bool {
-        // A newline ends the query, so with one in it the same hash would fit another query and body.
-        !self.query.contains('\n')
-            && record.request.params_hash == Some(params_hash(self.salt, &self.query, &self.body))
+        // With one of the separators in them, the same hash would fit another URL, query and body.
+        let is_whole = self
+            .url
+            .iter()
+            .chain([&self.query])
+            .all(|text| !text.contains(['?', '\n']));
+        let query = hashed_query(self.url.as_deref(), &self.query);
+        is_whole && record.request.params_hash == Some(params_hash(self.salt, &query, &self.body))
     }
 }
 

@@ -126,27 +126,39 @@ fn the_jobs_own_keys_stop_the_build_in_any_usual_encoding() {
 }
 
 #[test]
+fn a_key_in_our_url_stays_out_of_the_record() {
+    let publisher = Publisher::in_sandbox();
+    let day = days_ago(1);
+    let observer = publisher.read("observer.key").trim().to_owned();
+    let urls = [
+        format!("https://rpc.example/v2/{KEY}"),
+        format!("https://a.example/x/sk%2Dproj%2D{KEY}"),
+        format!("https://a.example/{observer}"),
+        format!("https://user:{KEY}@a.example/"),
+    ];
+    let rows = urls
+        .iter()
+        .enumerate()
+        .map(|(n, url)| row(day, n, |row| row["url"] = url.as_str().into()));
+    publisher
+        .build_rows(day, rows)
+        .exits(0)
+        .omits(KEY)
+        .omits(&observer);
+    for bytes in publisher.files("work").values() {
+        let text = String::from_utf8_lossy(bytes);
+        assert!(!text.contains(KEY) && !text.contains(&observer));
+    }
+}
+
+#[test]
 fn a_secret_in_our_own_text_stops_the_build() {
     let publisher = Publisher::in_sandbox();
     let day = days_ago(1);
     let observer = publisher.read("observer.key").trim().to_owned();
     let source = |text: &str| json!({"dataset": "purchases", "row": text});
     for (field, value, cause) in [
-        (
-            "url",
-            json!(format!("https://rpc.example/v2/{KEY}")),
-            "a key in a URL's path",
-        ),
-        (
-            "url",
-            json!(format!("https://a.example/x/sk%2Dproj%2D{KEY}")),
-            "an API key",
-        ),
-        (
-            "url",
-            json!(format!("https://a.example/{observer}")),
-            "the observer's key",
-        ),
+        ("source", source(&observer), "the observer's key"),
         ("source", source("/home/someone/rows.json"), "a home folder"),
         (
             "source",

@@ -28,7 +28,7 @@ pub struct Disclose {
 
 #[derive(Args)]
 pub struct Showing {
-    /// The parts to show beside the record; `all` takes whichever can be had [default: none]
+    /// The parts to show beside the record; `all` takes whichever can be had and seem to hold no secret [default: none]
     #[arg(long, value_name = "PART,…", value_delimiter = ',')]
     with: Vec<Choice>,
     /// Where the day's inputs are [default: where they were at the build]
@@ -67,8 +67,19 @@ impl Disclose {
         let mut options = self.showing.options();
         options.body = self.body;
         let disclosure = disclose(self.id, &self.dir, &self.out, &options)?;
-        let mut report = Report::new(Status::Done, &disclosure);
+        let status = if disclosure.is_retracted {
+            Status::Retracted
+        } else {
+            Status::Done
+        };
+        let mut report = Report::new(status, &disclosure);
         describe(&mut report, &disclosure);
+        if disclosure.is_retracted {
+            report.result(
+                status,
+                format_args!("{} has been taken back, and nobody can rely on it", self.id),
+            );
+        }
         Ok(report)
     }
 }

@@ -149,6 +149,7 @@ fn describe_disclosed(report: &mut Report, disclosed: &Disclosed) {
         _ => report.field(name, format_args!("{text:.SHOWN_CHARACTERS$}…")),
     };
     if let Some(request) = &disclosed.request {
+        show("url", request.url.as_deref().unwrap_or_default());
         show("query", &request.query);
         show("request body", &request.body);
     }

@@ -2,10 +2,16 @@
 
 use url::Url;
 
-use crate::primitives::Result;
+use crate::primitives::{Result, public_host};
 
 pub fn host(resource_url: &str) -> Option<String> {
     Some(Url::parse(resource_url).ok()?.host_str()?.to_owned())
+}
+
+/// A seller key with its host as a record shows that.
+pub fn shown(key: &str) -> String {
+    let (host, service) = key.split_at(key.find('#').unwrap_or(key.len()));
+    public_host(host) + service
 }
 
 pub fn check_form(key: &str) -> Result<()> {

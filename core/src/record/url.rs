@@ -11,7 +11,12 @@ const URI_COMPONENT: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-').remove(b'_').remove(b'.').remove(b'!').remove(b'~')
     .remove(b'*').remove(b'\'').remove(b'(').remove(b')');
 
+/// In `notRecorded`, this says that the record's URL has a placeholder, and that the whole URL is under
+/// its `params_hash`.
+pub const CONCEALED_URL: &str = "request.url";
+
 pub struct SplitUrl {
+    /// It has no query, but may have a login or another secret.
     pub resource_url: String,
     /// It is sorted and escaped, so that any two spellings of a query are the same.
     pub query: String,
@@ -26,11 +31,6 @@ impl SplitUrl {
         else {
             fail!(Input, "url: expected an http or https URL");
         };
-        ensure!(
-            url.username().is_empty() && url.password().is_none(),
-            Input,
-            "url: it holds credentials; take out the part before `@`"
-        );
         let mut pairs: Vec<_> = url.query_pairs().into_owned().collect();
         let utf16 = |text: &str| text.encode_utf16().collect::<Vec<_>>();
         pairs.sort_by_cached_key(|(key, value)| (utf16(key), utf16(value)));
@@ -50,4 +50,9 @@ impl SplitUrl {
 
 pub fn params_hash(salt: Hash32, query: &str, body: &str) -> Hash32 {
     Hash32::sha256([&salt.0, query.as_bytes(), b"\n", body.as_bytes()].concat())
+}
+
+/// What `params_hash` takes as the query. An escaped query has no `?`, so the two cases never meet.
+pub fn hashed_query(concealed_url: Option<&str>, query: &str) -> String {
+    concealed_url.map_or(query.to_owned(), |url| format!("{url}?{query}"))
 }

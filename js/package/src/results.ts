@@ -78,7 +78,7 @@ export interface Claim {
 
 /** The private parts of a purchase that its publisher has chosen to show. */
 export interface Disclosed {
-  request?: { salt: string; query: string; body: string };
+  request?: { salt: string; url?: string; query: string; body: string };
   offer?: { salt: string; original: unknown };
   sellerReceipt?: { salt: string; original: unknown };
   response?: { bodyBase64: string };

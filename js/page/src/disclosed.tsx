@@ -4,6 +4,7 @@ import type { JSX } from "preact";
 import type { Card, ShownPart } from "./protocol.js";
 
 const NAMES: Record<ShownPart["name"], string> = {
+  url: "The address that was called",
   query: "The query that was sent",
   requestBody: "The body that was sent",
   response: "What came back",

@@ -71,7 +71,7 @@ export interface Path {
 }
 
 export interface ShownPart {
-  name: "query" | "requestBody" | "response" | "offer" | "receipt";
+  name: "url" | "query" | "requestBody" | "response" | "offer" | "receipt";
   lines: string[];
 }
 

@@ -12,10 +12,12 @@ use observation_roots_core::{
     disclosure::{BodyHashes, Disclosed, DisclosedRequest, DisclosedResponse, Unsealed},
     display_as_serialized, ensure, fail, json,
     os::read_file,
-    primitives::{AtPath, Day, Error, Hash32, Kind, RecordId, Result, iso_time, parent_folder},
+    primitives::{
+        AtPath, Day, Error, Hash32, Kind, RecordId, Result, iso_time, parent_folder, public_host,
+    },
     record::{
-        Artifact, Record,
-        url::{SplitUrl, params_hash},
+        Artifact, Record, seller,
+        url::{CONCEALED_URL, SplitUrl, params_hash},
     },
     x402::is_sealed,
 };
@@ -24,18 +26,18 @@ use serde::{Deserialize, Serialize};
 use super::{
     export::working_records,
     input::{Input, RawRow},
-    secrets::OwnKeys,
+    secrets::{OwnKeys, PrivateRequest, ShownUrl, secret_in_request},
     sign::{Observation, parse_row},
-    store::{DayFolder, Private, Rules},
+    store::{DayFolder, Private, Retractions, Rules},
 };
-use crate::io::durable;
+use crate::io::{durable, require_private_place};
 
 /// A part of a purchase that its record holds only as a hash.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Part {
-    /// The query and the request's body.
+    /// The query, the request's body, and any part of the URL that the record conceals.
     Request,
     /// The seller's offer, if it is sealed.
     Offer,
@@ -51,10 +53,17 @@ impl Part {
     /// Every part.
     pub const ALL: &[Self] = &[Self::Request, Self::Offer, Self::Receipt, Self::Response];
 
-    fn is_hidden_in(self, record: &Record) -> bool {
+    fn is_hidden_in(self, record: &Record, private: Option<&Private>) -> bool {
         let is_held_sealed = |artifact: &Option<Artifact>| artifact.as_ref().is_some_and(is_sealed);
         match self {
-            Self::Request => record.request.params_hash.is_some(),
+            Self::Request => {
+                let of_nothing =
+                    private.and_then(|private| Some(params_hash(private.salt?, "", "")));
+                record
+                    .request
+                    .params_hash
+                    .is_some_and(|hash| Some(hash) != of_nothing)
+            }
             Self::Offer => is_held_sealed(&record.offer),
             Self::Receipt => is_held_sealed(&record.seller_receipt),
             Self::Response => record.response.response_hash.is_some(),
@@ -68,7 +77,7 @@ impl Part {
 pub struct DiscloseOptions {
     /// The parts that must be in the file, if the record hides them.
     pub parts: Vec<Part>,
-    /// Also takes every other part that can be had.
+    /// Also takes every other part that can be had, unless it seems to hold a secret.
     pub takes_all: bool,
     /// The response's body, if the input has only its hash.
     pub body: Option<PathBuf>,
@@ -90,6 +99,8 @@ pub struct Disclosure {
     pub parts: Vec<Part>,
     /// The parts that stay hidden, each with the reason.
     pub left_out: BTreeMap<Part, String>,
+    /// Whether the working folder has a retraction of the record.
+    pub is_retracted: bool,
 }
 
 /// Writes the file `out` for one record of a working folder, withheld or not. Each part has been held to
@@ -121,28 +132,9 @@ pub fn disclose(
     Ok(disclosure)
 }
 
-/// A disclosure is for one reader, and all that is in a public folder goes to a web host.
-pub(super) fn require_private_place(path: &Path) -> Result<()> {
-    let is_public = |folder: &Path| {
-        ["index.json", "notified.json"]
-            .iter()
-            .all(|name| folder.join(name).is_file())
-    };
-    ensure!(
-        !std::path::absolute(path)
-            .at(path)?
-            .ancestors()
-            .take_while(|folder| !folder.ends_with(".."))
-            .any(is_public),
-        Input,
-        "{} is inside a public folder; choose a place that is not served",
-        path.display()
-    );
-    Ok(())
-}
-
 /// What a row says that its record does not.
 struct RowParts {
+    called: String,
     query: String,
     request_body: String,
     response_body: Option<Vec<u8>>,
@@ -157,23 +149,55 @@ impl RowParts {
             (Part::Response, body) => body
                 .as_ref()
                 .is_some_and(|body| BodyHashes::of(body).check(record).is_ok()),
-            _ => {
-                let salt = private.and_then(|private| private.salt);
-                salt.map(|salt| params_hash(salt, &self.query, &self.request_body))
-                    == record.request.params_hash
-            }
+            _ => private
+                .and_then(|private| private.salt)
+                .is_some_and(|salt| self.request(salt, record).belongs_to(record)),
         }
+    }
+
+    fn request(&self, salt: Hash32, record: &Record) -> DisclosedRequest {
+        DisclosedRequest {
+            salt,
+            url: has_concealed_url(record).then(|| self.called.clone()),
+            query: self.query.clone(),
+            body: self.request_body.clone(),
+        }
+    }
+
+    /// Says why a part that was not asked for by name had better stay private.
+    fn secret_in(&self, part: Part, disclosed: &Disclosed, record: &Record) -> Option<String> {
+        let secret = secret_in_request(&self.query, &self.request_body)
+            .or(has_concealed_url(record).then_some("a key or a person's address in its URL"))?;
+        let concealed = ShownUrl::of(&self.called).concealed;
+        let request = PrivateRequest::new(&self.query, &self.request_body, &concealed, record);
+        let may_repeat_it = match (part, &disclosed.response) {
+            (Part::Response, Some(response)) => request.has_a_key_in(&response.body),
+            _ => true,
+        };
+        may_repeat_it.then(|| format!("the request holds what looks like {secret}; to show it all the same, ask for the {part} by name"))
     }
 }
 
-/// The time and the URL of a call. A row may name another transaction than its record does.
+fn has_concealed_url(record: &Record) -> bool {
+    record
+        .not_recorded
+        .iter()
+        .any(|field| field == CONCEALED_URL)
+}
+
+/// The time and the host of a call. A row may name another transaction and path than its record does.
 type Sending = (String, String);
+
+fn sending(time: String, url: &str) -> Option<Sending> {
+    Some((time, public_host(&seller::host(url)?)))
+}
 
 /// All that is private about some records of one day.
 pub(super) struct Archive<'a> {
     options: &'a DiscloseOptions,
     privates: BTreeMap<u64, Private>,
     shared_salts: BTreeSet<Hash32>,
+    retractions: Retractions,
     rows: BTreeMap<Sending, Vec<RowParts>>,
 }
 
@@ -196,6 +220,7 @@ impl<'a> Archive<'a> {
                 .any(|part| matches!(part, Part::Request | Part::Response));
         Ok(Self {
             options,
+            retractions: Retractions::of(folder),
             shared_salts: shared_salts(folder, day, &privates),
             privates,
             rows: match needs_rows {
@@ -215,11 +240,13 @@ impl<'a> Archive<'a> {
             // A response can be missed even where the record has no hash of it.
             let is_chosen = is_required || self.options.takes_all;
             let is_wanted_response = is_chosen && part == Part::Response;
-            if !part.is_hidden_in(record) && !is_wanted_response {
+            if !part.is_hidden_in(record, self.privates.get(&record.id.sequence))
+                && !is_wanted_response
+            {
                 continue;
             }
             let added = match is_chosen {
-                true => self.with_part(disclosed.clone(), part, record),
+                true => self.with_part(disclosed.clone(), part, is_required, record),
                 false => Err(Error::Input("it was not asked for".to_owned())),
             };
             match added {
@@ -240,6 +267,7 @@ impl<'a> Archive<'a> {
             file: file.to_owned(),
             parts,
             left_out,
+            is_retracted: self.retractions.of_record(record.digest()).is_some(),
         };
         Ok((disclosed.to_file(record), disclosure))
     }
@@ -248,6 +276,7 @@ impl<'a> Archive<'a> {
         &self,
         mut disclosed: Disclosed,
         part: Part,
+        is_required: bool,
         record: &Record,
     ) -> Result<Disclosed> {
         let private = self.privates.get(&record.id.sequence);
@@ -269,7 +298,7 @@ impl<'a> Archive<'a> {
                 .ok_or_else(|| Error::Input("the working folder has lost its original".to_owned()))
         };
         match part {
-            Part::Request => disclosed.request = Some(self.request(row, private)?),
+            Part::Request => disclosed.request = Some(self.request(row, private, record)?),
             Part::Offer => disclosed.offer = Some(unsealed("offer")?),
             Part::Receipt => disclosed.seller_receipt = Some(unsealed("sellerReceipt")?),
             Part::Response => disclosed.response = Some(self.response(row, record)?),
@@ -281,16 +310,33 @@ impl<'a> Archive<'a> {
             Input,
             "a disclosure is limited to 1 MB; hand a large response over beside it, and its hash is still checked"
         );
-        let request = disclosed
-            .request
-            .iter()
-            .flat_map(|request| [request.query.as_bytes(), request.body.as_bytes()]);
+        let request = disclosed.request.iter().flat_map(|request| {
+            [
+                request.url.as_deref().unwrap_or_default(),
+                &request.query,
+                &request.body,
+            ]
+            .map(str::as_bytes)
+        });
         let keys = keys_of(record);
         if let Some(key) = request
             .chain(disclosed.response.iter().map(|response| &response.body[..]))
             .find_map(|text| keys.find_in_row(text, &record.payment.payer))
         {
             fail!(Input, "it holds {key}");
+        }
+        if !is_required {
+            // Without its row, nothing shows that a sealed text is free of the request's secrets.
+            ensure!(
+                row.is_some() || part == Part::Response,
+                Input,
+                "it may repeat the request, whose row is not in the day's input"
+            );
+            let asked = rows
+                .into_iter()
+                .flatten()
+                .find_map(|row| row.secret_in(part, &disclosed, record));
+            asked.map_or(Ok(()), |secret| Err(Error::Input(secret)))?;
         }
         Ok(disclosed)
     }
@@ -299,6 +345,7 @@ impl<'a> Archive<'a> {
         &self,
         row: Option<&RowParts>,
         private: Option<&Private>,
+        record: &Record,
     ) -> Result<DisclosedRequest> {
         let Some(salt) = private.and_then(|private| private.salt) else {
             fail!(Input, "the working folder has lost its salt");
@@ -314,11 +361,7 @@ impl<'a> Archive<'a> {
                 "its row is not in the day's input, which may have been moved"
             );
         };
-        Ok(DisclosedRequest {
-            salt,
-            query: row.query.clone(),
-            body: row.request_body.clone(),
-        })
+        Ok(row.request(salt, record))
     }
 
     fn response(&self, row: Option<&RowParts>, record: &Record) -> Result<DisclosedResponse> {
@@ -389,7 +432,7 @@ fn shared_salts(folder: &Path, day: Day, privates: &BTreeMap<u64, Private>) -> B
 }
 
 fn sending_of(record: &Record) -> Option<Sending> {
-    Some((record.request.ts.clone()?, record.resource_url.clone()))
+    sending(record.request.ts.clone()?, &record.resource_url)
 }
 
 fn find_rows(
@@ -410,9 +453,10 @@ fn find_rows(
             resource_url,
             query,
         } = SplitUrl::parse(&row.url).ok()?;
-        let sending = (iso_time(row.time), resource_url);
+        let sending = sending(iso_time(row.time), &resource_url)?;
         wanted.contains(&sending).then_some(())?;
         let parts = RowParts {
+            called: resource_url,
             query,
             response_body: row.response_body().map(<[u8]>::to_vec),
             request_body: row.request_body.unwrap_or_default(),

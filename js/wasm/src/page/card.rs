@@ -49,6 +49,7 @@ fn shown_parts(disclosed: &Disclosed) -> Value {
     let mut parts = Vec::new();
     if let Some(request) = &disclosed.request {
         parts.extend([
+            ("url", request.url.clone().unwrap_or_default()),
             ("query", request.query.clone()),
             ("requestBody", request.body.clone()),
         ]);

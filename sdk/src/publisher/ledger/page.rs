@@ -175,12 +175,14 @@ impl Page {
         };
         let call = entry.call();
         let time = call.and_then(|call| Timestamp::from_millisecond(call.answer.sent_at).ok());
-        let shown =
-            call.filter(|call| keys.is_fit_to_show(&call.url, &call.purchase.payment.payer));
+        let shown = call.and_then(|call| {
+            let payer = &call.purchase.payment.payer;
+            Some(keys.show_url(&call.url, payer).url).filter(|url| keys.is_fit_to_show(url, payer))
+        });
         LedgerEntry {
             day: entry.day(),
             time: time.map(iso_time),
-            url: shown.map(|call| format!("{:.300}", call.url)),
+            url: shown.map(|url| format!("{url:.300}")),
             row: self.input.name(entry.place),
             state,
             reason,

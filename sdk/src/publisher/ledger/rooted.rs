@@ -15,7 +15,7 @@ use observation_roots_core::{
 };
 
 use super::entry::Entry;
-use crate::publisher::{input::RowKey, sign::History, store::Decision};
+use crate::publisher::{input::RowKey, secrets::ShownUrl, sign::History, store::Decision};
 
 /// Sets the `root` of each entry that has a record in `root`, which was built as `decision` says.
 /// Returns what a rebuild must know beyond that, such as the rows that have been added since.
@@ -121,7 +121,7 @@ impl SignedCall {
         Some([
             self.attempt == entry.key,
             self.sent_at == Some(call.answer.sent_at),
-            self.url == call.url,
+            self.url == ShownUrl::of(&call.url).url,
             self.is_success == call.answer.is_success,
         ])
     }

@@ -1,11 +1,14 @@
 use std::sync::LazyLock;
 
 use observation_roots_core::{
-    ensure, fail, json, primitives::Result, public::Item, record::Record,
+    ensure, fail, json,
+    primitives::{Result, looks_random},
+    public::Item,
+    record::Record,
 };
 use regex::Regex;
-use serde_json::Value;
-use url::Url;
+use serde_json::{Value, json};
+use url::{Url, form_urlencoded};
 
 use super::{
     decoded::{Decoded, pattern},
@@ -91,7 +94,7 @@ impl OwnKeys {
         self.find(&decoded, payer).is_some() || holds_a_keypair(&decoded)
     }
 
-    /// Whether a record could have this URL, so that a report may name it.
+    /// Whether a record could have this URL.
     pub fn is_fit_to_show(&self, url: &str, payer: &str) -> bool {
         self.check_own_texts("it", [url], payer).is_ok()
     }
@@ -266,4 +269,22 @@ fn with_jws_opened(artifact: &Value) -> Value {
         opened["signature"] = jws.replacen('.', " ", 2).into();
     }
     opened
+}
+
+/// Names the kind of secret that a request seems to hold. A value that looks drawn at random counts
+/// under a name that keys go by.
+pub(crate) fn secret_in_request(query: &str, body: &str) -> Option<&'static str> {
+    static KEY_NAME: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(?i-u:key|token|auth|sig|secret|pass|pwd|session|code|credential|app_?id)")
+    });
+    let pairs = [query, body]
+        .into_iter()
+        .flat_map(|text| form_urlencoded::parse(text.as_bytes()));
+    let mut fields = Vec::from_iter(pairs.map(|(name, value)| json!({ name: value })));
+    fields.push(json::parse(body.as_bytes()).unwrap_or_else(|_| body.into()));
+    let decoded = Decoded::of_value(&fields.into());
+    let is_key = |(name, value): &(String, String)| {
+        KEY_NAME.is_match(name) && !value.starts_with("0x") && looks_random(value)
+    };
+    looks_like(&decoded).or_else(|| decoded.fields.iter().any(is_key).then_some("a key"))
 }

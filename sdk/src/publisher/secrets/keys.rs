@@ -47,11 +47,8 @@ impl OwnKeys {
         observer: Option<&ObserverKey>,
         wallets: &[Pubkey],
     ) -> Self {
-        let nodes = deployment
-            .rpc
-            .iter()
-            .chain(deployment.payment_rpcs.values());
-        let rpc_keys = nodes
+        let rpc_keys = deployment
+            .nodes()
             .filter_map(Endpoint::url)
             .flat_map(private_parts)
             .filter(|part| {

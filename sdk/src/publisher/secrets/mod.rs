@@ -11,8 +11,9 @@ mod keys;
 mod plain;
 mod request;
 mod runs;
+mod shown_url;
 
-pub(crate) use self::{keys::*, request::*};
+pub(crate) use self::{check::secret_in_request, keys::*, request::*, shown_url::ShownUrl};
 
 #[cfg(test)]
 mod tests;

@@ -1,6 +1,7 @@
 //! The words of a buyer's own request, which a record holds only as a salted hash.
 
 use observation_roots_core::record::Record;
+use percent_encoding::percent_decode_str;
 use url::form_urlencoded;
 
 use super::decoded::Decoded;
@@ -19,18 +20,22 @@ const PROTOCOL_WORDS: &str = "format signature payload acceptindex eip712 jws al
 /// All in lower case.
 #[derive(Default)]
 pub(crate) struct PrivateRequest {
-    /// Each `name=value` of the query, and the whole body.
+    /// What is concealed of the URL, each `name=value` of the query, and the whole body.
     parts: Vec<String>,
     /// The values inside those, apart from what the record says anyway.
     values: Vec<String>,
 }
 
 impl PrivateRequest {
-    pub fn new(query: &str, body: &str, record: &Record) -> Self {
-        if query.is_empty() && body.is_empty() {
+    /// `concealed` are the parts of the URL that the record does not show.
+    pub fn new(query: &str, body: &str, concealed: &[String], record: &Record) -> Self {
+        if query.is_empty() && body.is_empty() && concealed.is_empty() {
             return Self::default();
         }
-        let mut parts = Vec::new();
+        let decoded = concealed
+            .iter()
+            .map(|part| percent_decode_str(part).decode_utf8_lossy().into_owned());
+        let mut parts = Vec::from_iter(decoded);
         let mut values = Vec::new();
         for (name, value) in form_urlencoded::parse(query.as_bytes()) {
             parts.push(format!("{name}={value}"));
@@ -81,6 +86,20 @@ impl PrivateRequest {
     /// Whether `decoded` quotes a part of the query or the whole body.
     pub(super) fn is_quoted_in(&self, decoded: &Decoded) -> bool {
         mentions_any(decoded, &self.parts)
+    }
+
+    /// Whether `text` holds any of the request's values that is long enough to be a key.
+    pub fn has_a_key_in(&self, text: &[u8]) -> bool {
+        let long = self
+            .parts
+            .iter()
+            .chain(&self.values)
+            .filter(|value| value.len() >= SHORTEST_PHRASE && !value.contains(' '));
+        let keys = Vec::from_iter(
+            long.filter(|value| value.contains(|c: char| c.is_ascii_digit() || c == '@'))
+                .cloned(),
+        );
+        mentions_any(&Decoded::of_texts([&*String::from_utf8_lossy(text)]), &keys)
     }
 
     /// Whether the text quotes the request, or even one of its values alone.

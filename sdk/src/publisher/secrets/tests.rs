@@ -176,7 +176,7 @@ fn our_own_keys_are_found_in_any_usual_encoding_without_holding_them() {
 fn a_request_is_found_when_a_seller_echoes_it() {
     let record = sample();
     let query = format!("q=private%20words&n=1&network={}", record.payment.network);
-    let request = PrivateRequest::new(&query, r#"{"patient": "Doe"}"#, &record);
+    let request = PrivateRequest::new(&query, r#"{"patient": "Doe"}"#, &[], &record);
     for echo in [
         "You asked for Private+Words",
         "for doe",

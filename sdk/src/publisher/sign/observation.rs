@@ -9,7 +9,7 @@ use observation_roots_core::{
     record::{
         Observer, Payment, Purchase, Record, Request, Response, Scope, Source, UNKNOWN_DECIMALS,
         UNRECEIVED_STATUS, seller,
-        url::{SplitUrl, params_hash},
+        url::{CONCEALED_URL, SplitUrl, hashed_query, params_hash},
     },
     x402::{Exchange, Judge, REDIRECT_TARGET},
 };
@@ -24,7 +24,7 @@ use super::{
 };
 use crate::publisher::{
     input::{RowKey, loosen},
-    secrets::{OwnKeys, PrivateRequest},
+    secrets::{OwnKeys, PrivateRequest, ShownUrl},
     store::{Decision, Private, Rules, asset_key},
 };
 
@@ -158,7 +158,7 @@ impl Observation {
             fail!(Input, "time: {} is not in the UTC day {day}", self.time);
         };
         let SplitUrl {
-            resource_url,
+            resource_url: called,
             query,
         } = SplitUrl::parse(&self.url)?;
         let mut notes = Vec::new();
@@ -185,15 +185,26 @@ impl Observation {
             decision.at_their_word.contains(&payment.network),
             is_inferred,
         );
-        let has_parameters = !query.is_empty() || self.request_body.is_some();
-        // Purchases in one EVM transaction should not share a salt. Rows with a `payment` have always
-        // had that of their transaction, and their days must still be rebuilt.
-        let purpose = match self.x402 {
-            Some(_) => format!("salt {}", hex::encode(payment.id())),
-            None => format!("salt {}", payment.transaction_key()),
+        let ShownUrl {
+            url: resource_url,
+            concealed,
+        } = match rules >= Rules::Third {
+            true => keys.show_url(&called, &payment.payer),
+            false => ShownUrl {
+                url: called.clone(),
+                concealed: Vec::new(),
+            },
         };
-        let salt = has_parameters
-            .then(|| observer.salt(&purpose))
+        let whole_url = (!concealed.is_empty()).then_some(&*called);
+        let has_parameters = !query.is_empty() || self.request_body.is_some();
+        // Without a salt, a withheld record could be guessed and held to a neighbour's proof.
+        let purpose = match (rules >= Rules::Third, &self.x402) {
+            (false, _) if !has_parameters => None,
+            (false, None) => Some(payment.transaction_key()),
+            _ => Some(hex::encode(payment.id())),
+        };
+        let salt = purpose
+            .map(|purpose| observer.salt(&format!("salt {purpose}")))
             .transpose()?;
         let body = self.request_body.unwrap_or_default();
         let response = self.response.to_response()?;
@@ -210,7 +221,8 @@ impl Observation {
             request: Request {
                 method: self.method,
                 url_hash: Hash32::sha256(&resource_url),
-                params_hash: salt.map(|salt| params_hash(salt, &query, &body)),
+                params_hash: salt
+                    .map(|salt| params_hash(salt, &hashed_query(whole_url, &query), &body)),
                 params_salted: salt.is_some(),
                 ts: Some(iso_time(self.time)),
             },
@@ -230,8 +242,11 @@ impl Observation {
         record.check_schema()?;
         record.payment.check(record.payment_day())?;
 
-        let request = &PrivateRequest::new(&query, &body, &record);
+        let request = &PrivateRequest::new(&query, &body, &concealed, &record);
         keys.check_own_fields(&record, request)?;
+        if let Some(key) = self.seller.as_mut().filter(|_| rules >= Rules::Third) {
+            *key = seller::shown(key);
+        }
         if let Some(key) = &self.seller {
             seller::check(key, &record.resource_url).map_err(|error| error.within("seller"))?;
         }
@@ -240,7 +255,7 @@ impl Observation {
         let mut private = Private {
             seller: self.seller.or_else(|| self.x402.and_then(|_| host())),
             salt,
-            query: salt.map(|_| Hash32::sha256(&query)),
+            query: has_parameters.then(|| Hash32::sha256(&query)),
             ..Private::default()
         };
         let text = SellersText {
@@ -260,8 +275,10 @@ impl Observation {
         // The receipt's judge reads these.
         record.not_recorded.clone_from(&unknown);
         if let Some(receipt) = text.receipt.as_ref().filter(|_| rules >= Rules::Second) {
+            let mut as_called = record.clone();
+            as_called.resource_url.clone_from(&called);
             let judge = Judge {
-                record: &record,
+                record: &as_called,
                 did_document: self.seller_did_document.as_ref(),
             };
             let standing = judge.receipt(receipt);
@@ -283,7 +300,14 @@ impl Observation {
             request,
         };
         notes.extend(sealer.add(text, &mut record, &mut private)?);
-        record.not_recorded = [not_recorded(&record.payment, &record.response), unknown].concat();
+        let of_url = absent([(CONCEALED_URL, whole_url.is_some())]);
+        record.not_recorded = [
+            not_recorded(&record.payment, &record.response),
+            unknown,
+            of_url,
+        ]
+        .concat();
+        notes.extend(whole_url.map(|_| "a part of its URL may be a key or a person's address, so the record has a placeholder there".to_owned()));
         Ok((record, private, notes))
     }
 }

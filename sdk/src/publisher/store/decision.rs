@@ -20,7 +20,8 @@ pub(crate) enum Rules {
     First,
     /// Receipts are judged.
     Second,
-    /// The asset is named as it really is, a short wait is unclear, and a row may be loosely typed.
+    /// The asset is named as it really is, a short wait is unclear, and a row may be loosely typed. Every
+    /// record has a salt, and a secret in its URL gives way to a placeholder.
     #[default]
     Third,
 }
