@@ -68,7 +68,9 @@ pub use observation_roots_core::{
         EcdsaSignature, Encoding, ObserverKey, ObserverSigner, Record, SignerError, VerdictCode,
     },
     tree::Tree,
-    verify::{Check, CheckName, Claim, Link, Outcome, Simulated, Verification, VerifyOptions},
+    verify::{
+        Check, CheckName, Claim, Link, Outcome, PaymentRpcs, Simulated, Verification, VerifyOptions,
+    },
 };
 pub use solana_signer::{Signer, null_signer::NullSigner};
 
@@ -79,12 +81,13 @@ pub use crate::{
     alerts::{Alert, AlertKind},
     client::Client,
     conformance::{Conformance, ConformanceStep},
-    io::{read_keypair, write_keypair},
+    io::{read_keypair, require_private_place, write_keypair},
     job::{DueWork, Job, JobReport, Rotation},
     page::Page,
     program::{PROGRAM_BYTES, PROGRAM_ID},
     publisher::{
         anchor::{AnchorOptions, AnchorReport, DayReport, Keys, State},
+        apply_retractions::Applied,
         by_hand::build,
         disclose::{DiscloseOptions, Disclosure, Part, disclose},
         export::{ExportOptions, export, export_with},

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use observation_roots_sdk::{ObserverKey, Signer, Status, write_keypair};
+use observation_roots_sdk::{ObserverKey, Signer, Status, require_private_place, write_keypair};
 use serde_json::json;
 use solana_keypair::Keypair;
 
@@ -21,6 +21,7 @@ pub struct Keygen {
 
 impl Keygen {
     pub fn run(self) -> Result<Report> {
+        require_private_place(&self.out)?;
         let address = if self.solana {
             let keypair = Keypair::new();
             write_keypair(&self.out, &keypair)?;

@@ -8,9 +8,10 @@ mod files;
 mod http;
 mod keys;
 mod machine;
+mod private_place;
 mod runtime;
 
 #[cfg(feature = "anchor-client")]
 pub use self::anchor_client::*;
-pub use self::keys::*;
 pub(crate) use self::{disk::*, files::*, http::*, machine::*};
+pub use self::{keys::*, private_place::*};

@@ -14,7 +14,7 @@ use super::{
     sign::{BuildContext, BuildOptions, Builder, Built, Recipe, refusal, require_day_over},
     store::{DayFolder, Decision, HashedInput, Rules, built_days},
 };
-use crate::io::{create_private_folder, durable};
+use crate::io::{create_private_folder, durable, require_private_place};
 
 /// Builds `day` in the working folder. It asks no chain, so it takes each row's payment at its word.
 ///
@@ -27,6 +27,7 @@ pub fn build(
     deployment: &Deployment,
     options: &BuildOptions,
 ) -> Result<Built> {
+    require_private_place(folder)?;
     create_private_folder(folder)?;
     let _lock = durable::lock(folder)?;
     let built = built_days(folder)?;
