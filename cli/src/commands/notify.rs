@@ -28,7 +28,7 @@ pub struct Notify {
     /// Write a folder for each seller here, with a letter and a disclosure of each purchase
     #[arg(long, value_name = "DIR")]
     letters: Option<PathBuf>,
-    /// Record that you have told this seller today, so that its failures are published; can be repeated
+    /// Record that you have told this seller today, so that the failures in its letter are published; can be repeated
     #[arg(long, value_name = "SELLER", conflicts_with = "letters")]
     told: Vec<String>,
     #[command(flatten)]
@@ -58,7 +58,7 @@ impl Notify {
         if !self.told.is_empty() {
             notices.record_as_told(&self.told)?;
             report.line(format_args!(
-                "told today: {}; the next `run --send` or `publish` publishes the failures that name them",
+                "told today: {}; the next `run --send` or `publish` publishes the failures that they were told of",
                 self.told.join(", ")
             ));
         }

@@ -31,6 +31,9 @@ pub struct Publish {
     /// Where the inputs are [default: where they were at the build]
     #[arg(long, value_name = "DIR")]
     sources_dir: Option<PathBuf>,
+    /// The file that remembers what is withheld and who has been told [default: DIR.decisions.jsonl]
+    #[arg(long, value_name = "FILE")]
+    decisions: Option<PathBuf>,
     /// Keep these records private, whatever their verdict, until they are released
     #[arg(long, value_name = "ID,…", value_delimiter = ',')]
     withhold: Vec<RecordId>,
@@ -52,6 +55,7 @@ impl Publish {
         options.sellers = self.sellers;
         options.digests_dir = self.digests_dir;
         options.sources_dir = self.sources_dir;
+        options.decisions = self.decisions;
         options.withhold = self.withhold;
         options.release = self.release;
         options.mend = self.mend;

@@ -153,6 +153,7 @@ impl Night<'_> {
         ));
         self.history.insert(day, built.summary);
         self.built.insert(day);
+        self.first_new_day.get_or_insert(day);
         self.whole.insert(day);
         self.new_records += u64::from(built.summary.count);
         Ok(built.warnings)

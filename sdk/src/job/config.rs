@@ -24,6 +24,7 @@ use crate::{
     },
     send::SendOptions,
 };
+use crate::{io::real_path, publisher::store::Decisions};
 
 const MAX_GRACE_MINUTES: u64 = 7 * 24 * 60;
 
@@ -134,6 +135,7 @@ impl Job {
             Some("vet402") => Deployment::vet402(),
             _ => Deployment::read(locate(&config.deployment))?,
         };
+        let decisions = config.decisions_file(base).at(path)?;
         let mut deployment = trusted.clone();
         deployment.rpc = config
             .url
@@ -154,7 +156,7 @@ impl Job {
             memo_keypair: config.memo_keypair.as_ref().map(locate),
             folder: locate(&config.dir),
             out: locate(&config.out),
-            decisions: config.decisions_file(base).at(path)?,
+            decisions: decisions.clone(),
             believed: config.believed_networks().at(path)?,
             input: config.input_pattern(base).at(path)?,
             first_day: config.first_day.0,
@@ -172,6 +174,7 @@ impl Job {
                 digests_dir: config.digests_dir.as_ref().map(locate),
                 withhold: config.withhold,
                 release: config.release,
+                decisions: Some(decisions),
                 listings: config.listings,
                 mend: true,
                 ..PublishOptions::default()
@@ -210,17 +213,13 @@ impl Config {
         let [folder, out] = [&self.dir, &self.out].map(|folder| resolve(base, folder));
         let file = match &self.decisions {
             Some(file) => resolve(base, file),
-            None => std::path::absolute(&folder)
-                .at(&folder)?
-                .components()
-                .as_path()
-                .with_added_extension("decisions.jsonl"),
+            None => Decisions::usual_path(&folder)?,
         };
-        let absolute = |path: &Path| std::path::absolute(path).at(path);
-        let is_inside =
-            |folder: &Path| Ok::<_, Error>(absolute(&file)?.starts_with(absolute(folder)?));
+        let is_in = |path: &Path, folder: &Path| {
+            Ok::<_, Error>(real_path(path)?.starts_with(real_path(folder)?))
+        };
         ensure!(
-            !is_inside(&folder)? && !is_inside(&out)?,
+            !is_in(&file, &folder)? && !is_in(&file, &out)?,
             Input,
             "decisions: name a file outside both dir and out, since it is what rebuilds them"
         );

@@ -16,6 +16,7 @@ use super::{
     state::JobState,
 };
 use crate::{
+    alerts::Problem,
     publisher::{
         anchor::{AnchorOptions, Keys, Mode, anchor_locked},
         ledger::Ledger,
@@ -56,6 +57,10 @@ pub(super) struct Night<'a> {
     pub quiet: BTreeSet<Day>,
     /// How many records this run has signed.
     pub new_records: u64,
+    /// The first day that this run has signed.
+    pub first_new_day: Option<Day>,
+    /// The later failures that wait to be published.
+    pub accusations: Vec<Problem>,
     pub report: JobReport,
 }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use observation_roots_core::primitives::{Day, Result};
 
 use super::night::Night;
+use crate::alerts::{Alert, AlertKind, Problem};
 use crate::publisher::{
     publish::{
         Catalog, NamedKey, PublishOptions, Publishing, Site, find_stray, has_deployment,
@@ -31,6 +32,13 @@ impl Night<'_> {
             options: &options,
             checks_sources: false,
             coming_days: &coming_days,
+            first_new_day: self.first_new_day,
+            has_unsent_alert: self
+                .state
+                .outbox
+                .unsent
+                .iter()
+                .any(|alert| alert.kind == AlertKind::Accusation),
         };
         let mut publishing = Publishing::start(site, catalog, &self.keys.wallets(), self.is_dry)?;
         self.report.errors.extend(publishing.take_mistake());
@@ -38,6 +46,21 @@ impl Night<'_> {
             publishing.prepare()?;
         }
         let visited = self.visit_days(&mut publishing)?;
+        self.accusations
+            .extend(
+                publishing
+                    .accusations()
+                    .into_iter()
+                    .map(|(key, first, message)| Problem {
+                        key,
+                        alert: Alert::quoting(
+                            AlertKind::Accusation,
+                            Some(first.day),
+                            Some(first),
+                            message,
+                        ),
+                    }),
+            );
         let is_known = |day| self.history.contains_key(&day) || self.built.contains(&day);
         let stray = find_stray(&job.out, is_known)?;
         self.report.errors.extend(stray.as_deref().map(stray_error));

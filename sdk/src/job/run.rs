@@ -133,6 +133,8 @@ impl<'a> Night<'a> {
             touched: BTreeSet::new(),
             quiet: BTreeSet::new(),
             new_records: 0,
+            first_new_day: None,
+            accusations: Vec::new(),
             report,
         })
     }
@@ -166,7 +168,8 @@ impl<'a> Night<'a> {
                 .iter()
                 .map(|error| Problem::stop(error, None))
                 .chain(of_days)
-                .chain(overdue);
+                .chain(overdue)
+                .chain(std::mem::take(&mut self.accusations));
             // Without a node, a problem that does not show has not been seen to be gone.
             match low_balances {
                 Ok(low) if self.has_read_ledger => self

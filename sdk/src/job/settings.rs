@@ -71,6 +71,7 @@ impl Job {
     pub fn notices(&self) -> Notices {
         let mut notices = Notices::new(&self.folder, &self.out);
         notices.sellers = self.publish.sellers.clone();
+        notices.decisions = Some(self.decisions.clone());
         notices.sources_dir = self.anchor.sources_dir.clone();
         notices
     }

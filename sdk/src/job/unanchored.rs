@@ -115,7 +115,11 @@ impl Night<'_> {
 
     /// Whether any record of the day is withheld by name, and so must keep its number.
     fn withholds_from(&self, day: Day) -> Result<bool> {
-        let withheld = Withheld::load(&self.job.folder, self.job.extras())?;
+        let withheld = Withheld::load(
+            &self.job.folder,
+            self.job.extras(),
+            &self.ledger.shelf.decisions.choices,
+        )?;
         let options = &self.job.publish;
         let mut named = withheld
             .ids()

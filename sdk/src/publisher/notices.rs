@@ -14,11 +14,11 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 
 use super::{
-    disclose::{Archive, DiscloseOptions, Disclosure, require_private_place},
+    disclose::{Archive, DiscloseOptions, Disclosure},
     export::working_records,
-    publish::{record_as_told, told_sellers, untold_failures},
+    publish::Telling,
 };
-use crate::io::{create_private_folder, durable};
+use crate::io::{create_private_folder, durable, require_private_place};
 
 const FOLDER_NAME: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-');
 /// A letter lists this many purchases, and counts the rest.
@@ -32,6 +32,8 @@ pub struct Notices {
     out: PathBuf,
     /// A file of seller keys, for records whose input had none.
     pub sellers: Option<PathBuf>,
+    /// The file of decisions, if it is not in the usual place.
+    pub decisions: Option<PathBuf>,
     /// Where the days' inputs are, if not where they were at the build.
     pub sources_dir: Option<PathBuf>,
 }
@@ -66,14 +68,22 @@ impl Notices {
             folder: folder.to_owned(),
             out: out.to_owned(),
             sellers: None,
+            decisions: None,
             sources_dir: None,
         }
+    }
+
+    fn telling(&self, is_dry: bool) -> Result<Telling<'_>> {
+        Telling::open(&self.folder, &self.out, self.decisions.as_deref(), is_dry)
     }
 
     /// The sellers who are waiting, the longest first.
     pub fn waiting(&self) -> Result<Vec<WaitingSeller>> {
         let mut waiting = BTreeMap::new();
-        for failure in untold_failures(&self.folder, &self.out, self.sellers.as_deref())? {
+        for failure in self
+            .telling(true)?
+            .untold_failures(self.sellers.as_deref())?
+        {
             let seller = waiting
                 .entry(failure.seller.clone())
                 .or_insert(WaitingSeller {
@@ -120,6 +130,8 @@ impl Notices {
             ));
             require_private_place(&folder)?;
             create_private_folder(&folder)?;
+            // Letters are often written inside a repository.
+            durable::write_if_changed(&folder.join(".gitignore"), b"*\n")?;
             drafts.push(Draft {
                 folder,
                 listed: Vec::new(),
@@ -150,26 +162,28 @@ impl Notices {
                 letter(seller, &draft.listed).as_bytes(),
             )?;
         }
+        self.telling(false)?
+            .note_letters(sellers.iter().flat_map(|seller| seller.records.clone()))?;
         Ok(drafts
             .into_iter()
             .flat_map(|draft| draft.disclosures)
             .collect())
     }
 
-    /// Lists sellers in `notified.json` with today's date. Their failures, later ones too, are public from
-    /// the next publishing on.
+    /// Notes that sellers have been told of the failures in their letters or, if none was written, of all
+    /// that wait. Those are public from the next publishing on, and a later one after three days.
     pub fn record_as_told(&self, sellers: &[String]) -> Result<()> {
         let _lock = durable::lock(&self.folder)?;
-        let waiting = self.waiting()?;
-        let told = told_sellers(&self.folder, &self.out)?;
+        let mut telling = self.telling(false)?;
+        let waiting = telling.untold_failures(self.sellers.as_deref())?;
         for seller in sellers {
             ensure!(
-                told.contains(seller) || waiting.iter().any(|waiting| waiting.seller == *seller),
+                telling.has_told(seller) || waiting.iter().any(|waiting| waiting.seller == *seller),
                 Input,
                 "{seller} is not among the sellers who are waiting"
             );
         }
-        record_as_told(&self.folder, &self.out, sellers)
+        telling.tell(sellers, &waiting)
     }
 }
 
@@ -206,8 +220,8 @@ fn letter(seller: &WaitingSeller, listed: &[Record]) -> String {
          Each file beside this letter holds our signed record of one, which is anchored on Solana. You can\n\
          check it without a wallet. Drop it on the page verify.html in our public folder, or give it to\n\
          the command `observation-roots verify` with the deployment.json from that folder.\n\n\
-         These records have been private so far. Now that you are told, we will publish them, and any later\n\
-         ones. If you think that one is wrong, tell us at {contact}\n",
+         These records have been private so far. Now that you are told, we will publish them. A later\n\
+         one follows three days after we see it. If you think that one is wrong, tell us at {contact}\n",
         seller = plain(&seller.seller),
         calls = Count(seller.records.len(), "call"),
         contact = plain(listed.last().map_or("", |record| &record.contact)),

@@ -18,7 +18,7 @@ use serde_json::json;
 use solana_keypair::Keypair;
 
 use self::templates::Template;
-use super::{run::DEFAULT_CONFIG, signing};
+use super::{deployment_file::UNSAVED_NODE, run::DEFAULT_CONFIG, signing};
 use crate::{context::Context, output::Report};
 
 const DEPLOYMENT: &str = "deployment.json";
@@ -70,6 +70,7 @@ impl New {
             .as_deref()
             .unwrap_or("did:web:observer.example#key-1");
         Observer::new(ObserverKey::generate(), observer_id)?;
+        observation_roots_sdk::require_private_place(&self.dir)?;
         fs::create_dir_all(self.dir.join("input"))
             .with_context(|| self.dir.display().to_string())?;
         // The keys are ignored before they exist.
@@ -216,13 +217,10 @@ impl New {
         };
         report.field(
             "back up",
-            format_args!("{keys}, the input and decisions.jsonl, which git ignores"),
+            format_args!("{keys}, the input and work.decisions.jsonl, which git ignores"),
         );
         if deployment.rpc.is_none() {
-            report.field(
-                "node",
-                "its URL may hold a key and was not saved; set OBSERVATION_ROOTS_URL to it",
-            );
+            report.field("node", UNSAVED_NODE);
         }
         report.line("Next:");
         for command in next {

@@ -9,16 +9,16 @@ pub const IGNORE_FILES: [(&str, &str); 3] = [
     (
         ".gitignore",
         "# Keys never go into git. Commit the last three only to a private repository.\n\
-         payer.json\n*.key\n.lock\n.*.partial\n/work/\n/input/\n/decisions.jsonl\n",
+         payer.json\n*.key\n.lock\n.*.partial\n/work/\n/input/\n/work.decisions.jsonl\n",
     ),
     (
         ".dockerignore",
-        "payer.json\n*.key\nwork\ninput\ndecisions.jsonl\n",
+        "payer.json\n*.key\nwork\ninput\nwork.decisions.jsonl\n",
     ),
     // Files are known by their hashes, so git must not change their line ends.
     (
         ".gitattributes",
-        "work/** -text\ninput/** -text\npublic/** -text\ndecisions.jsonl -text\n",
+        "work/** -text\ninput/** -text\npublic/** -text\nwork.decisions.jsonl -text\n",
     ),
 ];
 

@@ -2,14 +2,14 @@
 //! listing.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     fs,
     path::{Path, PathBuf},
 };
 
 use observation_roots_core::{
     json,
-    primitives::{AtPath, Day, Error, Hash32, Result, parent_folder, sha256_hex},
+    primitives::{AtPath, Day, Error, Hash32, RecordId, Result, parent_folder, sha256_hex},
     public::{
         DayListing, INDEX, Index, ListedDay, ListedRecord, ListingFault, MAX_FLAT_INDEX_BYTES,
         MAX_INDEX_BYTES,
@@ -34,6 +34,7 @@ pub(crate) struct Catalog {
     /// About how large the flat index is.
     flat_bytes: usize,
     notified_sellers: usize,
+    retracted: Vec<RecordId>,
     has_changed: bool,
     /// Whether another tool wrote the index.
     pub(super) is_foreign: bool,
@@ -54,6 +55,7 @@ impl Catalog {
             is_split: false,
             flat_bytes: 0,
             notified_sellers: 0,
+            retracted: Vec::new(),
             has_changed: true,
             is_foreign: false,
             hash: None,
@@ -93,6 +95,7 @@ impl Catalog {
         self.has_changed = self.is_foreign;
         self.flat_bytes = bytes.len();
         self.notified_sellers = index.notified_sellers;
+        self.retracted = index.retracted;
         self.hash = Some(Hash32::sha256(bytes));
         Ok(())
     }
@@ -213,6 +216,15 @@ impl Catalog {
         Ok(())
     }
 
+    pub(super) fn list_as_retracted(&mut self, ids: impl Iterator<Item = RecordId>) {
+        let listed = ids.filter(|id| self.days.contains_key(&id.day));
+        let all = Vec::from_iter(BTreeSet::from_iter(
+            listed.chain(self.retracted.iter().copied()),
+        ));
+        self.has_changed |= all != self.retracted;
+        self.retracted = all;
+    }
+
     /// Writes the index, if it has changed.
     pub(super) fn save(&mut self, notified_sellers: usize) -> Result<()> {
         if self.flat_bytes > MAX_FLAT_INDEX_BYTES {
@@ -224,6 +236,7 @@ impl Catalog {
         let bytes = json::published_without_fractions(&Index {
             policy: POLICY.to_owned(),
             notified_sellers,
+            retracted: self.retracted.clone(),
             days: self.days.values().cloned().collect(),
             records: self.flat_records().cloned().collect(),
             is_split: self.is_split,

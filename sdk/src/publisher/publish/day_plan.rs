@@ -67,6 +67,8 @@ pub(super) struct Changes {
     pub line_ends: usize,
     /// The records whose seller's text keeps them private, by the reason.
     pub unfit: BTreeMap<String, Vec<RecordId>>,
+    /// The later failures of each told seller whose wait is to start.
+    pub announced: BTreeMap<String, BTreeSet<RecordId>>,
     pub warnings: Vec<String>,
 }
 

@@ -2,7 +2,7 @@
 //! and the working folder keeps a copy of it.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet, btree_map::Entry},
     path::{Path, PathBuf},
 };
 
@@ -15,7 +15,10 @@ use serde::{Deserialize, de::IgnoredAny};
 use serde_json::{Value, json};
 
 use super::day_plan::stray_path;
-use crate::io::{create_private_folder, durable, read_inside};
+use crate::{
+    io::{create_private_folder, durable, read_inside},
+    publisher::store::{self, Choice, Choices},
+};
 
 const NOTIFIED: &str = "notified.json";
 const MAX_FILE_BYTES: usize = 100_000_000;
@@ -34,7 +37,10 @@ struct Notice {
 }
 
 pub(super) struct Notified {
-    pub sellers: BTreeSet<String>,
+    /// Each has the date on which it was told.
+    pub sellers: BTreeMap<String, Day>,
+    /// Those that the list had when it was last published.
+    listed_before: BTreeSet<String>,
     bytes: Vec<u8>,
     public_path: PathBuf,
     copy_path: PathBuf,
@@ -47,11 +53,13 @@ pub(super) struct Notified {
 }
 
 impl Notified {
-    /// With `mends`, the working folder's copy stands in for a public file that cannot be read.
+    /// With `mends`, the working folder's copy stands in for a public file that cannot be read. If there
+    /// is no copy either, `choices` do.
     pub fn load(
         folder: &Path,
         out: &Path,
         mends: bool,
+        choices: &Choices,
         warnings: &mut Vec<String>,
     ) -> Result<Self> {
         let public_path = out.join(NOTIFIED);
@@ -60,6 +68,8 @@ impl Notified {
             .filter(|bytes| !bytes.trim_ascii().is_empty());
         let copy = read_inside(&copy_path, None, MAX_FILE_BYTES)?
             .and_then(|bytes| Some((parse(&bytes).ok()?, bytes)));
+        let copy = copy.unwrap_or_else(|| as_chosen(choices));
+        let listed_before = copy.0.keys().cloned().collect();
         let is_lost = public.is_none();
         let shown = public_path.display();
         let mut mistake = None;
@@ -68,11 +78,14 @@ impl Notified {
             .map(|bytes| Ok((parse(&bytes).at(&public_path)?, bytes)))
         {
             Some(Ok((sellers, bytes))) => {
-                if let Some((before, former_bytes)) =
-                    copy.filter(|(before, _)| !before.is_subset(&sellers))
-                {
-                    let gone =
-                        Vec::from_iter(before.difference(&sellers).map(String::as_str)).join(", ");
+                let (before, former_bytes) = copy;
+                let gone = Vec::from_iter(
+                    before
+                        .into_keys()
+                        .filter(|seller| !sellers.contains_key(seller)),
+                )
+                .join(", ");
+                if !gone.is_empty() {
                     warnings.push(format!(
                         "{shown} no longer lists {gone}, whose further failures are withheld; the former list is kept in {}",
                         folder.join("strays").display()
@@ -85,22 +98,18 @@ impl Notified {
             // A slip in the list must not hold the new days back.
             Some(Err(error)) => {
                 mistake = Some(error);
-                copy.unwrap_or_else(nobody)
+                copy
             }
             None => {
-                if copy
-                    .as_ref()
-                    .is_some_and(|(sellers, _)| !sellers.is_empty())
-                {
-                    warnings.push(format!(
-                        "{shown} is missing or empty, so the working folder's copy counts"
-                    ));
+                if !copy.0.is_empty() {
+                    warnings.push(format!("{shown} is missing or empty, so its copy counts"));
                 }
-                copy.unwrap_or_else(nobody)
+                copy
             }
         };
         Ok(Self {
             sellers,
+            listed_before,
             bytes,
             public_path,
             copy_path,
@@ -114,17 +123,43 @@ impl Notified {
     pub fn add(&mut self, sellers: &[String], folder: &Path) -> Result<()> {
         let mut file: Value = json::from_bytes(&self.bytes, MAX_FILE_BYTES)?;
         let notices = file["sellers"].as_array_mut().expect("it has been parsed");
-        for seller in sellers
-            .iter()
-            .filter(|&seller| self.sellers.insert(seller.clone()))
-        {
-            notices.push(json!({ "seller": seller, "notifiedAt": Day::today() }));
+        for seller in sellers {
+            if let Entry::Vacant(new) = self.sellers.entry(seller.clone()) {
+                notices.push(json!({ "seller": seller, "notifiedAt": new.insert(Day::today()) }));
+            }
         }
         self.bytes = json::published(&file);
         let public = parent_folder(&self.public_path);
         std::fs::create_dir_all(public).at(public)?;
         durable::write_if_changed(&self.public_path, &self.bytes)?;
         self.save(folder)
+    }
+
+    /// What has been changed in the list by hand. A seller that is listed so counts as told of all the
+    /// `days` that have their records. One that was listed already counts as told of those before its date.
+    pub fn news_for(&self, choices: &Choices, days: &[Day]) -> Choice {
+        let mut choice = Choice::now();
+        for (seller, &on) in &self.sellers {
+            if choices
+                .sellers
+                .get(seller)
+                .is_none_or(|known| known.on != on)
+            {
+                let is_new = !self.listed_before.contains(seller);
+                let through = days.iter().copied().filter(|day| is_new || *day < on).max();
+                choice
+                    .sellers
+                    .insert(seller.clone(), Some(store::Notice { on, through }));
+            }
+        }
+        let gone = choices
+            .sellers
+            .keys()
+            .filter(|seller| !self.sellers.contains_key(*seller));
+        choice
+            .sellers
+            .extend(gone.map(|seller| (seller.clone(), None)));
+        choice
     }
 
     /// Takes the working folder.
@@ -141,15 +176,26 @@ impl Notified {
     }
 }
 
-fn nobody() -> (BTreeSet<String>, Vec<u8>) {
+fn as_chosen(choices: &Choices) -> (BTreeMap<String, Day>, Vec<u8>) {
     let note = "Sellers who have been told of their failed purchases. To publish those, add {\"seller\": \"HOST\", \"notifiedAt\": \"YYYY-MM-DD\"}.";
+    let sellers = BTreeMap::from_iter(
+        choices
+            .sellers
+            .iter()
+            .map(|(seller, notice)| (seller.clone(), notice.on)),
+    );
+    let listed = Vec::from_iter(
+        sellers
+            .iter()
+            .map(|(seller, on)| json!({ "seller": seller, "notifiedAt": on })),
+    );
     (
-        BTreeSet::new(),
-        json::published(&json!({ "note": note, "sellers": [] })),
+        sellers,
+        json::published(&json!({ "note": note, "sellers": listed })),
     )
 }
 
-fn parse(bytes: &[u8]) -> Result<BTreeSet<String>> {
+fn parse(bytes: &[u8]) -> Result<BTreeMap<String, Day>> {
     let stored: Stored = json::from_bytes(bytes, MAX_FILE_BYTES)?;
     ensure!(
         stored.hosts.is_none(),
@@ -168,7 +214,7 @@ fn parse(bytes: &[u8]) -> Result<BTreeSet<String>> {
             "{}: notifiedAt is in the future",
             notice.seller
         );
-        Ok(notice.seller)
+        Ok((notice.seller, notice.notified_at))
     };
     notices.into_iter().map(admit).collect()
 }

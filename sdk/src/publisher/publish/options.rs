@@ -12,7 +12,9 @@ pub struct PublishOptions {
     pub digests_dir: Option<PathBuf>,
     /// Where the days' inputs are, if not where they were at the build.
     pub sources_dir: Option<PathBuf>,
-    /// Records to keep private whatever their verdict. The working folder remembers them.
+    /// The file of decisions, if it is not the working folder's name with `.decisions.jsonl` added.
+    pub decisions: Option<PathBuf>,
+    /// Records to keep private whatever their verdict. The file of decisions remembers them.
     pub withhold: Vec<RecordId>,
     /// Records that were withheld by name, and are to follow the usual rules again.
     pub release: Vec<RecordId>,

@@ -33,6 +33,10 @@ pub(crate) struct Site<'a> {
     pub checks_sources: bool,
     /// The days that a dry run has left unbuilt, and whose records it cannot look up.
     pub coming_days: &'a [Day],
+    /// The first day that this very run has signed, of whose failures nobody can have been told.
+    pub first_new_day: Option<Day>,
+    /// Whether the publisher has yet to get an alert of a later failure.
+    pub has_unsent_alert: bool,
 }
 
 impl Site<'_> {
@@ -204,7 +208,8 @@ impl Planner<'_> {
         } else if is_listing_lost {
             // A file that an interrupted run left does not go out against its publisher's word.
             once_public = self.sequences_on_disk()?;
-            once_public.retain(|&sequence| !self.policy.withheld.contains(&self.id(sequence)));
+            once_public
+                .retain(|&sequence| !self.policy.choices().withheld.contains(&self.id(sequence)));
         }
         for &sequence in once_public.difference(&public) {
             self.owed.entry(sequence).or_default();
@@ -281,6 +286,17 @@ impl Planner<'_> {
                 public.insert(id.sequence);
                 self.changes.added += u64::from(!self.owed.contains_key(&id.sequence));
                 return Some(seller);
+            }
+            Admission::Retracted => {}
+            Admission::Later(seller) => {
+                if !self.policy.choices().announced.contains_key(&id) {
+                    self.changes
+                        .announced
+                        .entry(seller.clone())
+                        .or_default()
+                        .insert(id);
+                }
+                waiting.sellers.insert(seller);
             }
             Admission::Named => waiting.named.extend([id.sequence]),
             Admission::AwaitsSeller(seller) => waiting.sellers.extend([seller]),

@@ -34,6 +34,8 @@ pub fn publish(
         options,
         checks_sources: true,
         coming_days: &[],
+        first_new_day: None,
+        has_unsent_alert: false,
     };
     let mut publishing = Publishing::start(site, Catalog::open(out, options.mend)?, &[], false)?;
     if let Some(mistake) = publishing.take_mistake() {

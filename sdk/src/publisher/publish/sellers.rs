@@ -21,7 +21,10 @@ use serde_with::{MapPreventDuplicates, Same, serde_as};
 use super::{catalog::Catalog, memory::SellerMemory};
 use crate::{
     io::load_json,
-    publisher::store::{DayFolder, Private},
+    publisher::{
+        secrets::ShownUrl,
+        store::{DayFolder, Private},
+    },
 };
 
 const MAX_MAP_BYTES: usize = 100_000_000;
@@ -89,6 +92,15 @@ impl Sellers {
             self.mapped.insert(name, key);
             return Ok(());
         };
+        let shown = ShownUrl::of(&resource_url).url;
+        if shown != resource_url {
+            // Two URLs may differ only in what is concealed, and then the first one's seller counts.
+            self.map(
+                format!("{shown}?{query}"),
+                key.as_deref().map(seller::shown),
+            )
+            .ok();
+        }
         let known = if query.is_empty() {
             // A record that was signed elsewhere keeps the spelling that it came with.
             self.mapped.entry(name).or_insert(key.clone());

@@ -5,6 +5,7 @@ use std::{
     fs,
 };
 
+use jiff::Timestamp;
 use observation_roots_core::{
     deployment::Deployment,
     ensure,
@@ -26,11 +27,15 @@ use super::{
     retractions::{DueRetraction, due_retractions},
     sellers::Sellers,
     trust_files::{NamedKey, write_trust_files},
+    untold::{days_of, open_decisions},
     withheld::Withheld,
 };
 use crate::{
     io::durable,
-    publisher::{secrets::OwnKeys, store::DayFolder},
+    publisher::{
+        secrets::OwnKeys,
+        store::{Choice, DayFolder, Retractions},
+    },
 };
 
 pub(crate) struct Publishing<'a> {
@@ -62,17 +67,29 @@ impl<'a> Publishing<'a> {
             create_public_folders(site)?;
         }
         let mut warnings = Vec::new();
-        let mut withheld = Withheld::load(site.folder, site.extras())?;
+        let mut decisions = open_decisions(site.options.decisions.as_deref(), site.folder, is_dry)?;
+        let mut withheld = Withheld::load(site.folder, site.extras(), &decisions.choices)?;
         let updated = withheld.update(site, &catalog, &mut warnings);
+        decisions.choose(withheld.news_for(&decisions.choices))?;
         if !is_dry {
             withheld.save()?;
         }
         updated?;
-        let notified = Notified::load(site.folder, site.out, site.options.mend, &mut warnings)?;
+        let notified = Notified::load(
+            site.folder,
+            site.out,
+            site.options.mend,
+            &decisions.choices,
+            &mut warnings,
+        )?;
+        let mut days = days_of(site.folder)?;
+        days.retain(|day| site.first_new_day.is_none_or(|new| *day < new));
+        decisions.choose(notified.news_for(&decisions.choices, &days))?;
         let policy = Policy {
-            notified: notified.sellers.clone(),
+            decisions,
             sellers: Sellers::load(site.folder, site.options.sellers.as_deref(), &catalog)?,
-            withheld: withheld.ids().clone(),
+            retracted: Retractions::of(site.folder).begun()?,
+            now: (!site.has_unsent_alert).then(Timestamp::now),
             keys: OwnKeys::new(site.deployment, None, wallets),
         };
         Ok(Self {
@@ -199,6 +216,9 @@ impl<'a> Publishing<'a> {
         } else if !self.catalog.is_split() && own_listing.exists() {
             changes.leftovers.push(own_listing);
         }
+        let mut choice = Choice::now();
+        choice.announced = std::mem::take(&mut changes.announced);
+        self.policy.decisions.choose(choice)?;
         changes.apply(self.site.folder, day, &self.site.options.reporter)?;
         self.catalog.put(listing)?;
         if let Some(note) = note {
@@ -232,7 +252,10 @@ impl<'a> Publishing<'a> {
         let retractions = self.due_retractions()?;
         retractions.iter().try_for_each(DueRetraction::publish)?;
         update_lookups(self.site, &self.catalog, &self.sound_days, false)?;
-        self.catalog.save(self.policy.notified.len())?;
+        let confirmed = Retractions::of(self.site.folder).confirmed()?;
+        self.catalog
+            .list_as_retracted(confirmed.iter().map(|file| file.id));
+        self.catalog.save(self.notified.sellers.len())?;
         self.add_closing_warnings();
         let days = self.catalog.days();
         let total =
@@ -253,8 +276,32 @@ impl<'a> Publishing<'a> {
         })
     }
 
+    /// Each group of later failures that will go out unless it is withheld: a name that it keeps, its first
+    /// record, and words for the publisher.
+    pub fn accusations(&self) -> Vec<(Hash32, RecordId, String)> {
+        let describe = |((time, seller), ids): ((Timestamp, &str), Vec<RecordId>)| {
+            let more = if ids.len() > 1 {
+                format!(" and {} more", ids.len() - 1)
+            } else {
+                String::new()
+            };
+            let message = format!(
+                "{seller} has failed again, in {}{more}; that is published from {time:.0} on, unless you withhold or retract it. `notify` writes its letter",
+                ids[0]
+            );
+            (Hash32::sha256(format!("{seller} {time}")), ids[0], message)
+        };
+        self.policy
+            .waiting_accusations()
+            .into_iter()
+            .map(describe)
+            .collect()
+    }
+
     /// Says which records a seller's text keeps private, and which were named too late.
     fn add_closing_warnings(&mut self) {
+        self.warnings
+            .extend(self.accusations().into_iter().map(|(.., message)| message));
         if self.line_ends > 0 {
             self.warnings.push(format!(
                 "{}: the line ends of {} of its files had become CRLF, and are restored; commit \

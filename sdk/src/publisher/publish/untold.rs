@@ -3,13 +3,18 @@
 use std::{collections::BTreeSet, path::Path};
 
 use observation_roots_core::{
-    primitives::{RecordId, Result},
+    primitives::{Day, RecordId, Result},
     public::Item,
     record::{Record, VerdictCode, seller},
 };
 
-use super::{catalog::Catalog, note::Note, notified::Notified, sellers::Sellers};
-use crate::publisher::store::{Retractions, built_days};
+use super::{
+    catalog::Catalog, note::Note, notified::Notified, sellers::Sellers, withheld::Withheld,
+};
+use crate::{
+    io::require_private_place,
+    publisher::store::{Choice, Decisions, Notice, Retractions, built_days},
+};
 
 pub(crate) struct Untold {
     pub id: RecordId,
@@ -18,68 +23,151 @@ pub(crate) struct Untold {
     pub has_key: bool,
 }
 
-/// Those of the anchored days, oldest first. What is withheld by name, retracted or the buyer's own
-/// failure is left out.
-pub(crate) fn untold_failures(
-    folder: &Path,
-    out: &Path,
-    sellers_file: Option<&Path>,
-) -> Result<Vec<Untold>> {
-    let told = told_sellers(folder, out)?;
-    let mut sellers = Sellers::load(folder, sellers_file, &Catalog::open(out, false)?)?;
-    let mut untold = Vec::new();
-    for day in built_days(folder)? {
-        let note = Note::load(&day);
-        let is_all_public = note.as_ref().is_some_and(|note| {
-            note.waiting.sellers.is_subset(&told) && note.waiting.urls.is_empty()
-        });
-        if is_all_public || day.settled_memo()?.is_none() {
-            continue;
-        }
-        let summary = day.summary()?;
-        let decided = BTreeSet::from_iter(note.iter().flat_map(|note| {
-            note.public_sequences(&summary)
-                .chain(note.waiting.named.iter().copied())
-        }));
-        sellers.learn_from(&day)?;
-        let privates = sellers.privates_of(&day)?;
-        let examine = |item: Item| {
-            let is_waiting = |record: &&Record| {
-                record.verdict.code != VerdictCode::Delivered
-                    && !record.is_buyers_own_failure()
-                    && !decided.contains(&record.id.sequence)
-            };
-            let Some(record) = item.leaf.record().filter(is_waiting) else {
-                return Ok(None);
-            };
-            let key = sellers.key_of(record, privates.get(&record.id.sequence))?;
-            Ok(Some(Untold {
-                id: record.id,
-                has_key: key.is_some(),
-                seller: key
-                    .or(seller::host(&record.resource_url))
-                    .unwrap_or_default(),
-            }))
-        };
-        day.scan(examine, |found| {
-            untold.extend(found.filter(|found| !(found.has_key && told.contains(&found.seller))));
-            Ok(())
-        })?;
+/// Who has been told of what, in a working folder and its public one.
+pub(crate) struct Telling<'a> {
+    folder: &'a Path,
+    out: &'a Path,
+    decisions: Decisions,
+    notified: Notified,
+}
+
+impl<'a> Telling<'a> {
+    /// Nothing is written if it `is_dry`.
+    pub fn open(
+        folder: &'a Path,
+        out: &'a Path,
+        decisions: Option<&Path>,
+        is_dry: bool,
+    ) -> Result<Self> {
+        let mut decisions = open_decisions(decisions, folder, is_dry)?;
+        let notified = Notified::load(folder, out, false, &decisions.choices, &mut Vec::new())?;
+        decisions.choose(notified.news_for(&decisions.choices, &days_of(folder)?))?;
+        Ok(Self {
+            folder,
+            out,
+            decisions,
+            notified,
+        })
     }
-    let retracted = BTreeSet::from_iter(
-        Retractions::of(folder)
-            .confirmed()?
-            .iter()
-            .map(|file| file.id),
-    );
-    untold.retain(|failure| !retracted.contains(&failure.id));
-    Ok(untold)
+
+    pub fn has_told(&self, seller: &str) -> bool {
+        self.notified.sellers.contains_key(seller)
+    }
+
+    pub fn note_letters(&mut self, ids: impl Iterator<Item = RecordId>) -> Result<()> {
+        let mut choice = Choice::now();
+        choice
+            .lettered
+            .extend(ids.filter(|id| !self.decisions.choices.lettered.contains(id)));
+        self.decisions.choose(choice)
+    }
+
+    /// Notes that each seller has been told of its `waiting` failures. If some of those are in a letter,
+    /// the others have come since.
+    pub fn tell(&mut self, sellers: &[String], waiting: &[Untold]) -> Result<()> {
+        let choices = &self.decisions.choices;
+        let mut choice = Choice::now();
+        for seller in sellers {
+            let own = waiting
+                .iter()
+                .filter(|failure| failure.seller == *seller)
+                .map(|failure| failure.id);
+            let (lettered, others): (Vec<_>, Vec<_>) = own
+                .filter(|id| !choices.told.contains(id))
+                .partition(|id| choices.lettered.contains(id));
+            choice.told.extend(if lettered.is_empty() {
+                others
+            } else {
+                lettered
+            });
+            if !self.has_told(seller) {
+                choice.sellers.insert(
+                    seller.clone(),
+                    Some(Notice {
+                        on: Day::today(),
+                        through: None,
+                    }),
+                );
+            }
+        }
+        self.decisions.choose(choice)?;
+        self.notified.add(sellers, self.folder)
+    }
+
+    /// Those of the anchored days, oldest first. What is withheld by name, retracted or the buyer's own
+    /// failure is left out.
+    pub fn untold_failures(&self, sellers_file: Option<&Path>) -> Result<Vec<Untold>> {
+        let Self { folder, out, .. } = *self;
+        let choices = &self.decisions.choices;
+        // Until it is next published, a folder of an earlier release has its own list.
+        let withheld = Withheld::load(folder, out, choices)?;
+        let mut sellers = Sellers::load(folder, sellers_file, &Catalog::open(out, false)?)?;
+        let mut untold = Vec::new();
+        for day in built_days(folder)? {
+            let note = Note::load(&day);
+            let is_all_public = note.as_ref().is_some_and(|note| {
+                note.waiting.named.is_empty()
+                    && note.waiting.sellers.is_empty()
+                    && note.waiting.urls.is_empty()
+            });
+            if is_all_public || day.settled_memo()?.is_none() {
+                continue;
+            }
+            let summary = day.summary()?;
+            let decided =
+                BTreeSet::from_iter(note.iter().flat_map(|note| note.public_sequences(&summary)));
+            sellers.learn_from(&day)?;
+            let privates = sellers.privates_of(&day)?;
+            let examine = |item: Item| {
+                let is_waiting = |record: &&Record| {
+                    record.verdict.code != VerdictCode::Delivered
+                        && !record.is_buyers_own_failure()
+                        && !decided.contains(&record.id.sequence)
+                        && !withheld.ids().contains(&record.id)
+                };
+                let Some(record) = item.leaf.record().filter(is_waiting) else {
+                    return Ok(None);
+                };
+                let key = sellers.key_of(record, privates.get(&record.id.sequence))?;
+                Ok(Some(Untold {
+                    id: record.id,
+                    has_key: key.is_some(),
+                    seller: key
+                        .or(seller::host(&record.resource_url))
+                        .unwrap_or_default(),
+                }))
+            };
+            day.scan(examine, |found| {
+                untold.extend(
+                    found.filter(|found| {
+                        !(found.has_key && choices.has_told(&found.seller, found.id))
+                    }),
+                );
+                Ok(())
+            })?;
+        }
+        let retracted = Retractions::of(folder).begun()?;
+        untold.retain(|failure| !retracted.contains(&failure.id));
+        Ok(untold)
+    }
 }
 
-pub(crate) fn told_sellers(folder: &Path, out: &Path) -> Result<BTreeSet<String>> {
-    Ok(Notified::load(folder, out, false, &mut Vec::new())?.sellers)
+/// Opens the file that is `named`, or else the usual one.
+pub(super) fn open_decisions(
+    named: Option<&Path>,
+    folder: &Path,
+    is_dry: bool,
+) -> Result<Decisions> {
+    let usual = Decisions::usual_path(folder)?;
+    let path = named.unwrap_or(&usual);
+    require_private_place(path)?;
+    Decisions::open(path, folder, is_dry)
 }
 
-pub(crate) fn record_as_told(folder: &Path, out: &Path, sellers: &[String]) -> Result<()> {
-    Notified::load(folder, out, false, &mut Vec::new())?.add(sellers, folder)
+/// The days that have their records in a working folder.
+pub(super) fn days_of(folder: &Path) -> Result<Vec<Day>> {
+    match folder.exists() {
+        true => Ok(built_days(folder)?.iter().map(|built| built.day).collect()),
+        false => Ok(Vec::new()),
+    }
 }

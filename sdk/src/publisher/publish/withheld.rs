@@ -1,5 +1,6 @@
 //! The records that are kept private by name. The list outlives the command that named them, so
-//! that a later run, which does not, cannot publish one by accident. Both folders hold it.
+//! that a later run, which does not, cannot publish one by accident. The file of decisions holds it, and
+//! so does the public folder, for a publisher who has lost all else.
 
 use std::{
     collections::BTreeSet,
@@ -16,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use super::{catalog::Catalog, planner::Site};
 use crate::{
     io::{durable, is_newer_format, read_inside},
-    publisher::store::DayFolder,
+    publisher::store::{Choice, Choices, DayFolder},
 };
 
 const FILE: &str = "withheld.json";
@@ -37,10 +38,15 @@ pub(crate) struct Withheld {
 }
 
 impl Withheld {
-    /// Takes the working folder, and the public one or that of the digests.
-    pub fn load(folder: &Path, extras: &Path) -> Result<Self> {
+    /// Takes the working folder, where an earlier release kept the list, and the public one or that of
+    /// the digests.
+    pub fn load(folder: &Path, extras: &Path, choices: &Choices) -> Result<Self> {
         let paths = [folder.join("private").join(FILE), extras.join(FILE)];
-        let mut copies = Vec::new();
+        let mut copies = Vec::from_iter((choices.revision > 0).then(|| Stored {
+            version: Version,
+            revision: choices.revision,
+            withheld: choices.withheld.clone(),
+        }));
         let mut damage = None;
         for path in &paths {
             match read(path)? {
@@ -117,13 +123,30 @@ impl Withheld {
         }
     }
 
+    /// What the file of decisions lacks of the list.
+    pub fn news_for(&self, choices: &Choices) -> Choice {
+        let Stored {
+            revision, withheld, ..
+        } = &self.stored;
+        let mut choice = Choice::now();
+        choice.revision = (*withheld != choices.withheld).then_some(*revision);
+        choice.withhold = withheld - &choices.withheld;
+        choice.release = &choices.withheld - withheld;
+        choice
+    }
+
+    /// Writes the public copy. The file of decisions has the list by now.
     pub fn save(&self) -> Result<()> {
-        for path in self.paths.iter().filter(|_| self.stored.revision > 0) {
-            let folder = parent_folder(path);
+        let [former, public] = &self.paths;
+        if self.stored.revision > 0 {
+            let folder = parent_folder(public);
             fs::create_dir_all(folder).at(folder)?;
-            durable::write_within(path, &json::published(&self.stored), MAX_FILE_BYTES)?;
+            durable::write_within(public, &json::published(&self.stored), MAX_FILE_BYTES)?;
         }
-        Ok(())
+        match former.exists() {
+            true => durable::remove(former),
+            false => Ok(()),
+        }
     }
 }
 

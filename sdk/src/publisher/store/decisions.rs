@@ -11,7 +11,12 @@ use observation_roots_core::{
     primitives::{AtPath, Day, Result, Root, Summary, parent_folder},
 };
 
-use super::decision::Decision;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    choices::{Choice, Choices},
+    decision::Decision,
+};
 use crate::io::{create_private_folder, durable, is_newer_format, read_inside};
 
 const MAX_FILE_BYTES: usize = 1_000_000_000;
@@ -21,25 +26,53 @@ pub(crate) struct Decisions {
     paths: [PathBuf; 2],
     is_dry: bool,
     by_root: BTreeMap<(Day, Option<Root>), Decision>,
+    pub choices: Choices,
 }
 
 impl Decisions {
+    /// Where the file is, unless another is named: beside the working `folder`.
+    pub fn usual_path(folder: &Path) -> Result<PathBuf> {
+        let folder = std::path::absolute(folder).at(folder)?;
+        Ok(folder
+            .components()
+            .as_path()
+            .with_added_extension("decisions.jsonl"))
+    }
+
     /// `folder` is the working folder. Nothing is ever written if the run `is_dry`.
     pub fn open(path: &Path, folder: &Path, is_dry: bool) -> Result<Self> {
         let mut decisions = Self {
             paths: [path.to_owned(), folder.join("private/decisions.jsonl")],
             is_dry,
             by_root: BTreeMap::new(),
+            choices: Choices::default(),
         };
         let [file, copy] = [read_lines(path)?, read_lines(&decisions.paths[1])?];
-        let only_in_copy = lines_missing(&copy, &file);
+        // A command that has no config writes to the usual place.
+        let usual = Self::usual_path(folder)?;
+        let by_hand = if usual == std::path::absolute(path).at(path)? {
+            Vec::new()
+        } else {
+            read_lines(&usual)?
+        };
+        let mut seen = BTreeSet::new();
+        let all = Vec::from_iter(
+            file.iter()
+                .chain(&copy)
+                .chain(&by_hand)
+                .filter(|(text, _)| seen.insert(text)),
+        );
         if !is_dry {
-            append(path, &only_in_copy)?;
-            append(&decisions.paths[1], &lines_missing(&file, &copy))?;
+            append(path, &lines_missing(&all, &file))?;
+            append(&decisions.paths[1], &lines_missing(&all, &copy))?;
         }
-        for (_, decision) in file.iter().chain(only_in_copy) {
-            decisions.learn(decision.clone());
-        }
+        let mut entries = Vec::from_iter(all.into_iter().map(|(_, entry)| entry.clone()));
+        // A line that a backup has brought back late must not undo a newer one.
+        entries.sort_by_key(|entry| match entry {
+            Entry::Root(_) => None,
+            Entry::Choice(choice) => Some((choice.revision, choice.at)),
+        });
+        entries.into_iter().for_each(|entry| decisions.learn(entry));
         Ok(decisions)
     }
 
@@ -69,9 +102,21 @@ impl Decisions {
 
     /// Returns once the decision is on disk.
     pub fn add(&mut self, decision: Decision) -> Result<()> {
+        self.enter(Entry::Root(Box::new(decision)))
+    }
+
+    /// The same for a choice, unless it changes nothing.
+    pub fn choose(&mut self, choice: Choice) -> Result<()> {
+        match choice.is_empty() {
+            true => Ok(()),
+            false => self.enter(Entry::Choice(Box::new(choice))),
+        }
+    }
+
+    fn enter(&mut self, entry: Entry) -> Result<()> {
         let line = (
-            serde_json::to_string(&decision).expect("it is plain JSON"),
-            decision,
+            serde_json::to_string(&entry).expect("it is plain JSON"),
+            entry,
         );
         for path in self.paths.iter().filter(|_| !self.is_dry) {
             append(path, &[&line])?;
@@ -80,15 +125,27 @@ impl Decisions {
         Ok(())
     }
 
-    fn learn(&mut self, decision: Decision) {
-        let day = decision.day;
-        let known = self.by_root.entry((day, decision.root));
-        known.or_insert(Decision::new(day)).add(decision);
+    fn learn(&mut self, entry: Entry) {
+        match entry {
+            Entry::Choice(choice) => self.choices.add(*choice),
+            Entry::Root(decision) => {
+                let day = decision.day;
+                let known = self.by_root.entry((day, decision.root));
+                known.or_insert(Decision::new(day)).add(*decision);
+            }
+        }
     }
 }
 
-/// A decision, with its text.
-type Line = (String, Decision);
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(untagged)]
+enum Entry {
+    Root(Box<Decision>),
+    Choice(Box<Choice>),
+}
+
+/// An entry, with its text.
+type Line = (String, Entry);
 
 /// A line that a crash has cut short was never acted on, and is passed over.
 fn read_lines(path: &Path) -> Result<Vec<Line>> {
@@ -101,7 +158,7 @@ fn read_lines(path: &Path) -> Result<Vec<Line>> {
         .map(str::trim)
     {
         match json::direct(line) {
-            Ok(decision) => lines.push((line.to_owned(), decision)),
+            Ok(entry) => lines.push((line.to_owned(), entry)),
             Err(_) => ensure!(
                 !is_newer_format(line.as_bytes(), 1),
                 Input,
@@ -113,10 +170,11 @@ fn read_lines(path: &Path) -> Result<Vec<Line>> {
     Ok(lines)
 }
 
-fn lines_missing<'a>(lines: &'a [Line], from: &[Line]) -> Vec<&'a Line> {
+fn lines_missing<'a>(lines: &[&'a Line], from: &[Line]) -> Vec<&'a Line> {
     let present = BTreeSet::from_iter(from.iter().map(|(text, _)| text));
     lines
         .iter()
+        .copied()
         .filter(|(text, _)| !present.contains(text))
         .collect()
 }

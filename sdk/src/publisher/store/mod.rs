@@ -1,5 +1,6 @@
 //! The publisher's private working folder, with one folder a day.
 
+mod choices;
 mod contents;
 mod day;
 mod decision;
@@ -17,6 +18,6 @@ mod stamp;
 mod writer;
 
 pub(crate) use self::{
-    contents::*, day::*, decision::*, decisions::Decisions, input_hash::HashedInput, journal::*,
-    origin::Origin, private::*, retractions::*, sample::*, writer::*,
+    choices::*, contents::*, day::*, decision::*, decisions::Decisions, input_hash::HashedInput,
+    journal::*, origin::Origin, private::*, retractions::*, sample::*, writer::*,
 };
