@@ -1,13 +1,14 @@
 //! One look at a publisher that is being watched: at its place on chain, and at its folder. Each
 //! can fail without the other.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, time::Duration};
 
 use crate::{
     audit::{Archive, AuditOptions, Follower, Memory, Pass, run_pass},
     chain::Control,
     deployment::Retraction,
     find::Criterion,
+    host::{Files, async_trait},
     leaf::Leaf,
     primitives::{Digest, Location, Result},
     public::Index,
@@ -23,6 +24,22 @@ pub struct Watcher<'a> {
     pub retractions: &'a BTreeSet<Digest>,
     pub sellers: &'a [String],
     pub payers: &'a [String],
+    /// If there is one, no file counts that a cache has kept for longer.
+    pub max_age: Option<Duration>,
+}
+
+/// Reads only what is no older than `max_age`.
+pub(crate) struct Fresh<'a> {
+    pub files: &'a dyn Files,
+    pub max_age: Duration,
+}
+
+#[cfg_attr(not(target_arch = "wasm32"), async_trait)]
+#[cfg_attr(target_arch = "wasm32", async_trait(?Send))]
+impl Files for Fresh<'_> {
+    async fn read(&self, file: &Location, limit: usize) -> Result<Option<Vec<u8>>> {
+        self.files.read_fresh(file, limit, self.max_age).await
+    }
 }
 
 pub struct Look {

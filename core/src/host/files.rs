@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use async_trait::async_trait;
 
 use super::shared::Shared;
@@ -13,6 +15,17 @@ pub trait Files: Shared {
     /// to [`Location::fence`] and [`Location::stays_on_origin`]. A host that gives no usable answer
     /// is [`Error::Unavailable`].
     async fn read(&self, file: &Location, limit: usize) -> Result<Option<Vec<u8>>>;
+
+    /// Reads as [`Files::read`] does, and refuses what a cache has kept for longer than `max_age`. A
+    /// watch asks this way before it accuses anybody.
+    async fn read_fresh(
+        &self,
+        file: &Location,
+        limit: usize,
+        _max_age: Duration,
+    ) -> Result<Option<Vec<u8>>> {
+        self.read(file, limit).await
+    }
 
     /// The names in a folder, in order. It is `None` for what cannot be listed, such as a URL, a
     /// plain file or a link out of its fence.

@@ -25,6 +25,8 @@ pub struct Request {
     pub url: Url,
     /// The JSON to POST. Without it, the request is a GET.
     pub body: Option<String>,
+    /// Whether a cache has to ask the host again.
+    pub wants_fresh: bool,
     /// How much of the body to read if the status is 200.
     pub max_bytes: usize,
     /// How much of it to read otherwise.

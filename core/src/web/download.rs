@@ -18,12 +18,14 @@ const MAX_REDIRECTS: usize = 5;
 /// A file larger than a record gets this many times the deadline, while its bytes keep coming.
 const TIME_FOR_LARGE_FILES: u32 = 15;
 
-/// Reads a file on the web as [`Files::read`](crate::host::Files::read) has to.
+/// Reads a file on the web as [`Files::read`](crate::host::Files::read) has to. With `max_age`, it
+/// refuses an answer that a cache has kept for longer.
 pub async fn download(
     client: &dyn HttpClient,
     file: &Location,
     limit: usize,
     deadline: Duration,
+    max_age: Option<Duration>,
 ) -> Result<Option<Vec<u8>>> {
     let Some(url) = file.url() else {
         fail!(
@@ -37,6 +39,7 @@ pub async fn download(
         is_fenced: file.stays_on_origin(),
         limit,
         silence: deadline / 2,
+        max_age,
     };
     let try_once = |timeout| match limit > json::MAX_BYTES {
         true => download.try_once(deadline * TIME_FOR_LARGE_FILES),
@@ -54,11 +57,23 @@ struct Download<'a> {
     is_fenced: bool,
     limit: usize,
     silence: Duration,
+    max_age: Option<Duration>,
 }
 
 impl Download<'_> {
     async fn try_once(&self, timeout: Duration) -> Result<Option<Vec<u8>>, Failed<String>> {
         let response = self.follow_redirects(timeout).await?;
+        let age = response
+            .headers
+            .get(header::AGE)
+            .and_then(|age| age.to_str().ok()?.trim().parse().ok());
+        if let Some((age, max_age)) = age.zip(self.max_age)
+            && Duration::from_secs(age) > max_age
+        {
+            return Err(Failed::for_good(format!(
+                "a cache gives a copy from {age} seconds ago, before the last look"
+            )));
+        }
         match response.status {
             StatusCode::NOT_FOUND | StatusCode::GONE => Ok(None),
             StatusCode::OK => whole_body(response).map(Some),
@@ -77,6 +92,7 @@ impl Download<'_> {
             let request = Request {
                 url: url.clone(),
                 body: None,
+                wants_fresh: self.max_age.is_some(),
                 max_bytes: self.limit + 1,
                 max_error_bytes: 0,
                 timeout: end.saturating_sub(self.client.uptime()),

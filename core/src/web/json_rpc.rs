@@ -106,6 +106,7 @@ impl HttpTransport {
         let request = Request {
             url: self.url.clone(),
             body: Some(body.to_owned()),
+            wants_fresh: false,
             max_bytes: MAX_REPLY_BYTES + 1,
             max_error_bytes: MAX_ERROR_BYTES,
             timeout,

@@ -109,6 +109,6 @@ pub struct Web {
 #[cfg_attr(target_arch = "wasm32", async_trait(?Send))]
 impl Files for Web {
     async fn read(&self, file: &Location, limit: usize) -> Result<Option<Vec<u8>>> {
-        download(&*self.host, file, limit, self.deadline).await
+        download(&*self.host, file, limit, self.deadline, None).await
     }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 const MAX_MESSAGE_CHARS: usize = 4_000;
 
-/// What an alert is about. The first six are the job's, and both it and a watch tell of a
+/// What an alert is about. The first seven are the job's, and both it and a watch tell of a
 /// retraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -23,6 +23,8 @@ pub enum AlertKind {
     SetAside,
     /// A purchase has waited over a day for its chain.
     Waiting,
+    /// A seller who has been told has a new failure, which will be published unless it is withheld.
+    Accusation,
     /// A wallet is running dry.
     LowFunds,
     /// A record has been retracted.
@@ -50,6 +52,23 @@ pub enum AlertKind {
 }
 
 display_as_serialized!(AlertKind);
+
+impl AlertKind {
+    /// Alerts are sent in this order, and dropped in the opposite one.
+    pub(super) fn rank(self) -> u8 {
+        match self {
+            Self::Retraction
+            | Self::Fault
+            | Self::Contradiction
+            | Self::PostingKeyChanged
+            | Self::OwnerChanged
+            | Self::ProgramChanged
+            | Self::Accusation => 0,
+            Self::Record => 2,
+            _ => 1,
+        }
+    }
+}
 
 /// One piece of news.
 #[derive(Clone, Debug, Serialize, Deserialize)]

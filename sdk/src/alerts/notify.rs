@@ -11,7 +11,7 @@ use std::{
 use observation_roots_core::primitives::Result;
 use serde_json::json;
 
-use super::outbox::Outbox;
+use super::{alert::Alert, outbox::Outbox};
 
 const TIME_ALLOWED: Duration = Duration::from_secs(60);
 
@@ -44,30 +44,36 @@ pub(crate) trait WithOutbox<const MAX_UNSENT: usize> {
         command: Option<&NotifyCommand>,
     ) -> Result<Option<String>> {
         let Some(command) = command.filter(|_| !self.outbox().unsent.is_empty()) else {
-            self.outbox().mark_sent();
+            let count = self.outbox().unsent.len();
+            self.outbox().mark_sent(count);
             return self.save(folder).map(|()| None);
         };
-        let saved = self.save(folder);
-        if let Err(failure) = command.run(self.outbox()) {
-            let warning = format!(
-                "the notify command failed, so the next run sends its alerts again: {failure}"
-            );
-            return saved.map(|()| Some(warning));
-        }
-        self.outbox().mark_sent();
-        self.save(folder).map(|()| None)
+        // If the disk is full, the second saving says so.
+        self.save(folder).ok();
+        let failure = command.send_all(self.outbox()).err();
+        self.save(folder)?;
+        Ok(failure.map(|failure| {
+            format!("the notify command failed, so the next run sends its alerts again: {failure}")
+        }))
     }
 }
 
 impl NotifyCommand {
-    fn run<const MAX_UNSENT: usize>(&self, outbox: &Outbox<MAX_UNSENT>) -> io::Result<()> {
-        let lines = Vec::from_iter(outbox.unsent.iter().map(|alert| &*alert.message));
-        let payload = json!({
-            "version": 1,
-            "text": lines.join("\n"),
-            "alerts": outbox.unsent,
-            "dropped": outbox.dropped,
-        });
+    fn send_all<const MAX_UNSENT: usize>(&self, outbox: &mut Outbox<MAX_UNSENT>) -> io::Result<()> {
+        while !outbox.unsent.is_empty() {
+            let dropped = outbox.dropped;
+            let batch = outbox.next_batch();
+            self.run(batch, dropped)?;
+            let count = batch.len();
+            outbox.mark_sent(count);
+        }
+        Ok(())
+    }
+
+    fn run(&self, alerts: &[Alert], dropped: u64) -> io::Result<()> {
+        let lines = Vec::from_iter(alerts.iter().map(|alert| &*alert.message));
+        let payload =
+            json!({ "version": 1, "text": lines.join("\n"), "alerts": alerts, "dropped": dropped });
         let mut shell = Command::new("sh");
         shell.arg("-c").arg(&self.line).current_dir(&self.folder);
         for variable in &self.hidden_variables {

@@ -1,12 +1,16 @@
 //! An alert is saved before it is sent and dropped only after, so a crash may repeat one and never
 //! loses one.
 
-use std::collections::BTreeSet;
+use std::{cmp::Reverse, collections::BTreeSet};
 
 use observation_roots_core::primitives::{Day, Error, Hash32, Status};
 use serde::{Deserialize, Serialize};
 
 use super::alert::{Alert, AlertKind};
+
+const MAX_BATCH: usize = 50;
+/// A batch has each message twice, so it stays near 30 KB.
+const MAX_BATCH_BYTES: usize = 12_000;
 
 /// Something that stays wrong from run to run.
 pub(crate) struct Problem {
@@ -32,7 +36,7 @@ impl Problem {
     }
 }
 
-/// While the command keeps failing, alerts past the newest `MAX_UNSENT` are only counted.
+/// While the command keeps failing, the least grave alerts past `MAX_UNSENT` are only counted.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Outbox<const MAX_UNSENT: usize> {
@@ -43,11 +47,29 @@ pub(crate) struct Outbox<const MAX_UNSENT: usize> {
 
 impl<const MAX_UNSENT: usize> Outbox<MAX_UNSENT> {
     pub fn add(&mut self, alert: Alert) {
-        if self.unsent.len() == MAX_UNSENT {
-            self.unsent.remove(0);
+        self.unsent.push(alert);
+        if self.unsent.len() > MAX_UNSENT {
+            let least = self
+                .unsent
+                .iter()
+                .enumerate()
+                .min_by_key(|(_, alert)| Reverse(alert.kind.rank()));
+            self.unsent
+                .remove(least.map_or(0, |(position, _)| position));
             self.dropped += 1;
         }
-        self.unsent.push(alert);
+    }
+
+    /// The gravest alerts, as many as any webhook takes at once.
+    pub fn next_batch(&mut self) -> &[Alert] {
+        self.unsent.sort_by_key(|alert| alert.kind.rank());
+        let mut bytes = 0;
+        let fits = |alert: &&Alert| {
+            bytes += alert.message.len();
+            bytes <= MAX_BATCH_BYTES
+        };
+        let count = self.unsent.iter().take(MAX_BATCH).take_while(fits).count();
+        &self.unsent[..count.max(1).min(self.unsent.len())]
     }
 
     /// Adds an alert for each problem that is new.
@@ -71,8 +93,9 @@ impl<const MAX_UNSENT: usize> Outbox<MAX_UNSENT> {
         self.standing.retain(stands);
     }
 
-    pub fn mark_sent(&mut self) {
-        self.unsent.clear();
+    /// Drops the first `count` alerts.
+    pub fn mark_sent(&mut self, count: usize) {
+        self.unsent.drain(..count);
         self.dropped = 0;
     }
 }

@@ -23,10 +23,22 @@ pub(crate) struct DiskAndWeb {
 impl Files for DiskAndWeb {
     async fn read(&self, file: &Location, limit: usize) -> Result<Option<Vec<u8>>> {
         if file.url().is_some() {
-            return download(&Reqwest, file, limit, self.deadline).await;
+            return download(&Reqwest, file, limit, self.deadline, None).await;
         }
         let file = file.clone();
         off_thread(move || read_inside(path_of(&file), file.fence(), limit)).await
+    }
+
+    async fn read_fresh(
+        &self,
+        file: &Location,
+        limit: usize,
+        max_age: Duration,
+    ) -> Result<Option<Vec<u8>>> {
+        match file.url() {
+            Some(_) => download(&Reqwest, file, limit, self.deadline, Some(max_age)).await,
+            None => self.read(file, limit).await,
+        }
     }
 
     async fn list(&self, folder: &Location) -> Result<Option<Vec<String>>> {

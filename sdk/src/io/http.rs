@@ -84,6 +84,9 @@ async fn exchange(request: Request) -> Result<Response, Interruption> {
             .post(request.url)
             .header(header::CONTENT_TYPE, "application/json")
             .body(json),
+        None if request.wants_fresh => client
+            .get(request.url)
+            .header(header::CACHE_CONTROL, "no-cache"),
         None => client.get(request.url),
     };
     let response = within(request.silence, outgoing.timeout(request.timeout).send()).await?;

@@ -11,10 +11,11 @@ use std::{
 use observation_roots_core::{
     audit::Archive,
     primitives::{AtPath, Day, Error, Hash32, Result, parent_folder},
+    public::{DayListing, MAX_INDEX_BYTES},
 };
-use serde::Serialize;
+use serde::{Serialize, de::IgnoredAny};
 
-use crate::io::durable;
+use crate::io::{durable, load_json};
 
 /// The file that holds what the index has said of a day, in the format of a listing.
 pub(super) const ENTRY: &str = "index-entry.json";
@@ -56,6 +57,69 @@ impl<'a> DiskArchive<'a> {
 
     pub fn incoming(&self, day: Day) -> PathBuf {
         self.folder.join(INCOMING).join(day.to_string())
+    }
+
+    /// Whether a file that is `wanted` has been witnessed to differ from its copy.
+    pub fn has_seen_a_change(&self, wanted: impl Fn(&str) -> bool) -> bool {
+        let changes = self.changes.lock().expect(HELD);
+        changes
+            .values()
+            .flatten()
+            .any(|(name, change)| change.before.is_some() && wanted(name))
+    }
+
+    /// What the index said of a day when it was last accepted.
+    pub fn entry(&self, day: Day) -> Option<DayListing> {
+        load_json(&self.seen(day).join(ENTRY), MAX_INDEX_BYTES).ok()
+    }
+
+    /// Deletes the copies among `changes` that are not what was once saved, and has those files count as
+    /// new. The publisher cannot be held to them.
+    pub fn drop_damaged(&self, day: Day, changes: &mut Changes) -> Result<()> {
+        let seen = self.seen(day);
+        if changes.values().all(|change| change.before.is_none()) {
+            return Ok(());
+        }
+        let hashes = self.listed_hashes(day);
+        for (name, change) in changes {
+            let (path, Some(before)) = (seen.join(name), change.before) else {
+                continue;
+            };
+            let is_whole = match hashes.get(name) {
+                Some(listed) => *listed == before.to_bare_hex(),
+                None => {
+                    !name.ends_with(".json")
+                        || load_json::<IgnoredAny>(&path, MAX_INDEX_BYTES).is_ok()
+                }
+            };
+            if !is_whole {
+                durable::remove(&path)?;
+                change.before = None;
+            }
+        }
+        Ok(())
+    }
+
+    /// The hash that the publisher gave for each file of a day, by its name.
+    fn listed_hashes(&self, day: Day) -> BTreeMap<String, String> {
+        let own = load_json(&self.seen(day).join(DayListing::FILE_NAME), MAX_INDEX_BYTES).ok();
+        let mut hashes = BTreeMap::new();
+        for listing in [self.entry(day), own].into_iter().flatten() {
+            hashes.extend(
+                listing
+                    .day
+                    .chunks()
+                    .iter()
+                    .map(|chunk| (chunk.file_name(), chunk.sha256.clone())),
+            );
+            hashes.extend(
+                listing
+                    .records
+                    .into_iter()
+                    .map(|listed| (listed.id.file_name(), listed.sha256)),
+            );
+        }
+        hashes
     }
 
     /// All that has been witnessed to be new or different.

@@ -6,7 +6,7 @@ use observation_roots_core::{
     audit::{Archive, Finding, Issue, Pass, Severity},
     json,
     primitives::{Count, Day, RecordId, Result},
-    public::{DayListing, MAX_INDEX_BYTES, MAX_RETRACTION_FILE_BYTES, RetractionFile},
+    public::{DayListing, DigestList, MAX_RETRACTION_FILE_BYTES, RetractionFile},
 };
 
 use super::{
@@ -20,6 +20,7 @@ use crate::{
 
 /// These change whenever a day gains a record.
 const LISTS: [&str; 2] = [ENTRY, DayListing::FILE_NAME];
+
 /// These faults are about a day's files, and the others about its place in the history.
 const FAULTS_OF_FILES: [Issue; 5] = [
     Issue::RecordAltered,
@@ -37,6 +38,17 @@ pub(super) struct ChangedDay {
     pub has_fault: bool,
     /// The folder that holds both versions, if they contradict each other.
     pub evidence: Option<PathBuf>,
+}
+
+/// Whether a pass has seen anything but growth. It changes nothing.
+pub(super) fn may_contradict(archive: &DiskArchive, pass: &Pass) -> bool {
+    let has_gone_back = |(&day, now): (&Day, &Option<DayListing>)| {
+        archive
+            .entry(day)
+            .is_some_and(|before| !goes_on_from(now.as_ref(), &before))
+    };
+    archive.has_seen_a_change(|name| !LISTS.contains(&name))
+        || pass.entries.iter().any(has_gone_back)
 }
 
 /// Keeps the files that are new, and the evidence of any contradiction.
@@ -78,10 +90,16 @@ impl Judge<'_> {
                 || has_fault
                     && (name == ENTRY || change.now.is_none() || self.is_named_by_a_fault(name))
         });
+        self.archive.drop_damaged(self.day, &mut changes)?;
         let (new, changes): (Changes, Changes) = changes
             .into_iter()
             .partition(|(_, change)| change.before.is_none());
-        let is_contradiction = changes.keys().any(|name| self.contradicts(name));
+        // Digests that still make the root are the same, so it is the watch's copy that differs.
+        let has_same_digests = !has_fault && !changes.contains_key(ENTRY);
+        let is_contradiction = changes.iter().any(|(name, change)| {
+            self.contradicts(name)
+                && !(has_same_digests && name == DigestList::FILE_NAME && change.now.is_some())
+        });
         let evidence = is_contradiction
             .then(|| keep_evidence(self.archive, self.day, &changes, &new))
             .transpose()?;
@@ -114,7 +132,7 @@ impl Judge<'_> {
 
     fn contradicts(&self, name: &str) -> bool {
         let seen = self.archive.seen(self.day);
-        let before = load_json::<DayListing>(&seen.join(ENTRY), MAX_INDEX_BYTES).ok();
+        let before = self.archive.entry(self.day);
         if LISTS.contains(&name) {
             let has_lost_a_record = self
                 .faults
@@ -122,11 +140,12 @@ impl Judge<'_> {
                 .filter(|fault| FAULTS_OF_FILES.contains(&fault.issue))
                 .filter_map(|fault| fault.record)
                 .any(|id| seen.join(id.file_name()).exists());
-            return has_lost_a_record || before.is_some_and(|before| !self.goes_on_from(&before));
+            return has_lost_a_record
+                || before.is_some_and(|before| !goes_on_from(self.entry, &before));
         }
         // Records that were published before their memo come to name it, and a lost reason may be found.
         let has_just_been_anchored = before.is_some_and(|before| {
-            self.goes_on_from(&before)
+            goes_on_from(self.entry, &before)
                 && before.day.anchor.tx.is_none()
                 && self.entry.is_some_and(|now| now.day.anchor.tx.is_some())
         });
@@ -136,16 +155,16 @@ impl Judge<'_> {
         };
         !self.faults.is_empty() || !(has_just_been_anchored || has_gained_its_reason())
     }
+}
 
-    /// Whether the index has only added to what it said of the day.
-    fn goes_on_from(&self, before: &DayListing) -> bool {
-        let before = &before.day;
-        self.entry.is_some_and(|DayListing { day: now, .. }| {
-            now.summary() == before.summary()
-                && now.published >= before.published
-                && (before.anchor.tx.is_none() || now.anchor.tx == before.anchor.tx)
-        })
-    }
+/// Whether the index has only added to what it said of a day.
+fn goes_on_from(now: Option<&DayListing>, before: &DayListing) -> bool {
+    let before = &before.day;
+    now.is_some_and(|DayListing { day: now, .. }| {
+        now.summary() == before.summary()
+            && now.published >= before.published
+            && (before.anchor.tx.is_none() || now.anchor.tx == before.anchor.tx)
+    })
 }
 
 /// The record that a file belongs to.

@@ -30,6 +30,13 @@ impl WatchState {
         }
     }
 
+    pub fn has_new_fault(&self, findings: &[Finding]) -> bool {
+        let is_new = |finding: &Finding| {
+            finding.severity == Severity::Fault && !self.faults.contains_key(&fault(finding).key)
+        };
+        findings.iter().any(is_new)
+    }
+
     /// A fault is told of once for as long as it stands. One on a day that could not be checked has
     /// not been seen to be gone.
     pub fn learn_faults(&mut self, findings: &[Finding]) {

@@ -1,13 +1,16 @@
 //! One pass, from its lock to its alerts. All that it learns and all that it has to tell are saved in
 //! one write, so a pass that is killed is either done again or has only its sending left.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use observation_roots_core::{
     Verifier,
     audit::Pass,
     ensure,
-    primitives::{Day, Location, Result},
+    primitives::{Day, Error, Location, Result, Status},
     public::INDEX,
     watch::Watcher,
 };
@@ -15,7 +18,7 @@ use pollster::block_on;
 
 use super::{
     archive::DiskArchive,
-    changes::{ChangedDay, judge_changes},
+    changes::{ChangedDay, judge_changes, may_contradict},
     report::{WatchOptions, WatchReport, Watched},
     state::WatchState,
 };
@@ -41,16 +44,30 @@ pub(crate) fn run_pass(
     );
     let _lock = durable::lock(folder)?;
     let mut state = WatchState::load(folder, verifier.deployment())?;
-    let archive = DiskArchive::open(folder)?;
-    let watcher = Watcher {
-        memory: &state.memory,
-        archive: &archive,
-        control: state.control,
-        retractions: &state.retractions,
-        sellers: &options.sellers,
-        payers: &options.payers,
+    let look_at = |max_age| {
+        let archive = DiskArchive::open(folder)?;
+        let watcher = Watcher {
+            memory: &state.memory,
+            archive: &archive,
+            control: state.control,
+            retractions: &state.retractions,
+            sellers: &options.sellers,
+            payers: &options.payers,
+            max_age,
+        };
+        let look = block_on(verifier.look(source, &options.audit, watcher))?;
+        Ok::<_, Error>((look, archive))
     };
-    let look = block_on(verifier.look(source, &options.audit, watcher))?;
+    let (mut look, mut archive) = look_at(None)?;
+    let would_accuse =
+        |pass: &Pass| state.has_new_fault(&pass.findings) || may_contradict(&archive, pass);
+    if source.url().is_some() && look.folder.as_ref().is_ok_and(would_accuse) {
+        // A cache may have served what is older than the last pass saw, which is not the publisher's word.
+        let seconds = state
+            .checked_at
+            .map_or(u64::MAX, |time| look.time.abs_diff(time));
+        (look, archive) = look_at(Some(Duration::from_secs(seconds)))?;
+    }
 
     state.started_at.get_or_insert(look.time);
     let mut report = WatchReport::new(look.time);
@@ -88,6 +105,9 @@ pub(crate) fn run_pass(
         hidden_variables: Vec::new(),
     });
     let warning = state.save_and_send(folder, command.as_ref())?;
+    if warning.is_some() {
+        report.status = report.status.max(Status::Error);
+    }
     saved.map(|()| Watched { report, warning })
 }
 

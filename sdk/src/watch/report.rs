@@ -102,6 +102,7 @@ impl WatchReport {
 pub struct Watched {
     /// What it has found.
     pub report: WatchReport,
-    /// Why the `notify` command has not taken the alerts, which the next pass sends again.
+    /// Why the `notify` command has not taken the alerts, which the next pass sends again. The report's
+    /// status is then `Error` at best.
     pub warning: Option<String>,
 }

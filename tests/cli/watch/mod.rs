@@ -1,5 +1,6 @@
 mod contradictions;
 mod news;
+mod proof;
 mod running;
 
 use serde_json::Value;

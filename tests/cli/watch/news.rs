@@ -266,14 +266,18 @@ fn each_new_record_of_a_watched_seller_or_payer_is_news_once() {
     );
     watch(&publisher, parties).alerts(&[]);
 
-    publisher.retract(&id(day, 10), "Our fault.").exits(0);
     publisher.write(
         "public/notified.json",
         json!({"sellers": [{"seller": "seller-1.example", "notifiedAt": day}]}).to_string(),
     );
-    publisher
-        .ask("publish --dir work --out public --listings")
-        .exits(0);
+    let publish = || {
+        publisher
+            .ask("publish --dir work --out public --listings")
+            .exits(0)
+    };
+    publish();
+    publisher.retract(&id(day, 10), "Our fault.").exits(0);
+    publish();
     watch(&publisher, parties)
         .exits(0)
         .alerts(&["retraction", "record"])

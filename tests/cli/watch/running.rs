@@ -27,7 +27,7 @@ fn the_command_gets_each_pass_with_news_on_standard_input_until_it_takes_it() {
     }
     publisher.ask("publish --dir work --out public").exits(0);
     watch(&publisher, "--notify 'exit 7 # hook-secret'")
-        .exits(0)
+        .exits(2)
         .says("the notify command failed")
         .omits("hook-secret");
     watch(&publisher, notify)
