@@ -1,10 +1,18 @@
-use std::{io::Read, net::Ipv4Addr, path::PathBuf, thread};
+use std::{net::Ipv4Addr, path::PathBuf, sync::Arc, time::Duration};
 
 use anyhow::{Result, anyhow};
 use clap::Args;
+use http_body_util::{BodyExt, Full, Limited};
+use hyper::{
+    Method, Request, Response, StatusCode,
+    body::{Body, Bytes, Incoming},
+    server::conn::http1,
+    service::service_fn,
+};
+use hyper_util::rt::{TokioIo, TokioTimer};
 use observation_roots_sdk::{Endpoint, LocalSite, Status};
 use serde_json::json;
-use tiny_http::{Header, Method, Request, Response, Server};
+use tokio::{net::TcpListener, runtime, task::spawn_blocking, time};
 
 use super::page::nodes_left_out;
 use crate::{
@@ -13,7 +21,9 @@ use crate::{
 };
 
 /// A call carries one transaction at most.
-const MAX_CALL_BYTES: u64 = 100_000;
+const MAX_CALL_BYTES: usize = 100_000;
+/// A client that has sent nothing for this long gives its connection up to others.
+const PATIENCE: Duration = Duration::from_secs(10);
 const HEADERS: [(&str, &str); 5] = [
     // A page that was opened from disk has an origin of its own.
     ("Access-Control-Allow-Origin", "*"),
@@ -40,9 +50,14 @@ impl Serve {
     pub fn run(self, context: &Context) -> Result<Report> {
         let mut deployment = context.named_deployment()?;
         deployment.rpc = context.named_endpoint()?.or(deployment.rpc);
-        let server = Server::http((Ipv4Addr::LOCALHOST, self.port))
+        let runtime = runtime::Builder::new_current_thread()
+            .enable_all()
+            .max_blocking_threads(8)
+            .build()?;
+        let listener = runtime
+            .block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, self.port)))
             .map_err(|error| anyhow!("port {}: {error}; name another with --port", self.port))?;
-        let origin: Endpoint = format!("http://{}", server.server_addr()).parse()?;
+        let origin: Endpoint = format!("http://{}", listener.local_addr()?).parse()?;
         let site = LocalSite::open(&self.folder, deployment.clone(), &origin)?;
         deployment.rpc.take_if(|node| node.sandbox().is_some());
         output::warn(&nodes_left_out(&deployment));
@@ -52,44 +67,75 @@ impl Serve {
             "Open {origin}/ in a browser. Ctrl-C stops the server."
         ));
         report.print(context.json);
-        thread::scope(|scope| {
-            for request in server.incoming_requests() {
-                scope.spawn(|| respond(&site, request));
-            }
-        });
-        Err(anyhow!("the server can no longer accept connections"))
+        runtime.block_on(serve(listener, Arc::new(site)))
     }
 }
 
-fn respond(site: &LocalSite, mut request: Request) {
-    let (status, kind, body) = match content(site, &mut request) {
-        Some((kind, body)) => (200, kind, body),
-        None => (404, "text/plain", b"not found\n".to_vec()),
+async fn serve(listener: TcpListener, site: Arc<LocalSite>) -> ! {
+    loop {
+        // Accepting fails while all file descriptors are in use, which passes.
+        let Ok((stream, _)) = listener.accept().await else {
+            time::sleep(Duration::from_millis(100)).await;
+            continue;
+        };
+        let site = site.clone();
+        let service = service_fn(move |request| respond(site.clone(), request));
+        let mut http = http1::Builder::new();
+        http.timer(TokioTimer::new()).header_read_timeout(PATIENCE);
+        tokio::spawn(http.serve_connection(TokioIo::new(stream), service));
+    }
+}
+
+async fn respond(
+    site: Arc<LocalSite>,
+    request: Request<Incoming>,
+) -> hyper::http::Result<Response<Full<Bytes>>> {
+    let (status, (kind, body)) = match content(site, request).await {
+        Ok(content) => (StatusCode::OK, content),
+        Err(status) => (status, ("text/plain", format!("{status}\n").into_bytes())),
     };
-    let mut response = Response::from_data(body).with_status_code(status);
+    let mut response = Response::builder().status(status);
     for (name, value) in HEADERS.into_iter().chain([("Content-Type", kind)]) {
-        response.add_header(Header::from_bytes(name, value).expect("they are ASCII"));
+        response = response.header(name, value);
     }
-    // The browser may have gone.
-    request.respond(response).ok();
+    response.body(body.into())
 }
 
-fn content(site: &LocalSite, request: &mut Request) -> Option<(&'static str, Vec<u8>)> {
-    match request.method() {
-        Method::Get | Method::Head => site.get(request.url().split('?').next()?),
-        Method::Options => Some(("text/plain", Vec::new())),
-        Method::Post => {
-            let mut body = Vec::new();
-            request
-                .as_reader()
-                .take(MAX_CALL_BYTES)
-                .read_to_end(&mut body)
-                .ok()?;
-            Some((
-                "application/json",
-                site.call(&body)?.to_string().into_bytes(),
-            ))
+/// The media type and the bytes of the answer.
+async fn content(
+    site: Arc<LocalSite>,
+    request: Request<Incoming>,
+) -> Result<(&'static str, Vec<u8>), StatusCode> {
+    let found = match *request.method() {
+        Method::GET | Method::HEAD => {
+            let path = request.uri().path().to_owned();
+            spawn_blocking(move || site.get(&path))
         }
-        _ => None,
+        Method::POST => {
+            let call = read_call(request.into_body()).await?;
+            spawn_blocking(move || {
+                Some((
+                    "application/json",
+                    site.call(&call)?.to_string().into_bytes(),
+                ))
+            })
+        }
+        Method::OPTIONS => return Ok(("text/plain", Vec::new())),
+        _ => return Err(StatusCode::METHOD_NOT_ALLOWED),
+    };
+    found
+        .await
+        .map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)?
+        .ok_or(StatusCode::NOT_FOUND)
+}
+
+async fn read_call(body: Incoming) -> Result<Bytes, StatusCode> {
+    if body.size_hint().lower() > MAX_CALL_BYTES as u64 {
+        return Err(StatusCode::PAYLOAD_TOO_LARGE);
+    }
+    match time::timeout(PATIENCE, Limited::new(body, MAX_CALL_BYTES).collect()).await {
+        Ok(Ok(whole)) => Ok(whole.to_bytes()),
+        Ok(Err(_)) => Err(StatusCode::BAD_REQUEST),
+        Err(_) => Err(StatusCode::REQUEST_TIMEOUT),
     }
 }
