@@ -73,3 +73,36 @@ fn conformance_spends_about_what_it_says_and_only_with_send() {
         .says("17 of 17 steps held");
     assert!((before - balance()).abs_diff(cost) < cost / 100);
 }
+
+#[test]
+fn conformance_takes_back_what_a_killed_run_has_lent() {
+    let publisher = Publisher::in_sandbox();
+    let accounts = || publisher.json("chain/sandbox.json")["accounts"].take();
+    let before = accounts();
+    let mut running = publisher
+        .command("conformance --send --deployment deployment.json -k payer.json")
+        .stdout(std::process::Stdio::null())
+        .spawn()
+        .unwrap();
+    let is_new_wallet = |(address, account): &(String, serde_json::Value)| {
+        before.get(address).is_none()
+            && account["owner"] == "11111111111111111111111111111111"
+            && account["lamports"] != 0
+    };
+    let borrowers = || {
+        accounts()
+            .as_object()
+            .unwrap()
+            .clone()
+            .into_iter()
+            .filter(is_new_wallet)
+            .count()
+    };
+    while borrowers() == 0 {
+        assert!(running.try_wait().unwrap().is_none());
+    }
+    running.kill().unwrap();
+    running.wait().unwrap();
+    publisher.act("conformance --send").exits(0);
+    assert_eq!(borrowers(), 0);
+}

@@ -44,7 +44,7 @@ impl Conformance {
         report.field(
             "loan",
             format_args!(
-                "{} to a fresh key, which returns what is left",
+                "{} to a second key, which returns what is left",
                 Sol(result.loan)
             ),
         );

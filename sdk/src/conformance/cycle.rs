@@ -9,11 +9,12 @@ use observation_roots_core::{
     leaf::Leaf,
     primitives::{AtPath, Day, Digest, Kind, Location, RecordId, Result, Root, Status, Summary},
     record::ObserverKey,
-    verify::{DEFAULT_DEADLINE, VerifyOptions, simulate_verify},
+    verify::{CheckName, DEFAULT_DEADLINE, VerifyOptions, simulate_verify},
 };
 use observation_roots_interface::RootsError;
 use pollster::block_on;
 use serde_json::{Value, json};
+use solana_keypair::Keypair;
 use solana_signer::Signer;
 use tempfile::TempDir;
 
@@ -57,7 +58,7 @@ impl<'a> Cycle<'a> {
         options: &'a SendOptions,
     ) -> Result<Self> {
         let log = NewLog::new(
-            &format!("conformance {kind}"),
+            &format!("conformance {:.16}", Keypair::new().pubkey().to_string()),
             kind,
             key.pubkey(),
             key.pubkey(),
@@ -208,7 +209,7 @@ impl<'a> Cycle<'a> {
                 observer,
             );
             let mut post = self.connection.target().post(&summary, key);
-            // The fresh key has no rent to spare, so the heir stands in as the payer.
+            // The second key has no rent to spare, so the heir stands in as the payer.
             post.accounts[3].pubkey = self.heir.pubkey();
             let run = self
                 .connection
@@ -267,8 +268,10 @@ impl<'a> Cycle<'a> {
     fn verifier(&self) -> Result<Verifier> {
         let transport = self.connection.cluster.transport.clone();
         let deployment = self.connection.deployment().clone();
-        AsyncVerifier::with_transport(transport, deployment, VerifyOptions::default())
-            .map(Verifier::from)
+        let mut options = VerifyOptions::default();
+        // Its purchases are made up, on whatever cluster.
+        options.skip.push(CheckName::Payment);
+        AsyncVerifier::with_transport(transport, deployment, options).map(Verifier::from)
     }
 
     fn path(&self, name: &str) -> PathBuf {
@@ -289,7 +292,7 @@ impl<'a> Cycle<'a> {
             "time": format!("{}T12:00:00Z", self.day),
             "url": "https://seller.invalid/",
             "payment": {
-                "network": "test:made-up", "transaction": format!("payment-{n}"),
+                "network": "demo:made-up", "transaction": format!("payment-{n}"),
                 "payer": "buyer", "payTo": "seller",
                 "asset": "token", "amount": "1", "decimals": 0, "assetSymbol": "TEST",
             },

@@ -1,4 +1,4 @@
-//! The whole cycle against a deployed program, from a fresh key and in logs that nobody will use.
+//! The whole cycle against a deployed program, from a second key and in logs that nobody will use.
 
 mod cycle;
 mod report;

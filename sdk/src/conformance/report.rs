@@ -14,7 +14,7 @@ pub struct Conformance {
     pub status: Status,
     /// What it spends, in lamports. Nearly all of it is rent, which never comes back.
     pub cost: u64,
-    /// What a fresh key is lent, in lamports. It returns what it has not spent.
+    /// What a second key is lent, in lamports. It returns what it has not spent.
     pub loan: u64,
     /// The steps that were tried, in order.
     pub steps: Vec<ConformanceStep>,

@@ -1,6 +1,6 @@
 use observation_roots_core::{
     fail,
-    primitives::{Error, Kind, Result, Sol, Status},
+    primitives::{Error, Hash32, Kind, Result, Sol, Status},
 };
 use observation_roots_interface::account::{Layout, Log, LogDay};
 use solana_keypair::Keypair;
@@ -42,7 +42,7 @@ pub(crate) fn check_conformance(
     let cost = for_logs(USUAL_FEE).saturating_add(3 * USUAL_FEE);
     let loan = for_logs(options.max_fee).saturating_add(connection.rent(0)?);
     connection.report(format_args!(
-        "this costs about {}; a fresh key gets {}, and returns what is left",
+        "this costs about {}; a second key gets {}, and returns what is left",
         Sol(cost),
         Sol(loan)
     ));
@@ -68,10 +68,10 @@ pub(crate) fn check_conformance(
         return Ok(report);
     }
 
-    let key = Keypair::new();
+    let key = borrower(payer)?;
     if report.note(
         connection,
-        "fund a fresh key",
+        "fund a second key",
         set_balance(connection, &key, loan, payer, options),
     ) {
         for kind in KINDS {
@@ -88,6 +88,15 @@ pub(crate) fn check_conformance(
         );
     }
     Ok(report)
+}
+
+/// The payer always gets the same key, so the next run takes back what a killed one has lent. Nobody
+/// else can work it out, since this signature is never shown.
+fn borrower(payer: &dyn Signer) -> Result<Keypair> {
+    let signature = payer
+        .try_sign_message(b"observation-roots conformance: the key that borrows")
+        .map_err(|error| Error::Input(error.to_string()))?;
+    Ok(Keypair::new_from_array(Hash32::sha256(signature).0))
 }
 
 /// Moves lamports from or to `payer` until `key` holds `due`.
