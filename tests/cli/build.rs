@@ -154,7 +154,7 @@ fn however_the_input_is_saved_the_records_are_the_same() {
 fn a_bad_row_is_named_by_line_and_field_and_nothing_is_built() {
     let publisher = Publisher::in_sandbox();
     let day = days_ago(2);
-    let cases: [(&str, Value, &str); 10] = [
+    let cases: [(&str, Value, &str); 9] = [
         (
             "/time",
             format!("{day}T10:00:00").into(),
@@ -164,11 +164,6 @@ fn a_bad_row_is_named_by_line_and_field_and_nothing_is_built() {
             "/time",
             format!("{day}T23:00:00-02:00").into(),
             "is not in the UTC day",
-        ),
-        (
-            "/url",
-            "https://user:hunter2@seller.example/?key=hunter2".into(),
-            "url: it holds credentials",
         ),
         (
             "/url",

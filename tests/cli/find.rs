@@ -224,7 +224,7 @@ fn no_cell_of_the_csv_is_a_formula() {
     assert_eq!(lines.len(), 4);
     assert!(lines[0].starts_with("id,time,verdict,url,"));
     assert!(
-        lines[1].contains(",'=other,") && lines[1].ends_with(",1000,1000 units of token,"),
+        lines[1].contains(",'=other,") && lines[1].ends_with(",1000,1000 units of made-up token,"),
         "{}",
         lines[1]
     );

@@ -40,6 +40,14 @@ fn notify(publisher: &Publisher, sellers: &[&str]) {
     );
 }
 
+fn tell(publisher: &Publisher, seller: &str) {
+    publisher
+        .run(&format!(
+            "notify --dir work --public public --told '{seller}'"
+        ))
+        .exits(0);
+}
+
 fn published(publisher: &Publisher, more: &str) -> Vec<u64> {
     publish(publisher, more).exits(0);
     let index = publisher.json("public/index.json");
@@ -132,6 +140,8 @@ fn a_failure_is_public_only_once_that_exact_seller_has_been_told() {
     assert_eq!(published(&publisher, ""), [1, 2, 3]);
 
     anchor(&publisher, days_ago(1), &[("b", 500, None)]);
+    assert_eq!(published(&publisher, ""), [1, 2, 3], "a later one waits");
+    tell(&publisher, "shop.example#b");
     assert_eq!(
         published(&publisher, ""),
         [1, 2, 3, 5],
@@ -170,6 +180,7 @@ fn an_index_that_was_taken_over_supplies_keys_and_keeps_its_days() {
 
     anchor(&publisher, days_ago(1), &[("a", 500, None)]);
     fs::remove_dir_all(publisher.path(format!("work/{}", days_ago(2)))).unwrap();
+    tell(&publisher, "shop.example");
     assert_eq!(published(&publisher, ""), [1, 2]);
 }
 

@@ -126,7 +126,7 @@ fn amounts_costs_and_counts_read_as_people_write_them() {
 
     let file = format!("public/{}", record(days_ago(1), 1));
     let verify = || publisher.ask(&format!("verify {file} --offline"));
-    verify().says("1000 units of token to seller-0");
+    verify().says("1000 units of made-up token to seller-0");
     publisher.edit(&file, |record| {
         record["payment"]["network"] = "eip155:8453".into();
         record["payment"]["asset"] = "0x833589fCD6eDb6E08f4c7C32D4f71b54bdA02913".into();

@@ -48,12 +48,16 @@ fn its_records_proofs_and_public_folders_verify() {
     let shell = released();
     for (sequence, verdict) in [(1, "DELIVERED"), (2, "NOT_DELIVERED"), (3, "UNCLEAR")] {
         let file = record(december(20), sequence);
-        ask(&shell, &format!("verify work/{file} --expect {verdict}")).exits(0);
+        ask(
+            &shell,
+            &format!("verify work/{file} --skip payment --expect {verdict}"),
+        )
+        .exits(0);
     }
     shell
         .run("export obs_2026-12-21_000004 --dir public")
         .exits(0);
-    ask(&shell, "verify obs_2026-12-21_000004.json").exits(0);
+    ask(&shell, "verify obs_2026-12-21_000004.json --skip payment").exits(0);
     let document = "reviews/public/2026-12-20/doc_2026-12-20_000001.json";
     ask_the_log(&shell, &format!("verify {document}")).exits(0);
 
@@ -113,7 +117,11 @@ fn its_withheld_failures_can_still_be_released() {
     go_on_by_a_day(&shell, observation(december(24), 0)).exits(0);
     for id in ["obs_2026-12-20_000002", "obs_2026-12-21_000005"] {
         shell.run(&format!("export {id} --dir public")).exits(0);
-        ask(&shell, &format!("verify {id}.json --expect NOT_DELIVERED")).exits(0);
+        ask(
+            &shell,
+            &format!("verify {id}.json --skip payment --expect NOT_DELIVERED"),
+        )
+        .exits(0);
     }
 }
 
@@ -132,24 +140,21 @@ fn its_cache_still_remembers_what_was_published() {
 }
 
 #[test]
-fn its_inputs_build_the_same_root_again() {
+fn its_inputs_rebuild_a_lost_day() {
     let shell = released();
-    let observer = "--observer-key observer.key --observer-id did:web:observer.example#1";
-    let built = ask(
-        &shell,
-        &format!(
-            "build input/2026-12-21.jsonl --dir again --day 2026-12-21 {observer} \
-             --first-sequence 4 --issued-at 1797900000 --json"
-        ),
-    );
-    let published = shell.json("public/index.json");
-    assert_eq!(built.exits(0).json()["root"], published["days"][1]["root"]);
+    let digests = shell.read("work/2026-12-21/digests.json");
+    shell.remove("work/2026-12-21");
+    go_on_by_a_day(&shell, observation(december(24), 0))
+        .exits(0)
+        .says("2026-12-21 was rebuilt");
+    assert_eq!(shell.read("work/2026-12-21/digests.json"), digests);
 }
 
 #[test]
 fn its_payments_cannot_be_claimed_again() {
     let shell = released();
     let mut row = observation(december(24), 0);
+    row["payment"]["network"] = "test:made-up".into();
     row["payment"]["transaction"] = "payment-2026-12-21-2".into();
     go_on_by_a_day(&shell, row)
         .exits(2)

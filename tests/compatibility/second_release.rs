@@ -82,12 +82,20 @@ fn its_disclosure_and_its_retraction_still_count() {
 }
 
 #[test]
-fn its_watch_goes_on_with_no_news() {
+fn its_watch_goes_on_with_no_news_but_the_sandboxs_new_program() {
     let shell = released();
     run(&shell).exits(0);
     let pass = ask(
         &shell,
         "watch public --state watched --once --max-silence 36500d --json",
     );
-    assert_eq!(pass.exits(0).json()["alerts"], serde_json::json!([]));
+    let alerts = pass.exits(0).json()["alerts"].take();
+    let kinds = Vec::from_iter(
+        alerts
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|alert| &alert["kind"]),
+    );
+    assert_eq!(kinds, ["program-changed"]);
 }

@@ -76,10 +76,7 @@ fn it_refuses_what_build_refuses_and_names_the_row() {
     assert!(after_a_good_one(observation(days_ago(2), 1)).starts_with("line 2: time"));
     assert!(after_a_good_one(json!(7)).starts_with("line 2"));
     let mut leaking = observation(day, 1);
-    leaking["url"] = format!(
-        "https://seller.example/{}",
-        publisher.read("observer.key").trim()
-    )
-    .into();
-    assert!(after_a_good_one(leaking).starts_with("line 2: its URL holds"));
+    leaking["source"] =
+        json!({"dataset": "purchases", "row": publisher.read("observer.key").trim()});
+    assert!(after_a_good_one(leaking).starts_with("line 2: its source holds"));
 }

@@ -1,5 +1,6 @@
 //! Untidy input, hosts and nodes, none of which may lead to a wrong verdict or to a leak.
 
+mod accusations;
 mod building;
 mod cache;
 mod hosts;
@@ -8,7 +9,10 @@ mod machines;
 mod nodes;
 mod odd_rows;
 mod privacy;
+mod secrets;
+mod serving;
 mod tables;
+mod verdicts;
 mod withholding;
 
 use std::{fs, path::Path};

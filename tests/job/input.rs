@@ -263,7 +263,7 @@ fn a_dry_run_finds_what_only_two_days_together_or_a_whole_record_show() {
     let mut rows = [0, 1, 2].map(|n| observation(second, n));
     rows[0]["payment"] = observation(first, 0)["payment"].take();
     rows[0]["url"] = "https://seller.example/other".into();
-    rows[1]["url"] = format!("https://seller.example/{}", "a.".repeat(499_000)).into();
+    rows[1]["url"] = format!("https://seller.example/{}", "z.".repeat(499_000)).into();
     publisher.write_input(first, [observation(first, 0)]);
     publisher.write_input(second, rows);
     for command in ["status", "run --send"] {

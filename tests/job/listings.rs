@@ -17,7 +17,7 @@ fn an_index_is_split_when_it_would_pass_16_mb() {
     let run_with_9_mb = |day| {
         let row = |n| {
             let mut row = observation(day, n);
-            row["url"] = format!("https://seller-0.example/{}", "a.".repeat(250_000)).into();
+            row["url"] = format!("https://seller-0.example/{}", "z.".repeat(250_000)).into();
             row
         };
         publisher.write_input(day, (0..18).map(row));
@@ -60,7 +60,12 @@ fn one_record_is_exported_and_verified_without_the_index() {
     let file = format!("/{}", record(day, 4));
     assert_eq!(
         *asked.lock().unwrap(),
-        [format!("/{day}/listing.json"), file.clone(), file]
+        [
+            format!("/{day}/listing.json"),
+            file.clone(),
+            format!("/{day}/retraction-obs_{day}_000004.json"),
+            file
+        ]
     );
     export(5).exits(2).says("may be withheld");
 }

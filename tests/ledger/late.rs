@@ -109,7 +109,7 @@ fn without_its_decisions_a_day_is_built_as_if_new_and_no_row_is_signed_twice() {
 #[test]
 #[ignore = "needs the published data and `npm ci`"]
 fn a_late_record_that_says_all_it_can_fits_the_published_schema() {
-    let job = job_without_nodes("take_at_their_word = ['test:made-up']");
+    let job = job_without_nodes("take_at_their_word = ['demo:made-up']");
     let mut row = observation(day(), 0);
     row["response"] = json!({"status": null, "ending": "offline"});
     job.write_input(day(), [observation(day(), 1)]);

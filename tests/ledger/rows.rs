@@ -20,7 +20,9 @@ fn a_loosely_typed_row_is_read_like_the_clean_one() {
             ran.stdout.contains("traceId") || ran.stderr.contains("traceId"),
             is_loose
         );
-        let record = records(&job).remove(0);
+        let mut record = records(&job).remove(0);
+        // Each job has a key of its own, from which the salt comes.
+        record["request"]["params_hash"].take();
         ["request", "payment", "response", "verdict"].map(|part| record[part].clone())
     });
     assert_eq!(loose, clean);
@@ -77,7 +79,7 @@ fn a_sandbox_takes_a_row_at_its_word_and_says_so() {
 
 #[test]
 fn only_a_chain_that_cannot_be_read_may_be_believed_and_its_records_say_so() {
-    let job = job_without_nodes("take_at_their_word = ['test:made-up']");
+    let job = job_without_nodes("take_at_their_word = ['demo:made-up']");
     job.write_input(day(), [observation(day(), 0)]);
     run(&job);
     let scope = &records(&job)[0]["scope"];

@@ -37,11 +37,13 @@ fn document(did: &str, key: &Keypair) -> Value {
     json!({"id": did, "verificationMethod": [{"id": format!("{did}#1"), "publicKeyJwk": jwk(key)}]})
 }
 
-/// The day's first record, signed again with a receipt that nobody has checked.
+/// The day's first record, signed again as the first release would: with no salt, and an unchecked receipt.
 fn with_unchecked_receipt(publisher: &Publisher, day: Day, receipt: &Value) -> Value {
     let mut record = Record::read(publisher.path(path(day, 1))).unwrap();
     record.seller_receipt = receipt.as_object().cloned();
     record.anchor = None;
+    record.request.params_hash = None;
+    record.request.params_salted = false;
     record.sign(&ObserverKey::read(publisher.path("observer.key")).unwrap());
     json!(record)
 }
@@ -281,4 +283,29 @@ fn real_signatures_and_their_tampered_copies_get_the_right_result() {
         assert_eq!(found, json!(flag), "{}: {line}", case["change"]);
         assert!(line.contains(words), "{}: {line}", case["change"]);
     }
+}
+
+#[test]
+fn a_bare_did_names_the_keys_that_it_has_for_assertions() {
+    let (publisher, day) = (Publisher::in_sandbox(), days_ago(1));
+    let (seller, did) = (Keypair::new(), "did:web:weather.example");
+    let rows = [json!(["#1"]), json!([format!("{did}#1")]), json!([])]
+        .into_iter()
+        .enumerate();
+    publisher
+        .build_rows(
+            day,
+            rows.map(|(n, for_assertions)| {
+                let mut row = row(day, n);
+                row["sellerReceipt"] = jws(&seller, did, &receipt_of(day));
+                row["sellerDidDocument"] = document(did, &seller);
+                row["sellerDidDocument"]["assertionMethod"] = for_assertions;
+                row
+            }),
+        )
+        .exits(0);
+    let flags = [1, 2, 3].map(|sequence| {
+        publisher.json(&path(day, sequence))["verdict"]["checks"]["sellerReceiptValid"].as_bool()
+    });
+    assert_eq!(flags, [Some(true), Some(true), None]);
 }

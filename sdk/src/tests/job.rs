@@ -131,10 +131,10 @@ fn new_days_and_their_alerts_survive_an_interruption_at_every_write_and_call() {
             assert!(listed_records(world).into_keys().eq([1, 2, 4, 5]));
             let alerts = fs::read_to_string(world.path("alerts")).unwrap();
             for news in [
-                format!("{} is anchored", days_ago(2)),
+                // One of those is in the next day's file.
+                format!("{} is anchored with 3 records", days_ago(2)),
                 format!("{}: set 1 row aside", days_ago(2)),
                 format!("{} is anchored", days_ago(1)),
-                format!("{} has taken 1 late row", days_ago(1)),
             ] {
                 assert!(alerts.contains(&news), "{news} is not in {alerts}");
             }

@@ -210,7 +210,7 @@ pub(crate) fn observation(day: Day, n: usize) -> Value {
         "time": format!("{day}T12:00:{n:02}Z"),
         "url": "https://seller.example/data",
         "payment": {
-            "network": "test:made-up", "transaction": format!("payment-{day}-{n}"),
+            "network": "demo:made-up", "transaction": format!("payment-{day}-{n}"),
             "payer": "buyer", "payTo": "seller", "asset": "token",
             "amount": "1000", "decimals": 6, "assetSymbol": "TEST",
         },
