@@ -68,7 +68,7 @@ test("a host is tried again, may not send a search elsewhere, and is not read fo
     else response.end(world.read(world.files.delivered));
   });
   expect((await library.verify(new URL("moved", flaky.url), options)).status).toBe("consistent");
-  expect(flaky.requests).toEqual(["GET /moved", "GET /moved", "GET /here"]);
+  expect(flaky.requests).toEqual(["GET /moved", "GET /moved", "GET /here", `GET /retraction-${idOf(DAYS[0], 1)}.json`]);
 
   const elsewhere = await servers.host(world.url);
   const sending = await servers.start((request, response) => response.writeHead(302, { location: new URL(request.url ?? "", elsewhere.url).href }).end());

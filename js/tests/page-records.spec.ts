@@ -13,7 +13,7 @@ test("a failed delivery is genuine, and is told in plain words first", async ({ 
 
   await visitor.choose(world.path(world.files.notDelivered));
   await visitor.reads("This record is genuine");
-  await expect(page.locator(".sentence")).toContainText("acme-agent paid 0.025 DEMO to news.example");
+  await expect(page.locator(".sentence")).toContainText("acme-agent paid 25000 units of made-up demo-dollar to news.example");
   await expect(visitor.result).toContainText("Not delivered The seller gave no usable answer (HTTP 503).");
   await expect(page.locator("[data-check=program]")).toContainText("compute units");
   await expect(page.locator(".join")).toHaveText([/1 other /, /2 others/, /1 other /]);

@@ -103,8 +103,9 @@ export class World extends Shell {
     await this.build(DAYS[0], "--dir second-thoughts/work", { deployment });
     await this.run(`anchor ${options} --send`);
     const saved = this.read(`second-thoughts/work/${DAYS[0]}/${id}.json`);
-    await this.run(`retract ${id} ${options} --send --reason`, reason);
     this.write("second-thoughts/public/notified.json", this.read("public/notified.json"));
+    await this.run(`publish --out second-thoughts/public ${options}`);
+    await this.run(`retract ${id} ${options} --send --reason`, reason);
     await this.run(`publish --out second-thoughts/public ${options}`);
     return { url: await this.serve(`second-thoughts/public --deployment ${deployment}`), deployment, saved };
   }
