@@ -40,7 +40,7 @@ impl Purchase {
     }
 
     fn payee(self) -> i64 {
-        0x5e11_000 + self.number % 500
+        0x05e1_1000 + self.number % 500
     }
 
     fn block(self) -> i64 {

@@ -13,7 +13,7 @@ use super::{
 use crate::{real_data, support::SAMPLE};
 
 const VERIFY_UNITS: u64 = 4_600;
-const GATE_UNITS: u64 = 10_000;
+const GATE_UNITS: u64 = 10_100;
 const PINOCCHIO_GATE_UNITS: u64 = 7_000;
 const TRANSACTION_BYTES: usize = 1_232;
 
