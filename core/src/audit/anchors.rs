@@ -1,22 +1,44 @@
-//! A day's root in the index, against its account, its memo and its copy on Tempo.
+//! Holds a day's root in the index to its account, its memo and its copy on Tempo.
 
-use super::{auditor::DayAudit, chain_state::ChainState, report::Issue};
+use super::{auditor::Auditor, chain_state::ChainState, findings::Findings, report::Issue};
 use crate::{
-    chain::Landed,
+    chain::{Landed, RootsReader},
     deployment::PostedDay,
+    primitives::{Day, Error, Result, Signature, Summary},
+    public::{ListedDay, ProgramRoot},
     verify::{
         CheckName, Outcome,
         anchored::{fetch_memo, require_memo},
     },
 };
 
-impl DayAudit<'_> {
-    pub fn has_matching_account(&self) -> bool {
-        self.account()
-            .is_some_and(|posted| posted.summary == self.summary)
-    }
+/// Returns the Unix time of the day's memo, if that holds.
+pub(super) async fn check_anchors(
+    auditor: &Auditor<'_>,
+    entry: &ListedDay,
+    findings: &mut Findings,
+) -> Option<i64> {
+    let mut anchors = Anchors {
+        auditor,
+        entry,
+        summary: entry.summary(),
+        findings,
+        memo_time: None,
+    };
+    anchors.check().await;
+    anchors.memo_time
+}
 
-    pub async fn check_anchors(&mut self) {
+struct Anchors<'a> {
+    auditor: &'a Auditor<'a>,
+    entry: &'a ListedDay,
+    summary: Summary,
+    findings: &'a mut Findings,
+    memo_time: Option<i64>,
+}
+
+impl Anchors<'_> {
+    async fn check(&mut self) {
         let auditor = self.auditor;
         let Some(chain) = &auditor.chain else {
             return;
@@ -26,13 +48,13 @@ impl DayAudit<'_> {
         let found = chain
             .memo_stating(&self.summary)
             .map(|memo| memo.to_string());
-        let named = self.listed.day.anchor.tx.clone();
+        let named = self.entry.anchor.tx.clone();
         let memo = named.or(found).filter(|_| auditor.asks(CheckName::Memo));
         let landed = match &memo {
             Some(memo) => self.check_memo(memo).await,
             None => None,
         };
-        if let Some(named) = &self.listed.day.program_root
+        if let Some(named) = &self.entry.program_root
             && auditor.asks(CheckName::Program)
         {
             self.check_program_root(named, self.account(), landed.as_ref())
@@ -45,13 +67,8 @@ impl DayAudit<'_> {
         }
     }
 
-    pub fn account(&self) -> Option<PostedDay> {
-        self.auditor
-            .chain
-            .as_ref()?
-            .accounts
-            .get(&self.summary.day)
-            .copied()
+    fn account(&self) -> Option<PostedDay> {
+        self.auditor.account(self.summary.day)
     }
 
     fn check_account(&mut self, chain: &ChainState) {
@@ -83,7 +100,7 @@ impl DayAudit<'_> {
         let (landed, time) = self
             .findings
             .check(Issue::MemoInvalid, ours.day, fetched.await)?;
-        self.result.memo_time = Some(time.as_second());
+        self.memo_time = Some(time.as_second());
         Some(landed)
     }
 
@@ -91,7 +108,7 @@ impl DayAudit<'_> {
         let asks_program = self.auditor.asks(CheckName::Program);
         let asks_memo = self.auditor.asks(CheckName::Memo);
         let (issue, detail) = match (self.account().is_some(), names_memo) {
-            (false, true) if asks_program && self.result.memo_time.is_some() => {
+            (false, true) if asks_program && self.memo_time.is_some() => {
                 (Issue::MemoWithoutAccount, "programs cannot read this day")
             }
             (true, false) if asks_memo => (
@@ -109,7 +126,7 @@ impl DayAudit<'_> {
 
     async fn check_tempo(&mut self) {
         let day = self.summary.day;
-        let Some(named) = &self.listed.day.tempo_anchor else {
+        let Some(named) = &self.entry.tempo_anchor else {
             return self
                 .findings
                 .add(Issue::NoTempoAnchor, day, "the index names none");
@@ -121,4 +138,91 @@ impl DayAudit<'_> {
             self.findings.add(Issue::NotFinal, day, copy.detail);
         }
     }
+
+    /// Checks the slot and the transaction of `named`. `memo` is the day's, if it was fetched.
+    async fn check_program_root(
+        &mut self,
+        named: &ProgramRoot,
+        account: Option<PostedDay>,
+        memo: Option<&Landed>,
+    ) {
+        let day = self.summary.day;
+        let checked = self.auditor.session.ask_all(
+            |node| async move {
+                match &account {
+                    Some(posted) => check_creator(node, named, posted, memo).await,
+                    None => Err(why_no_account(node, named, day).await),
+                }
+            },
+            |_| (),
+        );
+        let checked = checked.await;
+        if self.findings.check(Issue::IndexInvalid, day, checked) == Some(false) {
+            self.findings.add(
+                Issue::CreatorNotChecked,
+                day,
+                "the node does not show which transaction made the account, so programRoot.tx is unchecked",
+            );
+        }
+    }
+}
+
+/// The index names an account that the audit did not find.
+async fn why_no_account(node: &RootsReader, named: &ProgramRoot, day: Day) -> Error {
+    // A node that is behind the named slot fails here, and so accuses nobody.
+    match node.posted_day(day, named.slot).await {
+        Err(error) => error,
+        Ok(Some(_)) => Error::Unavailable(
+            "the day's account arrived during the audit; run it again".to_owned(),
+        ),
+        Ok(None) => Error::Invalid(
+            "its programRoot names an account that the chain does not have".to_owned(),
+        ),
+    }
+}
+
+/// Gives `false` if the node has forgotten which transaction made the account.
+async fn check_creator(
+    node: &RootsReader,
+    named: &ProgramRoot,
+    posted: &PostedDay,
+    memo: Option<&Landed>,
+) -> Result<bool> {
+    ensure!(
+        named.slot == posted.slot,
+        Invalid,
+        "programRoot.slot is {}, and the account was made in slot {}",
+        named.slot,
+        posted.slot
+    );
+    let Ok(signature) = named.tx.parse::<Signature>() else {
+        // `check_entry` has reported it.
+        return Ok(true);
+    };
+    // As a rule the memo travels with the account, which saves a call.
+    let landed = match memo.filter(|memo| memo.signature() == signature) {
+        Some(memo) => Some(memo.clone()),
+        None => node.transaction(&signature).await?,
+    };
+    if let Some(landed) = &landed {
+        if landed.has_posted(posted, node.target()) {
+            return Ok(true);
+        }
+        let account = node.target().day_address(posted.summary.day);
+        ensure!(
+            landed.succeeded && landed.slot == posted.slot && landed.accounts().contains(&account),
+            Invalid,
+            "programRoot.tx did not make the day's account"
+        );
+    }
+    let Some(creator) = node.find_creator(posted).await? else {
+        return Ok(false);
+    };
+    ensure!(
+        creator.signature() == signature,
+        Invalid,
+        "programRoot.tx did not make the day's account; {} did",
+        creator.signature()
+    );
+    Ok(true)
 }

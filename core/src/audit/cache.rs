@@ -3,7 +3,14 @@
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{auditor::Auditor, day_result::DayResult, listing::Listed};
+use super::{
+    auditor::Auditor,
+    basis::Basis,
+    day::{Earlier, check_day, spot_check},
+    day_result::DayResult,
+    listing::Listed,
+    report::Finding,
+};
 use crate::{
     host::Files,
     json,
@@ -11,12 +18,8 @@ use crate::{
     public::MAX_INDEX_BYTES,
 };
 
-/// This is raised whenever an audit comes to check more, so that no older result is taken for a
-/// pass.
-pub(super) const RULES: u32 = 5;
-
 /// One day's file in the cache.
-pub(super) struct CacheEntry<'a> {
+struct CacheEntry<'a> {
     files: &'a dyn Files,
     file: Location,
     root: Root,
@@ -25,7 +28,7 @@ pub(super) struct CacheEntry<'a> {
 }
 
 /// What an earlier audit found sound.
-pub(super) enum Remembered {
+enum Remembered {
     /// Everything that it rested on is the same.
     Unchanged(DayResult),
     SameRoot(DayResult),
@@ -47,6 +50,59 @@ struct Stored {
 impl Stored {
     fn due_checksum(&self) -> Hash32 {
         Hash32::sha256(json!([self.root, self.account, self.fingerprint, self.checked]).to_string())
+    }
+}
+
+impl Auditor<'_> {
+    /// `is_oldest` says that no earlier day was taken from the cache.
+    pub(super) async fn check_day_with_cache(
+        &self,
+        listed: &Listed<'_>,
+        is_oldest: bool,
+    ) -> Result<DayResult> {
+        let cache = CacheEntry::open(self, listed).await?;
+        let remembered = match &cache {
+            Some(cache) => cache.load().await,
+            None => None,
+        };
+        let earlier = match remembered {
+            Some(Remembered::Unchanged(result)) => {
+                if self.still_holds(listed, &result, is_oldest).await? {
+                    return Ok(DayResult {
+                        is_cached: true,
+                        ..result
+                    });
+                }
+                Earlier::Public(result.positions())
+            }
+            Some(Remembered::SameRoot(result)) => Earlier::Public(result.positions()),
+            Some(Remembered::OtherRoot(root)) => Earlier::OtherRoot(root),
+            None => Earlier::Public(Vec::new()),
+        };
+        let result = check_day(self, listed, &earlier, true).await?;
+        match cache.filter(|_| result.has_only_notes() && !self.is_cut_off()) {
+            Some(cache) => cache.save(result).await,
+            None => Ok(result),
+        }
+    }
+
+    /// Whether a cached day is as it was. Its files on disk have been hashed, and those on the web are
+    /// all read again. The nodes are asked about the oldest day alone, which they would forget first.
+    async fn still_holds(
+        &self,
+        listed: &Listed<'_>,
+        cached: &DayResult,
+        is_oldest: bool,
+    ) -> Result<bool> {
+        if self.folder.location.path().is_none() || self.digests_file(listed).path().is_none() {
+            let earlier = Earlier::Public(cached.positions());
+            let again = check_day(self, listed, &earlier, false).await?;
+            let is_known = |new: &Finding| cached.findings.iter().any(|old| old.issue == new.issue);
+            if !again.has_only_notes() || !again.findings.iter().all(is_known) {
+                return Ok(false);
+            }
+        }
+        Ok(!(is_oldest && self.chain.is_some()) || spot_check(self, listed, true).await)
     }
 }
 
@@ -98,9 +154,7 @@ impl<'a> CacheEntry<'a> {
             checksum: None,
         };
         stored.checksum = Some(stored.due_checksum());
-        self.files
-            .write(&self.file, json::published(&stored))
-            .await?;
+        self.files.write(&self.file, json::pretty(&stored)).await?;
         Ok(stored.checked)
     }
 }
@@ -109,7 +163,7 @@ impl<'a> CacheEntry<'a> {
 async fn fingerprint(auditor: &Auditor<'_>, listed: &Listed<'_>) -> Result<Hash32> {
     let session = auditor.session;
     let day = listed.day.day;
-    let did = session.did_fingerprint().await;
+    let basis = Basis::of(session, auditor.options).await.of_day(listed);
     let files = hash_files_on_disk(auditor, listed).await?;
     let on_chain = auditor.chain.as_ref().map(|chain| {
         json!([
@@ -124,25 +178,10 @@ async fn fingerprint(auditor: &Auditor<'_>, listed: &Listed<'_>) -> Result<Hash3
             auditor.retractions_on(day).count(),
         ])
     });
-    let basis = json!([
-        env!("CARGO_PKG_VERSION"),
-        RULES,
-        web_address(&auditor.folder),
-        web_address(&auditor.digests_file(listed)),
-        session.deployment,
-        did,
-        session.node_names(true),
-        session.options.skip,
-        session.options.signers,
-        session.options.did,
-        auditor.options.simulate,
-        auditor.options.payments,
-        listed.day,
-        Vec::from_iter(listed.records.values()),
-        files,
-        on_chain,
-    ]);
-    Ok(Hash32::sha256(basis.to_string()))
+    let places = [&auditor.folder.location, &auditor.digests_file(listed)].map(web_address);
+    Ok(Hash32::sha256(
+        json!([basis, places, files, on_chain]).to_string(),
+    ))
 }
 
 /// Hashing a file costs far less than checking it. Files on the web are checked again in any case.
@@ -156,7 +195,7 @@ async fn hash_files_on_disk(
     if digests.path().is_some() {
         hashes.push((digests.name(), files.sha256(&digests).await));
     }
-    let folder = auditor.folder.child(&listed.day.day.to_string());
+    let folder = auditor.folder.location.child(&listed.day.day.to_string());
     for name in files.list(&folder).await?.unwrap_or_default() {
         let hash = files.sha256(&folder.child(&name)).await;
         hashes.push((name, hash));

@@ -1,7 +1,12 @@
+//! Collects what an audit finds, and says which kind of finding an error or a damaged file is.
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::report::{Finding, Issue, Severity};
-use crate::primitives::{Day, Error, RecordId, Result, Status};
+use crate::{
+    primitives::{Day, Error, RecordId, Result, Status},
+    public::{Accident, Fetched, Folder},
+};
 
 /// A day of a million bad records must not make a million findings.
 const MAX_ALIKE: usize = 100;
@@ -11,6 +16,7 @@ const MAX_ALIKE: usize = 100;
 pub(super) struct Findings {
     kept: Vec<Finding>,
     counts: BTreeMap<(Option<Day>, Issue), usize>,
+    has_told_of_outage: bool,
 }
 
 /// What a finding points to.
@@ -100,6 +106,41 @@ impl Findings {
             other => other,
         });
         self.check(issue, about, result)
+    }
+
+    /// Gives a listed file's contents, or else reports why they cannot be used.
+    pub fn usable<T>(
+        &mut self,
+        folder: &Folder,
+        about: impl Into<About>,
+        read: Result<Fetched<T>>,
+    ) -> Option<T> {
+        let about = about.into();
+        // One finding a day says that the host is down, however many files that leaves unread.
+        if matches!(read, Err(Error::Unavailable(_)))
+            && let Some(why) = folder.why_given_up()
+        {
+            if !std::mem::replace(&mut self.has_told_of_outage, true) {
+                self.add(
+                    Issue::Unchecked,
+                    About(about.0, None),
+                    format_args!("its files are unread: {why}"),
+                );
+            }
+            return None;
+        }
+        let (file, accident) = match self.check_file(Issue::RecordAltered, about, read)? {
+            Ok(contents) => return Some(contents),
+            Err(befallen) => befallen,
+        };
+        let issue = match accident {
+            Accident::Absent => Issue::RecordMissing,
+            // A host may give an error page for a file that it has, which a disk does not do.
+            Accident::Foreign(_) if folder.is_on_disk() => Issue::RecordMissing,
+            _ => Issue::Unchecked,
+        };
+        self.add(issue, about, format_args!("{file} {accident}"));
+        None
     }
 
     pub fn has_any(&self, issue: Issue) -> bool {

@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{findings::Findings, report::Issue};
 use crate::{
     deployment::Deployment,
-    primitives::{Count, Day, Error, RecordId, Result},
+    primitives::{Count, Day, Error, EthAddress, RecordId, Result, Signature},
     public::{DayListing, DigestList, Index, ListedDay, ListedRecord},
+    record::AnchorStatus,
 };
 
 pub(super) struct Listing<'a> {
@@ -89,6 +90,39 @@ impl<'a> Listing<'a> {
             return Err(Error::OtherDeployment { cause });
         }
         Ok(())
+    }
+}
+
+/// Checks the fields of a day's entry that need no chain.
+pub(super) fn check_entry(listed: &ListedDay, deployment: &Deployment, findings: &mut Findings) {
+    let network = deployment.network();
+    let account = deployment.target().day_address(listed.day).to_string();
+    let is_signature = |text: &String| text.parse::<Signature>().is_ok();
+    let is_address = |text: &String| text.parse::<EthAddress>().is_ok();
+    let memo = &listed.anchor;
+    let root = listed.program_root.as_ref();
+    let [first, last] = listed.sequence_range;
+    let mut chunk_numbers = BTreeSet::new();
+    #[rustfmt::skip]
+        let rules = [
+            ("anchor.network", memo.network == network, "the deployment's cluster"),
+            ("anchor.status", memo.tx.is_some() == (memo.status == AnchorStatus::Anchored), "anchored exactly when there is a tx"),
+            ("anchor.tx", memo.tx.iter().all(is_signature), "a transaction signature"),
+            ("observerAddress", listed.observer_address.as_ref().map(is_address) == deployment.kind.is_signed().then_some(true), "an address for records, and absent for documents"),
+            ("programRoot.network", root.is_none_or(|root| root.network == network), "the deployment's cluster"),
+            ("programRoot.program", root.is_none_or(|root| root.program == deployment.program.to_string()), "the deployment's program"),
+            ("programRoot.account", root.is_none_or(|root| root.account == account), "the day's account"),
+            ("programRoot.tx", root.is_none_or(|root| is_signature(&root.tx)), "a transaction signature"),
+            ("tempoAnchor.memo", listed.tempo_anchor.iter().all(|copy| copy.memo == listed.root), "the day's root"),
+            ("each chunk's number", listed.chunks().iter().all(|chunk| chunk_numbers.insert(chunk.number)), "its own"),
+            ("each chunk's sequenceRange", listed.chunks().iter().flat_map(|chunk| chunk.sequence_range).all(|end| (first..=last).contains(&end)), "within the day's"),
+        ];
+    for (field, _, expected) in rules.into_iter().filter(|(_, holds, _)| !holds) {
+        findings.add(
+            Issue::IndexInvalid,
+            listed.day,
+            format_args!("{field} must be {expected}"),
+        );
     }
 }
 

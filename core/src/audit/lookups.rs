@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::{auditor::Auditor, day_result::DayResult, findings::Findings, report::Issue};
 use crate::{
     primitives::{Day, Error, Hash32, Result},
-    public::{DayKeys, DayLookup, LookupFile, MAX_LOOKUP_BYTES, MAX_RECORDS, Topic},
+    public::{DayKeys, DayLookup, LookupFile, MAX_RECORDS, Topic},
 };
 
 /// No day has entries enough for more.
@@ -26,7 +26,7 @@ impl Auditor<'_> {
         for (number, topic) in Topic::ALL.into_iter().enumerate() {
             for month in sound.chunk_by(|a, b| topic.month_file(a.0) == topic.month_file(b.0)) {
                 let first_day = month[0].0;
-                let file = match self.read_lookup(&topic.month_file(first_day)).await {
+                let file = match self.folder.lookup(&topic.month_file(first_day)).await {
                     Ok(Some(file)) => file,
                     // A publisher need not have any.
                     Ok(None) => continue,
@@ -66,7 +66,7 @@ impl Auditor<'_> {
         }
         for shard in 0..shards {
             let name = topic.shard_file(day, shard);
-            let file = self.read_lookup(&name).await?.unwrap_or_default();
+            let file = self.folder.lookup(&name).await?.unwrap_or_default();
             let part = self.current(&file, day, &name)?;
             ensure!(
                 part.belongs_in(shard, shards),
@@ -97,17 +97,6 @@ impl Auditor<'_> {
                 "{name} lacks the day, or is older or newer than the index"
             ),
         }
-    }
-
-    async fn read_lookup(&self, name: &str) -> Result<Option<LookupFile>> {
-        let bytes = self
-            .downloads
-            .read(&self.folder.child(name), MAX_LOOKUP_BYTES)
-            .await;
-        let file = bytes
-            .map_err(Error::into_input)?
-            .map(|bytes| LookupFile::parse(&bytes));
-        file.transpose().map_err(|error| error.within(name))
     }
 }
 

@@ -9,6 +9,7 @@ use super::day::Earlier;
 use crate::{
     deployment::PostedDay,
     primitives::{Day, Digest, Hash32, Root, Signature, Summary},
+    public::Witness,
 };
 
 /// All that a publisher is held to, and what need not be checked again. It grows by a few hundred
@@ -100,4 +101,15 @@ impl Positions {
     fn iter(&self) -> impl Iterator<Item = u32> {
         (0..self.0.len() as u32 * 8).filter(|&position| self.contains(position))
     }
+}
+
+/// Where a follower keeps what is too large for its memory. It answers for its own failures, since
+/// none of them says anything about the publisher.
+#[doc(hidden)]
+pub trait Archive: Witness {
+    /// Keeps the payments that a day claims.
+    fn keep_payments(&self, day: Day, bytes: &[u8]);
+
+    /// What was last kept for the day, if it can be read.
+    fn payments(&self, day: Day) -> Option<Vec<u8>>;
 }

@@ -1,38 +1,38 @@
 //! A publisher's whole history, held to itself and to the chain.
+//!
+//! `run` makes a whole audit, and `pass` one of what is new. Both read the chain (`chain_state`), check
+//! each `day`, and then check `across_days`.
 
+mod across_days;
 mod anchors;
-mod archive;
 mod auditor;
+mod basis;
 mod cache;
-mod caveats;
 mod chain_state;
-mod chunks;
-mod claims;
 mod conclusion;
 mod day;
 mod day_result;
-mod downloads;
 mod findings;
-mod history;
+mod incremental;
+mod items;
 mod listing;
 mod lookups;
 mod memory;
 mod options;
-mod own_listing;
 mod pass;
-mod passing;
-mod records;
 mod remembering;
 mod report;
-mod rereading;
 mod retractions;
 mod run;
-mod sample;
-mod simulations;
-mod spot_check;
+mod tally;
 mod unlisted;
 
-pub use self::{archive::Archive, memory::Memory, options::*, pass::Pass, report::*};
+pub use self::{
+    memory::{Archive, Memory},
+    options::*,
+    pass::Pass,
+    report::*,
+};
 pub(crate) use self::{
     pass::{Follower, run_pass},
     run::run_audit,

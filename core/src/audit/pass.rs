@@ -2,22 +2,19 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::json;
-
 use super::{
-    archive::Archive,
     auditor::{Auditor, WantsRecord},
-    cache::RULES,
+    basis::Basis,
     chain_state::AlreadyRead,
     conclusion::{DayStates, sort_gravest_first},
     findings::Findings,
-    listing::{Listed, Listing},
-    memory::{Memory, RememberedDay},
+    incremental::IncrementalAudit,
+    listing::Listing,
+    memory::{Archive, Memory, RememberedDay},
     options::AuditOptions,
-    passing::Passing,
     remembering::basis_of_search,
     report::{DayState, Finding, Severity},
-    run::{gather, read_index},
+    run::{gather, open_folder},
 };
 use crate::{
     primitives::{Day, Hash32, Location, Result, Status},
@@ -60,14 +57,22 @@ pub(crate) async fn run_pass(
     options: &AuditOptions,
     follower: Follower<'_>,
 ) -> Result<Pass> {
-    let (folder, index) = read_index(session, source).await?;
+    let mut folder = open_folder(session, source, options)?;
+    folder.witness = Some(follower.archive);
+    let index = folder.public_index().await?;
     let mut across_days = Findings::default();
-    let listing = Listing::new(&index, &mut across_days);
-    let bases = bases_of(&listing, session, options).await;
+    let listing = Listing::new(index, &mut across_days);
+    let basis = Basis::of(session, options).await;
+    let bases = BTreeMap::from_iter(
+        listing
+            .days
+            .iter()
+            .map(|(day, listed)| (*day, basis.of_day(listed))),
+    );
     let known = already_read(session, &follower, &bases);
     let mut auditor =
-        Auditor::start(session, options, folder, listing, &known, &mut across_days).await?;
-    auditor.downloads.archive = Some((follower.archive, auditor.folder.clone()));
+        Auditor::start(session, options, &folder, listing, &known, &mut across_days).await?;
+
     auditor.wants_record = follower.wants_record;
     let due = Vec::from_iter(bases.keys().copied().filter(|day| {
         !known.days.contains(day) || auditor.has_news_on_chain(*day, follower.memory)
@@ -77,7 +82,7 @@ pub(crate) async fn run_pass(
         .map(|day| auditor.listing.days[day].count())
         .sum();
 
-    let mut pass = Passing {
+    let mut pass = IncrementalAudit {
         auditor,
         earlier: follower.memory,
         archive: follower.archive,
@@ -93,39 +98,6 @@ pub(crate) async fn run_pass(
     pass.look_back().await?;
     pass.remember_chain(follower.program);
     pass.conclude().await
-}
-
-async fn bases_of(
-    listing: &Listing<'_>,
-    session: &Session<'_>,
-    options: &AuditOptions,
-) -> BTreeMap<Day, Hash32> {
-    let checks = session.options;
-    let did = session.did_fingerprint().await;
-    let trust = json!([
-        session.deployment.fingerprint(),
-        session.deployment.tempo_sender,
-        checks.signers,
-        did
-    ]);
-    let depth = json!([
-        RULES,
-        checks.offline,
-        checks.skip,
-        options.simulate,
-        options.payments,
-        session.node_names(options.payments)
-    ]);
-    let shared = Hash32::sha256(json!([trust, depth]).to_string());
-    let basis = |listed: &Listed| {
-        let parts = (shared, listed.day, Vec::from_iter(listed.records.values()));
-        Hash32::sha256(serde_json::to_vec(&parts).expect("a listing is plain JSON"))
-    };
-    listing
-        .days
-        .iter()
-        .map(|(day, listed)| (*day, basis(listed)))
-        .collect()
 }
 
 fn already_read(
@@ -164,7 +136,7 @@ impl Auditor<'_> {
     }
 }
 
-impl Passing<'_> {
+impl IncrementalAudit<'_> {
     async fn conclude(mut self) -> Result<Pass> {
         let stand_ins = self.stand_ins().await?;
         let dropped = self.check_what_was_seen();

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use serde_json::json;
 
 use super::{
+    incremental::IncrementalAudit,
     memory::RememberedDay,
-    passing::Passing,
     report::{DayState, Issue},
 };
 use crate::{
@@ -24,7 +24,7 @@ pub(super) fn basis_of_search(session: &Session) -> Hash32 {
     Hash32::sha256(json!([session.deployment.fingerprint(), nodes]).to_string())
 }
 
-impl Passing<'_> {
+impl IncrementalAudit<'_> {
     pub fn remember_chain(&mut self, program: Option<Hash32>) {
         let auditor = &self.auditor;
         let Some(chain) = &auditor.chain else {

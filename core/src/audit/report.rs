@@ -12,6 +12,7 @@ use crate::{
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Severity {
     /// It is worth knowing, and no sign of wrongdoing.
     Note,
@@ -27,6 +28,7 @@ pub enum Severity {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Issue {
     /// A record fails a check, or is not the one that is listed.
     RecordAltered,
@@ -133,6 +135,7 @@ impl Issue {
 /// One thing that an audit found.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Finding {
     /// How much it weighs.
     pub severity: Severity,
@@ -167,6 +170,7 @@ impl Finding {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum DayState {
     /// Nothing is wrong with it.
     Sound,
@@ -188,6 +192,7 @@ display_as_serialized!(DayState);
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct AuditedDay {
     /// The day as the index has it, or else as the chain does.
     #[serde(flatten)]
@@ -213,6 +218,7 @@ pub struct AuditedDay {
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Audit {
     /// The result, which follows from the gravest finding.
     pub status: Status,

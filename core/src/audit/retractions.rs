@@ -3,15 +3,14 @@
 use std::collections::BTreeSet;
 
 use super::{
-    auditor::{Auditor, DayAudit},
+    across_days::DAYS_TO_PUBLISH,
+    auditor::Auditor,
     findings::Findings,
-    history::DAYS_TO_PUBLISH,
     report::{Finding, Issue},
 };
 use crate::{
     deployment::Retraction,
-    primitives::{Day, Digest, Error, RecordId, Result},
-    public::{MAX_RETRACTION_FILE_BYTES, RetractionFile},
+    primitives::{Day, Digest, RecordId, Summary},
     verify::CheckName,
 };
 
@@ -24,17 +23,6 @@ pub(super) struct RetractionFiles {
 }
 
 impl Auditor<'_> {
-    pub(super) fn retractions(&self) -> impl Iterator<Item = &Retraction> {
-        self.chain
-            .iter()
-            .flat_map(|chain| chain.retractions.iter().flatten())
-    }
-
-    pub(super) fn retractions_on(&self, day: Day) -> impl Iterator<Item = &Retraction> {
-        self.retractions()
-            .filter(move |retraction| retraction.id.day == day)
-    }
-
     /// `seen_before` are those that the folder is known to have had.
     pub(super) async fn check_retractions(
         &self,
@@ -46,7 +34,7 @@ impl Auditor<'_> {
             let id = retraction.id;
             let name = id.retraction_file();
             let mut reason = None;
-            match self.read_retraction_file(&name).await {
+            match self.folder.retraction(id).await {
                 Ok(Some(file)) if file.describes(retraction) => {
                     files.published.insert(retraction.digest);
                     reason = file.reason;
@@ -119,7 +107,7 @@ impl Auditor<'_> {
     /// Without the chain, a retraction's file leaves its record in doubt.
     pub(super) async fn doubt_offline(&self, id: RecordId, findings: &mut Findings) {
         if self.session.runs(CheckName::Retraction) {
-            let day_folder = self.folder.child(&id.day.to_string());
+            let day_folder = self.folder.location.child(&id.day.to_string());
             let stands = self
                 .session
                 .require_no_retraction_file(&day_folder, id)
@@ -128,13 +116,25 @@ impl Auditor<'_> {
         }
     }
 
-    async fn read_retraction_file(&self, name: &str) -> Result<Option<RetractionFile>> {
-        let bytes = self
-            .downloads
-            .read(&self.folder.child(name), MAX_RETRACTION_FILE_BYTES)
-            .await?;
-        let file = bytes.map(|bytes| RetractionFile::parse(&bytes)).transpose();
-        file.map_err(Error::into_input)
+    /// The program proves a retraction's digest, and takes the posting key's word for its number.
+    pub(super) fn check_retracted_ids(
+        &self,
+        day: &Summary,
+        digests: &[Digest],
+        findings: &mut Findings,
+    ) {
+        for retraction in self.retractions_on(day.day) {
+            let named = day
+                .position(retraction.id)
+                .map(|position| digests[position as usize]);
+            if named != Some(retraction.digest) {
+                let detail = format!(
+                    "a retraction names it, and is of another record, with digest {}",
+                    retraction.digest
+                );
+                findings.add(Issue::RetractionInvalid, retraction.id, detail);
+            }
+        }
     }
 
     /// A publisher has a few days to publish one, unless it has published a later root already.
@@ -147,32 +147,5 @@ impl Auditor<'_> {
         let seconds = self.machine.now().saturating_sub(retraction.time);
         seconds > i64::from(DAYS_TO_PUBLISH) * 86_400
             || posted.any(|root| root.slot > retraction.slot)
-    }
-}
-
-impl DayAudit<'_> {
-    /// The program proves a retraction's digest, and takes the posting key's word for its number.
-    pub fn check_retracted_ids(&mut self) {
-        let Some((digests, _)) = self
-            .digests
-            .as_ref()
-            .filter(|_| self.has_matching_account())
-        else {
-            return;
-        };
-        for retraction in self.auditor.retractions_on(self.summary.day) {
-            let named = self
-                .summary
-                .position(retraction.id)
-                .map(|position| digests[position as usize]);
-            if named != Some(retraction.digest) {
-                let detail = format!(
-                    "a retraction names it, and is of another record, with digest {}",
-                    retraction.digest
-                );
-                self.findings
-                    .add(Issue::RetractionInvalid, retraction.id, detail);
-            }
-        }
     }
 }

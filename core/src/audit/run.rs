@@ -9,7 +9,6 @@ use super::{
     auditor::Auditor,
     chain_state::{AlreadyRead, ChainState},
     day_result::DayResult,
-    downloads::Downloads,
     findings::Findings,
     listing::{Listed, Listing},
     options::AuditOptions,
@@ -17,7 +16,7 @@ use super::{
 };
 use crate::{
     primitives::{Day, Location, Result},
-    public::Index,
+    public::Folder,
     verify::{CheckName, Session},
 };
 
@@ -35,14 +34,15 @@ pub(crate) async fn run_audit(
     source: &Location,
     options: &AuditOptions,
 ) -> Result<Audit> {
-    let (folder, index) = read_index(session, source).await?;
+    let folder = open_folder(session, source, options)?;
+    let index = folder.public_index().await?;
     let mut across_days = Findings::default();
-    let listing = Listing::new(&index, &mut across_days);
+    let listing = Listing::new(index, &mut across_days);
     let known = AlreadyRead::default();
     let auditor =
-        Auditor::start(session, options, folder, listing, &known, &mut across_days).await?;
+        Auditor::start(session, options, &folder, listing, &known, &mut across_days).await?;
 
-    if session.options.offline && auditor.folder.path().is_none() {
+    if session.options.offline && auditor.folder.location.path().is_none() {
         for &id in &index.retracted {
             auditor.doubt_offline(id, &mut across_days).await;
         }
@@ -57,16 +57,17 @@ pub(crate) async fn run_audit(
     Ok(auditor.conclude(source, &summaries, results, findings))
 }
 
-/// The folder that `source` names, and its index.
-pub(super) async fn read_index(
-    session: &Session<'_>,
+pub(super) fn open_folder<'a>(
+    session: &Session<'a>,
     source: &Location,
-) -> Result<(Location, Index)> {
+    options: &AuditOptions,
+) -> Result<Folder<'a>> {
     for name in UNSKIPPABLE {
         ensure!(session.runs(name), Input, "an audit cannot skip `{name}`");
     }
-    let (folder, index_file) = Index::locate(source);
-    Ok((folder, Index::load(&index_file, session.files).await?))
+    let mut folder = Folder::new(source, session.files);
+    folder.digests_apart.clone_from(&options.digests);
+    Ok(folder)
 }
 
 /// Takes the findings out of the days' results, and adds the others.
@@ -85,7 +86,7 @@ impl<'a> Auditor<'a> {
     pub(super) async fn start(
         session: &'a Session<'a>,
         options: &'a AuditOptions,
-        folder: Location,
+        folder: &'a Folder<'a>,
         listing: Listing<'a>,
         known: &AlreadyRead,
         across_days: &mut Findings,
@@ -104,7 +105,6 @@ impl<'a> Auditor<'a> {
             machine,
             today,
             folder,
-            downloads: Downloads::new(session.files),
 
             records_done: AtomicUsize::new(0),
             records_in_all: listing.days.values().map(Listed::count).sum(),
@@ -124,7 +124,7 @@ impl<'a> Auditor<'a> {
         for (day, listed) in days {
             let line = format!("{day}: day {} of {}", results.len() + 1, days.len());
             self.session.setup.reporter.line(line);
-            let result = self.check_day(listed, !has_used_cache).await?;
+            let result = self.check_day_with_cache(listed, !has_used_cache).await?;
             has_used_cache |= result.is_cached;
             results.insert(*day, result);
             self.records_done

@@ -11,7 +11,7 @@ use crate::primitives::{Day, Location, RecordId, Result};
 impl Auditor<'_> {
     /// Looks into the days' folders, and at records beside them. The rest may be a web site.
     pub(super) async fn find_unlisted(&self, findings: &mut Findings) -> Result<()> {
-        for name in self.visible_names(&self.folder).await? {
+        for name in self.visible_names(&self.folder.location).await? {
             if let Some(id) = RecordId::from_file_name(&name) {
                 findings.add(
                     Issue::RecordUnlisted,
@@ -39,7 +39,7 @@ impl Auditor<'_> {
     ) -> Result<()> {
         let expected = listed.map(Listed::files).unwrap_or_default();
         for name in self
-            .visible_names(&self.folder.child(&day.to_string()))
+            .visible_names(&self.folder.location.child(&day.to_string()))
             .await?
         {
             let file = format!("{day}/{name}");

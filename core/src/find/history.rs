@@ -184,7 +184,10 @@ async fn mark_retracted(
     }
     let count = retractions.len() as u64;
     for retraction in retractions {
-        let file = search.source.folder.child(&retraction.id.retraction_file());
+        let file = search
+            .source
+            .location
+            .child(&retraction.id.retraction_file());
         let purchase = by_digest
             .get_mut(&retraction.digest)
             .expect("only these were asked for");
@@ -205,7 +208,7 @@ async fn doubt_retracted(
         .await?
         .map(|index| index.retracted.clone());
     let listed = BTreeSet::from_iter(listed.into_iter().flatten());
-    let folder = search.source.folder.clone();
+    let folder = search.source.location.clone();
     for id in purchases.iter().map(|(_, purchase)| purchase.id) {
         if (folder.path().is_some() || listed.contains(&id))
             && let Err(doubt) = session

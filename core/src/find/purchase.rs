@@ -23,7 +23,7 @@ pub(crate) async fn find(session: &Session<'_>, from: &Location, query: &str) ->
         Err(_) => by_content(&mut search, query).await?,
     };
     let subject = |item: Item| {
-        let origin = search.source.folder.child(&item.leaf.id().public_file());
+        let origin = search.source.location.child(&item.leaf.id().public_file());
         Subject::extracted(item, origin)
     };
     let subjects = items.into_iter().map(subject).collect();

@@ -13,6 +13,7 @@ use crate::{
 #[derive(Clone, Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Coverage {
     /// How many records of the period are in a root and not public. They could be anybody's.
     pub withheld: u64,
@@ -25,6 +26,7 @@ pub struct Coverage {
 /// The records that have a transaction, an id or a digest.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Found {
     /// The worst result of any. It is `Unknown` if there is none.
     pub status: Status,
@@ -39,6 +41,7 @@ pub struct Found {
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct History {
     /// Whether every purchase is genuine and anchored, and every public record was searched. It is
     /// `Unknown` if there is none.
@@ -60,6 +63,7 @@ pub struct History {
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Purchase {
     /// The record's name.
     pub id: RecordId,
@@ -73,5 +77,6 @@ pub struct Purchase {
     pub payment: Payment,
     /// When and why the publisher took the record back, if it has.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub retraction: Option<Retraction>,
 }

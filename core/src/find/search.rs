@@ -7,20 +7,18 @@ use super::{hints::Hints, query::Criterion, report::Coverage};
 use crate::{
     host::Files,
     primitives::{Error, Location, RecordId, Result, Status},
-    public::{DayInFolder, DayListing, Extractor, Item, ListedDay, ListedRecord},
+    public::{DayInFolder, DayListing, Folder, Item, ListedDay, ListedRecord},
 };
 
 /// How many records or chunks are fetched with no hint that they are the right ones.
 const MAX_BLIND_READS: usize = 1_000;
-/// Each failure has had its retries, so a few show that the host is down.
-const MAX_OUTAGES: u32 = 3;
 const MAX_PROBLEMS: usize = 20;
 
 pub(super) struct Search<'a> {
-    pub source: Extractor<'a>,
-    hints: Hints<'a>,
+    pub source: Folder<'a>,
+    hints: Hints,
     blind_reads: usize,
-    outages: u32,
+
     pub coverage: Coverage,
     /// The worst that any problem shows.
     pub status: Status,
@@ -47,12 +45,12 @@ impl Wanted<'_> {
 
 impl<'a> Search<'a> {
     pub fn new(from: &Location, files: &'a dyn Files) -> Self {
-        let source = Extractor::new(from, files);
+        let source = Folder::new(from, files);
         Self {
-            hints: Hints::new(source.folder.clone(), files),
+            hints: Hints::default(),
             source,
             blind_reads: 0,
-            outages: 0,
+
             coverage: Coverage::default(),
             status: Status::Done,
         }
@@ -64,7 +62,7 @@ impl<'a> Search<'a> {
             fail!(
                 Input,
                 "{} has no index, so it is no public folder",
-                self.source.folder
+                self.source.location
             );
         };
         let mut days = index.days.clone();
@@ -75,7 +73,10 @@ impl<'a> Search<'a> {
 
     /// Whether a look-up file covers the day for this criterion.
     pub async fn has_hints(&mut self, day: &ListedDay, criterion: &Criterion) -> bool {
-        self.hints.positions(day, criterion).await.is_some()
+        self.hints
+            .positions(&self.source, day, criterion)
+            .await
+            .is_some()
     }
 
     /// What `convert` makes of each record of the day that meets all `criteria`.
@@ -92,7 +93,7 @@ impl<'a> Search<'a> {
             .iter()
             .filter(|criterion| !(lists_hosts && criterion.is_seller()))
         {
-            if let Some(hinted) = self.hints.positions(day, criterion).await {
+            if let Some(hinted) = self.hints.positions(&self.source, day, criterion).await {
                 positions = Some(positions.map_or(hinted.clone(), |earlier| &earlier & &hinted));
             }
         }
@@ -128,7 +129,7 @@ impl<'a> Search<'a> {
             Status::Invalid | Status::Conflict => Status::Invalid,
             _ => Status::Unknown,
         };
-        self.outages += u32::from(matches!(problem, Error::Unavailable(_)));
+
         self.status = self.status.max(status);
         if self.coverage.problems.len() < MAX_PROBLEMS {
             self.coverage.problems.push(problem.to_string());
@@ -138,7 +139,7 @@ impl<'a> Search<'a> {
     /// Whether one more file may be fetched.
     fn may_read(&mut self, is_blind: bool) -> bool {
         self.blind_reads += usize::from(is_blind);
-        self.outages < MAX_OUTAGES && !(is_blind && self.blind_reads > MAX_BLIND_READS)
+        self.source.why_given_up().is_none() && !(is_blind && self.blind_reads > MAX_BLIND_READS)
     }
 
     fn unless_failed<T>(&mut self, read: Result<T>) -> Option<T> {

@@ -23,6 +23,7 @@ pub struct DayListing {
 
 /// Why a file is not the listing that the index names.
 pub enum ListingFault {
+    Absent,
     /// It is no listing of that day at all.
     Foreign,
     /// Only its line ends or its spacing differ.
@@ -82,7 +83,7 @@ impl DayListing {
             (false, false) if listing.day.summary() == entry.summary() => {
                 Err(ListingFault::OtherEdition)
             }
-            (false, true) if is_named(&json::published(&listing)) => Err(ListingFault::Respelled),
+            (false, true) if is_named(&json::pretty(&listing)) => Err(ListingFault::Respelled),
             _ => Err(ListingFault::Altered),
         }
     }
@@ -92,6 +93,7 @@ impl ListingFault {
     /// What is wrong, as the rest of a sentence that starts with the file's name.
     pub fn describe(&self) -> &'static str {
         match self {
+            Self::Absent => "is listed and is not there",
             Self::Foreign => "is named by the index, and something else is in its place",
             Self::Respelled => {
                 "has had its line ends or its spacing changed; copy the folder byte for byte"

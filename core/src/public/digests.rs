@@ -33,7 +33,7 @@ impl DigestList {
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        json::published_without_fractions(self)
+        json::pretty_without_fractions(self)
     }
 
     /// Reads straight into the type, because as a `Value` a large day's list would take five times

@@ -1,34 +1,18 @@
 //! Takes single records out of a working or a public folder, so that each verifies on its own.
 
 use super::{
-    accident::Accident,
-    chunk::{Chunk, Lines, MAX_CHUNK_BYTES},
-    day_listing::DayListing,
-    digests::DigestList,
-    index::{Index, MAX_INDEX_BYTES},
-    item::Item,
+    accident::Accident, chunk::Chunk, day_listing::DayListing, folder::Folder,
+    index::MAX_INDEX_BYTES, item::Item,
 };
 use crate::{
     deployment::Deployment,
     document::MAX_PUBLISHED_FILE_BYTES,
-    host::Files,
     json,
     leaf::Leaf,
-    primitives::{Day, Digest, Error, Hash32, Location, RecordId, Result},
+    primitives::{Day, Digest, Error, Hash32, RecordId, Result},
     record::{Anchor, Record},
     tree::Tree,
 };
-
-/// A folder to take records from.
-pub struct Extractor<'a> {
-    files: &'a dyn Files,
-    pub folder: Location,
-    index_file: Location,
-    /// Only a working folder, which is on disk, may have no index.
-    must_have_index: bool,
-    /// It is read when a day first needs it.
-    index: Option<Option<Index>>,
-}
 
 /// What a folder says of one day.
 pub enum DayInFolder {
@@ -45,50 +29,23 @@ pub struct PackedDay {
     tree: Tree,
 }
 
-impl<'a> Extractor<'a> {
-    /// `from` is a working folder, or the path or URL of a public folder or of its index.
-    pub fn new(from: &Location, files: &'a dyn Files) -> Self {
-        let (folder, index_file) = Index::locate(from);
-        Self {
-            files,
-            must_have_index: index_file == *from || folder.path().is_none(),
-            folder,
-            index_file,
-            index: None,
-        }
-    }
-
+impl Folder<'_> {
     /// Finds what is published of the day of `wanted`. A day's own listing that has them all
     /// spares the index, which grows with the history.
-    pub async fn day(&mut self, day: Day, wanted: &[RecordId]) -> Result<DayInFolder> {
-        let file = self.folder.child(&DayListing::file(day));
-        let own = self.files.read(&file, MAX_INDEX_BYTES).await;
-        if let Ok(Some(bytes)) = &own
-            && let Ok(listing) = DayListing::parse(bytes, day)
+    pub async fn day(&self, day: Day, wanted: &[RecordId]) -> Result<DayInFolder> {
+        if let Ok(Some(bytes)) = self
+            .read_optional(&DayListing::file(day), MAX_INDEX_BYTES)
+            .await
+            && let Ok(listing) = DayListing::parse(&bytes, day)
             && wanted.iter().all(|&id| may_hold(&listing, id))
         {
             return Ok(DayInFolder::Listed(Box::new(listing)));
         }
-        self.day_by_index(day, own).await
+        self.indexed_day(day).await
     }
 
     /// Finds what the index says is published of a day.
-    pub async fn indexed_day(&mut self, day: Day) -> Result<DayInFolder> {
-        let file = self.folder.child(&DayListing::file(day));
-        let own = match self.index().await?.is_some_and(|index| index.is_split) {
-            true => self.files.read(&file, MAX_INDEX_BYTES).await,
-            false => Ok(None),
-        };
-        self.day_by_index(day, own).await
-    }
-
-    /// `own` is what the reading of the day's own listing gave.
-    async fn day_by_index(
-        &mut self,
-        day: Day,
-        own: Result<Option<Vec<u8>>>,
-    ) -> Result<DayInFolder> {
-        let file = self.folder.child(&DayListing::file(day));
+    pub async fn indexed_day(&self, day: Day) -> Result<DayInFolder> {
         let Some(index) = self.index().await? else {
             return Ok(DayInFolder::NoIndex);
         };
@@ -96,10 +53,9 @@ impl<'a> Extractor<'a> {
             return Ok(DayInFolder::Unlisted);
         };
         let listing = if index.is_split {
-            let bytes = own?.ok_or_else(|| Error::NotFound {
-                location: file.to_string(),
-            })?;
-            DayListing::named_by(entry, &bytes)
+            let file = self.location.child(&DayListing::file(day));
+            self.listing(entry)
+                .await?
                 .map_err(|fault| Error::Input(format!("{file} {}", fault.describe())))?
         } else {
             let records = index.records.iter().filter(|listed| listed.id.day == day);
@@ -108,22 +64,11 @@ impl<'a> Extractor<'a> {
         Ok(DayInFolder::Listed(Box::new(listing)))
     }
 
-    /// Gives `None` for a working folder.
-    pub async fn index(&mut self) -> Result<Option<&Index>> {
-        if self.index.is_none() {
-            self.index = Some(match Index::load(&self.index_file, self.files).await {
-                Err(Error::NotFound { .. }) if !self.must_have_index => None,
-                loaded => Some(loaded?),
-            });
-        }
-        Ok(self.index.iter().flatten().next())
-    }
-
     /// Reads a record that has a file of its own. A working folder has no `listing`.
     pub async fn copy(&self, id: RecordId, listing: Option<&DayListing>) -> Result<Option<Item>> {
-        let file = self.folder.child(&id.public_file());
-        let document_file = self.folder.child(&id.document_file());
-        let Some(bytes) = self.files.read(&file, json::MAX_BYTES).await? else {
+        let file = self.location.child(&id.public_file());
+        let document_file = self.location.child(&id.document_file());
+        let Some(bytes) = self.read(&id.public_file(), json::MAX_BYTES).await? else {
             return Ok(None);
         };
         let leaf = Leaf::parse(&bytes).map_err(|error| error.within(&file))?;
@@ -167,7 +112,7 @@ impl<'a> Extractor<'a> {
         let Some(due) = leaf.file_sha256() else {
             return Ok(None);
         };
-        let file = self.folder.child(&leaf.id().attachment_file());
+        let file = self.location.child(&leaf.id().attachment_file());
         let bytes = self.files.read(&file, MAX_PUBLISHED_FILE_BYTES).await?;
         ensure!(
             bytes.iter().all(|bytes| Hash32::sha256(bytes) == due),
@@ -179,20 +124,11 @@ impl<'a> Extractor<'a> {
 
     /// Reads the digests of the packed day that has this `anchor` block and these chunks.
     pub async fn packed_day(&self, anchor: Anchor, chunks: Vec<Chunk>) -> Result<PackedDay> {
-        let file = self.folder.child(&DigestList::file(anchor.day));
-        let list = DigestList::parse(&self.files.require(&file, MAX_INDEX_BYTES).await?);
-        let tree = list
-            .map_err(Error::into_input)
-            .and_then(|list| {
-                ensure!(
-                    list.day == anchor.day,
-                    Input,
-                    "it is the list of {}",
-                    list.day
-                );
-                list.tree(&anchor.summary())
-            })
-            .map_err(|error| error.within(&file))?;
+        let Some((_, tree)) = self.digests(&anchor.summary(), true).await? else {
+            return Err(Error::NotFound {
+                location: self.digests_file(anchor.day, true).to_string(),
+            });
+        };
         Ok(PackedDay {
             anchor,
             chunks,
@@ -218,16 +154,12 @@ impl<'a> Extractor<'a> {
         wanted: impl Fn(RecordId) -> bool,
     ) -> Result<Vec<Item>> {
         let summary = day.anchor.summary();
-        let file = self.folder.child(&chunk.file(summary.day));
-        let bytes = self.files.require(&file, MAX_CHUNK_BYTES).await?;
-        if let Err(altered) = chunk.check(&bytes) {
-            match Accident::of_chunk(chunk, &summary, &bytes) {
-                Some(accident) => fail!(Input, "{file} {accident}"),
-                None => return Err(altered.within(&file)),
-            }
-        }
+        let lines = match self.chunk(summary.day, chunk).await.check(&summary)? {
+            Ok(lines) => lines,
+            Err((name, accident)) => fail!(Input, "{} {accident}", self.location.child(&name)),
+        };
         let mut items = Vec::new();
-        for line in Lines::of(bytes).each() {
+        for line in lines.each() {
             let mut item = Item::from_line(summary.kind(), line)?;
             let id = item.leaf.id();
             if let Some(position) = summary.position(id).filter(|_| wanted(id)) {

@@ -5,13 +5,15 @@ mod chunk;
 mod day_listing;
 mod digests;
 mod extract;
+mod folder;
 mod index;
 mod item;
 mod listing;
 mod lookup;
+mod outages;
 mod retraction_file;
 
 pub use self::{
-    accident::*, chunk::*, day_listing::*, digests::*, extract::*, index::*, item::*, listing::*,
-    lookup::*, retraction_file::*,
+    accident::*, chunk::*, day_listing::*, digests::*, extract::*, folder::*, index::*, item::*,
+    listing::*, lookup::*, retraction_file::*,
 };

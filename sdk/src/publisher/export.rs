@@ -9,13 +9,11 @@ use std::{
 
 use observation_roots_core::{
     deployment::Deployment,
-    fail,
-    host::Files,
-    json,
+    fail, json,
     leaf::Leaf,
     primitives::{AtPath, Day, Location, RecordId, Result},
     public::{
-        DayInFolder, DayListing, Extractor, MAX_RETRACTION_FILE_BYTES, PackedDay, RetractionFile,
+        DayInFolder, DayListing, Folder, MAX_RETRACTION_FILE_BYTES, PackedDay, RetractionFile,
         check_extracted,
     },
     record::Record,
@@ -50,12 +48,7 @@ impl Default for ExportOptions {
 ///
 /// A record is written only if it is the one that was asked for, and its signature and its proof
 /// hold. No chain is asked. If the folder has the file of its retraction, that is written too.
-pub fn export(ids: &[RecordId], from: &Location, out: &Path) -> Result<Vec<PathBuf>> {
-    export_with(ids, from, out, &ExportOptions::default())
-}
-
-/// Exports as [`export`] does, with options.
-pub fn export_with(
+pub fn export(
     ids: &[RecordId],
     from: &Location,
     out: &Path,
@@ -65,7 +58,7 @@ pub fn export_with(
     let web = DiskAndWeb {
         deadline: options.deadline,
     };
-    let mut source = Extractor::new(from, &web);
+    let source = Folder::new(from, &web);
     let ids = Vec::from_iter(BTreeSet::from_iter(ids.iter().copied()));
     let mut written = Vec::new();
     for ids in ids.chunk_by(|a, b| a.day == b.day) {
@@ -96,8 +89,8 @@ pub fn export_with(
                 let attachment = block_on(source.attachment(&item.leaf))?;
                 files.extend(attachment.map(|bytes| (id.attachment_name(), bytes)));
             }
-            let retraction = retraction_in(&source.folder, &item.leaf, &web);
-            files.extend(retraction.map(|file| (id.retraction_name(), json::published(&file))));
+            let retraction = retraction_in(&source, &item.leaf);
+            files.extend(retraction.map(|file| (id.retraction_name(), json::pretty(&file))));
             fs::create_dir_all(out).at(out)?;
             for (name, bytes) in files {
                 let path = out.join(name);
@@ -112,18 +105,18 @@ pub fn export_with(
 }
 
 /// What a working or a public folder says of the retraction of a record.
-fn retraction_in(folder: &Location, leaf: &Leaf, files: &dyn Files) -> Option<RetractionFile> {
+fn retraction_in(folder: &Folder, leaf: &Leaf) -> Option<RetractionFile> {
     let kept = folder
+        .location
         .path()
         .map(|path| Retractions::of(path).of_record(leaf.digest()));
     if let Some(kept) = kept.flatten() {
         return Some(kept);
     }
-    let file = folder.child(&leaf.id().retraction_file());
-    // A bucket may answer 403 for a file that it lacks.
-    let bytes = block_on(files.read(&file, MAX_RETRACTION_FILE_BYTES))
-        .ok()
-        .flatten();
+    let bytes =
+        block_on(folder.read_optional(&leaf.id().retraction_file(), MAX_RETRACTION_FILE_BYTES))
+            .ok()
+            .flatten();
     RetractionFile::parse(&bytes?).ok()
 }
 
@@ -148,7 +141,7 @@ pub(super) fn working_leaves(folder: &Path, ids: &[RecordId]) -> Result<Vec<Leaf
     let files = DiskAndWeb {
         deadline: DEFAULT_DEADLINE,
     };
-    let source = Extractor::new(&folder.into(), &files);
+    let source = Folder::new(&folder.into(), &files);
     let packed = ids
         .first()
         .map(|id| packed_day(&source, id.day, None))
@@ -181,11 +174,11 @@ fn may_have_attachment(listing: Option<&DayListing>, id: RecordId) -> bool {
 
 /// Gives `None` if the day is not packed. A working folder says so in the day's manifest.
 fn packed_day(
-    source: &Extractor,
+    source: &Folder,
     day: Day,
     listing: Option<&DayListing>,
 ) -> Result<Option<PackedDay>> {
-    let (anchor, chunks) = match (listing, source.folder.path()) {
+    let (anchor, chunks) = match (listing, source.location.path()) {
         (None, Some(path)) => {
             let built = DayFolder::new(path, day);
             let Some(manifest) = built.manifest()? else {

@@ -11,7 +11,7 @@ use std::{
 use observation_roots_core::{
     audit::Archive,
     primitives::{AtPath, Day, Error, Hash32, Result, parent_folder},
-    public::{DayListing, MAX_INDEX_BYTES},
+    public::{DayListing, MAX_INDEX_BYTES, Witness},
 };
 use serde::{Serialize, de::IgnoredAny};
 
@@ -173,7 +173,7 @@ impl<'a> DiskArchive<'a> {
 
 const HELD: &str = "no panic while it was held";
 
-impl Archive for DiskArchive<'_> {
+impl Witness for DiskArchive<'_> {
     fn witness(&self, day: Day, name: &str, bytes: Option<&[u8]>) {
         let before = fs::read(self.seen(day).join(name)).ok();
         // A file may be read twice in a pass, and a difference that has shown once is kept.
@@ -194,7 +194,9 @@ impl Archive for DiskArchive<'_> {
             .or_default()
             .insert(name.to_owned(), change);
     }
+}
 
+impl Archive for DiskArchive<'_> {
     fn keep_payments(&self, day: Day, bytes: &[u8]) {
         if self.payments(day).as_deref() != Some(bytes) {
             self.write(&self.payments_path(day), bytes);

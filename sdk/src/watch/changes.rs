@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use observation_roots_core::{
-    audit::{Archive, Finding, Issue, Pass, Severity},
+    audit::{Finding, Issue, Pass, Severity},
     json,
     primitives::{Count, Day, RecordId, Result},
-    public::{DayListing, DigestList, MAX_RETRACTION_FILE_BYTES, RetractionFile},
+    public::{DayListing, DigestList, MAX_RETRACTION_FILE_BYTES, RetractionFile, Witness},
 };
 
 use super::{
@@ -54,7 +54,7 @@ pub(super) fn may_contradict(archive: &DiskArchive, pass: &Pass) -> bool {
 /// Keeps the files that are new, and the evidence of any contradiction.
 pub(super) fn judge_changes(archive: &DiskArchive, pass: &Pass) -> Result<Vec<ChangedDay>> {
     for (&day, entry) in &pass.entries {
-        archive.witness(day, ENTRY, entry.as_ref().map(json::published).as_deref());
+        archive.witness(day, ENTRY, entry.as_ref().map(json::pretty).as_deref());
     }
     let judge = |(day, changes)| {
         let is_fault_of_day =

@@ -1,14 +1,20 @@
-//! The days that were sound at an earlier pass. A host can change a file and leave the index alone,
-//! so each pass reads some of them again.
+//! Which days one pass reads. It checks those that are new, and since a host can change an old file
+//! and leave the index alone, it reads some of the others again.
 
-use std::collections::{BTreeMap, HashSet};
+use std::{
+    collections::{BTreeMap, BTreeSet, HashSet},
+    sync::atomic::Ordering,
+};
 
 use super::{
+    auditor::Auditor,
+    day::{check_day, spot_check},
     day_result::{DayResult, SoundRecord},
-    passing::Passing,
+    findings::Findings,
+    memory::{Archive, Memory},
 };
 use crate::{
-    primitives::{Day, Result},
+    primitives::{Day, Hash32, Result},
     record::claims::funds_of,
 };
 
@@ -19,7 +25,37 @@ const RECORDS_TO_REREAD: usize = 1_000;
 const LEAST_RECORDS_A_DAY: usize = 30;
 const DAYS_TO_SPOT_CHECK: usize = 8;
 
-impl Passing<'_> {
+/// One pass, while it is under way.
+pub(super) struct IncrementalAudit<'a> {
+    pub auditor: Auditor<'a>,
+    pub earlier: &'a Memory,
+    pub archive: &'a dyn Archive,
+    /// It becomes the next pass's.
+    pub memory: Memory,
+    /// For each day, the hash of all that its result rests on, apart from its files and the chain.
+    pub bases: BTreeMap<Day, Hash32>,
+    /// The days that have been read in this pass.
+    pub results: BTreeMap<Day, DayResult>,
+    /// Those of them that have been held to the chain too.
+    pub checked: BTreeSet<Day>,
+    pub across_days: Findings,
+}
+
+impl IncrementalAudit<'_> {
+    /// Audits a day in full.
+    pub async fn check(&mut self, day: Day) -> Result<()> {
+        let auditor = &self.auditor;
+        let listed = &auditor.listing.days[&day];
+        let earlier = self.earlier.earlier(day, listed.day.root);
+        let result = check_day(auditor, listed, &earlier, true).await?;
+        auditor
+            .records_done
+            .fetch_add(listed.count(), Ordering::Relaxed);
+        self.results.insert(day, result);
+        self.checked.insert(day);
+        Ok(())
+    }
+
     /// Reads some days whole in their turn, and a little of others that the host cannot foresee.
     pub async fn look_back(&mut self) -> Result<()> {
         for day in self.days_to_reread() {
@@ -31,11 +67,7 @@ impl Passing<'_> {
             .rng()
             .choose_multiple(self.days_left(), DAYS_TO_SPOT_CHECK);
         for day in drawn {
-            if !self
-                .auditor
-                .spot_check(&self.auditor.listing.days[&day], false)
-                .await
-            {
+            if !spot_check(&self.auditor, &self.auditor.listing.days[&day], false).await {
                 self.check(day).await?;
             }
         }
@@ -55,7 +87,7 @@ impl Passing<'_> {
     async fn reread(&mut self, day: Day) -> Result<()> {
         let listed = &self.auditor.listing.days[&day];
         let earlier = self.earlier.earlier(day, listed.day.root);
-        let mut result = self.auditor.check_in_full(listed, &earlier, false).await?;
+        let mut result = check_day(&self.auditor, listed, &earlier, false).await?;
         if !result.has_only_notes() {
             return self.check(day).await;
         }

@@ -1,15 +1,21 @@
-//! What is kept of a record that holds, and which records the chains are asked about.
+//! Counts a day's records that hold by themselves, and asks the chains about those that are drawn.
 
 use std::collections::BTreeSet;
 
-use super::{auditor::DayAudit, day_result::SoundRecord, report::Issue};
+use super::{
+    auditor::Auditor,
+    day_result::{DayResult, SoundRecord},
+    findings::Findings,
+    report::Issue,
+};
 use crate::{
+    deployment::VerifyCall,
     json,
     leaf::Leaf,
-    primitives::{Digest, RecordId},
-    public::Key,
+    primitives::{Digest, RecordId, Summary},
+    public::{DayKeys, Key},
     record::VerdictCode,
-    verify::{CheckName, Claim, Outcome},
+    verify::{CheckName, Claim, Outcome, anchored::check_program},
 };
 
 /// A multiple of every usual number of records in a simulation, so that few are left over.
@@ -63,52 +69,53 @@ impl CheckedRecord {
     }
 }
 
-/// Which records the chains are asked about, by their place among the published ones.
-pub(super) struct Sample {
-    /// `None` stands for all of them.
+/// What is known of one day's records so far.
+pub(super) struct Tally<'a> {
+    auditor: &'a Auditor<'a>,
+    summary: Summary,
+    /// The day's digests, if it has a list and the list makes the root.
+    digests: Option<&'a [Digest]>,
+    pub findings: &'a mut Findings,
+    result: DayResult,
+    /// What the look-up files should say of the records.
+    keys: DayKeys,
+    /// The places among the published records that the program is asked about. `None` stands for all.
     simulated: Option<BTreeSet<usize>>,
-    payments: bool,
-    is_followed: bool,
+    asks_about_payments: bool,
     retracted: BTreeSet<Digest>,
     /// The records that have been drawn, and that the program has yet to be asked about.
     waiting: Vec<(Leaf, Digest)>,
     key_ids: BTreeSet<Option<String>>,
 }
 
-impl Sample {
-    fn simulates(&self, place: usize) -> bool {
-        self.simulated
-            .as_ref()
-            .is_none_or(|places| places.contains(&place))
-    }
-
-    pub fn wants(&self, place: usize) -> bool {
-        self.payments || self.is_followed || self.simulates(place)
-    }
-}
-
-impl DayAudit<'_> {
-    /// Draws at random, so that a publisher cannot know which records will be looked at.
-    pub fn draw_sample(&self, published: usize) -> Sample {
-        let may_simulate = self.asks_chains && self.has_matching_account();
+impl<'a> Tally<'a> {
+    /// Draws from `published` records at random, so that a publisher cannot know which will be looked at.
+    pub fn new(
+        auditor: &'a Auditor<'a>,
+        summary: Summary,
+        digests: Option<&'a [Digest]>,
+        published: usize,
+        asks_chains: bool,
+        findings: &'a mut Findings,
+    ) -> Self {
+        let may_simulate = asks_chains && auditor.has_account_of(&summary);
         let size = if may_simulate {
-            self.auditor.options.simulate
+            auditor.options.simulate
         } else {
             0
         };
-        let draw = || {
-            self.auditor
-                .machine
-                .rng()
-                .choose_multiple(0..published, size)
-        };
-        Sample {
+        let draw = || auditor.machine.rng().choose_multiple(0..published, size);
+        Self {
+            auditor,
+            summary,
+            digests,
+            findings,
+            result: DayResult::default(),
+            keys: DayKeys::default(),
             simulated: (size < published).then(|| BTreeSet::from_iter(draw())),
-            payments: self.asks_chains && self.auditor.asks(CheckName::Payment),
-            is_followed: self.auditor.wants_record.is_some(),
-            retracted: self
-                .auditor
-                .retractions_on(self.summary.day)
+            asks_about_payments: asks_chains && auditor.asks(CheckName::Payment),
+            retracted: auditor
+                .retractions_on(summary.day)
                 .map(|retraction| retraction.digest)
                 .collect(),
             waiting: Vec::new(),
@@ -116,15 +123,20 @@ impl DayAudit<'_> {
         }
     }
 
+    fn simulates(&self, place: usize) -> bool {
+        self.simulated
+            .as_ref()
+            .is_none_or(|places| places.contains(&place))
+    }
+
+    /// Whether the whole record at this place is needed, and not only its digest.
+    pub fn wants(&self, place: usize) -> bool {
+        self.asks_about_payments || self.auditor.wants_record.is_some() || self.simulates(place)
+    }
+
     /// Counts a record that holds by itself, and asks the chains about it if it was drawn.
-    pub async fn accept(
-        &mut self,
-        id: RecordId,
-        record: CheckedRecord,
-        place: usize,
-        sample: &mut Sample,
-    ) {
-        let is_retracted = sample.retracted.contains(&record.digest);
+    pub async fn accept(&mut self, id: RecordId, record: CheckedRecord, place: usize) {
+        let is_retracted = self.retracted.contains(&record.digest);
         for (issue, detail) in &record.remarks {
             let is_withdrawn =
                 is_retracted && matches!(issue, Issue::ReceiptInvalid | Issue::PaymentInvalid);
@@ -137,8 +149,7 @@ impl DayAudit<'_> {
         }
         let is_in_list = |position: &u32| {
             self.digests
-                .as_ref()
-                .is_none_or(|(digests, _)| digests[*position as usize] == record.digest)
+                .is_none_or(|digests| digests[*position as usize] == record.digest)
         };
         let Some(position) = self.summary.position(id).filter(is_in_list) else {
             return self.findings.add(
@@ -157,7 +168,7 @@ impl DayAudit<'_> {
         } else if let Some(verdict) = record.verdict {
             *self.result.verdicts.entry(verdict).or_default() += 1;
         }
-        sample.key_ids.insert(record.observer_id);
+        self.key_ids.insert(record.observer_id);
         let Some(leaf) = record.leaf else {
             return;
         };
@@ -167,37 +178,37 @@ impl DayAudit<'_> {
                 .push((position, Claim::of(&leaf, record.digest)));
         }
         // Boxing keeps this function's future small for the many records that are not drawn.
-        if sample.payments && leaf.record().is_some() {
+        if self.asks_about_payments && leaf.record().is_some() {
             Box::pin(self.check_payment(&leaf, is_retracted)).await;
         }
-        if sample.simulates(place) {
-            sample.waiting.push((leaf, record.digest));
+        if self.simulates(place) {
+            self.waiting.push((leaf, record.digest));
         }
-        if sample.waiting.len() == MAX_WAITING {
-            Box::pin(self.ask_program(std::mem::take(&mut sample.waiting))).await;
+        if self.waiting.len() == MAX_WAITING {
+            Box::pin(self.ask_program()).await;
         }
     }
 
     /// Asks the program about the rest of the sample, and checks that the day's observer is trusted
     /// under each key id that its records give.
-    pub async fn finish_sample(&mut self, mut sample: Sample) {
-        self.ask_program(sample.waiting).await;
+    pub async fn finish(mut self) -> (DayResult, DayKeys) {
+        self.ask_program().await;
         let session = self.auditor.session;
         let day = self.summary.day;
-        let Some(observer) = self
+        if let Some(observer) = self
             .summary
             .observer
             .filter(|_| session.runs(CheckName::Key))
-        else {
-            return;
-        };
-        if sample.key_ids.is_empty() {
-            sample.key_ids.insert(None);
+        {
+            if self.key_ids.is_empty() {
+                self.key_ids.insert(None);
+            }
+            for id in self.key_ids {
+                let trusted = session.check_key(observer, id.as_deref(), day).await;
+                self.findings.check(Issue::KeyInvalid, day, trusted);
+            }
         }
-        for id in sample.key_ids {
-            let trusted = session.check_key(observer, id.as_deref(), day).await;
-            self.findings.check(Issue::KeyInvalid, day, trusted);
-        }
+        (self.result, self.keys)
     }
 
     async fn check_payment(&mut self, leaf: &Leaf, is_retracted: bool) {
@@ -221,6 +232,64 @@ impl DayAudit<'_> {
                 .add(Issue::PaymentNotChecked, leaf.id(), paid.detail),
             Outcome::Pending => self.findings.add(Issue::NotFinal, leaf.id(), paid.detail),
             _ => {}
+        }
+    }
+
+    /// A record that fails in company is asked about alone, which names it and gives the cause.
+    async fn ask_program(&mut self) {
+        let drawn = std::mem::take(&mut self.waiting);
+        let deployment = self.auditor.session.deployment;
+        let calls = Vec::from_iter(
+            drawn
+                .iter()
+                .map_while(|(leaf, digest)| deployment.verify_call(leaf, *digest)),
+        );
+        let mut done = 0;
+        while let Some((leaf, digest)) = drawn.get(done) {
+            let confirmed = self
+                .confirm_together(calls.get(done..).unwrap_or_default())
+                .await;
+            if confirmed == 0 {
+                self.ask_alone(leaf, *digest).await;
+            }
+            self.result.simulated += confirmed as u32;
+            done += confirmed.max(1);
+        }
+    }
+
+    /// How many of the first `calls` every node confirms.
+    async fn confirm_together(&self, calls: &[VerifyCall]) -> usize {
+        let nodes = &self.auditor.session.nodes;
+        let slot = self
+            .auditor
+            .account(self.summary.day)
+            .map_or(0, |posted| posted.slot);
+        let mut confirmed = calls.len();
+        for node in nodes {
+            if !node.takes_version_1().await {
+                return 0;
+            }
+        }
+        for node in nodes {
+            confirmed = node
+                .confirm_together(&calls[..confirmed], slot)
+                .await
+                .unwrap_or(0);
+        }
+        confirmed
+    }
+
+    async fn ask_alone(&mut self, leaf: &Leaf, digest: Digest) {
+        let session = self.auditor.session;
+        let answer = session
+            .conclude_on_all(|node| check_program(node, leaf, digest))
+            .await;
+        match self.findings.check(Issue::RecordAltered, leaf.id(), answer) {
+            Some(answer) if answer.outcome == Outcome::Passed => self.result.simulated += 1,
+            Some(answer) => self
+                .findings
+                .add(Issue::Unchecked, leaf.id(), answer.detail),
+            None => {}
         }
     }
 }
