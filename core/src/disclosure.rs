@@ -21,6 +21,7 @@ pub(crate) const DISCLOSURE_TYPE: &str = "observation-roots-disclosure";
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct Disclosed {
     /// What was asked.
     pub request: Option<DisclosedRequest>,
@@ -35,11 +36,13 @@ pub struct Disclosed {
 /// What a record's `params_hash` is the hash of.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct DisclosedRequest {
     /// It is of this purchase alone.
     pub salt: Hash32,
     /// The URL that was called, without its query, if the record has a placeholder in it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub url: Option<String>,
     /// The URL's query, sorted and escaped.
     pub query: String,
@@ -50,10 +53,12 @@ pub struct DisclosedRequest {
 /// What a sealed offer or receipt is the hash of.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Unsealed {
     /// It is of this offer or receipt alone.
     pub salt: Hash32,
     /// What the seller sent.
+    #[cfg_attr(test, ts(type = "unknown"))]
     pub original: Value,
 }
 
@@ -61,10 +66,12 @@ pub struct Unsealed {
 #[serde_as]
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct DisclosedResponse {
     /// The response's body.
     #[serde(rename = "bodyBase64")]
     #[serde_as(as = "Base64")]
+    #[cfg_attr(test, ts(type = "string"))]
     pub body: Vec<u8>,
 }
 
@@ -186,7 +193,7 @@ impl Disclosed {
     /// The bytes of a disclosure file.
     #[doc(hidden)]
     pub fn to_file(&self, record: &Record) -> Vec<u8> {
-        json::published(&DisclosureFile {
+        json::pretty(&DisclosureFile {
             r#type: DISCLOSURE_TYPE.to_owned(),
             version: Version,
             record: serde_json::json!(record),

@@ -18,6 +18,7 @@ use crate::primitives::{Day, Digest, Hash32, Pubkey, RecordId, Result, written_t
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Retraction {
     /// The record that the posting key named.
     pub id: RecordId,
@@ -25,11 +26,13 @@ pub struct Retraction {
     pub digest: Digest,
     /// The address of the retraction's account.
     #[serde_as(as = "DisplayFromStr")]
+    #[cfg_attr(test, ts(type = "string"))]
     pub account: Pubkey,
     /// The slot in which it was retracted.
     pub slot: u64,
     /// The Unix time at which it was retracted. In JSON it is written as in RFC 3339.
     #[serde(serialize_with = "as_written")]
+    #[cfg_attr(test, ts(type = "string"))]
     pub time: i64,
     /// The SHA-256 of the reason.
     pub reason_hash: Hash32,

@@ -9,6 +9,7 @@ const SECONDS_PER_DAY: i64 = 86_400;
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr,
 )]
+#[cfg_attr(test, derive(ts_rs::TS), ts(type = "string"))]
 pub struct Day(observation_roots_interface::Day);
 
 impl Day {

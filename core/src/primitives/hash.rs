@@ -11,7 +11,8 @@ macro_rules! hex_type {
         $(#[$doc])*
         #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[derive(SerializeDisplay, DeserializeFromStr)]
-        pub struct $name(pub [u8; $len]);
+        #[cfg_attr(test, derive(ts_rs::TS), ts(type = "string"))]
+ pub struct $name(pub [u8; $len]);
 
         impl fmt::Display for $name {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

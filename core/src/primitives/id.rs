@@ -15,6 +15,7 @@ const RETRACTION_PREFIX: &str = "retraction-";
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr,
 )]
+#[cfg_attr(test, derive(ts_rs::TS), ts(type = "string"))]
 pub struct RecordId {
     /// Whether it names a signed record or a document.
     pub kind: Kind,

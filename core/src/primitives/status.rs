@@ -4,8 +4,10 @@ use serde::Serialize;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Status {
     /// The work is finished.
+    #[cfg_attr(test, ts(skip))]
     Done,
     /// Every check holds, and the chain confirms the root.
     Verified,

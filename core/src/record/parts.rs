@@ -21,6 +21,7 @@ pub struct Observer {
 /// What a buyer paid for one call.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Payment {
     /// The CAIP-2 id of the chain that the payment was made on.
     pub network: String,
@@ -108,6 +109,7 @@ pub struct Source {
 
 /// A later remark on a record. Nothing vouches for it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Correction {
     /// When it was made.
     pub at: String,

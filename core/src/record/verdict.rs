@@ -21,6 +21,7 @@ pub struct Verdict {
 /// Whether the seller delivered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Verdict"))]
 pub enum VerdictCode {
     /// The answer was a success with a body, and broke no promise that was checked.
     Delivered,
