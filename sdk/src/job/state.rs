@@ -3,22 +3,18 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    path::{Path, PathBuf},
+    path::Path,
 };
 
-use observation_roots_core::{
-    json,
-    primitives::{AtPath, Day, Hash32, Result, Version, parent_folder},
-};
+use observation_roots_core::primitives::{Day, Hash32, Result, Version};
 use serde::{Deserialize, Serialize};
 
 use crate::{
     alerts::{Outbox, WithOutbox},
-    io::{create_private_folder, durable, is_newer_format, read_inside},
-    publisher::ledger::Tally,
+    io::StateFile,
+    publisher::{ledger::Tally, store::layout},
 };
 
-const MAX_FILE_BYTES: usize = 100_000_000;
 const MAX_UNSENT: usize = 1_000;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -48,15 +44,14 @@ pub(super) struct Loss {
     pub cause: String,
 }
 
+impl StateFile for JobState {}
+
 impl JobState {
-    /// Gives `None` if the file is missing or damaged.
-    pub fn load(folder: &Path) -> Result<Option<Self>> {
-        let path = path_in(folder);
-        let bytes = read_inside(&path, None, MAX_FILE_BYTES)?.unwrap_or_default();
-        match json::from_bytes(&bytes, MAX_FILE_BYTES).at(&path) {
-            Err(newer) if is_newer_format(&bytes, 1) => Err(newer),
-            read => Ok(read.ok()),
-        }
+    /// A file that is missing or damaged says nothing.
+    pub fn load(folder: &Path) -> Result<Self> {
+        Ok(Self::load_from(&layout::JOB_STATE.below(folder))?
+            .sound()
+            .unwrap_or_default())
     }
 }
 
@@ -66,12 +61,6 @@ impl WithOutbox<MAX_UNSENT> for JobState {
     }
 
     fn save(&self, folder: &Path) -> Result<()> {
-        let path = path_in(folder);
-        create_private_folder(parent_folder(&path))?;
-        durable::write_within(&path, &json::published(self), MAX_FILE_BYTES)
+        self.save_to(&layout::JOB_STATE.below(folder))
     }
-}
-
-fn path_in(folder: &Path) -> PathBuf {
-    folder.join("private/job.json")
 }

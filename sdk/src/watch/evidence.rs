@@ -23,7 +23,7 @@ pub(super) fn keep_evidence(
     changes: &Changes,
     new: &Changes,
 ) -> Result<PathBuf> {
-    let name = format!("{day}-{:.12}", sha256_hex(&json::published(changes)));
+    let name = format!("{day}-{:.12}", sha256_hex(&json::pretty(changes)));
     let folder = archive.folder.join("evidence").join(name);
     if folder.exists() {
         return Ok(folder);
@@ -78,5 +78,5 @@ fn write_index(entry: &Path, folder: &Path) -> Result<()> {
         records,
         ..Index::empty("A watch has kept this one day of a publisher's index.")
     };
-    durable::write(&folder.join(INDEX), &json::published(&index))
+    durable::write(&folder.join(INDEX), &json::pretty(&index))
 }

@@ -7,7 +7,7 @@ use std::{
 };
 
 use observation_roots_core::{
-    Verifier,
+    Engine,
     audit::Pass,
     ensure,
     primitives::{Day, Error, Location, Result, Status},
@@ -28,7 +28,7 @@ use crate::{
 };
 
 pub(crate) fn run_pass(
-    verifier: &Verifier,
+    verifier: &Engine,
     source: &Location,
     folder: &Path,
     options: &WatchOptions,

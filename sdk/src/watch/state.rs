@@ -9,19 +9,18 @@ use observation_roots_core::{
     audit::Memory,
     chain::Control,
     deployment::Deployment,
-    ensure, fail, json,
+    ensure,
     primitives::{Day, Digest, Hash32, Result, Version},
 };
 use serde::{Deserialize, Serialize};
 
 use crate::{
     alerts::{Alert, AlertKind, Outbox, WithOutbox},
-    io::{durable, is_newer_format, read_inside},
+    io::{Loaded, StateFile, durable},
 };
 
 const FILE: &str = "watch.json";
 const DAMAGED_FILE: &str = "watch.damaged.json";
-const MAX_FILE_BYTES: usize = 2_000_000_000;
 const MAX_UNSENT: usize = 100_000;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -46,6 +45,8 @@ pub(super) struct WatchState {
     pub memory: Memory,
 }
 
+impl StateFile for WatchState {}
+
 impl WatchState {
     /// A damaged file is set aside with an alert, since a watch that stops tells nobody anything.
     pub fn load(folder: &Path, deployment: &Deployment) -> Result<Self> {
@@ -59,20 +60,17 @@ impl WatchState {
             publisher,
             ..Self::default()
         };
-        let Some(bytes) = read_inside(&path, None, MAX_FILE_BYTES)? else {
-            return Ok(fresh);
-        };
-        let read = json::text(&bytes, MAX_FILE_BYTES).and_then(|text| json::direct::<Self>(&text));
-        match read {
+        match Self::load_from(&path)? {
+            Loaded::Absent => Ok(fresh),
             // A watch that was started with the wrong deployment has seen nothing to hold it to.
-            Ok(state)
+            Loaded::Sound(state)
                 if state.publisher != fresh.publisher
                     && state.memory.is_empty()
                     && state.outbox.unsent.is_empty() =>
             {
                 Ok(fresh)
             }
-            Ok(state) => {
+            Loaded::Sound(state) => {
                 ensure!(
                     state.publisher == fresh.publisher,
                     Input,
@@ -82,12 +80,10 @@ impl WatchState {
                 );
                 Ok(state)
             }
-            Err(newer) if is_newer_format(&bytes, 1) => fail!(Input, "{}: {newer}", path.display()),
-            Err(damage) => {
+            Loaded::Damaged { bytes, cause } => {
                 durable::write(&folder.join(DAMAGED_FILE), &bytes)?;
                 let message = format!(
-                    "{} was damaged, so the watch starts afresh and has kept it as {DAMAGED_FILE}: {damage}",
-                    path.display()
+                    "the watch starts afresh, since its state was damaged and is kept as {DAMAGED_FILE}: {cause}"
                 );
                 fresh
                     .outbox
@@ -104,7 +100,6 @@ impl WithOutbox<MAX_UNSENT> for WatchState {
     }
 
     fn save(&self, folder: &Path) -> Result<()> {
-        let bytes = serde_json::to_vec(self).expect("it is plain JSON");
-        durable::write_within(&folder.join(FILE), &bytes, MAX_FILE_BYTES)
+        self.save_to(&folder.join(FILE))
     }
 }

@@ -25,7 +25,7 @@ use super::{
 };
 use crate::publisher::{
     input::RowKey,
-    sign::{BadRow, Call, History, Recipe},
+    sign::{BadRow, Call, EarlierDays, Recipe},
     store::Decision,
 };
 
@@ -37,7 +37,7 @@ const MAX_LISTED: u64 = 1_000;
 pub(crate) struct Ledger<'a> {
     pub shelf: Shelf<'a>,
     pub nodes: PaymentNodes<'a>,
-    history: History<'a>,
+    history: EarlierDays<'a>,
     first_day: Day,
     /// What the last run left of each page, and after `save` what this one does.
     pub tallies: BTreeMap<Day, Tally>,
@@ -60,7 +60,7 @@ impl<'a> Ledger<'a> {
     pub fn new(
         shelf: Shelf<'a>,
         nodes: PaymentNodes<'a>,
-        history: History<'a>,
+        history: EarlierDays<'a>,
         first_day: Day,
         tallies: BTreeMap<Day, Tally>,
     ) -> Self {

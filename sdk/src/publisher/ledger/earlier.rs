@@ -13,7 +13,7 @@ use crate::{
     io::{load_json, salvage_json_lines, sorted_names},
     publisher::{
         input::RowKey,
-        store::{DayFolder, Decision, replaced},
+        store::{DayFolder, Decision, layout, replaced},
     },
 };
 
@@ -33,7 +33,7 @@ struct Attempts {
 
 pub(super) fn days_with_late_rows(folder: &Path) -> Vec<Day> {
     let day_of = |name: &str| name.strip_suffix(".jsonl")?.parse().ok();
-    sorted_names(&folder.join("late"), day_of).unwrap_or_default()
+    sorted_names(&layout::FORMER_LATE_ROWS.below(folder), day_of).unwrap_or_default()
 }
 
 /// Moves the sound rows that were left out of `day`, and have since gone from its input, to the file
@@ -41,9 +41,9 @@ pub(super) fn days_with_late_rows(folder: &Path) -> Vec<Day> {
 pub(super) fn keep_left_out_rows(shelf: &mut Shelf, folder: &Path, day: Day) -> Result<()> {
     let set_aside = [DayFolder::new(folder, day), replaced(folder, day)]
         .map(|built| built.file("set-aside.jsonl"));
-    let files = set_aside
-        .into_iter()
-        .chain([folder.join(format!("late/{day}.jsonl"))]);
+    let files = set_aside.into_iter().chain([layout::FORMER_LATE_ROWS
+        .below(folder)
+        .join(format!("{day}.jsonl"))]);
     let rows = Vec::from_iter(
         files
             .flat_map(|file| salvage_json_lines(&file))
@@ -70,7 +70,7 @@ pub(super) fn keep_left_out_rows(shelf: &mut Shelf, folder: &Path, day: Day) -> 
 
 /// A node may no longer remember a payment that it once showed.
 pub(super) fn recall_payments(entries: &mut [Entry], folder: &Path, day: Day) {
-    let path = folder.join(format!("attempts/{day}.json"));
+    let path = layout::FORMER_ATTEMPTS.of_day(folder, day);
     let attempts: Attempts = load_json(&path, MAX_FILE_BYTES).unwrap_or_default();
     let paid = BTreeMap::from_iter(
         attempts

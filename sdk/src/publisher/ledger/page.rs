@@ -1,15 +1,11 @@
 //! The rows of one day's input that are not anchored, and `private/ledger/<day>.json`, which keeps
 //! what is known of them. If that is lost, the chains are asked again.
 
-use std::{
-    collections::BTreeMap,
-    path::{Path, PathBuf},
-};
+use std::{collections::BTreeMap, path::Path};
 
 use jiff::Timestamp;
 use observation_roots_core::{
-    json,
-    primitives::{AtPath, Count, Day, Result, Version, iso_time, parent_folder},
+    primitives::{Count, Day, Result, Version, iso_time},
     reconcile::PaymentOutcome,
 };
 use serde::{Deserialize, Serialize};
@@ -21,15 +17,15 @@ use super::{
     shelf::InputStamp,
 };
 use crate::{
-    io::{create_private_folder, durable, is_newer_format, read_inside, sorted_names},
+    io::{StateFile, durable, sorted_names, utc_today},
     publisher::{
         input::{Input, RowKey},
         secrets::OwnKeys,
         sign::BadRow,
+        store::layout,
     },
 };
 
-const MAX_FILE_BYTES: usize = 2_000_000_000;
 const AGE_PER_DAY_OF_REST: i64 = 8;
 
 pub(super) struct Page {
@@ -92,7 +88,7 @@ impl Tally {
     /// Whether the entries of `day` may have changed while its input has not. A seller may leave a
     /// payment uncollected for years, so the older that is, the less often it is asked about.
     pub(super) fn is_due(&self, day: Day) -> bool {
-        let days_since = |then: Day| (Day::today().start() - then.start()) / 86_400;
+        let days_since = |then: Day| (utc_today().start() - then.start()) / 86_400;
         let has_rested = |asked: Day| days_since(asked) >= days_since(day) / AGE_PER_DAY_OF_REST;
         self.waiting > 0 || self.open_on.is_some_and(has_rested)
     }
@@ -170,7 +166,7 @@ impl Page {
                 "it is for the root of {root}, which is not on chain yet"
             )),
             (None, Some(obstacle)) => obstacle,
-            (None, None) if entry.day() >= Day::today() => waiting("its day has not ended"),
+            (None, None) if entry.day() >= utc_today() => waiting("its day has not ended"),
             (None, None) => waiting("it goes into the next root"),
         };
         let call = entry.call();
@@ -215,7 +211,7 @@ impl Page {
         let waiting = count(EntryState::Waiting);
         Tally {
             input: self.stamp,
-            open_on: self.entries.iter().any(may_be_paid).then(Day::today),
+            open_on: self.entries.iter().any(may_be_paid).then(utc_today),
             is_edited: self.is_edited,
             waiting,
             unpaid: count(EntryState::Unpaid),
@@ -228,21 +224,17 @@ impl Page {
 /// The days that have a page in the working `folder`.
 pub(super) fn saved_days(folder: &Path) -> Vec<Day> {
     let day_of = |name: &str| name.strip_suffix(".json")?.parse().ok();
-    sorted_names(&folder.join("private/ledger"), day_of).unwrap_or_default()
+    sorted_names(&layout::LEDGER.below(folder), day_of).unwrap_or_default()
 }
 
 /// A file that is missing or damaged says nothing.
 pub(super) fn load_lines(folder: &Path, day: Day) -> Result<Lines> {
-    let path = path_of(folder, day);
-    let bytes = read_inside(&path, None, MAX_FILE_BYTES)?.unwrap_or_default();
-    match json::from_bytes::<Stored>(&bytes, MAX_FILE_BYTES).at(&path) {
-        Err(newer) if is_newer_format(&bytes, 1) => Err(newer),
-        read => Ok(read.map(|stored| stored.lines).unwrap_or_default()),
-    }
+    let stored = Stored::load_from(&layout::LEDGER.of_day(folder, day))?.sound();
+    Ok(stored.map(|stored| stored.lines).unwrap_or_default())
 }
 
 pub(super) fn save_lines(folder: &Path, day: Day, lines: Lines) -> Result<()> {
-    let path = path_of(folder, day);
+    let path = layout::LEDGER.of_day(folder, day);
     if lines.is_empty() {
         return if path.exists() {
             durable::remove(&path)
@@ -250,14 +242,11 @@ pub(super) fn save_lines(folder: &Path, day: Day, lines: Lines) -> Result<()> {
             Ok(())
         };
     }
-    create_private_folder(parent_folder(&path))?;
-    let stored = Stored {
+    Stored {
         version: Version,
         lines,
-    };
-    durable::write_within(&path, &json::published(&stored), MAX_FILE_BYTES)
+    }
+    .save_to(&path)
 }
 
-fn path_of(folder: &Path, day: Day) -> PathBuf {
-    folder.join(format!("private/ledger/{day}.json"))
-}
+impl StateFile for Stored {}

@@ -15,7 +15,7 @@ use observation_roots_core::{
 };
 
 use super::entry::Entry;
-use crate::publisher::{input::RowKey, secrets::ShownUrl, sign::History, store::Decision};
+use crate::publisher::{input::RowKey, secrets::ShownUrl, sign::EarlierDays, store::Decision};
 
 /// Sets the `root` of each entry that has a record in `root`, which was built as `decision` says.
 /// Returns what a rebuild must know beyond that, such as the rows that have been added since.
@@ -23,7 +23,7 @@ pub(super) fn find_rooted(
     entries: &mut [Entry],
     root: &Summary,
     decision: &Decision,
-    history: History,
+    history: EarlierDays,
 ) -> Result<Option<Decision>> {
     let mut identities = BTreeSet::from_iter(history.identities(root)?);
     let missing = (root.count as usize).saturating_sub(identities.len());

@@ -9,7 +9,7 @@ use std::{
 
 use observation_roots_core::{
     json,
-    primitives::{AtPath, Day, Error, Hash32, RecordId, Result, parent_folder, sha256_hex},
+    primitives::{AtPath, Day, Error, Hash32, RecordId, Remedy, Result, parent_folder, sha256_hex},
     public::{
         DayListing, INDEX, Index, ListedDay, ListedRecord, ListingFault, MAX_FLAT_INDEX_BYTES,
         MAX_INDEX_BYTES,
@@ -68,7 +68,7 @@ impl Catalog {
             Ok(()) => {}
             Err(newer) if is_newer_format(&bytes, NEWEST_VERSION) => return Err(newer),
             Err(damage) if mends => catalog.damaged = Some((bytes, damage.to_string())),
-            Err(damage) => return Err(Error::PublicDamage(damage.into())),
+            Err(damage) => return Err(damage.with_remedy(Remedy::Mend)),
         }
         Ok(catalog)
     }
@@ -115,11 +115,7 @@ impl Catalog {
     /// The hash that the day's listing has, or would have in a file of its own.
     pub(super) fn listing_hash(&self, day: Day) -> Option<String> {
         let entry = self.days.get(&day)?;
-        let of_flat = || {
-            sha256_hex(&json::published_without_fractions(
-                &self.flat_listing(entry),
-            ))
-        };
+        let of_flat = || sha256_hex(&json::pretty_without_fractions(&self.flat_listing(entry)));
         Some(entry.listing.clone().unwrap_or_else(of_flat))
     }
 
@@ -162,7 +158,7 @@ impl Catalog {
     /// Whether `put` would change nothing.
     pub(super) fn holds(&self, listing: &DayListing) -> bool {
         let day = listing.day.day;
-        let bytes = json::published_without_fractions(listing);
+        let bytes = json::pretty_without_fractions(listing);
         let on_disk = || fs::read(self.out.join(DayListing::file(day))).ok();
         self.listing_hash(day) == Some(sha256_hex(&bytes))
             && (!self.is_split || on_disk() == Some(bytes))
@@ -178,7 +174,7 @@ impl Catalog {
         if self.is_split {
             return self.write_listing(&listing);
         }
-        let size = |listing: &DayListing| json::published_without_fractions(listing).len();
+        let size = |listing: &DayListing| json::pretty_without_fractions(listing).len();
         let former_size = self
             .days
             .get(&day)
@@ -209,7 +205,7 @@ impl Catalog {
         let path = self.out.join(DayListing::file(listing.day.day));
         let folder = parent_folder(&path);
         fs::create_dir_all(folder).at(folder)?;
-        let bytes = json::published_without_fractions(listing);
+        let bytes = json::pretty_without_fractions(listing);
         durable::write_within(&path, &bytes, MAX_INDEX_BYTES)?;
         self.days
             .insert(listing.day.day, listing.entry(sha256_hex(&bytes)));
@@ -233,7 +229,7 @@ impl Catalog {
         if !self.has_changed && notified_sellers == self.notified_sellers {
             return Ok(());
         }
-        let bytes = json::published_without_fractions(&Index {
+        let bytes = json::pretty_without_fractions(&Index {
             policy: POLICY.to_owned(),
             notified_sellers,
             retracted: self.retracted.clone(),

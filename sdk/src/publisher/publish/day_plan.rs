@@ -10,14 +10,13 @@ use observation_roots_core::{
     document::MAX_PUBLISHED_FILE_BYTES,
     ensure,
     host::{Reporter, Step},
-    os::read_file,
     primitives::{AtPath, Day, RecordId, Result, parent_folder, sha256_hex},
     public::Chunk,
 };
 
 use crate::{
-    io::{create_private_folder, durable},
-    publisher::store::DayFolder,
+    io::{create_private_folder, durable, read_file},
+    publisher::store::{DayFolder, layout},
 };
 
 /// Where the bytes of a public file come from.
@@ -114,7 +113,7 @@ impl Changes {
 
 /// A name that is free in the working folder's place for what was taken out of the public one.
 pub(super) fn stray_path(folder: &Path, name: &str) -> Result<PathBuf> {
-    let strays = folder.join("strays");
+    let strays = layout::STRAYS.below(folder);
     create_private_folder(&strays)?;
     let numbered = (2..).map(|number| format!("{number}-{name}"));
     let mut paths = std::iter::once(name.to_owned())

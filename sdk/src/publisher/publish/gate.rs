@@ -9,7 +9,6 @@ use observation_roots_core::{
     document::MAX_PUBLISHED_FILE_BYTES,
     ensure, fail, json,
     leaf::Leaf,
-    os::read_file,
     primitives::{AtPath, Count, Digest, Error, Hash32, RecordId, Result, sha256_hex},
     public::{
         Chunk, DayListing, DigestList, INDEX, Item, Lines, ListedRecord, MAX_CHUNK_BYTES,
@@ -18,9 +17,9 @@ use observation_roots_core::{
 };
 use rayon::prelude::*;
 
-use super::{day_plan::Source, note::Note, planner::Planner, strays::stray_error};
+use super::{day_plan::Source, planner::Planner, published_day::PublishedDay, strays::stray_error};
 use crate::{
-    io::{durable, read_inside, sorted_names},
+    io::{durable, read_file, read_inside, sorted_names},
     publisher::store::DayFolder,
 };
 
@@ -197,7 +196,7 @@ impl Planner<'_> {
     }
 
     /// The hash of the public list of digests, if there is one that makes the root.
-    pub fn sound_digest_list(&mut self, note: Option<&Note>) -> Result<Option<Hash32>> {
+    pub fn sound_digest_list(&mut self, note: Option<&PublishedDay>) -> Result<Option<Hash32>> {
         let path = self.digest_list_path();
         let Some(bytes) = read_inside(&path, None, MAX_INDEX_BYTES)? else {
             return Ok(None);

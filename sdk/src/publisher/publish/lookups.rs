@@ -106,7 +106,7 @@ fn month_files(
     files.extend(
         months
             .iter()
-            .map(|(topic, file)| (path_of(*topic), json::published_without_fractions(file))),
+            .map(|(topic, file)| (path_of(*topic), json::pretty_without_fractions(file))),
     );
     Ok(files)
 }
@@ -114,7 +114,7 @@ fn month_files(
 fn shard_bytes(day: Day, shard: DayLookup) -> Vec<u8> {
     let mut file = LookupFile::default();
     file.days.insert(day, shard);
-    json::published_without_fractions(&file)
+    json::pretty_without_fractions(&file)
 }
 
 /// Gives `None` unless the day's folder holds exactly the records that are listed.

@@ -7,20 +7,18 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use observation_roots_core::{
-    json,
-    primitives::{AtPath, Day, Error, Result, Version, parent_folder},
-};
+use observation_roots_core::primitives::{Day, Result, Version};
 use serde::{Deserialize, Serialize};
 
-use crate::io::{create_private_folder, durable, is_newer_format, read_inside};
+use crate::{
+    io::{Loaded, StateFile},
+    publisher::store::layout,
+};
 
 /// Past this, the URLs that were seen longest ago are forgotten.
 const MAX_KEPT_BYTES: usize = 2_000_000;
 /// This is what an entry takes beside its URL and its key.
 const BYTES_PER_ENTRY: usize = 70;
-/// The first release let the file grow without limit.
-const MAX_FILE_BYTES: usize = 8_000_000_000;
 
 #[derive(Serialize, Deserialize)]
 struct Entry {
@@ -44,6 +42,20 @@ struct FirstVersion {
     sellers: BTreeMap<String, Option<String>>,
 }
 
+impl StateFile for Stored {
+    const VERSION: u32 = 2;
+}
+
+impl FirstVersion {
+    fn migrate(self) -> Stored {
+        let entry = |(url, seller)| (url, Entry { seller, seen: None });
+        Stored {
+            urls: self.sellers.into_iter().map(entry).collect(),
+            ..Stored::default()
+        }
+    }
+}
+
 pub(super) struct SellerMemory {
     stored: Stored,
     path: PathBuf,
@@ -54,24 +66,12 @@ pub(super) struct SellerMemory {
 
 impl SellerMemory {
     pub fn load(folder: &Path) -> Result<Self> {
-        let path = folder.join("private/sellers.json");
-        let bytes = read_inside(&path, None, MAX_FILE_BYTES)?.unwrap_or_default();
-        let read = json::from_bytes(&bytes, MAX_FILE_BYTES).or_else(|error| {
-            let first: FirstVersion =
-                json::from_bytes(&bytes, MAX_FILE_BYTES).map_err(|_| error)?;
-            let urls = first
-                .sellers
-                .into_iter()
-                .map(|(url, seller)| (url, Entry { seller, seen: None }));
-            Ok::<_, Error>(Stored {
-                version: Version,
-                through: None,
-                urls: urls.collect(),
-            })
-        });
-        let stored = match read {
-            Err(_) if !is_newer_format(&bytes, 2) => None,
-            read => Some(read.at(&path)?),
+        let path = layout::SELLERS.below(folder);
+        let stored = match Stored::load_from(&path)? {
+            Loaded::Damaged { bytes, .. } => serde_json::from_slice(&bytes)
+                .ok()
+                .map(FirstVersion::migrate),
+            loaded => loaded.sound(),
         };
         Ok(Self {
             was_kept: stored.is_some(),
@@ -126,7 +126,6 @@ impl SellerMemory {
             bytes <= MAX_KEPT_BYTES
         };
         self.stored.urls = entries.into_iter().take_while(fits).collect();
-        create_private_folder(parent_folder(&self.path))?;
-        durable::write_if_changed(&self.path, &json::published_without_fractions(&self.stored))
+        self.stored.save_to(&self.path)
     }
 }

@@ -16,8 +16,8 @@ use serde_json::{Value, json};
 
 use super::day_plan::stray_path;
 use crate::{
-    io::{create_private_folder, durable, read_inside},
-    publisher::store::{self, Choice, Choices},
+    io::{create_private_folder, durable, read_inside, utc_today},
+    publisher::store::{self, Choice, Choices, layout},
 };
 
 const NOTIFIED: &str = "notified.json";
@@ -63,7 +63,7 @@ impl Notified {
         warnings: &mut Vec<String>,
     ) -> Result<Self> {
         let public_path = out.join(NOTIFIED);
-        let copy_path = folder.join("private").join(NOTIFIED);
+        let copy_path = layout::NOTIFIED_COPY.below(folder);
         let public = read_inside(&public_path, None, MAX_FILE_BYTES)?
             .filter(|bytes| !bytes.trim_ascii().is_empty());
         let copy = read_inside(&copy_path, None, MAX_FILE_BYTES)?
@@ -88,7 +88,7 @@ impl Notified {
                 if !gone.is_empty() {
                     warnings.push(format!(
                         "{shown} no longer lists {gone}, whose further failures are withheld; the former list is kept in {}",
-                        folder.join("strays").display()
+                        layout::STRAYS.below(folder).display()
                     ));
                     superseded = Some(former_bytes);
                 }
@@ -125,10 +125,10 @@ impl Notified {
         let notices = file["sellers"].as_array_mut().expect("it has been parsed");
         for seller in sellers {
             if let Entry::Vacant(new) = self.sellers.entry(seller.clone()) {
-                notices.push(json!({ "seller": seller, "notifiedAt": new.insert(Day::today()) }));
+                notices.push(json!({ "seller": seller, "notifiedAt": new.insert(utc_today()) }));
             }
         }
-        self.bytes = json::published(&file);
+        self.bytes = json::pretty(&file);
         let public = parent_folder(&self.public_path);
         std::fs::create_dir_all(public).at(public)?;
         durable::write_if_changed(&self.public_path, &self.bytes)?;
@@ -191,7 +191,7 @@ fn as_chosen(choices: &Choices) -> (BTreeMap<String, Day>, Vec<u8>) {
     );
     (
         sellers,
-        json::published(&json!({ "note": note, "sellers": listed })),
+        json::pretty(&json!({ "note": note, "sellers": listed })),
     )
 }
 
@@ -209,7 +209,7 @@ fn parse(bytes: &[u8]) -> Result<BTreeMap<String, Day>> {
         seller::check_form(&notice.seller)?;
         // One day's grace, for a date in a zone ahead of UTC.
         ensure!(
-            notice.notified_at.offset(-1) <= Some(Day::today()),
+            notice.notified_at.offset(-1) <= Some(utc_today()),
             Input,
             "{}: notifiedAt is in the future",
             notice.seller

@@ -8,7 +8,9 @@ use std::{
 use observation_roots_core::{
     deployment::Deployment,
     ensure, json,
-    primitives::{AtPath, Day, Error, Hash32, RecordId, Result, Signature, Version, sha256_hex},
+    primitives::{
+        AtPath, Day, Error, Hash32, RecordId, Remedy, Result, Signature, Version, sha256_hex,
+    },
     public::{Chunk, DayListing, DigestList, ListedDay, ListedRecord},
 };
 
@@ -16,9 +18,9 @@ use super::{
     catalog::Catalog,
     day_plan::{Changes, Source},
     entry::entry_of,
-    note::{Note, Waiting, as_ranges},
     options::PublishOptions,
     policy::{Admission, Policy},
+    published_day::{PublishedDay, Waiting, as_ranges},
 };
 use crate::publisher::store::DayFolder;
 
@@ -50,7 +52,7 @@ pub(super) struct DayPlan {
     pub listing: DayListing,
     pub changes: Changes,
     /// It is `None` if the working folder lacks the day, or its note stands.
-    pub note: Option<Note>,
+    pub note: Option<PublishedDay>,
 }
 
 /// One day's plan while it is being made.
@@ -90,7 +92,7 @@ pub(super) fn plan_day(
         (None, Some(listed)) => listed,
         (Some(memo), listed) => updated(site, &built, memo, listed, entry).at(&built.path)?,
     };
-    let former_note = Note::load(&built).filter(|note| note.root == listing.day.root);
+    let former_note = PublishedDay::load(&built).filter(|note| note.root == listing.day.root);
     let is_noted = former_note
         .as_ref()
         .is_some_and(|note| Some(&note.listing) == catalog.listing_hash(day).as_ref())
@@ -155,7 +157,7 @@ impl Site<'_> {
     pub(super) fn refuse(&self, damage: Error) -> Error {
         match self.options.mend {
             true => damage,
-            false => Error::PublicDamage(damage.into()),
+            false => damage.with_remedy(Remedy::Mend),
         }
     }
 }
@@ -196,10 +198,10 @@ impl Planner<'_> {
     fn complete(
         &mut self,
         memo: Signature,
-        former_note: Option<Note>,
+        former_note: Option<PublishedDay>,
         is_listing_lost: bool,
         mut digests: Option<Hash32>,
-    ) -> Result<Note> {
+    ) -> Result<PublishedDay> {
         let summary = self.listing.day.summary();
         let mut public = self.listed_sequences()?;
         let mut once_public = BTreeSet::new();
@@ -220,7 +222,11 @@ impl Planner<'_> {
                 .deployment
                 .require_target_of(&self.built.first_leaf()?)?;
             if !contents.all_marked || contents.memo != Some(memo) {
-                return Err(Error::Unmarked { day: summary.day });
+                return Err(Error::Conflict(format!(
+                    "not every record of {} names the journal's memo",
+                    summary.day
+                ))
+                .with_remedy(Remedy::Resume(summary.day)));
             }
             ensure!(
                 contents.summary == summary,
@@ -245,10 +251,10 @@ impl Planner<'_> {
         }
         self.listing.records.sort_by_key(|listed| listed.id);
         self.listing.day.published = public.len() as u32;
-        Ok(Note {
+        Ok(PublishedDay {
             version: Version,
             root: summary.root,
-            listing: sha256_hex(&json::published_without_fractions(&self.listing)),
+            listing: sha256_hex(&json::pretty_without_fractions(&self.listing)),
             digests,
             public: as_ranges(&public),
             waiting: std::mem::take(&mut self.waiting),

@@ -7,15 +7,14 @@ use std::{
 };
 
 use jiff::{SignedDuration, Timestamp};
-
 use observation_roots_core::{
-    primitives::{AtPath, Day, Error, Hash32, RecordId, Result},
+    primitives::{AtPath, Day, Error, Hash32, RecordId, Remedy, Result},
     public::Item,
     record::{VerdictCode, seller},
 };
 use serde_json::json;
 
-use super::{note::Waiting, sellers::Sellers};
+use super::{published_day::Waiting, sellers::Sellers};
 use crate::publisher::{
     secrets::OwnKeys,
     store::{Choices, Decisions, Private},
@@ -96,10 +95,10 @@ impl Policy {
         match self.keys.check_item(item) {
             Ok(None) => Ok(Admission::Public(listed_under)),
             Ok(Some((field, unfit))) => Ok(Admission::Unfit(format!("its {field} {unfit}"))),
-            Err(cause) => Err(Error::Secret {
-                id,
-                cause: cause.to_string(),
-            }),
+            Err(cause) => Err(Error::Input(format!(
+                "nothing was published, because of {id}: {cause}"
+            ))
+            .with_remedy(Remedy::Withhold(id))),
         }
     }
 

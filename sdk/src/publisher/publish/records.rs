@@ -5,14 +5,13 @@ use std::collections::BTreeSet;
 use observation_roots_core::{
     json,
     leaf::Leaf,
-    os::read_file,
     primitives::{RecordId, Result, sha256_hex},
     public::{Item, ListedRecord},
 };
 use rayon::prelude::*;
 
 use super::{day_plan::Source, planner::Planner, policy::Admission};
-use crate::io::sha256_of_file;
+use crate::io::{read_file, sha256_of_file};
 
 /// How many records are in memory at once.
 const BATCH: usize = 256;

@@ -27,7 +27,7 @@ pub(super) fn due_retractions(site: Site, catalog: &Catalog) -> Result<Vec<DueRe
         .map(|file| DueRetraction {
             id: file.id,
             path: site.out.join(file.id.retraction_file()),
-            bytes: json::published(&file),
+            bytes: json::pretty(&file),
         })
         .filter(|due| fs::read(&due.path).ok().as_ref() != Some(&due.bytes));
     Ok(due.collect())

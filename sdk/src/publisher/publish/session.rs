@@ -19,11 +19,11 @@ use super::{
     day_plan::stray_path,
     line_ends::protect_line_ends,
     lookups::update_lookups,
-    note::Note,
     notified::Notified,
     planner::{DayPlan, plan_day},
     policy::Policy,
     published::Published,
+    published_day::PublishedDay,
     retractions::{DueRetraction, due_retractions},
     sellers::Sellers,
     trust_files::{NamedKey, write_trust_files},
@@ -118,7 +118,7 @@ impl<'a> Publishing<'a> {
     /// Whether a built day is not as its note says, or may have records to release. This reads
     /// only the note.
     pub fn has_news(&self, day: Day) -> bool {
-        Note::load(&DayFolder::new(self.site.folder, day)).is_none_or(|note| {
+        PublishedDay::load(&DayFolder::new(self.site.folder, day)).is_none_or(|note| {
             Some(&note.listing) != self.catalog.listing_hash(day).as_ref()
                 || self.policy.may_release(day, &note.waiting)
         })
@@ -143,7 +143,7 @@ impl<'a> Publishing<'a> {
             return Ok(());
         }
         self.policy.sellers.memory.note_learned(day);
-        for (url, key) in Note::load(&built)
+        for (url, key) in PublishedDay::load(&built)
             .map(|note| note.waiting.urls)
             .unwrap_or_default()
         {
@@ -320,7 +320,7 @@ impl<'a> Publishing<'a> {
             });
         }
         for id in BTreeSet::from_iter(&self.site.options.withhold) {
-            let note = Note::load(&DayFolder::new(self.site.folder, id.day));
+            let note = PublishedDay::load(&DayFolder::new(self.site.folder, id.day));
             let covers = |&[first, last]: &[u64; 2]| (first..=last).contains(&id.sequence);
             let is_listed = self.catalog.flat_records().any(|listed| listed.id == *id);
             if is_listed || note.is_some_and(|note| note.public.iter().any(covers)) {

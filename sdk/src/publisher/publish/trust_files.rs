@@ -6,12 +6,14 @@ use jiff::Timestamp;
 use observation_roots_core::{
     deployment::Deployment,
     json,
-    os::read_file,
     primitives::{AtPath, Endpoint, EthAddress, Result, parent_folder},
 };
 use serde_json::{Value, json};
 
-use crate::{io::durable, publisher::store::DayFolder};
+use crate::{
+    io::{ReadFile, durable, read_file},
+    publisher::store::DayFolder,
+};
 
 const DEPLOYMENT: &str = "deployment.json";
 
@@ -54,7 +56,7 @@ pub(super) fn write_trust_files(
     if !has_deployment(folder, deployment) {
         durable::write(
             &folder.join(DEPLOYMENT),
-            &json::published(&deployment.clone().for_others()),
+            &json::pretty(&deployment.clone().for_others()),
         )?;
     }
     let Some(newest) = keys.last() else {
@@ -82,7 +84,7 @@ pub(super) fn write_trust_files(
         if document != before {
             let folder = parent_folder(&path);
             fs::create_dir_all(folder).at(folder)?;
-            durable::write(&path, &json::published(&document))?;
+            durable::write(&path, &json::pretty(&document))?;
         }
     }
     Ok(warnings)

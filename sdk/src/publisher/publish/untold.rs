@@ -9,10 +9,11 @@ use observation_roots_core::{
 };
 
 use super::{
-    catalog::Catalog, note::Note, notified::Notified, sellers::Sellers, withheld::Withheld,
+    catalog::Catalog, notified::Notified, published_day::PublishedDay, sellers::Sellers,
+    withheld::Withheld,
 };
 use crate::{
-    io::require_private_place,
+    io::{require_private_place, utc_today},
     publisher::store::{Choice, Decisions, Notice, Retractions, built_days},
 };
 
@@ -84,7 +85,7 @@ impl<'a> Telling<'a> {
                 choice.sellers.insert(
                     seller.clone(),
                     Some(Notice {
-                        on: Day::today(),
+                        on: utc_today(),
                         through: None,
                     }),
                 );
@@ -104,7 +105,7 @@ impl<'a> Telling<'a> {
         let mut sellers = Sellers::load(folder, sellers_file, &Catalog::open(out, false)?)?;
         let mut untold = Vec::new();
         for day in built_days(folder)? {
-            let note = Note::load(&day);
+            let note = PublishedDay::load(&day);
             let is_all_public = note.as_ref().is_some_and(|note| {
                 note.waiting.named.is_empty()
                     && note.waiting.sellers.is_empty()

@@ -8,20 +8,16 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use observation_roots_core::{
-    json,
-    primitives::{AtPath, Error, RecordId, Result, Version, parent_folder},
-};
+use observation_roots_core::primitives::{AtPath, Error, RecordId, Result, Version, parent_folder};
 use serde::{Deserialize, Serialize};
 
 use super::{catalog::Catalog, planner::Site};
 use crate::{
-    io::{durable, is_newer_format, read_inside},
-    publisher::store::{Choice, Choices, DayFolder},
+    io::{Loaded, StateFile, durable},
+    publisher::store::{Choice, Choices, DayFolder, layout},
 };
 
 const FILE: &str = "withheld.json";
-const MAX_FILE_BYTES: usize = 200_000_000;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -32,6 +28,8 @@ struct Stored {
     withheld: BTreeSet<RecordId>,
 }
 
+impl StateFile for Stored {}
+
 pub(crate) struct Withheld {
     stored: Stored,
     paths: [PathBuf; 2],
@@ -41,7 +39,7 @@ impl Withheld {
     /// Takes the working folder, where an earlier release kept the list, and the public one or that of
     /// the digests.
     pub fn load(folder: &Path, extras: &Path, choices: &Choices) -> Result<Self> {
-        let paths = [folder.join("private").join(FILE), extras.join(FILE)];
+        let paths = [layout::FORMER_WITHHELD.below(folder), extras.join(FILE)];
         let mut copies = Vec::from_iter((choices.revision > 0).then(|| Stored {
             version: Version,
             revision: choices.revision,
@@ -49,10 +47,10 @@ impl Withheld {
         }));
         let mut damage = None;
         for path in &paths {
-            match read(path)? {
-                Some(Ok(copy)) => copies.push(copy),
-                Some(Err(error)) => damage = Some(error),
-                None => {}
+            match Stored::load_from(path)? {
+                Loaded::Sound(copy) => copies.push(copy),
+                Loaded::Damaged { cause, .. } => damage = Some(cause),
+                Loaded::Absent => {}
             }
         }
         let revision = match (copies.iter().map(|copy| copy.revision).max(), damage) {
@@ -141,23 +139,12 @@ impl Withheld {
         if self.stored.revision > 0 {
             let folder = parent_folder(public);
             fs::create_dir_all(folder).at(folder)?;
-            durable::write_within(public, &json::published(&self.stored), MAX_FILE_BYTES)?;
+            self.stored.save_to(public)?;
         }
         match former.exists() {
             true => durable::remove(former),
             false => Ok(()),
         }
-    }
-}
-
-/// The inner error is damage, for which the other copy can make up.
-fn read(path: &Path) -> Result<Option<Result<Stored>>> {
-    let Some(bytes) = read_inside(path, None, MAX_FILE_BYTES)? else {
-        return Ok(None);
-    };
-    match json::from_bytes(&bytes, MAX_FILE_BYTES).at(path) {
-        Err(newer) if is_newer_format(&bytes, 1) => Err(newer),
-        read => Ok(Some(read)),
     }
 }
 

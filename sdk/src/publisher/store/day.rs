@@ -3,7 +3,6 @@ use std::path::{Path, PathBuf};
 use observation_roots_core::{
     ensure, json,
     leaf::Leaf,
-    os::read_file,
     primitives::{AtPath, Day, Error, RecordId, Result, Summary, Version},
     public::{Chunk, Item, Lines, MAX_CHUNK_BYTES, MAX_INDEX_BYTES},
     record::Anchor,
@@ -11,7 +10,7 @@ use observation_roots_core::{
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::io::{load_json_if_present, read_inside, sorted_names};
+use crate::io::{load_json_if_present, read_file, read_inside, sorted_names};
 
 pub(super) const MANIFEST: &str = "packed.json";
 /// How many files are in memory at once.

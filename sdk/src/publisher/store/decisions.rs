@@ -10,12 +10,12 @@ use observation_roots_core::{
     ensure, json,
     primitives::{AtPath, Day, Result, Root, Summary, parent_folder},
 };
-
 use serde::{Deserialize, Serialize};
 
 use super::{
     choices::{Choice, Choices},
     decision::Decision,
+    layout,
 };
 use crate::io::{create_private_folder, durable, is_newer_format, read_inside};
 
@@ -42,7 +42,7 @@ impl Decisions {
     /// `folder` is the working folder. Nothing is ever written if the run `is_dry`.
     pub fn open(path: &Path, folder: &Path, is_dry: bool) -> Result<Self> {
         let mut decisions = Self {
-            paths: [path.to_owned(), folder.join("private/decisions.jsonl")],
+            paths: [path.to_owned(), layout::DECISIONS_COPY.below(folder)],
             is_dry,
             by_root: BTreeMap::new(),
             choices: Choices::default(),

@@ -9,7 +9,6 @@ use std::{
 use alloy_primitives::hex;
 use observation_roots_core::{
     json,
-    os::read_file,
     primitives::{AtPath, Day, Result},
 };
 use serde::Deserialize;
@@ -17,7 +16,7 @@ use serde_json::value::RawValue;
 use sha2::{Digest as _, Sha256};
 
 use crate::{
-    io::{sha256_of, sha256_of_file},
+    io::{read_file, sha256_of, sha256_of_file},
     publisher::input::visible_names,
 };
 

@@ -52,7 +52,7 @@ pub(crate) enum AttemptStatus {
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Attempt {
+pub(crate) struct SentTransaction {
     pub day: Day,
     pub root: Root,
     pub memo: Option<String>,
@@ -68,7 +68,7 @@ pub(crate) struct Attempt {
     version: Option<Version<1>>,
 }
 
-impl Attempt {
+impl SentTransaction {
     pub fn sending(summary: &Summary, memo: Option<String>, signed: &Signed) -> Self {
         Self {
             last_valid_block_height: signed.last_valid_height,
@@ -112,26 +112,23 @@ pub(crate) struct Receipt {
 }
 
 impl DayFolder {
-    pub fn attempt(&self, journal: Journal) -> Result<Option<Attempt>> {
+    pub fn attempt(&self, journal: Journal) -> Result<Option<SentTransaction>> {
         load_json_if_present(&self.file(&journal.file_name()), json::MAX_BYTES)
     }
 
     /// It never replaces another attempt, since vet402's scripts take no lock, and may just have
     /// made one.
-    pub fn open_attempt(&self, journal: Journal, attempt: &Attempt) -> Result<()> {
-        durable::create(&self.file(&journal.file_name()), &json::published(attempt))
+    pub fn open_attempt(&self, journal: Journal, attempt: &SentTransaction) -> Result<()> {
+        durable::create(&self.file(&journal.file_name()), &json::pretty(attempt))
     }
 
-    pub fn settle(&self, attempt: Attempt, time: Timestamp) -> Result<()> {
-        let sent = Attempt {
+    pub fn settle(&self, attempt: SentTransaction, time: Timestamp) -> Result<()> {
+        let sent = SentTransaction {
             status: AttemptStatus::Sent,
             anchored_at: Some(iso_time(time)),
             ..attempt
         };
-        durable::write(
-            &self.file(&Journal::Memo.file_name()),
-            &json::published(&sent),
-        )
+        durable::write(&self.file(&Journal::Memo.file_name()), &json::pretty(&sent))
     }
 
     /// Keeps an attempt that can no longer succeed under another name. `fate` says why.
@@ -148,7 +145,7 @@ impl DayFolder {
     }
 
     /// The attempts with a memo that were set aside, with `None` for one that cannot be read.
-    pub fn abandoned_attempts(&self) -> Result<Vec<Option<Attempt>>> {
+    pub fn abandoned_attempts(&self) -> Result<Vec<Option<SentTransaction>>> {
         let prefix = format!("{}.", Journal::Memo.stem());
         let names = sorted_names(&self.path, |name| {
             (name.starts_with(&prefix) && name != Journal::Memo.file_name())
@@ -174,7 +171,7 @@ impl DayFolder {
         Ok(self.settled()?.map(|sent| sent.signature))
     }
 
-    pub fn settled(&self) -> Result<Option<Attempt>> {
+    pub fn settled(&self) -> Result<Option<SentTransaction>> {
         Ok(self
             .attempt(Journal::Memo)?
             .filter(|a| a.status == AttemptStatus::Sent && a.day == self.day))
@@ -189,6 +186,6 @@ impl DayFolder {
         if attempt.exists() {
             durable::remove(&attempt)?;
         }
-        durable::write(&self.file(RECEIPT), &json::published(receipt))
+        durable::write(&self.file(RECEIPT), &json::pretty(receipt))
     }
 }

@@ -8,6 +8,7 @@ mod decisions;
 mod input_hash;
 mod journal;
 
+pub(crate) mod layout;
 mod origin;
 mod private;
 mod retractions;

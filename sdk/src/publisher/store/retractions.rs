@@ -8,15 +8,13 @@ use std::{
 
 use observation_roots_core::{
     deployment::Retraction,
-    json,
     primitives::{Digest, Hash32, RecordId, Result, Version},
-    public::{MAX_RETRACTION_FILE_BYTES, RetractionFile},
+    public::RetractionFile,
 };
 use serde::{Deserialize, Serialize};
 
-use crate::io::{
-    create_private_folder, durable, is_newer_format, load_json, read_inside, sorted_names,
-};
+use super::layout;
+use crate::io::{StateFile, sorted_names};
 
 pub(crate) struct Retractions(PathBuf);
 
@@ -27,9 +25,12 @@ struct Reason {
     reason: String,
 }
 
+impl StateFile for Reason {}
+impl StateFile for RetractionFile {}
+
 impl Retractions {
     pub fn of(working_folder: &Path) -> Self {
-        Self(working_folder.join("private/retractions"))
+        Self(layout::RETRACTIONS.below(working_folder))
     }
 
     /// Keeps a reason before its hash goes on chain.
@@ -38,28 +39,25 @@ impl Retractions {
             version: Version,
             reason: reason.to_owned(),
         };
-        self.write(&self.reason_path(id, Hash32::sha256(reason)), &kept)
+        kept.save_to(&self.reason_path(id, Hash32::sha256(reason)))
     }
 
     pub fn kept_reason(&self, retraction: &Retraction) -> Option<String> {
-        let kept: Reason = load_json(
-            &self.reason_path(retraction.id, retraction.reason_hash),
-            MAX_RETRACTION_FILE_BYTES,
-        )
-        .ok()?;
+        let kept = Reason::load_from(&self.reason_path(retraction.id, retraction.reason_hash))
+            .ok()?
+            .sound()?;
         Some(kept.reason).filter(|text| retraction.has_reason(text))
     }
 
     /// Notes a retraction that the chain has, which is all that it takes to have it published.
     pub fn confirm(&self, retraction: &Retraction) -> Result<()> {
-        self.write(
-            &self.confirmed_path(retraction.digest),
-            &RetractionFile::of(retraction),
-        )
+        RetractionFile::of(retraction).save_to(&self.confirmed_path(retraction.digest))
     }
 
     pub fn of_record(&self, digest: Digest) -> Option<RetractionFile> {
-        load_json(&self.confirmed_path(digest), MAX_RETRACTION_FILE_BYTES).ok()
+        RetractionFile::load_from(&self.confirmed_path(digest))
+            .ok()?
+            .sound()
     }
 
     /// Those that are confirmed, oldest first. A damaged file is left out, and the job makes it again.
@@ -69,14 +67,8 @@ impl Retractions {
         }
         let mut files = Vec::new();
         for digest in sorted_names(&self.0, |name| name.strip_suffix(".json")?.parse().ok())? {
-            let path = self.confirmed_path(digest);
-            let bytes = read_inside(&path, None, MAX_RETRACTION_FILE_BYTES)?.unwrap_or_default();
-            match RetractionFile::parse(&bytes) {
-                Err(newer) if is_newer_format(&bytes, 1) => {
-                    return Err(newer.within(path.display()));
-                }
-                read => files.extend(read.ok().filter(|file| file.digest == digest)),
-            }
+            let file = RetractionFile::load_from(&self.confirmed_path(digest))?.sound();
+            files.extend(file.filter(|file| file.digest == digest));
         }
         files.sort_by(|a, b| a.retracted_at.cmp(&b.retracted_at));
         Ok(files)
@@ -106,10 +98,5 @@ impl Retractions {
 
     fn reason_path(&self, id: RecordId, hash: Hash32) -> PathBuf {
         self.0.join(format!("{id}.{hash}.reason.json"))
-    }
-
-    fn write(&self, path: &Path, contents: &impl Serialize) -> Result<()> {
-        create_private_folder(&self.0)?;
-        durable::write_if_changed(path, &json::published(contents))
     }
 }

@@ -1,14 +1,13 @@
 //! Reads what can still be read of a day's folder, be it a working or a public one.
 
 use observation_roots_core::{
-    os::read_file,
     primitives::{Kind, Result},
     public::{Item, MAX_CHUNK_BYTES},
 };
 use rayon::prelude::*;
 
 use super::day::{BATCH, DayFolder};
-use crate::io::sorted_names;
+use crate::io::{read_file, sorted_names};
 
 impl DayFolder {
     /// The chunks that are there, whatever any list says.

@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 
 use observation_roots_core::primitives::{Day, Summary};
 
+use crate::io::utc_today;
+
 /// The newest days are those that a restored backup or a half-finished copy gets wrong.
 const NEWEST_DAYS: usize = 2;
 const NEWEST_RECORDS: u64 = 20_000;
@@ -15,7 +17,7 @@ const SECONDS_PER_DAY: i64 = 86_400;
 /// agrees. It is the newest days and at most two groups of days, and every day has its turn within
 /// as many nights as the history has groups.
 pub(crate) fn sample_of(days: &[Summary], new_records: u64) -> BTreeSet<Day> {
-    let night = Day::today().start() / SECONDS_PER_DAY;
+    let night = utc_today().start() / SECONDS_PER_DAY;
     sample_on(night as usize, days, new_records)
 }
 

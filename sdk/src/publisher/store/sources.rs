@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use observation_roots_core::{
     ensure, json,
-    os::read_file,
-    primitives::{AtPath, Day, Error, Result, Version, iso_time, parent_folder},
+    primitives::{AtPath, Day, Error, Remedy, Result, Version, iso_time, parent_folder},
 };
 use serde::{Deserialize, Serialize};
 
@@ -17,7 +16,7 @@ use super::{
     origin::{BUILD, Build, InputPlace, MAX_LIST_BYTES, Origin},
 };
 use crate::{
-    io::{durable, is_newer_format, load_json_if_present},
+    io::{durable, is_newer_format, load_json_if_present, read_file},
     publisher::input::{is_bare, is_json_name},
 };
 
@@ -97,8 +96,8 @@ impl DayFolder {
             inputs: places,
             origin,
         };
-        durable::replace(&self.file(SOURCES), &json::published(&sources))?;
-        durable::replace(&self.file(BUILD), &json::published(&build))
+        durable::replace(&self.file(SOURCES), &json::pretty(&sources))?;
+        durable::replace(&self.file(BUILD), &json::pretty(&build))
     }
 
     /// Whether these are the day's first sources. Those of its late rows come after them.
@@ -251,9 +250,11 @@ impl DayFolder {
         match (sources_dir, build) {
             (Some(folder), _) => Ok(folder.join(&source.file)),
             (None, Some(build)) => Ok(build.locate(number, &source.file, &self.working_dir()?)),
-            (None, None) => Err(Error::SourcesUnknown {
-                listing: self.file(SOURCES),
-            }),
+            (None, None) => Err(Error::Input(format!(
+                "{} names input files",
+                self.file(SOURCES).display()
+            ))
+            .with_remedy(Remedy::NameSources)),
         }
     }
 

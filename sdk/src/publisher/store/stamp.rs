@@ -2,8 +2,7 @@
 //! still have that hash, hashing them is all the check that they need.
 
 use observation_roots_core::{
-    ensure, json,
-    os::read_file,
+    ensure,
     primitives::{AtPath, Digest, Hash32, RecordId, Result, Signature, Summary, Version},
     public::{Chunk, DigestList, MAX_INDEX_BYTES},
 };
@@ -13,7 +12,7 @@ use serde_with::{DisplayFromStr, serde_as};
 use sha2::{Digest as _, Sha256};
 
 use super::{day::DayFolder, private::PRIVATE};
-use crate::io::{durable, load_json, sha256_of_file, sorted_names};
+use crate::io::{StateFile, read_file, sha256_of_file, sorted_names};
 
 const STAMP: &str = "checked.json";
 
@@ -31,10 +30,12 @@ pub(super) struct Stamp {
     private_hash: Option<Hash32>,
 }
 
+impl StateFile for Stamp {}
+
 impl DayFolder {
     /// A stamp that cannot be read is as good as none, since the day can be checked again.
     fn stamp(&self) -> Option<Stamp> {
-        let stamp: Stamp = load_json(&self.file(STAMP), json::MAX_BYTES).ok()?;
+        let stamp = Stamp::load_from(&self.file(STAMP)).ok()?.sound()?;
         (stamp.summary.day == self.day).then_some(stamp)
     }
 
@@ -68,7 +69,7 @@ impl DayFolder {
             records_hash: self.hash_records(&summary, memo, just_written)?,
             private_hash,
         };
-        durable::write(&self.file(STAMP), &json::published(&stamp))
+        stamp.save_to(&self.file(STAMP))
     }
 
     /// What the day says of itself, unchecked, from one small file where it can.

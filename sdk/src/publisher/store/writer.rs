@@ -14,7 +14,6 @@ use observation_roots_core::{
     host::{Reporter, Step},
     json,
     leaf::Leaf,
-    os::read_file,
     primitives::{
         AtPath, Day, Digest, EthAddress, Hash32, Result, Root, Summary, Version, parent_folder,
     },
@@ -27,10 +26,11 @@ use serde_json::{Value, json};
 use super::{
     day::{DayFolder, MANIFEST, Manifest},
     input_hash::HashedInput,
+    layout,
     origin::Origin,
     private::{PRIVATE, Private},
 };
-use crate::io::{create_private_file, create_private_folder, durable};
+use crate::io::{create_private_file, create_private_folder, durable, read_file};
 
 /// A day of more bytes is packed however few its records, so that its listing stays readable.
 const MAX_CHUNKS_AS_FILES: usize = 18;
@@ -58,12 +58,10 @@ pub(crate) struct DayWriter {
 impl DayWriter {
     /// A preview goes under a name that no other command takes for a day.
     pub fn start(folder: &Path, day: Day, layout: Layout) -> Result<Self> {
-        let name = if layout.is_preview {
-            "preview".to_owned()
-        } else {
-            day.to_string()
+        let destination = match layout.is_preview {
+            true => layout::PREVIEW.below(folder),
+            false => DayFolder::new(folder, day).path,
         };
-        let destination = folder.join(name);
         let path = durable::partial(&destination);
         remove_if_present(&path)?;
         fs::create_dir(&path).at(&path)?;
@@ -170,7 +168,7 @@ impl DayWriter {
                 Input,
                 "a packed day cannot publish its files; anchor only their hashes"
             );
-            durable::replace(&self.partial.file(MANIFEST), &json::published(&manifest))?;
+            durable::replace(&self.partial.file(MANIFEST), &json::pretty(&manifest))?;
         } else {
             self.spread(&manifest, &tree, reporter)?;
         }
@@ -260,7 +258,7 @@ impl ScriptsListing {
     }
 
     fn into_bytes(self, summary: &Summary) -> Vec<u8> {
-        json::published(&json!({
+        json::pretty(&json!({
             "day": summary.day,
             "root": summary.root,
             "count": summary.count,
@@ -279,7 +277,7 @@ impl Drop for DayWriter {
 
 /// Where the last folder that was replaced for `day` is kept.
 pub(crate) fn replaced(folder: &Path, day: Day) -> DayFolder {
-    DayFolder::new(&folder.join("replaced"), day)
+    DayFolder::new(&layout::REPLACED.below(folder), day)
 }
 
 /// Moves a day's folder out of the way, if it has one.

@@ -3,23 +3,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use observation_roots_core::{
-    json,
-    primitives::{Hash32, Result, Root, Summary, Version},
-};
+use observation_roots_core::primitives::{Hash32, Result, Root, Summary, Version};
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    io::{durable, load_json},
-    publisher::store::DayFolder,
-};
+use crate::{io::StateFile, publisher::store::DayFolder};
 
 const NOTE: &str = "published.json";
-const MAX_NOTE_BYTES: usize = 2_000_000_000;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Note {
+pub(super) struct PublishedDay {
     /// Version 1 was only a cache, and is made again.
     pub version: Version<2>,
     pub root: Root,
@@ -43,18 +36,18 @@ pub(super) struct Waiting {
     pub named: BTreeSet<u64>,
 }
 
-impl Note {
+impl StateFile for PublishedDay {
+    const VERSION: u32 = 2;
+}
+
+impl PublishedDay {
     /// A note that cannot be read is as good as none, since the public folder says the same.
     pub fn load(folder: &DayFolder) -> Option<Self> {
-        load_json(&folder.file(NOTE), MAX_NOTE_BYTES).ok()
+        Self::load_from(&folder.file(NOTE)).ok()?.sound()
     }
 
     pub fn save(&self, folder: &DayFolder) -> Result<()> {
-        durable::write_within(
-            &folder.file(NOTE),
-            &json::published_without_fractions(self),
-            MAX_NOTE_BYTES,
-        )
+        self.save_to(&folder.file(NOTE))
     }
 
     pub fn public_sequences(&self, day: &Summary) -> impl Iterator<Item = u64> {
