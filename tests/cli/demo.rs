@@ -15,7 +15,7 @@ fn it_leaves_a_folder_on_which_its_commands_run_again() {
         .iter()
         .map(|step| &step["exitCode"])
         .collect();
-    assert_eq!(codes, [0, 0, 3, 0, 0, 1, 0]);
+    assert_eq!(codes, [0, 0, 3, 0, 0, 1, 0, 0]);
 
     let sent = || {
         shell.json("chain/sandbox.json")["transactions"]
@@ -23,14 +23,35 @@ fn it_leaves_a_folder_on_which_its_commands_run_again() {
             .unwrap()
             .len()
     };
-    assert_eq!(sent(), 4, "the config and three days");
-    for (step, code) in steps.as_array().unwrap().iter().zip([0, 0, 0, 0, 0, 1, 0]) {
+    assert_eq!(
+        sent(),
+        20,
+        "the config, the token, 15 payments and three days"
+    );
+    for (step, code) in steps
+        .as_array()
+        .unwrap()
+        .iter()
+        .zip([0, 0, 0, 0, 0, 1, 0, 0])
+    {
         let arguments = step["command"]
             .as_str()
             .unwrap()
             .strip_prefix("observation-roots ");
         shell.run(arguments.unwrap()).exits(code);
     }
-    assert_eq!(sent(), 4);
+    assert_eq!(sent(), 20);
+    shell.run("run --send").exits(0).omits("warning");
     shell.run("demo .").exits(2).says("is not empty");
+}
+
+#[test]
+fn the_guide_to_checking_leads_to_a_verdict_whose_payment_is_looked_up() {
+    Shell::new()
+        .follow("docs/checking.md", &[])
+        .exits(0)
+        .says("payment        passed")
+        .says("3 DELIVERED")
+        .says("verified: no fault was found")
+        .omits("not run");
 }

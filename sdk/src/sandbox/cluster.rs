@@ -12,9 +12,12 @@ use observation_roots_core::{
     },
     deployment::Account,
     json,
-    primitives::{AtPath, Error, Hash, Pubkey, Result, Signature, parent_folder},
+    primitives::{AtPath, Error, Hash, Pubkey, Remedy, Result, Signature, parent_folder},
     verify::DEFAULT_DEADLINE,
 };
+use solana_instruction::Instruction;
+use solana_message::{Message, VersionedMessage};
+use solana_signer::Signer;
 use solana_transaction::versioned::VersionedTransaction;
 
 use super::{
@@ -43,7 +46,33 @@ pub fn create_sandbox(folder: &Path, upgrade_authority: Pubkey, funded: &[Pubkey
         return Ok(());
     }
     let sandbox = Sandbox::in_memory(upgrade_authority, funded)?;
-    durable::write(&folder.join(FILE), &json::published(&sandbox.vm().ledger))
+    durable::write(&folder.join(FILE), &json::pretty(&sandbox.vm().ledger))
+}
+
+/// Runs instructions in the sandbox in `folder` as if it were the Unix `time`, which gives sample
+/// purchases of earlier days their payments. The first signer pays.
+#[doc(hidden)]
+pub fn send_in_sandbox(
+    folder: &Path,
+    time: i64,
+    instructions: &[Instruction],
+    signers: &[&dyn Signer],
+) -> Result<Signature> {
+    let sandbox = Sandbox::open(folder, DEFAULT_DEADLINE)?;
+    let message = Message::new_with_blockhash(
+        instructions,
+        Some(&signers[0].pubkey()),
+        &sandbox.blockhash().0,
+    );
+    let transaction = VersionedTransaction::try_new(VersionedMessage::Legacy(message), signers)
+        .map_err(|error| Error::Input(error.to_string()))?;
+    sandbox.send_at(&transaction, time)?;
+    let landed = sandbox
+        .transaction(&transaction.signatures[0])
+        .filter(|landed| landed.succeeded);
+    landed
+        .map(|landed| landed.signature())
+        .ok_or_else(|| Error::Input("the sandbox refused the transaction".to_owned()))
 }
 
 /// Simulates a transaction on a program that is deployed nowhere, as its upgrade authority.
@@ -84,8 +113,9 @@ impl Sandbox {
     /// The file of the sandbox in `folder`, which has to be there.
     pub(super) fn file_in(folder: &Path) -> Result<PathBuf> {
         let file = Some(folder.join(FILE)).filter(|file| file.exists());
-        file.ok_or_else(|| Error::NoSandbox {
-            folder: folder.to_owned(),
+        file.ok_or_else(|| {
+            Error::Input(format!("there is no sandbox in {}", folder.display()))
+                .with_remedy(Remedy::Initialize)
         })
     }
 
@@ -158,6 +188,10 @@ impl Sandbox {
 
     /// Runs a transaction and saves the result. As on a cluster, an unfit one is dropped unsaid.
     pub fn send(&self, transaction: &VersionedTransaction) -> Result<()> {
+        self.send_at(transaction, jiff::Timestamp::now().as_second())
+    }
+
+    fn send_at(&self, transaction: &VersionedTransaction, time: i64) -> Result<()> {
         let mut vm = self.vm();
         let wire = encode_transaction(transaction);
         let is_replay = vm
@@ -170,10 +204,10 @@ impl Sandbox {
             return Ok(());
         }
         let before = vm.ledger.clone();
-        vm.execute(transaction);
+        vm.execute(transaction, time);
         if let Some((file, _)) = &self.home
             && let Err(error) =
-                durable::write_within(file, &json::published(&vm.ledger), MAX_FILE_BYTES)
+                durable::write_within(file, &json::pretty(&vm.ledger), MAX_FILE_BYTES)
         {
             // What was not saved did not happen.
             *vm = Vm::boot(before)?;
@@ -187,6 +221,17 @@ impl Sandbox {
             .ledger
             .landed()
             .find(|landed| landed.signature() == *signature)
+    }
+
+    /// What is known of a transaction's balances and inner calls.
+    pub(super) fn effects(&self, landed: &Landed) -> Option<serde_json::Value> {
+        let vm = self.vm();
+        vm.ledger
+            .transactions
+            .iter()
+            .rfind(|entry| entry.slot == landed.slot)?
+            .effects
+            .clone()
     }
 
     /// One page of the transactions that name `address`, newest first.
@@ -231,6 +276,7 @@ impl Sandbox {
             time,
             succeeded,
             wire: encode_transaction(transaction),
+            effects: None,
         });
     }
 }

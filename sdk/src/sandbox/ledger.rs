@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use observation_roots_core::{
     chain::{HistoryEntry, Landed, memo},
     deployment::Account,
-    os::random_bytes,
     primitives::{Hash, Pubkey, Version},
 };
 use serde::{Deserialize, Serialize};
 use serde_with::{DisplayFromStr, base64::Base64, serde_as};
+
+use crate::io::random_bytes;
 
 const BLOCKHASH_LIFETIME: u64 = 150;
 
@@ -38,6 +39,9 @@ pub(super) struct Entry {
     pub succeeded: bool,
     #[serde_as(as = "Base64")]
     pub wire: Vec<u8>,
+    /// The balances and the inner calls, if it has a token account.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effects: Option<serde_json::Value>,
 }
 
 impl Ledger {

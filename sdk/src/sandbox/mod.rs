@@ -1,6 +1,7 @@
 //! A cluster in a folder: the built program in LiteSVM, for rehearsing without a validator.
 
 mod cluster;
+mod effects;
 mod ledger;
 mod rpc;
 mod view;

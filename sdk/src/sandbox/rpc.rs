@@ -68,8 +68,7 @@ impl Sandbox {
             }
             "getTransaction" => self
                 .transaction(&parsed(first)?)
-                .as_ref()
-                .map(landed)
+                .map(|found| landed(&found, self.effects(&found)))
                 .into(),
             "getSignaturesForAddress" => {
                 let page = self.history(&parsed(first)?, parsed(&options["before"]).ok());
@@ -129,12 +128,14 @@ fn simulation(run: Simulation) -> Value {
     })
 }
 
-fn landed(landed: &Landed) -> Value {
+fn landed(landed: &Landed, effects: Option<Value>) -> Value {
+    let mut meta = effects.filter(Value::is_object).unwrap_or_default();
+    meta["err"] = error(landed.succeeded).into();
     json!({
         "slot": landed.slot,
         "blockTime": landed.time,
         "transaction": bytes(&encode_transaction(&landed.transaction)),
-        "meta": {"err": error(landed.succeeded)},
+        "meta": meta,
     })
 }
 

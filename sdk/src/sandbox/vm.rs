@@ -16,7 +16,10 @@ use solana_loader_v3_interface::{get_program_data_address, state::UpgradeableLoa
 use solana_sdk_ids::{bpf_loader_upgradeable as loader, system_program};
 use solana_transaction::versioned::VersionedTransaction;
 
-use super::ledger::{Entry, Ledger};
+use super::{
+    effects::effects_of,
+    ledger::{Entry, Ledger},
+};
 use crate::program::{PROGRAM_BYTES, PROGRAM_ID};
 
 /// Where the upgrade authority's `Option<Pubkey>` starts in a ProgramData account.
@@ -108,7 +111,7 @@ impl Vm {
         transaction: &VersionedTransaction,
         watch: Option<Pubkey>,
     ) -> Simulation {
-        self.set_clock();
+        self.set_clock(Timestamp::now().as_second());
         let (failure, meta, accounts) = match self.svm.simulate_transaction(transaction.clone()) {
             Ok(run) => (None, run.meta, run.post_accounts),
             Err(run) => (
@@ -132,12 +135,16 @@ impl Vm {
     }
 
     /// Runs a transaction in a block of its own. As on a cluster, one that cannot pay is dropped.
-    pub fn execute(&mut self, transaction: &VersionedTransaction) {
+    pub fn execute(&mut self, transaction: &VersionedTransaction, time: i64) {
         self.ledger.slot += 1;
-        let time = self.set_clock();
+        self.set_clock(time);
         let keys = transaction.message.static_account_keys();
         let balance = self.svm.get_balance(&keys[0]);
-        let succeeded = self.svm.send_transaction(transaction.clone()).is_ok();
+        let accounts = |vm: &Self| Vec::from_iter(keys.iter().map(|key| vm.account(key)));
+        let before = accounts(self);
+        let run = self.svm.send_transaction(transaction.clone()).ok();
+        let succeeded = run.is_some();
+        let effects = run.and_then(|run| effects_of(&run, &before, &accounts(self)));
         if !succeeded && self.svm.get_balance(&keys[0]) == balance {
             return;
         }
@@ -159,17 +166,16 @@ impl Vm {
             time,
             succeeded,
             wire: encode_transaction(transaction),
+            effects,
         });
     }
 
-    fn set_clock(&mut self) -> i64 {
-        let unix_timestamp = Timestamp::now().as_second();
+    fn set_clock(&mut self, unix_timestamp: i64) {
         self.svm.set_sysvar(&Clock {
             slot: self.ledger.slot,
             unix_timestamp,
             ..Default::default()
         });
-        unix_timestamp
     }
 }
 

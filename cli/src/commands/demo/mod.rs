@@ -1,4 +1,5 @@
 pub mod sample;
+mod token;
 
 use std::{
     fs,
@@ -8,15 +9,16 @@ use std::{
 
 use anyhow::{Context as _, Result, ensure};
 use clap::Args;
-use observation_roots_sdk::{Day, Status};
+use observation_roots_sdk::{Signer, Status, utc_today};
 use serde_json::{Value, json};
+use solana_keypair::Keypair;
 
 use crate::{
     context::{Context, DEPLOYMENT_VARIABLE, URL_VARIABLE},
     output::{self, Report},
 };
 
-/// Anchor, interrupt, resume and verify sample records in a sandbox: no keys, network or validator
+/// Try it all in a sandbox, with no keys or network
 #[derive(Args)]
 pub struct Demo {
     /// An empty or new folder to work in [default: a new temporary one, which is kept]
@@ -56,7 +58,7 @@ impl Demo {
             format_args!("the commands above can be run again in {shown}"),
         );
         report.line("To check, find and audit these records in a browser, run there:");
-        report.line("  observation-roots serve public --deployment deployment.json");
+        report.line("  observation-roots serve");
         Ok(report)
     }
 }
@@ -69,37 +71,34 @@ struct Tour<'a> {
 
 impl Tour<'_> {
     fn walk(&mut self) -> Result<()> {
-        let observer = sample::write_keys(self.folder)?;
-        let address = observer.key.address();
-        let days = [-3, -2, -1].map(|ago| Day::today().offset(ago).expect("a recent day"));
-        let deployment = "--deployment deployment.json";
-        let publisher = format!("--dir work {deployment} -k payer.json");
-
+        let days = [-3, -2, -1].map(|ago| utc_today().offset(ago).expect("a recent day"));
+        let buyer = Keypair::new();
+        let address = sample::set_up(self.folder, days[0], buyer.pubkey())?;
         self.step(
             "Start a sandbox that runs the real bytecode, with a throwaway payer and observer.",
             &format!("init -u sandbox:chain -k payer.json --observer {address} --out deployment.json --send"),
             Status::Done,
         )?;
-        let id = sample::build_days(self.folder, &days, observer)?;
+        let id = sample::buy_and_sign(self.folder, &days, &buyer)?;
         self.step(
-            "Three days of made-up purchases are now signed, in work/. Anchor the first.",
-            &format!("anchor {publisher} --day {} --send", days[0]),
+            "Three days of purchases are now paid with a real token, and signed in work/. Anchor the first.",
+            &format!("anchor --day {} --send", days[0]),
             Status::Done,
         )?;
         self.step(
             "Interrupt the second: --timeout 0 stops right after the send, as a crash would.",
-            &format!("anchor {publisher} --day {} --send --timeout 0", days[1]),
+            &format!("anchor --day {} --send --timeout 0", days[1]),
             Status::Pending,
         )?;
         self.step(
             "Resume. It finds that transaction on chain, sends no second one, and goes on to the third day.",
-            &format!("resume {publisher} --send"),
+            "resume --send",
             Status::Done,
         )?;
         let record = format!("work/{}/{id}.json", id.day);
         self.step(
             "Anyone can now ask the program about a record, with no key.",
-            &format!("simulate verify {record} {deployment}"),
+            &format!("simulate verify {record}"),
             Status::Verified,
         )?;
         sample::tamper(
@@ -108,12 +107,17 @@ impl Tour<'_> {
         )?;
         self.step(
             "A copy that was changed to say DELIVERED is refused by the program.",
-            &format!("simulate verify tampered.json {deployment}"),
+            "simulate verify tampered.json",
             Status::Invalid,
         )?;
         self.step(
+            "The full check also looks the payment up.",
+            &format!("verify {record}"),
+            Status::Verified,
+        )?;
+        self.step(
             "Publish the records. Each failure is withheld until its seller has been told.",
-            &format!("publish --dir work --out public {deployment}"),
+            "publish",
             Status::Done,
         )
     }

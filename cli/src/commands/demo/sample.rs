@@ -1,14 +1,17 @@
-//! Made-up purchases from sellers that do not exist.
+//! Purchases from sellers that do not exist.
 
 use std::{fs, path::Path};
 
 use anyhow::Result;
 use observation_roots_sdk::{
-    BuildOptions, Day, Deployment, Observer, ObserverKey, Record, RecordId, VerdictCode, build,
-    write_keypair,
+    BuildOptions, Day, EthAddress, Job, ObserverKey, Pubkey, ReadFile, Record, RecordId, Signer,
+    VerdictCode, WriteFile, build, create_sandbox, write_keypair,
 };
 use serde_json::{Value, json};
 use solana_keypair::Keypair;
+
+use super::token::Token;
+use crate::context::DEFAULT_CONFIG;
 
 /// Each day's answers. The third is the one that the demo tampers with.
 const ANSWERS: [(&str, u16, &str); 5] = [
@@ -31,30 +34,44 @@ const ANSWERS: [(&str, u16, &str); 5] = [
     ("https://rates.example/v1/jpy", 200, r#"{"usd":0.0066}"#),
 ];
 
-/// Writes `payer.json` and `observer.key`.
-pub fn write_keys(folder: &Path) -> Result<Observer> {
-    write_keypair(folder.join("payer.json"), &Keypair::new())?;
+/// Writes the job's keys and config, starts a sandbox, and returns the observer's address.
+pub fn set_up(folder: &Path, first_day: Day, buyer: Pubkey) -> Result<EthAddress> {
+    let payer = Keypair::new();
+    write_keypair(folder.join("payer.json"), &payer)?;
+    create_sandbox(&folder.join("chain"), payer.pubkey(), &[buyer])?;
     let key = ObserverKey::generate();
     key.write(folder.join("observer.key"))?;
-    Ok(Observer::new(key, "did:web:observer.example#demo")?)
+    let config = include_str!("config.toml").replace("{first_day}", &first_day.to_string());
+    fs::write(folder.join(DEFAULT_CONFIG), config)?;
+    Ok(key.address())
 }
 
-/// Builds the days in `work`, and returns the id of a NOT_DELIVERED record of the last.
-pub fn build_days(folder: &Path, days: &[Day], observer: Observer) -> Result<RecordId> {
-    let deployment = Deployment::read(folder.join("deployment.json"))?;
+/// Makes each day's purchases, writes their rows and signs them. Returns the id of a NOT_DELIVERED record of the
+/// last day.
+pub fn buy_and_sign(folder: &Path, days: &[Day], buyer: &Keypair) -> Result<RecordId> {
+    let job = Job::read(folder.join(DEFAULT_CONFIG))?;
+    let token = Token::issue(
+        &folder.join("chain"),
+        job.deployment.network(),
+        buyer,
+        days[0].start(),
+    )?;
+    let sellers = ANSWERS.map(|_| Keypair::new().pubkey());
     let mut options = BuildOptions::default();
-    options.observer = Some(observer);
+    options.observer = job.observer().cloned();
     fs::create_dir(folder.join("input"))?;
     let mut failure = None;
     for &day in days {
+        let mut rows = String::new();
+        for (n, seller) in sellers.into_iter().enumerate() {
+            let payment = token.pay(seller, time_of(day, n))?;
+            rows += &format!("{}\n", observation(day, n, payment));
+        }
         let input = folder.join(format!("input/{day}.jsonl"));
-        let rows: Vec<_> = (0..ANSWERS.len())
-            .map(|n| format!("{}\n", observation(day, n)))
-            .collect();
-        fs::write(&input, rows.concat())?;
-        let built = build(&input, &folder.join("work"), day, &deployment, &options)?;
+        fs::write(&input, rows)?;
+        let built = build(&input, &folder.join("work"), day, &job.deployment, &options)?;
         failure = Some(RecordId {
-            kind: deployment.kind,
+            kind: job.deployment.kind,
             day,
             sequence: built.summary.sequence_range[0] + 2,
         });
@@ -71,22 +88,18 @@ pub fn tamper(genuine: &Path, forged: &Path) -> Result<()> {
     Ok(fs::write(forged, record.to_bytes())?)
 }
 
-pub fn observation(day: Day, n: usize) -> Value {
+fn time_of(day: Day, n: usize) -> i64 {
+    day.start() + 9 * 3_600 + 60 * n as i64
+}
+
+pub fn observation(day: Day, n: usize, payment: Value) -> Value {
     let (url, status, body) = ANSWERS[n];
     json!({
-        "time": format!("{day}T09:0{n}:00Z"),
+        "time": jiff::Timestamp::from_second(time_of(day, n)).expect("a recent day"),
         "url": url,
         "method": "GET",
-        "payment": {
-            "network": "demo:made-up",
-            "transaction": format!("payment-{day}-{n}"),
-            "payer": "demo-buyer",
-            "payTo": format!("demo-seller-{n}"),
-            "asset": "demo-dollar",
-            "amount": "1000",
-            "decimals": 6,
-            "assetSymbol": "DEMO",
-        },
+        "seller": url.split('/').nth(2),
+        "payment": payment,
         "response": { "status": status, "body": body },
     })
 }
