@@ -7,7 +7,6 @@ use std::{
 use observation_roots_core::{
     deployment::Deployment,
     ensure, fail, json,
-    os::{key_variable, read_file},
     primitives::{AtPath, Day, Endpoint, Error, RecordId, Result, Version, parent_folder},
     record::{ObserverKey, networks::network_id, terms::Family},
 };
@@ -16,15 +15,16 @@ use serde::{Deserialize, Deserializer, de::Error as _};
 use super::settings::Job;
 use crate::{
     alerts::NotifyCommand,
+    io::{ReadFile, key_variable, read_file, real_path},
     publisher::{
         anchor::AnchorOptions,
         input::InputPattern,
         publish::PublishOptions,
         sign::{BuildOptions, Observer},
+        store::Decisions,
     },
     send::SendOptions,
 };
-use crate::{io::real_path, publisher::store::Decisions};
 
 const MAX_GRACE_MINUTES: u64 = 7 * 24 * 60;
 
@@ -36,16 +36,16 @@ pub(super) struct Config {
     _version: Version<1>,
     pub deployment: PathBuf,
     url: Option<Endpoint>,
-    dir: PathBuf,
-    out: PathBuf,
+    pub dir: PathBuf,
+    pub out: PathBuf,
     decisions: Option<PathBuf>,
     input: PathBuf,
     first_day: Date,
     #[serde(default)]
     empty_days: Vec<Date>,
     first_sequence: Option<u64>,
-    keypair: Option<PathBuf>,
-    memo_keypair: Option<PathBuf>,
+    pub keypair: Option<PathBuf>,
+    pub memo_keypair: Option<PathBuf>,
     #[serde(default)]
     memo_only: bool,
     pub observer_key: Option<PathBuf>,
@@ -131,20 +131,14 @@ impl Job {
         let config = Config::read(path)?;
         let base = parent_folder(path);
         let locate = |path: &PathBuf| resolve(base, path);
-        let trusted = match config.deployment.to_str() {
-            Some("vet402") => Deployment::vet402(),
-            _ => Deployment::read(locate(&config.deployment))?,
-        };
-        let decisions = config.decisions_file(base).at(path)?;
-        let mut deployment = trusted.clone();
-        deployment.rpc = config
-            .url
-            .clone()
-            .map(|url| url.under(base))
-            .or(deployment.rpc);
-        deployment
-            .payment_rpcs
-            .extend(config.payment_nodes().at(path)?);
+        let trusted = config.trusted(base)?;
+        let mut deployment = config.with_own_node(trusted.clone(), base);
+        deployment.payment_rpcs.extend(
+            config
+                .payment_nodes()
+                .collect::<Result<Vec<_>>>()
+                .at(path)?,
+        );
         let retired = config
             .retired_observers
             .iter()
@@ -156,7 +150,7 @@ impl Job {
             memo_keypair: config.memo_keypair.as_ref().map(locate),
             folder: locate(&config.dir),
             out: locate(&config.out),
-            decisions: decisions.clone(),
+            decisions: config.decisions_file(base).at(path)?,
             believed: config.believed_networks().at(path)?,
             input: config.input_pattern(base).at(path)?,
             first_day: config.first_day.0,
@@ -170,14 +164,8 @@ impl Job {
             build: config.build_options(path)?,
             anchor: config.anchor_options(base),
             publish: PublishOptions {
-                sellers: config.sellers.as_ref().map(locate),
-                digests_dir: config.digests_dir.as_ref().map(locate),
-                withhold: config.withhold,
-                release: config.release,
-                decisions: Some(decisions),
-                listings: config.listings,
                 mend: true,
-                ..PublishOptions::default()
+                ..config.publish_options(base).at(path)?
             },
             has_page: config.page,
             is_deep: false,
@@ -190,7 +178,37 @@ impl Config {
         parse(&read_file(path, json::MAX_BYTES)?).at(path)
     }
 
-    fn payment_nodes(&self) -> Result<Vec<(String, Endpoint)>> {
+    pub fn trusted(&self, base: &Path) -> Result<Deployment> {
+        match self.deployment.to_str() {
+            Some("vet402") => Ok(Deployment::vet402()),
+            _ => Deployment::read(resolve(base, &self.deployment)),
+        }
+    }
+
+    pub fn with_own_node(&self, mut deployment: Deployment, base: &Path) -> Deployment {
+        deployment.rpc = self
+            .url
+            .clone()
+            .map(|url| url.under(base))
+            .or(deployment.rpc);
+        deployment
+    }
+
+    pub fn publish_options(&self, base: &Path) -> Result<PublishOptions> {
+        let locate = |path: &Option<PathBuf>| Some(resolve(base, path.as_ref()?));
+        Ok(PublishOptions {
+            sellers: locate(&self.sellers),
+            digests_dir: locate(&self.digests_dir),
+            sources_dir: locate(&self.sources_dir),
+            withhold: self.withhold.clone(),
+            release: self.release.clone(),
+            decisions: Some(self.decisions_file(base)?),
+            listings: self.listings,
+            ..PublishOptions::default()
+        })
+    }
+
+    pub fn payment_nodes(&self) -> impl Iterator<Item = Result<(String, Endpoint)>> {
         let node = |(network, given): (&String, &PathBuf)| {
             let network = network_id(network);
             ensure!(
@@ -205,7 +223,7 @@ impl Config {
             };
             Ok((network.to_owned(), url.parse()?))
         };
-        self.payment_rpcs.iter().map(node).collect()
+        self.payment_rpcs.iter().map(node)
     }
 
     /// It must outlive both folders, and says which rows are private.

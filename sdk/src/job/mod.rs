@@ -1,11 +1,12 @@
 //! The nightly job: every closed day, from its input to the public folder.
 
-mod building;
+mod alerts;
 mod catch_up;
 mod config;
-mod funds;
+mod days;
 
-mod night;
+mod job_run;
+mod places;
 mod publishing;
 mod purchases;
 mod repair;
@@ -17,4 +18,4 @@ mod settings;
 mod state;
 mod unanchored;
 
-pub use self::{report::*, rotate::*, settings::*};
+pub use self::{places::*, report::*, rotate::*, settings::*};

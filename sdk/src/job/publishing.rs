@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use observation_roots_core::primitives::{Day, Result};
 
-use super::night::Night;
+use super::job_run::JobRun;
 use crate::alerts::{Alert, AlertKind, Problem};
 use crate::publisher::{
     publish::{
@@ -14,7 +14,7 @@ use crate::publisher::{
     store::sample_of,
 };
 
-impl Night<'_> {
+impl JobRun<'_> {
     /// A day that fails is reported, and the others go out.
     pub fn publish(&mut self, catalog: Catalog) -> Result<()> {
         let job = self.job;
@@ -61,8 +61,8 @@ impl Night<'_> {
                         ),
                     }),
             );
-        let is_known = |day| self.history.contains_key(&day) || self.built.contains(&day);
-        let stray = find_stray(&job.out, is_known)?;
+
+        let stray = find_stray(&job.out, |day| self.days.is_known(day))?;
         self.report.errors.extend(stray.as_deref().map(stray_error));
         if !self.is_dry {
             self.write_index(&mut publishing, &visited)?;
@@ -70,10 +70,11 @@ impl Night<'_> {
             self.report.errors.extend(written.and_then(Result::err));
             return Ok(());
         }
-        if !self.listed.is_empty() && !has_deployment(job.extras(), &job.trusted) {
+        if !self.days.listed.is_empty() && !has_deployment(job.extras(), &job.trusted) {
             self.note_due(None, "the deployment file is to be published");
         }
-        if !self.listed.is_empty() && job.page().is_some_and(|(page, path)| !page.is_at(&path)) {
+        if !self.days.listed.is_empty() && job.page().is_some_and(|(page, path)| !page.is_at(&path))
+        {
             self.note_due(None, "the page is to be published");
         }
         for due in publishing.due_retractions()? {
@@ -102,7 +103,12 @@ impl Night<'_> {
             let present = Some(publishing.policy_fingerprint());
             if policy != present {
                 policy = present;
-                days.extend(self.built.iter().filter(|&&day| publishing.has_news(day)));
+                days.extend(
+                    self.days
+                        .built
+                        .iter()
+                        .filter(|&&day| publishing.has_news(day)),
+                );
             }
             if days.is_empty() {
                 return Ok(visited);
@@ -116,10 +122,10 @@ impl Night<'_> {
         let listed = publishing.catalog.days();
         let is_unanchored = |day: &Day| {
             !listed.contains_key(day)
-                && !self.on_chain.contains(day)
+                && !self.days.on_chain.contains(day)
                 && !self.state.unsettled.contains(day)
         };
-        let unanchored = Vec::from_iter(self.built.iter().copied().filter(is_unanchored));
+        let unanchored = Vec::from_iter(self.days.built.iter().copied().filter(is_unanchored));
         let configured_keys = self.job.named_keys();
         let mut keys = Vec::new();
         if self.is_thorough || configured_keys.is_empty() {
@@ -143,24 +149,24 @@ impl Night<'_> {
 
     fn days_to_visit(&self, publishing: &Publishing) -> Result<BTreeSet<Day>> {
         let catalog = &publishing.catalog;
-        let mut days = &self.touched | &self.state.unsettled;
+        let mut days = &self.days.touched | &self.state.unsettled;
         days.extend(
-            self.built
-                .iter()
-                .filter(|&&day| !self.is_listed_in_full(day) || publishing.has_yet_to_learn(day)),
+            self.days.built.iter().filter(|&&day| {
+                !self.days.is_listed_in_full(day) || publishing.has_yet_to_learn(day)
+            }),
         );
         if self.job.is_deep {
-            days.extend(self.listed.keys());
+            days.extend(self.days.listed.keys());
         }
         let have_folders = BTreeSet::from_iter(public_days(&self.job.out)?);
         let has_digests_there = self.job.publish.digests_dir.is_none();
         let needs_folder = |published| published > 0 || has_digests_there || catalog.is_split();
-        let without_folder = self
-            .listed
-            .values()
-            .filter(|entry| needs_folder(entry.published) && !have_folders.contains(&entry.day));
+        let without_folder =
+            self.days.listed.values().filter(|entry| {
+                needs_folder(entry.published) && !have_folders.contains(&entry.day)
+            });
         days.extend(without_folder.map(|entry| entry.day));
-        let listed = Vec::from_iter(self.listed.values().map(|entry| entry.summary()));
+        let listed = Vec::from_iter(self.days.listed.values().map(|entry| entry.summary()));
         days.extend(sample_of(&listed, self.new_records));
         Ok(days)
     }
@@ -183,7 +189,7 @@ impl Night<'_> {
         }
         for &day in days {
             let failure = self.publish_day(day, publishing).err();
-            if self.broken.contains(&day) {
+            if self.days.broken.contains(&day) {
                 // What is wrong with it has been reported. A lost day waits for its files to change.
                 self.state
                     .unsettled
@@ -201,7 +207,7 @@ impl Night<'_> {
                 .settled_memo()
                 .is_ok_and(|memo| memo.is_none())
         };
-        self.whole.contains(&day) && self.is_listed_in_full(day) && is_unmarked()
+        self.days.whole.contains(&day) && self.days.is_listed_in_full(day) && is_unmarked()
     }
 
     fn publish_day(&mut self, day: Day, publishing: &mut Publishing) -> Result<()> {

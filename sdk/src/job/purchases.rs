@@ -2,16 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use observation_roots_core::primitives::{Count, Day, Hash32, Result};
+use observation_roots_core::primitives::{Count, Day, Result};
 
-use super::{night::Night, settings::Job};
+use super::{job_run::JobRun, settings::Job};
 use crate::{
-    alerts::{Alert, AlertKind, Problem},
+    alerts::{Alert, AlertKind},
     publisher::{
         anchor::Keys,
         ledger::{Ledger, PaymentNodes, Shelf, Tally},
         secrets::OwnKeys,
-        sign::History,
+        sign::EarlierDays,
         store::Decisions,
     },
     send::Connection,
@@ -26,7 +26,11 @@ impl Job {
         is_dry: bool,
     ) -> Result<Ledger<'a>> {
         let deployment = connection.deployment();
-        let observer = self.build.observer.as_ref().map(|observer| &observer.key);
+        let observer = self
+            .build
+            .observer
+            .as_ref()
+            .and_then(|observer| observer.key.in_memory());
         let shelf = Shelf {
             inputs: self.input.find_all()?,
             decisions: Decisions::open(&self.decisions, &self.folder, is_dry)?,
@@ -34,7 +38,7 @@ impl Job {
             deployment,
         };
         let nodes = PaymentNodes::new(&self.deployment, &connection.cluster, &self.believed);
-        let history = History {
+        let history = EarlierDays {
             folder: &self.folder,
             public_folder: Some(&self.out),
             is_dry,
@@ -43,11 +47,11 @@ impl Job {
     }
 }
 
-impl Night<'_> {
+impl JobRun<'_> {
     /// The history must be known by now, or a row that has a record could be taken for a late one.
     pub fn read_ledger(&mut self) -> Result<()> {
         self.ledger.anchored = self.anchored_days();
-        self.ledger.read(&self.history, self.is_thorough)?;
+        self.ledger.read(&self.days.history, self.is_thorough)?;
         self.has_read_ledger = true;
         self.ledger.look_up()
     }
@@ -63,7 +67,7 @@ impl Night<'_> {
             .ledger
             .anchored
             .iter()
-            .filter_map(|day| self.history.get(day));
+            .filter_map(|day| self.days.history.get(day));
         self.report.ledger.anchored = anchored.map(|root| u64::from(root.count)).sum();
         for (day, error) in std::mem::take(&mut self.ledger.unreadable) {
             // It is read again, although its files may not change.
@@ -87,19 +91,30 @@ impl Night<'_> {
 
     fn anchored_days(&self) -> BTreeSet<Day> {
         let is_anchored = |day: &Day| {
-            self.listed.contains_key(day)
-                || self.on_chain.contains(day)
+            self.days.listed.contains_key(day)
+                || self.days.on_chain.contains(day)
                 || self
                     .folder(*day)
                     .settled_memo()
                     .is_ok_and(|memo| memo.is_some())
         };
-        self.history.keys().copied().filter(is_anchored).collect()
+        self.days
+            .history
+            .keys()
+            .copied()
+            .filter(is_anchored)
+            .collect()
     }
 
     /// A day is left until the job has passed it, since its rows may yet be mended in time.
     fn announce_unrecordable(&mut self) {
-        let passed = self.history.keys().chain(&self.quiet).max().copied();
+        let passed = self
+            .days
+            .history
+            .keys()
+            .chain(&self.days.quiet)
+            .max()
+            .copied();
         let passed = passed.max(self.job.first_day.offset(-1));
         for (&day, tally) in self
             .ledger
@@ -119,21 +134,5 @@ impl Night<'_> {
                 tally.announced = tally.unrecordable;
             }
         }
-    }
-
-    pub fn overdue_purchases(&self) -> Vec<Problem> {
-        let problem = |(day, (count, reason)): (Day, (usize, String))| Problem {
-            key: Hash32::sha256(format!("waiting since {day}")),
-            alert: Alert::quoting(
-                AlertKind::Waiting,
-                Some(day),
-                None,
-                format_args!(
-                    "{day}: {} had to wait for over a day: {reason}",
-                    Count(count, "purchase")
-                ),
-            ),
-        };
-        self.ledger.overdue().into_iter().map(problem).collect()
     }
 }

@@ -12,7 +12,7 @@ use observation_roots_core::{
     primitives::{Day, Error, Hash32, Result, Summary},
 };
 
-use super::{night::Night, state::Loss};
+use super::{job_run::JobRun, state::Loss};
 use crate::publisher::{ledger::recipes_of, recover::Rebuild, sign::Recipe, store::DayFolder};
 
 /// A day's root as the chain has it or, for a day without an account, as the index does.
@@ -22,33 +22,33 @@ pub(super) struct Anchored {
     time: Option<i64>,
 }
 
-impl Night<'_> {
+impl JobRun<'_> {
     /// Afterwards each of these days is whole, or broken and reported, or not anchored.
     pub fn repair(&mut self, days: &BTreeSet<Day>) -> Result<()> {
-        let is_open = |day: &Day| !self.whole.contains(day) && !self.broken.contains(day);
+        let is_open = |day: &Day| !self.days.whole.contains(day) && !self.days.broken.contains(day);
         let days = Vec::from_iter(days.iter().copied().filter(is_open));
         let anchored = self.find_anchored(&days)?;
-        self.history.extend(
+        self.days.history.extend(
             anchored
                 .iter()
                 .map(|(day, anchored)| (*day, anchored.summary)),
         );
-        self.on_chain.extend(anchored.keys());
+        self.days.on_chain.extend(anchored.keys());
         for day in days {
-            let is_ours = day >= self.job.first_day || self.built.contains(&day);
+            let is_ours = day >= self.job.first_day || self.days.built.contains(&day);
             let outcome = match anchored.get(&day) {
                 Some(anchored) if is_ours => self.repair_anchored(anchored),
-                None if self.built.contains(&day) => self.repair_unanchored(day),
+                None if self.days.built.contains(&day) => self.repair_unanchored(day),
                 _ => continue,
             };
             match outcome {
                 Ok(()) => {}
                 Err(lost @ Error::DayLost { .. }) if self.job.lost_days.contains(&day) => {
-                    self.broken.insert(day);
+                    self.days.broken.insert(day);
                     self.report.warnings.push(lost.to_string());
                 }
                 Err(error) => {
-                    self.broken.insert(day);
+                    self.days.broken.insert(day);
                     self.report.errors.push(error);
                 }
             }
@@ -70,7 +70,7 @@ impl Night<'_> {
         }
         for entry in days
             .iter()
-            .filter_map(|day| self.listed.get(day))
+            .filter_map(|day| self.days.listed.get(day))
             .filter(|entry| entry.anchor.tx.is_some())
         {
             ensure!(
@@ -111,13 +111,13 @@ impl Night<'_> {
             let cause = known.cause.clone();
             return Err(Error::DayLost { day, cause });
         }
-        let damage = match self.built.contains(&day) {
+        let damage = match self.days.built.contains(&day) {
             true => self.check(&self.folder(day), Some(&anchored.summary)).err(),
             false => Some(Error::Input("the working folder lacks it".to_owned())),
         };
         let Some(damage) = damage else {
             self.state.lost.remove(&day);
-            self.whole.insert(day);
+            self.days.whole.insert(day);
             return Ok(());
         };
         if self.folder(day).has_newer_format() {
@@ -125,7 +125,7 @@ impl Night<'_> {
         }
         let warnings = self.rebuild(anchored)?;
         if self.is_dry {
-            self.broken.insert(day);
+            self.days.broken.insert(day);
             self.note_due(day, format_args!("to be rebuilt, since {damage}"));
             return Ok(());
         }
@@ -135,9 +135,9 @@ impl Night<'_> {
         self.report.warnings.extend(warnings);
         self.report.rebuilt_days.push(day);
         self.ledger.tallies.remove(&day);
-        self.built.insert(day);
-        self.whole.insert(day);
-        self.touched.insert(day);
+        self.days.built.insert(day);
+        self.days.whole.insert(day);
+        self.days.touched.insert(day);
         Ok(())
     }
 
@@ -179,6 +179,7 @@ impl Night<'_> {
                 silent_decisions: decision.is_none().then(|| shelf.decisions.path()),
                 public_folders: [&self.job.out, self.job.extras()],
                 entry: self
+                    .days
                     .listed
                     .get(&day)
                     .filter(|entry| entry.summary() == anchored.summary),
@@ -215,11 +216,10 @@ impl Night<'_> {
         let files = BTreeMap::from_iter(files.map(|path| (path.clone(), describe(&path))));
         let build = self.job.build_options(day.day, day.observer);
         Hash32::sha256(format!(
-            "{} {files:?} {} {:?} {:?}",
+            "{} {files:?} {} {:?}",
             env!("CARGO_PKG_VERSION"),
             serde_json::json!(decision),
-            build.observer,
-            build.remote_observer
+            build.observer
         ))
     }
 
@@ -239,6 +239,7 @@ impl Night<'_> {
         folder.check_private(&summary)?;
         folder.check_bookkeeping()?;
         if let Some(entry) = self
+            .days
             .listed
             .get(&folder.day)
             .filter(|entry| entry.anchor.tx.is_some())

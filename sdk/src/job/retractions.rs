@@ -4,10 +4,10 @@
 
 use std::collections::BTreeMap;
 
-use observation_roots_core::primitives::{Error, Result, Status};
+use observation_roots_core::primitives::{Remedy, Result, Status};
 use pollster::block_on;
 
-use super::night::Night;
+use super::job_run::JobRun;
 use crate::{
     alerts::{Alert, WithOutbox},
     publisher::{
@@ -15,7 +15,7 @@ use crate::{
     },
 };
 
-impl Night<'_> {
+impl JobRun<'_> {
     pub fn learn_retractions(&mut self) {
         if let Err(error) = self
             .try_to_learn_retractions()
@@ -45,7 +45,7 @@ impl Night<'_> {
                 "a retraction is to be applied, so that the program refuses its record",
             ),
             // The program may be somebody else's to upgrade.
-            Err(outdated @ Error::PassesRetracted { .. }) => {
+            Err(outdated) if outdated.remedy() == Some(Remedy::Upgrade) => {
                 self.report.warnings.push(outdated.to_string())
             }
             Err(error) => return Err(error),

@@ -9,7 +9,6 @@ use std::{
 use observation_roots_core::{
     deployment::{Deployment, TrustedObserver},
     ensure, fail, json,
-    os::{key_variable, read_file},
     primitives::{AtPath, Day, Error, EthAddress, Result, Summary, parent_folder},
     record::ObserverKey,
 };
@@ -22,7 +21,7 @@ use super::{
 };
 use crate::{
     client::Client,
-    io::{create_private_folder, durable},
+    io::{ReadFile, WriteFile, create_private_folder, durable, key_variable, read_file, utc_today},
     publisher::{
         publish::{Catalog, public_days},
         store::built_days,
@@ -56,21 +55,8 @@ impl Job {
     /// Makes a new observer key, and enters it in the deployment file and in the config. If it is
     /// interrupted, calling it again finishes the same rotation.
     ///
-    /// It is refused if the folders or the config's node show that the clock is behind.
-    pub fn rotate_observer(config_path: impl AsRef<Path>) -> Result<Rotation> {
-        let path = config_path.as_ref();
-        let deployment = Self::read(path)?.deployment;
-        let Some(node) = deployment.rpc.clone() else {
-            fail!(Input, "{} names no node; set its url", path.display());
-        };
-        Self::rotate_observer_with(path, &Client::new(&node, deployment)?)
-    }
-
-    /// Does as [`Job::rotate_observer`] does, and asks `client` which days are anchored.
-    pub fn rotate_observer_with(
-        config_path: impl AsRef<Path>,
-        client: &Client,
-    ) -> Result<Rotation> {
+    /// It is refused if the folders or the node of `client` show that the clock is behind.
+    pub fn rotate_observer(config_path: impl AsRef<Path>, client: &Client) -> Result<Rotation> {
         let path = config_path.as_ref();
         let base = parent_folder(path);
         let config = Config::read(path)?;
@@ -84,7 +70,7 @@ impl Job {
         let (number, id) = next_id(&config, old_id);
         let (written, variable) = next_place(old_key, number);
         let key_file = resolve(base, &written);
-        let today = Day::today();
+        let today = utc_today();
         // An interrupted rotation has chosen its day already.
         if !job.trusts_key_in(&key_file) {
             job.require_no_day_from(today, client)?;
@@ -123,7 +109,7 @@ impl Job {
         let from = ends?.into_iter().max()?.offset(1)?;
         let is_next = |it: &&TrustedObserver| it.from == Some(from) && it.until.is_none();
         let next = observers.iter().find(is_next)?.address;
-        (from <= Day::today()).then(|| {
+        (from <= utc_today()).then(|| {
             Error::Input(format!(
                 "the deployment has {next} sign the days from {from} on, but the config still names \
                  the key before it; run `observation-roots rotate` to finish a rotation that was \
@@ -267,7 +253,7 @@ fn update_deployment(path: &Path, rotation: &Rotation) -> Result<Day> {
     observers.push(new);
     let mut file = json::parse(&bytes)?;
     file["observers"] = serde_json::json!(observers);
-    durable::write_keeping_mode(path, &json::published(&file))?;
+    durable::write_keeping_mode(path, &json::pretty(&file))?;
     Ok(rotation.from)
 }
 

@@ -15,9 +15,8 @@ use crate::{
     publisher::{
         anchor::AnchorOptions,
         input::InputPattern,
-        notices::Notices,
         publish::{NamedKey, PublishOptions},
-        sign::{BuildOptions, Observer, RemoteObserver},
+        sign::{BuildOptions, Observer},
     },
 };
 
@@ -55,9 +54,8 @@ pub struct Job {
 
 impl Job {
     /// Has `observer` sign, in place of any key file that the config names.
-    pub fn with_remote_observer(mut self, observer: RemoteObserver) -> Self {
-        self.build.observer = None;
-        self.build.remote_observer = Some(observer);
+    pub fn with_remote_observer(mut self, observer: Observer) -> Self {
+        self.build.observer = Some(observer);
         self
     }
 
@@ -67,13 +65,9 @@ impl Job {
         self
     }
 
-    /// The sellers who wait to be told of this job's failed purchases.
-    pub fn notices(&self) -> Notices {
-        let mut notices = Notices::new(&self.folder, &self.out);
-        notices.sellers = self.publish.sellers.clone();
-        notices.decisions = Some(self.decisions.clone());
-        notices.sources_dir = self.anchor.sources_dir.clone();
-        notices
+    /// Who signs its new records, unless they come signed or are documents.
+    pub fn observer(&self) -> Option<&Observer> {
+        self.build.observer.as_ref()
     }
 
     /// How to build `day`: with the key that `signed` it, or else the newest that may.
@@ -93,7 +87,6 @@ impl Job {
             && !self.present_key().is_some_and(|key| fits(key.address))
         {
             options.observer = Some(retired.clone());
-            options.remote_observer = None;
         }
         options
     }
@@ -119,11 +112,7 @@ impl Job {
     }
 
     fn present_key(&self) -> Option<NamedKey> {
-        let remote = self.build.remote_observer.as_ref().map(|remote| NamedKey {
-            id: remote.id.clone(),
-            address: remote.signer.address(),
-        });
-        self.build.observer.as_ref().map(named).or(remote)
+        self.build.observer.as_ref().map(named)
     }
 }
 

@@ -7,7 +7,7 @@ use observation_roots_core::{
     primitives::{AtPath, Day, Error, Result},
 };
 
-use super::night::Night;
+use super::job_run::JobRun;
 use crate::publisher::{
     publish::Withheld,
     store::{DayFolder, Journal, retire},
@@ -16,7 +16,7 @@ use crate::publisher::{
 /// No transaction can land this long after it was signed.
 const LONGEST_FLIGHT: Duration = Duration::from_secs(300);
 
-impl Night<'_> {
+impl JobRun<'_> {
     /// A day that is not on chain is simply built again, unless its transaction may still land.
     pub fn repair_unanchored(&mut self, day: Day) -> Result<()> {
         let folder = self.folder(day);
@@ -28,7 +28,7 @@ impl Night<'_> {
             .and_then(|()| self.require_present_input(&folder))
             .and_then(|()| self.require_due_numbers(&folder));
         let Err(damage) = sound else {
-            self.whole.insert(day);
+            self.days.whole.insert(day);
             return Ok(());
         };
         let has_landed = folder.settled_memo().is_ok_and(|memo| memo.is_some());
@@ -40,7 +40,7 @@ impl Night<'_> {
         if !is_replaceable
             || is_foreign
             || folder.has_newer_format()
-            || self.built.last() != Some(&day)
+            || self.days.built.last() != Some(&day)
         {
             return Err(damage);
         }
@@ -63,8 +63,8 @@ impl Night<'_> {
             );
             // It may have landed between the reading of the chain and that of the tip.
             if let Some(anchored) = self.find_anchored(&[day])?.get(&day) {
-                self.history.insert(day, anchored.summary);
-                self.on_chain.insert(day);
+                self.days.history.insert(day, anchored.summary);
+                self.days.on_chain.insert(day);
                 return self.repair_anchored(anchored);
             }
         }
@@ -74,15 +74,16 @@ impl Night<'_> {
         self.report.warnings.push(format!(
             "{day} is not on chain yet, and is built again: {damage}"
         ));
-        self.built.remove(&day);
-        self.history.remove(&day);
+        self.days.built.remove(&day);
+        self.days.history.remove(&day);
         Ok(())
     }
 
     fn require_present_input(&self, folder: &DayFolder) -> Result<()> {
         let inputs = self.inputs_of(folder.day);
-        let may_be_stale =
-            folder.is_ours() && !folder.has_journals() && self.built.last() == Some(&folder.day);
+        let may_be_stale = folder.is_ours()
+            && !folder.has_journals()
+            && self.days.built.last() == Some(&folder.day);
         ensure!(
             !may_be_stale
                 || self.withholds_from(folder.day)?

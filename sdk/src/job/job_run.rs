@@ -1,16 +1,11 @@
 //! What the steps of one run share.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    path::PathBuf,
-};
+use std::path::PathBuf;
 
-use observation_roots_core::{
-    primitives::{Day, Error, Result, Status, Summary},
-    public::ListedDay,
-};
+use observation_roots_core::primitives::{Day, Remedy, Result, Status, Summary};
 
 use super::{
+    days::Days,
     report::{DueWork, JobReport},
     settings::Job,
     state::JobState,
@@ -26,7 +21,7 @@ use crate::{
     send::Connection,
 };
 
-pub(super) struct Night<'a> {
+pub(super) struct JobRun<'a> {
     pub job: &'a Job,
     pub connection: &'a Connection,
     pub keys: Keys<'a>,
@@ -37,24 +32,9 @@ pub(super) struct Night<'a> {
     pub state: JobState,
     /// Whether the last run's word is not taken for any day.
     pub is_thorough: bool,
-    /// The days of the public index, as the run found them.
-    pub listed: BTreeMap<Day, ListedDay>,
-    /// The days that have a working folder.
-    pub built: BTreeSet<Day>,
-    /// Every day that is known to have a root. The chain's word wins over the folders'.
-    pub history: BTreeMap<Day, Summary>,
-    /// The days that this run has found to be anchored.
-    pub on_chain: BTreeSet<Day>,
+    pub days: Days,
     pub ledger: Ledger<'a>,
     pub has_read_ledger: bool,
-    /// The days whose working folder has been checked or written in this run.
-    pub whole: BTreeSet<Day>,
-    /// The days whose working folder is damaged and stays so.
-    pub broken: BTreeSet<Day>,
-    /// The days that this run has built, rebuilt or anchored.
-    pub touched: BTreeSet<Day>,
-    /// The days that this run has passed over, since they have no sound row.
-    pub quiet: BTreeSet<Day>,
     /// How many records this run has signed.
     pub new_records: u64,
     /// The first day that this run has signed.
@@ -64,20 +44,13 @@ pub(super) struct Night<'a> {
     pub report: JobReport,
 }
 
-impl Night<'_> {
+impl JobRun<'_> {
     pub fn folder(&self, day: Day) -> DayFolder {
         DayFolder::new(&self.job.folder, day)
     }
 
     pub fn inputs_of(&self, day: Day) -> &[PathBuf] {
         self.ledger.shelf.paths(day)
-    }
-
-    /// Whether the index has the day with all that the job puts on chain for one.
-    pub fn is_listed_in_full(&self, day: Day) -> bool {
-        self.listed.get(&day).is_some_and(|entry| {
-            entry.anchor.tx.is_some() && (entry.program_root.is_some() || self.job.anchor.memo_only)
-        })
     }
 
     pub fn note_due(&mut self, day: impl Into<Option<Day>>, work: impl ToString) {
@@ -93,7 +66,7 @@ impl Night<'_> {
         signed: Option<&Summary>,
         work: impl FnOnce(&Builder) -> Result<T>,
     ) -> Result<T> {
-        let earlier = Vec::from_iter(self.history.range(..day).map(|(_, summary)| *summary));
+        let earlier = Vec::from_iter(self.days.history.range(..day).map(|(_, summary)| *summary));
         let options = self
             .job
             .build_options(day, signed.and_then(|summary| summary.observer));
@@ -136,7 +109,8 @@ impl Night<'_> {
         if anchored
             .days
             .iter()
-            .any(|day| matches!(day.error, Some(Error::SequenceBreak { .. })))
+            .filter_map(|day| day.error.as_ref()?.remedy())
+            .any(|remedy| matches!(remedy, Remedy::Renumber { .. }))
         {
             self.report.warnings.push(format!(
                 "the chain has days that the job does not know; set first_day to the first of them, or \
@@ -144,11 +118,7 @@ impl Night<'_> {
             ));
         }
         self.report.days.extend(anchored.days);
-        self.touched.insert(day);
+        self.days.touched.insert(day);
         Ok(anchored.status == Status::Done)
     }
-}
-
-pub(super) fn days_from(first: Day) -> impl Iterator<Item = Day> {
-    std::iter::successors(Some(first), |day| day.offset(1))
 }
