@@ -1,6 +1,6 @@
 //! What the nightly job costs as its history grows, and on one large day.
 
-use observation_roots_sdk::{Day, Record};
+use observation_roots_sdk::{Day, ReadFile, Record, utc_today};
 
 use crate::{
     median,
@@ -14,7 +14,7 @@ const NIGHTS: i32 = 3;
 const LARGE_DAY: usize = 100_000;
 
 pub fn days_ago(days: i32) -> Day {
-    Day::today().offset(-days).unwrap()
+    utc_today().offset(-days).unwrap()
 }
 
 pub fn years(lengths: &[i32]) {

@@ -9,7 +9,7 @@ use std::{
     time::Instant,
 };
 
-use observation_roots_sdk::{Day, ObserverKey};
+use observation_roots_sdk::{Day, ObserverKey, WriteFile};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use wait4::Wait4;

@@ -9,7 +9,7 @@ use std::{
     thread,
 };
 
-use observation_roots_sdk::{Deployment, LocalSite};
+use observation_roots_sdk::{Deployment, LocalSite, ReadFile};
 use serde_json::{Value, json};
 
 use crate::publisher::Publisher;

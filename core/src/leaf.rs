@@ -30,7 +30,7 @@ impl Leaf {
     pub fn to_bytes(&self) -> Vec<u8> {
         match self {
             Self::Observation(record) => record.to_bytes(),
-            Self::Document(proof) => json::published(proof),
+            Self::Document(proof) => json::pretty(proof),
         }
     }
 

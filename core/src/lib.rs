@@ -5,7 +5,7 @@
 mod macros;
 
 // These are the layers, lowest first. Each imports only from those above it in this list.
-// The hidden ones are shared with the SDK, and may change in any release.
+// The hidden ones hold nothing that the SDK exports.
 pub mod primitives;
 
 #[doc(hidden)]
@@ -57,10 +57,9 @@ pub mod find;
 #[doc(hidden)]
 pub mod watch;
 
-mod verifier;
+mod engine;
 
-#[cfg(feature = "os")]
-#[doc(hidden)]
-pub mod os;
+#[cfg(test)]
+mod typescript;
 
-pub use crate::{json::canonicalize, verifier::Verifier};
+pub use crate::{engine::Engine, json::canonicalize};

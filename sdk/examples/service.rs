@@ -8,7 +8,9 @@
 use std::sync::Arc;
 
 use axum::{Json, Router, body::Bytes, extract::State, http::StatusCode, routing::post};
-use observation_roots_sdk::{AsyncVerifier, Deployment, Subject, Verification, VerifyOptions};
+use observation_roots_sdk::{
+    AsyncVerifier, Deployment, ReadFile, Subject, Verification, VerifyOptions,
+};
 use tokio::net::TcpListener;
 
 #[tokio::main]

@@ -2,9 +2,7 @@
 //!
 //! `cargo run -p observation-roots-sdk --example verify -- DEPLOYMENT RECORD FOLDER`
 
-use observation_roots_sdk::{
-    AuditOptions, Client, Deployment, Result, Subject, Verifier, VerifyOptions,
-};
+use observation_roots_sdk::{AuditOptions, Deployment, ReadFile, Result, Verifier, VerifyOptions};
 
 fn main() -> Result<()> {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
@@ -13,7 +11,7 @@ fn main() -> Result<()> {
     };
     let verifier = Verifier::new(Deployment::read(deployment)?, VerifyOptions::default())?;
 
-    let found = verifier.verify(&Subject::load(&record.parse()?, None, Client::DEADLINE)?)?;
+    let found = verifier.verify(&verifier.load(&record.parse()?, None)?)?;
     println!("the record is {}", found.status);
 
     let audit = verifier.audit(&folder.parse()?, &AuditOptions::default())?;

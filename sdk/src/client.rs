@@ -4,7 +4,7 @@ use observation_roots_core::{
     deployment::{Deployment, LogState, NewLog, PostedDay, Role},
     host::{Reporter, Transport},
     primitives::{Day, Endpoint, Hash, Pubkey, RecordId, Result, Summary},
-    verify::{DEFAULT_DEADLINE, Simulated, simulate_verify},
+    verify::{DEFAULT_DEADLINE, Simulated, Subject, simulate_verify},
 };
 use pollster::block_on;
 use solana_instruction::Instruction;
@@ -21,7 +21,6 @@ use crate::{
         retract::{Retracted, retract},
     },
     send::{Cluster, Connection, SendOptions, Submitted, caller_transaction},
-    verifier::Subject,
 };
 
 /// One node, and the deployment that it is asked about. Each call blocks until it has its result.
@@ -29,23 +28,35 @@ use crate::{
 /// Nothing is signed or believed until the node has shown the deployment's genesis hash.
 pub struct Client(pub(crate) Connection);
 
-impl Client {
-    /// How long one call to a node may take, with its retries, unless another limit is given.
-    pub const DEADLINE: Duration = DEFAULT_DEADLINE;
+/// A node, with the time that one call to it may take. An [`Endpoint`] converts into one that allows
+/// 20 seconds.
+#[derive(Clone, Copy, Debug)]
+pub struct RpcNode<'a> {
+    /// Where it is.
+    pub endpoint: &'a Endpoint,
+    /// The time for one call, with its retries.
+    pub deadline: Duration,
+}
 
-    /// Connects to a node over HTTP, or opens a sandbox.
-    pub fn new(endpoint: &Endpoint, deployment: Deployment) -> Result<Self> {
-        Self::with_deadline(endpoint, deployment, Self::DEADLINE)
+impl<'a> From<&'a Endpoint> for RpcNode<'a> {
+    fn from(endpoint: &'a Endpoint) -> Self {
+        Self {
+            endpoint,
+            deadline: DEFAULT_DEADLINE,
+        }
     }
+}
 
-    /// Connects as [`Client::new`] does, and gives up on a call after `deadline`.
-    pub fn with_deadline(
-        endpoint: &Endpoint,
-        deployment: Deployment,
-        deadline: Duration,
-    ) -> Result<Self> {
-        let cluster = Cluster::open(endpoint, Limits::within(deadline))?;
-        Ok(Self(Connection::new(cluster, deployment)))
+impl RpcNode<'_> {
+    fn open(self) -> Result<Cluster> {
+        Cluster::open(self.endpoint, Limits::within(self.deadline))
+    }
+}
+
+impl Client {
+    /// Connects to a node over HTTP, or opens a sandbox.
+    pub fn new<'a>(node: impl Into<RpcNode<'a>>, deployment: Deployment) -> Result<Self> {
+        Ok(Self(Connection::new(node.into().open()?, deployment)))
     }
 
     /// Makes every call through `transport`. Its futures are awaited on the calling thread.
@@ -57,19 +68,8 @@ impl Client {
     }
 
     /// Asks a node which cluster it is on, for a new deployment.
-    pub fn genesis_hash(endpoint: &Endpoint) -> Result<Hash> {
-        Self::genesis_hash_with_deadline(endpoint, Self::DEADLINE)
-    }
-
-    /// Asks as [`Client::genesis_hash`] does, and gives up after `deadline`.
-    pub fn genesis_hash_with_deadline(endpoint: &Endpoint, deadline: Duration) -> Result<Hash> {
-        Cluster::open(endpoint, Limits::within(deadline))?.genesis_hash()
-    }
-
-    /// Has long operations report what they are doing, a line at a time.
-    pub fn with_progress(self, report: impl Fn(&str) + Send + Sync + 'static) -> Self {
-        let reporter = self.0.reporter.clone().on_line(report);
-        self.with_reporter(reporter)
+    pub fn genesis_hash<'a>(node: impl Into<RpcNode<'a>>) -> Result<Hash> {
+        node.into().open()?.genesis_hash()
     }
 
     /// Has long operations say how far they are, in counts and in words.
@@ -111,7 +111,7 @@ impl Client {
         subject: &Subject,
         fee_payer: Option<Pubkey>,
     ) -> Result<Simulated> {
-        block_on(simulate_verify(&self.0.reader, &subject.0, fee_payer))
+        block_on(simulate_verify(&self.0.reader, subject, fee_payer))
     }
 
     /// Anchors the folder's unfinished days in order, and halts at the first that it cannot finish.
@@ -137,14 +137,9 @@ impl Client {
     }
 
     /// Where every day of the folder stands. It only reads, so it can run beside the job. Of the
-    /// finished days, it checks the files of a few.
-    pub fn status(&self, folder: &Path, memo_only: bool) -> Result<AnchorReport> {
-        folder_status(&self.0, folder, memo_only, false)
-    }
-
-    /// Reports as [`Client::status`] does, and checks the files of every day.
-    pub fn deep_status(&self, folder: &Path, memo_only: bool) -> Result<AnchorReport> {
-        folder_status(&self.0, folder, memo_only, true)
+    /// finished days it checks the files of a few, unless the options ask for all.
+    pub fn status(&self, folder: &Path, options: &AnchorOptions) -> Result<AnchorReport> {
+        folder_status(&self.0, folder, options)
     }
 
     /// Posts a day's account alone, with no memo and no look at its records. A root is permanent.

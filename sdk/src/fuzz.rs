@@ -18,7 +18,7 @@ use observation_roots_core::{
 use crate::publisher::{
     input::{Input, RawRow},
     sign::{Observation, parse_row},
-    store::{Attempt, Receipt},
+    store::{Receipt, SentTransaction},
 };
 
 /// Whatever parses can be checked, and comes back the same from the form that we write.
@@ -69,11 +69,11 @@ pub fn journal(bytes: &[u8]) {
         return;
     };
     json::typed::<Receipt>(&value).ok();
-    if let Ok(attempt) = json::typed::<Attempt>(&value) {
+    if let Ok(attempt) = json::typed::<SentTransaction>(&value) {
         decode_transaction(&attempt.wire);
-        let written = json::published(&attempt);
-        let again: Attempt = json::typed(&json::parse(&written).unwrap()).unwrap();
-        assert_eq!(json::published(&again), written);
+        let written = json::pretty(&attempt);
+        let again: SentTransaction = json::typed(&json::parse(&written).unwrap()).unwrap();
+        assert_eq!(json::pretty(&again), written);
     }
 }
 
@@ -93,7 +93,7 @@ pub fn index(bytes: &[u8]) {
             );
         }
     }
-    let again = Index::parse(&json::published(&index)).unwrap();
+    let again = Index::parse(&json::pretty(&index)).unwrap();
     assert_eq!((again.days, again.records), (index.days, index.records));
 }
 

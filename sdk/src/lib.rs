@@ -69,7 +69,8 @@ pub use observation_roots_core::{
     },
     tree::Tree,
     verify::{
-        Check, CheckName, Claim, Link, Outcome, PaymentRpcs, Simulated, Verification, VerifyOptions,
+        Check, CheckName, Claim, Link, Outcome, PaymentRpcs, Simulated, Subject, Verification,
+        VerifyOptions,
     },
 };
 pub use solana_signer::{Signer, null_signer::NullSigner};
@@ -79,18 +80,18 @@ pub use crate::io::AnchorTransport;
 pub use crate::{
     admin::ProgramFile,
     alerts::{Alert, AlertKind},
-    client::Client,
+    client::{Client, RpcNode},
     conformance::{Conformance, ConformanceStep},
-    io::{read_keypair, require_private_place, write_keypair},
-    job::{DueWork, Job, JobReport, Rotation},
+    io::{ReadFile, WriteFile, read_keypair, require_private_place, utc_today, write_keypair},
+    job::{DueWork, Job, JobPlaces, JobReport, Rotation},
     page::Page,
     program::{PROGRAM_BYTES, PROGRAM_ID},
     publisher::{
         anchor::{AnchorOptions, AnchorReport, DayReport, Keys, State},
         apply_retractions::Applied,
-        by_hand::build,
+        by_hand::{InputFiles, build},
         disclose::{DiscloseOptions, Disclosure, Part, disclose},
-        export::{ExportOptions, export, export_with},
+        export::{ExportOptions, export},
         ledger::{EntryState, LedgerEntry, LedgerReport},
         notices::{Notices, WaitingSeller},
         publish::{PublishOptions, Published, publish},
@@ -98,8 +99,11 @@ pub use crate::{
         sign::{BuildOptions, Built, Observer, RemoteObserver, SignOptions, SignedDay, sign_day},
     },
     send::{Cost, SendOptions, Submitted, Unsigned},
-    verifier::{AsyncVerifier, Subject, Verifier, load_deployment, verify_offline},
+    verifier::{AsyncVerifier, Verifier, load_deployment},
     watch::{WatchOptions, WatchReport, Watched},
 };
 #[cfg(feature = "sandbox")]
-pub use crate::{local_site::LocalSite, sandbox::create_sandbox};
+pub use crate::{
+    local_site::LocalSite,
+    sandbox::{create_sandbox, send_in_sandbox},
+};

@@ -2,7 +2,7 @@
 
 use observation_roots_sdk::{
     AnchorOptions, BuildOptions, Client, Day, Error, Hash, Keys, ObserverKey, Remedy, Role,
-    SendOptions, Signer, Subject, Verifier, VerifyOptions, build,
+    SendOptions, Signer, Subject, Verifier, VerifyOptions, build, utc_today,
 };
 use solana_keypair::Keypair;
 
@@ -34,13 +34,16 @@ fn a_build_says_why_a_day_is_not_due() {
         matches!(refusal(days_ago(2), ours()), Error::AlreadyBuilt { day } if day == days_ago(2))
     );
     assert!(matches!(
-        refusal(Day::today(), ours()),
+        refusal(utc_today(), ours()),
         Error::DayStillOpen { .. }
     ));
-    assert!(matches!(refusal(days_ago(1), None), Error::NoObserver));
+    assert_eq!(
+        refusal(days_ago(1), None).remedy(),
+        Some(Remedy::NameObserver)
+    );
 
     let mut stranger = publisher.local_observer();
-    stranger.key = ObserverKey::generate();
+    stranger.key = std::sync::Arc::new(ObserverKey::generate());
     let theirs = stranger.key.address();
     let unknown = refusal(days_ago(1), Some(stranger));
     assert!(matches!(unknown, Error::UnknownObserver { address, .. } if address == theirs));
@@ -58,15 +61,18 @@ fn a_client_says_which_key_or_cluster_is_wrong() {
     let mut report = client
         .anchor(&publisher.path("work"), keys, &AnchorOptions::default())
         .unwrap();
-    assert!(
-        matches!(report.days.remove(0).error, Some(Error::NotMemoSigner { key }) if key == stranger.pubkey())
+    let remedies = [
+        report.days.remove(0).error.unwrap(),
+        client
+            .accept(Role::Posting, &stranger, &SendOptions::default())
+            .unwrap_err(),
+        client.log(Some(stranger.pubkey())).unwrap_err(),
+    ]
+    .map(|error| error.remedy().unwrap());
+    assert_eq!(
+        remedies,
+        [Remedy::NameMemoSigner, Remedy::Propose, Remedy::CreateLog]
     );
-    let accepted = client.accept(Role::Posting, &stranger, &SendOptions::default());
-    assert!(matches!(accepted, Err(Error::NotProposed { .. })));
-    assert!(matches!(
-        client.log(Some(stranger.pubkey())),
-        Err(Error::NoLog { .. })
-    ));
 
     let mut elsewhere = publisher.deployment();
     elsewhere.genesis_hash = Hash::default();
@@ -85,7 +91,9 @@ fn a_missing_file_a_missing_node_and_a_refusing_one_differ() {
         publisher.location("gone.json"),
         format!("{}/gone.json", host.url).parse().unwrap(),
     ] {
-        let loaded = Subject::load(&missing, None, Client::DEADLINE);
+        let loaded = Verifier::new(publisher.deployment(), VerifyOptions::default())
+            .unwrap()
+            .load(&missing, None);
         assert!(matches!(loaded, Err(Error::NotFound { .. })), "{loaded:?}");
     }
 

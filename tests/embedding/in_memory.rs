@@ -1,5 +1,5 @@
 use observation_roots_sdk::{
-    Day, Record, SendOptions, SignOptions, Status, Verifier, VerifyOptions, sign_day,
+    Day, ReadFile, Record, SendOptions, SignOptions, Status, Verifier, VerifyOptions, sign_day,
 };
 use serde_json::{Value, json};
 

@@ -7,7 +7,9 @@ mod long_lived;
 mod reading;
 mod remote_signer;
 
-use observation_roots_sdk::{Client, Deployment, Location, Observer, ObserverKey, Subject};
+use observation_roots_sdk::{
+    Client, Deployment, Location, Observer, ObserverKey, ReadFile, Subject,
+};
 
 use crate::support::publisher::Publisher;
 

@@ -4,14 +4,17 @@ use std::sync::atomic::{AtomicBool, AtomicU8, Ordering};
 
 use observation_roots_sdk::{
     Digest, EcdsaSignature, Error, EthAddress, Job, Keys, ObserverSigner, RemoteObserver, Result,
-    SignOptions, SignedDay, SignerError, Status, sign_day, verify_offline,
+    SignOptions, SignedDay, SignerError, Status, sign_day,
 };
 use secp256k1::{Message, SECP256K1, SecretKey, ecdsa::Signature};
 use serde_json::Value;
 use sha2::{Digest as _, Sha256};
 
 use super::OBSERVER_ID;
-use crate::support::publisher::{Publisher, days_ago, observation};
+use crate::support::{
+    publisher::{Publisher, days_ago, observation},
+    verify_offline,
+};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Behaviour {
@@ -104,7 +107,7 @@ fn rows() -> impl Iterator<Item = Value> {
 
 fn sign(publisher: &Publisher, behaviour: Behaviour) -> Result<SignedDay> {
     let mut options = SignOptions::default();
-    options.remote_observer = Some(Device::holding_key_of(publisher, behaviour));
+    options.observer = Some(Device::holding_key_of(publisher, behaviour));
     options.issued_at = Some(1_800_000_000);
     sign_day(rows(), days_ago(1), &publisher.deployment(), &options)
 }

@@ -3,11 +3,11 @@
 use fastrand::Rng;
 use observation_roots::VerifyResult;
 use observation_roots_sdk::{
-    CheckName, Deployment, Encoding, Hash32, Outcome, Record, Tree, VerdictCode, verify_offline,
+    CheckName, Deployment, Encoding, Hash32, Outcome, Record, Tree, VerdictCode,
 };
 
 use super::bench::*;
-use crate::support::SAMPLE;
+use crate::support::{SAMPLE, verify_offline};
 
 /// Around the lengths at which a string is hashed instead.
 fn text(rng: &mut Rng) -> String {

@@ -1,7 +1,7 @@
 //! What callers pay. These figures are exact, unlike times.
 
 use observation_roots::{ObservationFields, Verdict, merkle};
-use observation_roots_sdk::{Encoding, PROGRAM_BYTES, Record};
+use observation_roots_sdk::{Encoding, PROGRAM_BYTES, ReadFile, Record};
 use solana_message::{VersionedMessage, v1};
 use solana_program::instruction::Instruction;
 

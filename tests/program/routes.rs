@@ -1,7 +1,7 @@
 //! A retracted record goes down every route, and none passes it. Its neighbour shows that each could.
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use observation_roots_sdk::{Day, Encoding, PROGRAM_ID, Record, Signer};
+use observation_roots_sdk::{Day, Encoding, PROGRAM_ID, ReadFile, Record, Signer};
 use serde_json::{Value, json};
 use solana_account::Account;
 

@@ -11,7 +11,9 @@ use std::{
     process::Command,
 };
 
-use observation_roots_sdk::{PROGRAM_BYTES, PROGRAM_ID, Pubkey};
+use observation_roots_sdk::{
+    Deployment, PROGRAM_BYTES, PROGRAM_ID, Pubkey, Subject, Verification, Verifier, VerifyOptions,
+};
 use serde_json::Value;
 
 /// A record that `demo` made: NOT_DELIVERED, and the third of five.
@@ -134,4 +136,14 @@ pub fn readdressed(program: &[u8], address: Pubkey) -> Vec<u8> {
         }
     }
     bytes
+}
+
+/// Checks a record's bytes with no chain.
+pub fn verify_offline(
+    bytes: &[u8],
+    deployment: &Deployment,
+) -> observation_roots_sdk::Result<Verification> {
+    let mut options = VerifyOptions::default();
+    options.offline = true;
+    Verifier::new(deployment.clone(), options)?.verify(&Subject::parse(bytes)?)
 }

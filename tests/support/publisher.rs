@@ -2,11 +2,10 @@
 
 use std::ops::Deref;
 
-use observation_roots_sdk::{Day, Pubkey, Signer};
+use base64::{Engine, prelude::BASE64_STANDARD};
+use observation_roots_sdk::{Day, Pubkey, Signer, utc_today};
 use serde_json::{Value, json};
 use solana_keypair::Keypair;
-
-use base64::{Engine, prelude::BASE64_STANDARD};
 use solana_program::instruction::Instruction;
 use solana_transaction::Transaction;
 
@@ -205,7 +204,7 @@ fn write_keypair(shell: &Shell, name: &str, keypair: &Keypair) {
 }
 
 pub fn days_ago(days: i32) -> Day {
-    Day::today().offset(-days).unwrap()
+    utc_today().offset(-days).unwrap()
 }
 
 /// The path of a record, below a working or a public folder.

@@ -1,29 +1,20 @@
 //! The memo: a day's summary in words that people can read in an explorer.
 
-use solana_instruction::Instruction;
-
 use super::answers::Landed;
 use crate::{
     deployment::{Deployment, Target},
     primitives::{Error, Pubkey, Result, Summary},
 };
 
-/// The version of the Memo program that we send to.
-const MEMO_PROGRAM: Pubkey = Pubkey::from_str_const("MemoSq4gqABAXKb96qnH8TysNcWxMyWCqXgDLGmfcHr");
 /// Every version whose memos count.
 pub const MEMO_PROGRAMS: [Pubkey; 3] = [
     Pubkey::from_str_const("Memo1UhkJRfHyvLMcVucJwxXeuD728EqVDDwQDxFMNo"),
-    MEMO_PROGRAM,
+    Pubkey::from_str_const("MemoSq4gqABAXKb96qnH8TysNcWxMyWCqXgDLGmfcHr"),
     Pubkey::from_str_const("Memo4c2pN8afCj432Lb7RMVKi9PbQnnW7ewFFaV3oAH"),
 ];
 
 pub fn text(target: &Target, summary: &Summary) -> String {
     format!("{}{summary}", target.memo_prefix())
-}
-
-/// The memo's instruction names no account, because the fee payer's signature vouches for it.
-pub fn instruction(text: &str) -> Instruction {
-    Instruction::new_with_bytes(MEMO_PROGRAM, text.as_bytes(), Vec::new())
 }
 
 /// Reads a whole memo. Text before or after makes it something else.

@@ -7,8 +7,8 @@ mod effects;
 mod evm;
 mod evm_queries;
 mod formats;
-mod history;
 pub mod memo;
+mod memo_search;
 
 mod reader;
 mod replies;
@@ -18,6 +18,6 @@ mod simulate;
 mod solana;
 
 pub use self::{
-    answers::*, control::*, effects::*, evm::*, evm_queries::*, formats::*, history::*, reader::*,
-    retractions::*, rpc::*, simulate::*, solana::*,
+    answers::*, control::*, effects::*, evm::*, evm_queries::*, formats::*, memo_search::*,
+    reader::*, retractions::*, rpc::*, simulate::*, solana::*,
 };

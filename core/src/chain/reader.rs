@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     deployment::{Account, Deployment, Head, LogState, PostedDay, Target},
-    primitives::{Day, Error, Pubkey, Result, Signature},
+    primitives::{Day, Error, Pubkey, Remedy, Result, Signature},
 };
 
 /// One node, and the deployment that it is asked about.
@@ -202,14 +202,19 @@ impl RootsReader {
     pub(super) async fn why_not_set_up(&self) -> Error {
         match self.deployment.log {
             Some(address) => self.why_no_log_at(address).await,
-            None => Error::NotInitialized {
-                program: self.deployment.program,
-            },
+            None => Error::Input(format!(
+                "program {} is not initialized on this cluster",
+                self.deployment.program
+            ))
+            .with_remedy(Remedy::Initialize),
         }
     }
 
     async fn why_no_log_at(&self, address: Pubkey) -> Error {
         let has_no_logs = self.require_logs(None).await.err();
-        has_no_logs.unwrap_or(Error::NoLog { address })
+        has_no_logs.unwrap_or(
+            Error::Input(format!("there is no log at {address} on this cluster"))
+                .with_remedy(Remedy::CreateLog),
+        )
     }
 }

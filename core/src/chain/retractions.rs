@@ -1,17 +1,16 @@
 //! Reads retractions from one node.
 
 use observation_roots_interface::instruction;
-use solana_instruction::Instruction;
 
-use super::{memo, reader::RootsReader, solana::MAX_ACCOUNTS_PER_READ};
+use super::{reader::RootsReader, solana::MAX_ACCOUNTS_PER_READ};
 use crate::{
     deployment::Retraction,
     primitives::{Digest, Pubkey, RecordId, Result},
 };
 
 /// The memo that travels with a retraction, so that its reason can be read without the folder.
-pub fn reason_memo(id: RecordId, reason: &str) -> Instruction {
-    memo::instruction(&format!("{}{reason}", start_of_memo(id)))
+pub fn reason_memo(id: RecordId, reason: &str) -> String {
+    format!("{}{reason}", start_of_memo(id))
 }
 
 fn start_of_memo(id: RecordId) -> String {

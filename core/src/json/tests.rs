@@ -34,7 +34,7 @@ fn numbers_are_read_and_written_as_javascript_does() {
         ("51.248178375505404", "51.248178375505404"),
     ] {
         assert_eq!(canonical_text(text), expected);
-        let rewritten = published(&parse(text.as_bytes()).unwrap());
+        let rewritten = pretty(&parse(text.as_bytes()).unwrap());
         assert_eq!(rewritten, format!("{expected}\n").as_bytes());
     }
 }

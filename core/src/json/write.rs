@@ -19,7 +19,7 @@ pub fn canonicalize(json: &[u8]) -> Result<Vec<u8>> {
 }
 
 /// The form of every file we write: `JSON.stringify(value, null, 2)` and a newline.
-pub fn published(value: &impl Serialize) -> Vec<u8> {
+pub fn pretty(value: &impl Serialize) -> Vec<u8> {
     let value = serde_json::to_value(value).expect(INFALLIBLE);
     let mut bytes = serde_json::to_vec_pretty(&JavaScript(&value)).expect(INFALLIBLE);
     bytes.push(b'\n');
@@ -27,7 +27,7 @@ pub fn published(value: &impl Serialize) -> Vec<u8> {
 }
 
 /// The same bytes as `published`, in far less time and memory, for a value that holds no fraction.
-pub fn published_without_fractions(value: &impl Serialize) -> Vec<u8> {
+pub fn pretty_without_fractions(value: &impl Serialize) -> Vec<u8> {
     let mut bytes = serde_json::to_vec_pretty(value).expect(INFALLIBLE);
     bytes.push(b'\n');
     bytes

@@ -7,7 +7,6 @@ use std::{
 use super::{
     day::Day,
     hash::EthAddress,
-    id::RecordId,
     kind::Kind,
     quantity::Sol,
     remedy::Remedy,
@@ -65,12 +64,6 @@ pub enum Error {
     /// Another process is working in this folder.
     #[error("{} is in use by another process; try again when that has ended", .0.display())]
     Locked(PathBuf),
-    /// A folder that was named as a sandbox holds none.
-    #[error("there is no sandbox in {}", folder.display())]
-    NoSandbox {
-        /// The folder that was named.
-        folder: PathBuf,
-    },
 
     /// No node was given for a chain that has to be asked.
     #[error("no node is known for {}", network.as_deref().unwrap_or("the deployment's cluster"))]
@@ -116,32 +109,6 @@ pub enum Error {
         /// The deployment's name.
         deployment: String,
     },
-    /// The program has no posting key yet.
-    #[error("program {program} is not initialized on this cluster")]
-    NotInitialized {
-        /// The program's address.
-        program: Pubkey,
-    },
-    /// The deployed program is a build from before retractions.
-    #[error("the program at {program} is a build without retractions")]
-    NoRetractions {
-        /// The program's address.
-        program: Pubkey,
-    },
-    /// The deployed program is a build whose `verify` passes a retracted record.
-    #[error(
-        "the program at {program} is a build that still passes retracted records, until it is upgraded"
-    )]
-    PassesRetracted {
-        /// The program's address.
-        program: Pubkey,
-    },
-    /// No log has been opened at this address.
-    #[error("there is no log at {address} on this cluster")]
-    NoLog {
-        /// The address that was named.
-        address: Pubkey,
-    },
 
     /// The day cannot be signed until it is over.
     #[error("{day} has not ended in UTC")]
@@ -170,20 +137,11 @@ pub enum Error {
         /// Why it has none.
         cause: String,
     },
-    /// The rows are not signed, and no observer was given to sign them.
-    #[error("observations must be signed by an observer")]
-    NoObserver,
     /// An observer's signer failed, or gave a signature or a salt that cannot be used.
     #[error("the observer's signer failed: {cause}")]
     Signer {
         /// The signer's own error, or what was wrong with its answer.
         cause: Box<dyn std::error::Error + Send + Sync>,
-    },
-    /// A day's inputs must be hashed again, and it is not known where they are.
-    #[error("{} names input files", listing.display())]
-    SourcesUnknown {
-        /// The file that lists them.
-        listing: PathBuf,
     },
 
     /// A wallet cannot pay for the next transaction.
@@ -196,62 +154,20 @@ pub enum Error {
         /// What it must hold, in lamports.
         needed: u64,
     },
-    /// The key that is to sign the memo is not one whose memos count.
-    #[error("{key} is not a memo signer of this deployment")]
-    NotMemoSigner {
-        /// The key that was given.
-        key: Pubkey,
+    /// Any other error that a user can get past, whose status is that of its cause.
+    #[error("{cause}")]
+    Mendable {
+        /// What went wrong.
+        cause: Box<Error>,
+        /// What the user can change.
+        remedy: Remedy,
     },
-    /// A key tried to take up a role that it has not been offered.
-    #[error("{key} has not been proposed as the {role}")]
-    NotProposed {
-        /// The key that signed.
-        key: Pubkey,
-        /// The role's name.
-        role: String,
-    },
-    /// A day's sequence numbers clash with those on chain, or do not follow on from them.
-    #[error("{cause}; restore the working folder, or delete this day and build it again")]
-    SequenceBreak {
-        /// The number that the day must start at, where the chain says which.
-        due: Option<u64>,
-        /// The numbers on each side.
-        cause: String,
-    },
-    /// The day may have a memo that the node cannot show, so no other is sent.
-    #[error("{cause}; use a node with full history")]
-    MemoInDoubt {
-        /// What the node could not show.
-        cause: String,
-        /// Whether naming the memo would settle it, as when only the search has failed.
-        can_be_named: bool,
-    },
-    /// A day that another tool built has had nothing sent for it.
-    #[error("nothing to resume: there is no journal and no memo")]
-    NothingToResume,
-    /// The day's memo has landed, and some of its records do not say so yet.
-    #[error("not every record of {day} names the journal's memo")]
-    Unmarked {
-        /// The day whose anchoring was interrupted.
-        day: Day,
-    },
-    /// The public folder does not hold what its index says, and the working folder may.
-    #[error(transparent)]
-    PublicDamage(Box<Error>),
     /// A day is on chain, and what is left of it does not give its root.
     #[error("{day} is anchored and cannot be rebuilt: {cause}")]
     DayLost {
         /// The day.
         day: Day,
         /// What is missing.
-        cause: String,
-    },
-    /// An anchored record holds what must not become public.
-    #[error("nothing was published, because of {id}: {cause}")]
-    Secret {
-        /// The record.
-        id: RecordId,
-        /// The kind of secret, which is never quoted.
         cause: String,
     },
 }
@@ -261,15 +177,11 @@ impl Error {
     pub fn status(&self) -> Status {
         match self {
             Self::Invalid(_) => Status::Invalid,
-            Self::PublicDamage(damage) => damage.status(),
-            Self::Conflict(_)
-            | Self::SequenceBreak { .. }
-            | Self::Unmarked { .. }
-            | Self::DayLost { .. } => Status::Conflict,
-            Self::Unavailable(_)
-            | Self::Untied { .. }
-            | Self::AccessDenied { .. }
-            | Self::MemoInDoubt { .. } => Status::Unknown,
+            Self::Mendable { cause, .. } => cause.status(),
+            Self::Conflict(_) | Self::DayLost { .. } => Status::Conflict,
+            Self::Unavailable(_) | Self::Untied { .. } | Self::AccessDenied { .. } => {
+                Status::Unknown
+            }
             _ => Status::Error,
         }
     }
@@ -277,30 +189,25 @@ impl Error {
     /// What the user can change, where the message does not say so itself.
     pub fn remedy(&self) -> Option<Remedy> {
         Some(match *self {
-            Self::NoSandbox { .. } | Self::NotInitialized { .. } => Remedy::Initialize,
+            Self::Mendable { remedy, .. } => remedy,
             Self::NoNode { network: None } => Remedy::NameNode,
             Self::NoNode { network: Some(_) } => Remedy::NamePaymentNode,
             Self::WrongCluster { .. } => Remedy::CheckCluster,
             Self::OtherDeployment { .. } | Self::UnknownObserver { .. } => Remedy::CheckDeployment,
             Self::OtherKind { .. } => Remedy::CheckKind,
-            Self::NoRetractions { .. } | Self::PassesRetracted { .. } => Remedy::Upgrade,
-            Self::NoLog { .. } => Remedy::CreateLog,
             Self::DayStillOpen { .. } => Remedy::Preview,
-            Self::NoObserver => Remedy::NameObserver,
-            Self::SourcesUnknown { .. } => Remedy::NameSources,
-            Self::NotMemoSigner { .. } => Remedy::NameMemoSigner,
-            Self::NotProposed { .. } => Remedy::Propose,
-            Self::SequenceBreak { due, .. } => Remedy::Renumber { first: due },
-            Self::MemoInDoubt {
-                can_be_named: true, ..
-            } => Remedy::NameMemo,
-            Self::NothingToResume => Remedy::Anchor,
-            Self::PublicDamage(_) => Remedy::Mend,
             Self::DayLost { day, .. } => Remedy::GiveUp(day),
-            Self::Unmarked { day } => Remedy::Resume(day),
-            Self::Secret { id, .. } => Remedy::Withhold(id),
             _ => return None,
         })
+    }
+
+    /// Says what the user can change to get past it.
+    #[doc(hidden)]
+    pub fn with_remedy(self, remedy: Remedy) -> Self {
+        Self::Mendable {
+            cause: self.into(),
+            remedy,
+        }
     }
 
     /// Blames the input for what would be a fault in a published record.

@@ -22,6 +22,18 @@ impl ObserverKey {
         self.address
     }
 
+    /// Makes a key from the system's randomness.
+    #[cfg(feature = "random")]
+    pub fn generate() -> Self {
+        loop {
+            let mut secret = [0; 32];
+            getrandom::fill(&mut secret).expect("the operating system supplies randomness");
+            if let Some(key) = Self::from_secret(secret) {
+                return key;
+            }
+        }
+    }
+
     /// The key with this secret, if it is one that the curve allows.
     pub(crate) fn from_secret(secret: [u8; 32]) -> Option<Self> {
         let address = curve::address_of_secret(&secret)?;
@@ -40,12 +52,24 @@ impl ObserverKey {
     pub(crate) fn written_address(&self) -> &str {
         &self.written_address
     }
+}
 
-    /// A secret that follows from the key and `purpose`, and reveals neither.
-    #[doc(hidden)]
-    pub fn derive(&self, purpose: &str) -> [u8; 32] {
+impl ObserverSigner for ObserverKey {
+    fn address(&self) -> EthAddress {
+        self.address
+    }
+
+    fn sign(&self, digest: Digest) -> Result<EcdsaSignature, SignerError> {
+        Ok(EcdsaSignature::Compact(curve::sign(&self.secret, digest).0))
+    }
+
+    fn salt(&self, purpose: &str) -> Result<[u8; 32], SignerError> {
         // Keccak has no length extension, so a secret prefix makes it a keyed hash.
-        solana_keccak_hasher::hashv(&[&self.secret, purpose.as_bytes()]).to_bytes()
+        Ok(solana_keccak_hasher::hashv(&[&self.secret, purpose.as_bytes()]).to_bytes())
+    }
+
+    fn in_memory(&self) -> Option<&ObserverKey> {
+        Some(self)
     }
 }
 
@@ -68,7 +92,7 @@ impl fmt::Debug for ObserverKey {
     }
 }
 
-/// An observer's key that this process cannot read, such as one in a KMS or an HSM.
+/// What signs for an observer. Implement it for a key that is in a KMS or an HSM.
 ///
 /// A build calls it from several threads at once, and each call may block.
 pub trait ObserverSigner: Send + Sync {
@@ -86,6 +110,12 @@ pub trait ObserverSigner: Send + Sync {
     /// again only with the same salts. Use HMAC-SHA-256 of `purpose`, under a second key that you
     /// keep as long as the first. A signature will not do, since most devices randomise theirs.
     fn salt(&self, purpose: &str) -> Result<[u8; 32], SignerError>;
+
+    /// The key itself, if this process holds it.
+    #[doc(hidden)]
+    fn in_memory(&self) -> Option<&ObserverKey> {
+        None
+    }
 }
 
 /// Why an [`ObserverSigner`] failed. It reaches messages, so it must hold no credential.

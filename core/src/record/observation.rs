@@ -66,13 +66,13 @@ pub struct Record {
 impl Record {
     /// The published byte form, which an index hashes.
     pub fn to_bytes(&self) -> Vec<u8> {
-        json::published(self)
+        json::pretty(self)
     }
 }
 
 /// What an observer knows of a purchase before its day is numbered and signed.
 #[doc(hidden)]
-pub struct Purchase {
+pub struct RecordFacts {
     pub day: Day,
     pub observer: Observer,
     pub verdict: Verdict,
@@ -86,8 +86,8 @@ pub struct Purchase {
 }
 
 #[doc(hidden)]
-impl From<Purchase> for Record {
-    fn from(purchase: Purchase) -> Self {
+impl From<RecordFacts> for Record {
+    fn from(purchase: RecordFacts) -> Self {
         Self {
             r#type: RECORD_TYPE.to_owned(),
             version: 0,

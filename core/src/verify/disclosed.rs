@@ -1,7 +1,7 @@
 //! The `disclosure` check: what is shown beside a record is what that record has the hashes of.
 
 use super::{
-    report::{Conclusion, passed, skipped},
+    report::{Conclusion, inapplicable, passed},
     subject::Subject,
 };
 use crate::leaf::Leaf;
@@ -17,7 +17,7 @@ pub(super) fn check_disclosure(subject: &Subject, leaf: &Leaf) -> Conclusion {
         parts.push("the body that you gave");
     }
     match parts.is_empty() {
-        true => skipped("nothing is disclosed but the record"),
+        true => inapplicable("nothing is disclosed but the record"),
         false => passed(format_args!(
             "these match the record's hashes: {}",
             parts.join(", ")

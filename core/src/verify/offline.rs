@@ -1,7 +1,7 @@
 //! The five checks that ask no chain.
 
 use super::{
-    report::{Check, CheckName, Conclusion, passed, pending, skipped},
+    report::{Check, CheckName, Conclusion, inapplicable, passed, pending},
     session::Session,
 };
 use crate::{deployment::Deployment, leaf::Leaf, primitives::Digest};
@@ -36,7 +36,7 @@ impl Session<'_> {
 
     async fn check_key_of(&self, leaf: &Leaf) -> Conclusion {
         let Some(record) = leaf.record() else {
-            return skipped(UNSIGNED);
+            return inapplicable(UNSIGNED);
         };
         let observer = &record.observer;
         let address = observer.address.parse()?;
@@ -63,7 +63,7 @@ fn check_schema(leaf: &Leaf, deployment: &Deployment) -> Conclusion {
 
 fn check_signature(leaf: &Leaf, digest: Digest) -> Conclusion {
     let Some(record) = leaf.record() else {
-        return skipped(UNSIGNED);
+        return inapplicable(UNSIGNED);
     };
     record.check_signature(digest)?;
     passed(format_args!("over digest {digest}"))
@@ -71,7 +71,7 @@ fn check_signature(leaf: &Leaf, digest: Digest) -> Conclusion {
 
 fn check_verdict(leaf: &Leaf) -> Conclusion {
     let Some(record) = leaf.record() else {
-        return skipped(UNSIGNED);
+        return inapplicable(UNSIGNED);
     };
     record.check_verdict()?;
     passed("follows from the record's checks")

@@ -2,7 +2,7 @@
 
 use super::{
     disclosed::check_disclosure,
-    report::{Check, CheckName, Claim, Outcome, Verification, failed},
+    report::{Check, CheckName, Claim, Outcome, Verification, failed, inapplicable},
     session::Session,
     subject::Subject,
 };
@@ -35,6 +35,9 @@ impl Session<'_> {
                 self.check(CheckName::Payment, async { Err(misnamed) })
                     .await,
             );
+        }
+        if self.options.offline && self.deployment.tempo_sender.is_none() {
+            checks.push(Check::new(CheckName::Tempo, inapplicable("offline")));
         }
         checks.push(
             self.check(CheckName::Seller, self.check_seller(subject, leaf))

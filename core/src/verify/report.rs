@@ -21,6 +21,7 @@ const CHECKS: [CheckName; 11] = {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum CheckName {
     /// The record has the fields of its format, and no others.
     Schema,
@@ -62,6 +63,7 @@ impl std::str::FromStr for CheckName {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Outcome {
     /// It holds.
     Passed,
@@ -78,6 +80,7 @@ pub enum Outcome {
 /// One check of one record.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Check {
     /// Which check it is.
     pub name: CheckName,
@@ -88,6 +91,9 @@ pub struct Check {
     /// What the user can change, if the check could not be run.
     #[serde(skip)]
     pub remedy: Option<Remedy>,
+    /// It is false if there is nothing of the kind to check, as with the payment of a document.
+    #[serde(skip)]
+    pub applies: bool,
     #[serde(skip)]
     pub(super) shows_retraction: bool,
 }
@@ -100,6 +106,7 @@ pub(crate) struct Concluded {
     pub outcome: Outcome,
     pub detail: String,
     pub remedy: Option<Remedy>,
+    pub applies: bool,
     /// Whether the program has refused the record as retracted, which it does only if it is in the root.
     pub shows_retraction: bool,
 }
@@ -110,6 +117,13 @@ pub(crate) fn passed(detail: impl ToString) -> Conclusion {
 
 pub(crate) fn skipped(reason: impl ToString) -> Conclusion {
     conclude(Outcome::Skipped, reason)
+}
+
+pub(crate) fn inapplicable(reason: impl ToString) -> Conclusion {
+    Ok(Concluded {
+        applies: false,
+        ..skipped(reason)?
+    })
 }
 
 pub(crate) fn pending(reason: impl ToString) -> Conclusion {
@@ -125,6 +139,7 @@ fn conclude(outcome: Outcome, detail: impl ToString) -> Conclusion {
         outcome,
         detail: detail.to_string(),
         remedy: None,
+        applies: true,
         shows_retraction: false,
     })
 }
@@ -135,6 +150,7 @@ impl Check {
             outcome,
             detail,
             remedy,
+            applies,
             shows_retraction,
         } = conclusion.unwrap_or_else(|error| Concluded {
             outcome: match error.status() {
@@ -143,6 +159,7 @@ impl Check {
             },
             detail: error.to_string(),
             remedy: error.remedy(),
+            applies: true,
             shows_retraction: false,
         });
         Self {
@@ -150,6 +167,7 @@ impl Check {
             outcome,
             detail,
             remedy,
+            applies,
             shows_retraction,
         }
     }
@@ -169,6 +187,7 @@ impl Check {
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Claim {
     /// The record's name.
     pub id: RecordId,
@@ -180,6 +199,7 @@ pub struct Claim {
     pub payment: Option<Payment>,
     /// The day of the purchase, if it says that this was before the day of its root.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub late_from: Option<Day>,
     /// The hash that its observer signed, or the hash of the document.
     pub digest: Digest,
@@ -210,6 +230,7 @@ impl Claim {
 /// Whether a record is genuine. Whether the seller delivered is its claim's `verdict`.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Verification {
     /// The result of all the checks together.
     pub status: Status,
@@ -221,9 +242,11 @@ pub struct Verification {
     pub links: Vec<Link>,
     /// When and why the publisher took the record back, if it has.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub retraction: Option<Retraction>,
     /// The parts of a disclosure, if they are all this record's.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub disclosed: Option<Disclosed>,
     /// What was verified, for a page to draw.
     #[doc(hidden)]
@@ -292,6 +315,7 @@ impl Verification {
 /// A page of an explorer.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Link {
     /// What the page shows, such as `memo`.
     pub label: String,

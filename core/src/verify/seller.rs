@@ -4,7 +4,7 @@
 use serde_json::Value;
 
 use super::{
-    report::{Conclusion, passed, skipped},
+    report::{Conclusion, inapplicable, passed, skipped},
     session::Session,
     subject::Subject,
 };
@@ -24,7 +24,7 @@ const SEALED: Standing = Standing::Untied("it is sealed, and only a disclosure o
 impl Session<'_> {
     pub(super) async fn check_seller(&self, subject: &Subject, leaf: &Leaf) -> Conclusion {
         let Some(record) = leaf.record() else {
-            return skipped("a document has no seller");
+            return inapplicable("a document has no seller");
         };
         let disclosed = subject.disclosed.as_ref();
         let receipt = self.standing(
@@ -59,7 +59,7 @@ impl Session<'_> {
         sentences.extend(receipt.map(|_| CAVEAT.to_owned()));
         let detail = sentences.join(". ");
         match (receipt.or(offer).map(Standing::as_flag), flag) {
-            _ if detail.is_empty() => skipped("the record holds no offer or receipt"),
+            _ if detail.is_empty() => inapplicable("the record holds no offer or receipt"),
             (Some(Some(true)), None | Some(true)) | (Some(Some(false)), Some(false)) => {
                 passed(detail)
             }

@@ -1,3 +1,7 @@
+use std::io::{self, Read};
+
+use sha2::{Digest as _, Sha256};
+
 use crate::{
     disclosure::{BodyHashes, DISCLOSURE_TYPE, Disclosed, DisclosureFile},
     document::{MAX_PUBLISHED_FILE_BYTES, PROOF_TYPE},
@@ -57,11 +61,19 @@ impl Subject {
         })
     }
 
-    /// Has the record also held to this being the body of its response.
-    #[doc(hidden)]
-    pub fn with_body(mut self, body: BodyHashes) -> Self {
-        self.body = Some(body);
-        self
+    /// Has the record also held to this being the body of its response, which may be of any size.
+    pub fn with_body(mut self, mut body: impl Read) -> io::Result<Self> {
+        let mut start = Vec::new();
+        body.by_ref()
+            .take(json::MAX_BYTES as u64 + 1)
+            .read_to_end(&mut start)?;
+        let mut hasher = Sha256::new();
+        io::copy(&mut start[..].chain(body), &mut hasher)?;
+        self.body = Some(BodyHashes {
+            raw: Hash32(hasher.finalize().into()),
+            ..BodyHashes::of(&start)
+        });
+        Ok(self)
     }
 
     fn new(leaf: Result<Leaf, String>) -> Self {
@@ -89,6 +101,7 @@ impl Subject {
 
     /// Reads the proof of a file that `hash` can stream. It is `None` if the proof is of JSON,
     /// in which case `hash` is not called.
+    #[doc(hidden)]
     pub fn hashed_file(
         proof: &[u8],
         hash: impl FnOnce() -> Result<Hash32>,
@@ -123,6 +136,7 @@ impl Subject {
     /// `proof` says where that is. With `proof`, the location may also be a bare digest.
     ///
     /// Where the name holds an id, a record with another id is refused.
+    #[doc(hidden)]
     pub async fn load(
         location: &Location,
         proof: Option<&Location>,

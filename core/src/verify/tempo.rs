@@ -5,7 +5,7 @@ use std::sync::Arc;
 use alloy_primitives::{U256, hex};
 
 use super::{
-    report::{Concluded, Conclusion, passed, pending, skipped},
+    report::{Concluded, Conclusion, inapplicable, passed, pending, skipped},
     session::{PaymentNode, Session, agreed},
 };
 use crate::{
@@ -28,7 +28,7 @@ impl Session<'_> {
             return skipped("the record is in no root yet");
         };
         if self.deployment.tempo_sender.is_none() && self.options.index.is_none() {
-            return skipped("this deployment has no Tempo anchor");
+            return inapplicable("this deployment has no Tempo anchor");
         }
         let Some(index) = self.index_for(origin).await? else {
             let remedy = Some(Remedy::NameIndex);

@@ -7,7 +7,7 @@ use url::Url;
 
 use super::{
     client::{HttpClient, Request, Response},
-    retry::{Failed, Wait, may_pass, send_request, whole_body, with_retries},
+    retry::{Failed, Wait, is_transient, send_request, whole_body, with_retries},
 };
 use crate::{
     json,
@@ -80,7 +80,7 @@ impl Download<'_> {
             // A 202, a 204 or a 206 is a success that does not bring the file.
             status => Err(Failed {
                 cause: format!("HTTP {status}"),
-                retry: may_pass(status).then(|| Wait::after(&response, self.client)),
+                retry: is_transient(status).then(|| Wait::after(&response, self.client)),
             }),
         }
     }

@@ -14,7 +14,7 @@ use url::Url;
 use super::{
     client::{HttpClient, Request},
     pace::{Pace, StatedLimit},
-    retry::{Failed, Wait, may_pass, send_request, whole_body, with_retries},
+    retry::{Failed, Wait, is_transient, send_request, whole_body, with_retries},
 };
 use crate::{
     chain::NO_SUCH_BLOCK,
@@ -166,7 +166,7 @@ fn retry_after_refusal(
         }
         (_, Some(RATE_LIMITED), Wait::Usual) => Some(Wait::RateWindow),
         (_, Some(code), _) if PASSING_ERRORS.contains(&code) => Some(wait),
-        _ => may_pass(status).then_some(wait),
+        _ => is_transient(status).then_some(wait),
     }
 }
 

@@ -8,4 +8,4 @@ mod json_rpc;
 mod pace;
 mod retry;
 
-pub use self::{client::*, download::*, json_rpc::*, pace::Pace, retry::may_pass};
+pub use self::{client::*, download::*, json_rpc::*, pace::Pace, retry::is_transient};

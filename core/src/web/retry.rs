@@ -101,7 +101,7 @@ pub(super) async fn send_request(
 }
 
 /// Whether a later try may get another status.
-pub fn may_pass(status: StatusCode) -> bool {
+pub fn is_transient(status: StatusCode) -> bool {
     status == StatusCode::TOO_MANY_REQUESTS || status.is_server_error()
 }
 

@@ -8,9 +8,8 @@ use std::{
 };
 
 use observation_roots_core::{
-    Verifier,
+    Engine,
     deployment::Deployment,
-    disclosure::BodyHashes,
     ensure, fail,
     host::{Files, Reporter, Transport},
     json,
@@ -128,17 +127,17 @@ impl Context {
         })
     }
 
-    pub fn verifier(&self) -> Result<Verifier> {
+    pub fn verifier(&self) -> Result<Engine> {
         self.verifier_with(self.options.clone())
     }
 
-    pub fn offline_verifier(&self) -> Result<Verifier> {
+    pub fn offline_verifier(&self) -> Result<Engine> {
         let mut options = self.options.clone();
         options.offline = true;
         self.verifier_with(options)
     }
 
-    fn verifier_with(&self, options: VerifyOptions) -> Result<Verifier> {
+    fn verifier_with(&self, options: VerifyOptions) -> Result<Engine> {
         let nodes = options.nodes_of(&self.deployment)?;
         let host = self.host.clone();
         let reporter = Reporter::default().on_progress(move |progress| {
@@ -147,7 +146,7 @@ impl Context {
                 total: progress.total,
             });
         });
-        Verifier::new(
+        Engine::new(
             self.deployment.clone(),
             options,
             self.files.clone(),
@@ -212,9 +211,9 @@ impl Context {
     /// Has `subject` also held to `body` being its response.
     pub fn with_body(&self, subject: Subject, body: &Source) -> Result<Subject> {
         match body {
-            Source::Attachment(number) => {
-                Ok(subject.with_body(BodyHashes::of(&self.attachments[*number])))
-            }
+            Source::Attachment(number) => Ok(subject
+                .with_body(&self.attachments[*number][..])
+                .expect("it is in memory")),
             Source::Url(_) => fail!(
                 Input,
                 "give a body as text or bytes, since a URL may answer otherwise each time"

@@ -2,7 +2,7 @@
 
 use observation_roots_core::{
     ensure, fail,
-    primitives::{Pubkey, Result, Status},
+    primitives::{Error, Pubkey, Remedy, Result, Status},
 };
 use observation_roots_interface::account::{Config, Layout};
 use solana_loader_v3_interface::{instruction as loader, state::UpgradeableLoaderState as State};
@@ -140,11 +140,12 @@ pub(super) fn require_runnable(
 
 fn is_deployed(connection: &Connection, file: &ProgramFile, min_slot: u64) -> Result<bool> {
     let same = file.matches_deployed(connection, min_slot)?;
-    ensure!(
-        same != Some(false),
-        Conflict,
-        "{} holds another program than this file, and deploying never upgrades one",
-        connection.target().program
-    );
+    if same == Some(false) {
+        let cause = format!(
+            "{} holds another program than this file, and deploying never upgrades one",
+            connection.target().program
+        );
+        return Err(Error::Conflict(cause).with_remedy(Remedy::Upgrade));
+    }
     Ok(same.is_some())
 }

@@ -1,9 +1,9 @@
 use std::path::Path;
 
-use observation_roots_core::{chain::DeployedProgram, ensure, os::read_file, primitives::Result};
+use observation_roots_core::{chain::DeployedProgram, ensure, primitives::Result};
 use pollster::block_on;
 
-use crate::{program::PROGRAM_BYTES, send::Connection};
+use crate::{io::read_file, program::PROGRAM_BYTES, send::Connection};
 
 /// What the loader can hold.
 const MAX_BYTES: usize = 10_000_000;

@@ -2,7 +2,7 @@
 
 use observation_roots_core::{
     deployment::Role,
-    primitives::{Error, Pubkey, Result},
+    primitives::{Error, Pubkey, Remedy, Result},
 };
 use solana_signer::Signer;
 
@@ -49,10 +49,10 @@ pub(crate) fn accept_role(
             (_, offered) if offered == Some(key) => {
                 Ok(Some(Intent::plain(key, target.accept(role, key))))
             }
-            _ => Err(Error::NotProposed {
-                key,
-                role: role.to_string(),
-            }),
+            _ => Err(
+                Error::Input(format!("{key} has not been proposed as the {role}"))
+                    .with_remedy(Remedy::Propose),
+            ),
         },
     )
 }

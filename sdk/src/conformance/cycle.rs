@@ -9,7 +9,7 @@ use observation_roots_core::{
     leaf::Leaf,
     primitives::{AtPath, Day, Digest, Kind, Location, RecordId, Result, Root, Status, Summary},
     record::ObserverKey,
-    verify::{CheckName, DEFAULT_DEADLINE, VerifyOptions, simulate_verify},
+    verify::{CheckName, Subject, VerifyOptions, simulate_verify},
 };
 use observation_roots_interface::RootsError;
 use pollster::block_on;
@@ -21,6 +21,7 @@ use tempfile::TempDir;
 use super::report::{Conformance, expect};
 use crate::{
     admin::{accept_role, create_log, propose_role},
+    io::utc_today,
     publisher::{
         anchor::{AnchorOptions, Keys, Mode, anchor_folder},
         by_hand::build,
@@ -29,7 +30,7 @@ use crate::{
         store::DayFolder,
     },
     send::{Connection, Intent, SendOptions},
-    verifier::{AsyncVerifier, Subject, Verifier},
+    verifier::{AsyncVerifier, Verifier},
 };
 
 const RECORDS: u64 = 3;
@@ -67,7 +68,7 @@ impl<'a> Cycle<'a> {
         let mut deployment = connection.deployment().for_log(&log, key.pubkey())?;
         deployment.observers.push(observer.key.address().into());
         // It is not yesterday, which a cluster's clock may not have ended yet.
-        let day = Day::today().offset(-2).expect("a recent day");
+        let day = utc_today().offset(-2).expect("a recent day");
         Ok(Self {
             connection: connection.with_deployment(deployment),
             log,
@@ -169,7 +170,7 @@ impl<'a> Cycle<'a> {
 
     fn verify(&self) -> Result<()> {
         let file = self.path("public").join(self.id().public_file());
-        let subject = Subject::load(&Location::from(&*file), None, DEFAULT_DEADLINE)?;
+        let subject = self.verifier()?.load(&Location::from(&*file), None)?;
         expect(self.simulate(&subject)?, Status::Verified)?;
         expect(self.verifier()?.verify(&subject)?.status, Status::Verified)
     }
@@ -262,7 +263,7 @@ impl<'a> Cycle<'a> {
     }
 
     fn simulate(&self, subject: &Subject) -> Result<Status> {
-        Ok(block_on(simulate_verify(&self.connection.reader, &subject.0, None))?.status)
+        Ok(block_on(simulate_verify(&self.connection.reader, &subject, None))?.status)
     }
 
     fn verifier(&self) -> Result<Verifier> {

@@ -7,7 +7,7 @@ use observation_roots_core::{
     host::{CallError, Transport, async_trait},
     primitives::{Error, Result, redact},
     verify::DEFAULT_DEADLINE,
-    web::may_pass,
+    web::is_transient,
 };
 use serde_json::{Value, value::RawValue};
 use solana_rpc_client::{nonblocking, rpc_client};
@@ -140,7 +140,7 @@ fn explain(error: SolanaClientError) -> CallError {
             }
         }
         SolanaClientErrorKind::Reqwest(error) => match error.status() {
-            Some(status) if !may_pass(status) => CallError::Refused {
+            Some(status) if !is_transient(status) => CallError::Refused {
                 code: None,
                 http_status: Some(status.as_u16()),
                 reason: format!("HTTP {status}"),

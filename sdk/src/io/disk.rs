@@ -2,13 +2,12 @@
 
 use std::{
     fs::{self, File},
-    io::{self, BufRead, BufReader, ErrorKind},
+    io::{self, BufRead, BufReader, ErrorKind, Read},
     path::Path,
 };
 
 use observation_roots_core::{
     ensure, json,
-    os::read_file,
     primitives::{AtPath, Error, Hash32, Result},
 };
 use serde::de::DeserializeOwned;
@@ -115,4 +114,13 @@ pub(crate) fn create_private_file(path: &Path) -> Result<File> {
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     options.write(true).create_new(true).open(path).at(path)
+}
+
+/// Reads just enough of a file to tell that it is over `limit`.
+pub(crate) fn read_file(path: &Path, limit: usize) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes))
+        .at(path)?;
+    Ok(bytes)
 }

@@ -115,9 +115,14 @@ pub(crate) fn remove(path: &Path) -> Result<()> {
 }
 
 pub(crate) fn sync_folder(folder: &Path) -> Result<()> {
-    interruption()
-        .and_then(|()| observation_roots_core::os::sync_folder(folder))
-        .at(folder)
+    interruption().at(folder)?;
+    // Only Unix lets a folder be opened for this.
+    if cfg!(unix) {
+        File::open(folder)
+            .and_then(|opened| opened.sync_all())
+            .at(folder)?;
+    }
+    Ok(())
 }
 
 /// Where a file or a folder is put together before it takes its name.

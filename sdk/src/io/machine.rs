@@ -1,6 +1,6 @@
 use observation_roots_core::{
     host::{Machine, Work, async_trait},
-    os::random_bytes,
+    primitives::Day,
 };
 use rayon::prelude::*;
 
@@ -27,4 +27,15 @@ impl Machine for ThisMachine {
             None => off_thread(run_all).await,
         }
     }
+}
+
+/// The UTC day that it is, by the system's clock.
+pub fn utc_today() -> Day {
+    Day::containing(jiff::Timestamp::now()).expect("the clock is set to this millennium")
+}
+
+pub(crate) fn random_bytes() -> [u8; 32] {
+    let mut bytes = [0; 32];
+    getrandom::fill(&mut bytes).expect("the operating system supplies randomness");
+    bytes
 }

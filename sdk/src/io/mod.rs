@@ -10,8 +10,10 @@ mod keys;
 mod machine;
 mod private_place;
 mod runtime;
+mod state;
+mod stored;
 
 #[cfg(feature = "anchor-client")]
 pub use self::anchor_client::*;
-pub(crate) use self::{disk::*, files::*, http::*, machine::*};
-pub use self::{keys::*, private_place::*};
+pub(crate) use self::{disk::*, files::*, http::*, state::*};
+pub use self::{keys::*, machine::*, private_place::*, stored::*};

@@ -6,14 +6,14 @@ use std::{collections::BTreeSet, path::Path};
 use observation_roots_core::{
     chain::MAX_ACCOUNTS_PER_READ,
     deployment::Account,
-    primitives::{Day, Digest, Error, Result, Status},
+    primitives::{Day, Digest, Error, Remedy, Result, Status},
 };
 use pollster::block_on;
 use serde::Serialize;
 use solana_signer::Signer;
 
 use super::{
-    sign::{History, identity_of_document},
+    sign::{EarlierDays, identity_of_document},
     store::built_days,
 };
 use crate::send::{Connection, Intent, SendOptions, Submitted, submit};
@@ -43,9 +43,7 @@ pub(crate) fn apply_retractions(
     }
     let lacking = lacking(connection, &Vec::from_iter(retracted), 0)?;
     if !lacking.is_empty() && block_on(connection.reader.passes_retracted(payer.pubkey()))? {
-        return Err(Error::PassesRetracted {
-            program: target.program,
-        });
+        return Err(Error::Input(format!("the program at {} is a build that still passes retracted records, until it is upgraded", target.program)).with_remedy(Remedy::Upgrade));
     }
     let apply = |(day, digest, _): (Day, Digest, Account)| {
         submit(
@@ -103,7 +101,7 @@ fn lacking(
 
 /// Each day of the working folder that holds one of these documents.
 fn copies_of(retracted: &BTreeSet<(Day, Digest)>, folder: &Path) -> Result<Vec<(Day, Digest)>> {
-    let history = History {
+    let history = EarlierDays {
         folder,
         public_folder: None,
         is_dry: true,

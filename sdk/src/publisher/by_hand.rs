@@ -1,6 +1,6 @@
 //! Builds one day in the working folder, by hand.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use observation_roots_core::{
     deployment::Deployment,
@@ -16,12 +16,36 @@ use super::{
 };
 use crate::io::{create_private_folder, durable, require_private_place};
 
+/// One file of a day's input, or several, which are read in their order.
+pub trait InputFiles {
+    /// Their paths.
+    fn paths(&self) -> Vec<PathBuf>;
+}
+
+impl InputFiles for Path {
+    fn paths(&self) -> Vec<PathBuf> {
+        vec![self.to_owned()]
+    }
+}
+
+impl InputFiles for PathBuf {
+    fn paths(&self) -> Vec<PathBuf> {
+        vec![self.clone()]
+    }
+}
+
+impl InputFiles for [PathBuf] {
+    fn paths(&self) -> Vec<PathBuf> {
+        self.to_vec()
+    }
+}
+
 /// Builds `day` in the working folder. It asks no chain, so it takes each row's payment at its word.
 ///
 /// The input is JSON Lines, a JSON array or CSV, gzipped or not, of observations or of signed
 /// records. For a log of documents it holds JSON documents, or is any other file, or a folder of both.
 pub fn build(
-    input: &Path,
+    input: &(impl InputFiles + ?Sized),
     folder: &Path,
     day: Day,
     deployment: &Deployment,
@@ -42,7 +66,10 @@ pub fn build(
         ..BuildContext::default()
     };
     let builder = Builder::new(folder, day, deployment, options, context)?;
-    let paths = [&[input.to_owned()], &options.more_inputs[..]].concat();
+    let paths = input.paths();
+    let Some(input) = paths.first() else {
+        fail!(Input, "no input was given");
+    };
     let opened = Input::open(&paths, deployment.kind)?;
     let hashed = HashedInput::hash_all(&paths)?;
     let mut recipe = recipe_of(opened, day, deployment, options.preview)?;

@@ -11,7 +11,6 @@ use observation_roots_core::{
     deployment::Deployment,
     disclosure::{BodyHashes, Disclosed, DisclosedRequest, DisclosedResponse, Unsealed},
     display_as_serialized, ensure, fail, json,
-    os::read_file,
     primitives::{
         AtPath, Day, Error, Hash32, Kind, RecordId, Result, iso_time, parent_folder, public_host,
     },
@@ -30,7 +29,7 @@ use super::{
     sign::{Observation, parse_row},
     store::{DayFolder, Private, Retractions, Rules},
 };
-use crate::io::{durable, require_private_place};
+use crate::io::{durable, read_file, require_private_place, utc_today};
 
 /// A part of a purchase that its record holds only as a hash.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -113,7 +112,7 @@ pub fn disclose(
 ) -> Result<Disclosure> {
     require_private_place(out)?;
     ensure!(
-        id.day < Day::today(),
+        id.day < utc_today(),
         Input,
         "{id} does not exist yet: the job makes a day's records once it has ended in UTC"
     );

@@ -18,7 +18,7 @@ use super::{
     export::working_records,
     publish::Telling,
 };
-use crate::io::{create_private_folder, durable, require_private_place};
+use crate::io::{create_private_folder, durable, require_private_place, utc_today};
 
 const FOLDER_NAME: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-');
 /// A letter lists this many purchases, and counts the rest.
@@ -89,7 +89,7 @@ impl Notices {
                 .or_insert(WaitingSeller {
                     seller: failure.seller,
                     records: Vec::new(),
-                    age_days: (Day::today().start() - failure.id.day.start()) / 86_400,
+                    age_days: (utc_today().start() - failure.id.day.start()) / 86_400,
                     without_key: 0,
                 });
             seller.records.push(failure.id);

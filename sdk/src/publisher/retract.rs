@@ -8,7 +8,7 @@ use observation_roots_core::{
     deployment::Retraction,
     ensure, fail,
     leaf::Leaf,
-    primitives::{Digest, Error, Pubkey, RecordId, Result, Status},
+    primitives::{Digest, Error, Pubkey, RecordId, Remedy, Result, Status},
     public::{INDEX, MAX_REASON_BYTES, MAX_RETRACTION_FILE_BYTES, RetractionFile},
 };
 use observation_roots_interface::account::{self, Layout, RetractionList};
@@ -22,7 +22,7 @@ use super::{
 };
 use crate::{
     io::{durable, load_json},
-    send::{Connection, Intent, SendOptions, Submitted, submit},
+    send::{Connection, Intent, SendOptions, Submitted, memo_instruction, submit},
 };
 
 /// Rent is also paid on this many bytes for each account, beside its data.
@@ -187,9 +187,11 @@ impl Request<'_> {
         }
         connection.require_posting_key(self.posting_key)?;
         if block_on(connection.reader.lacks_retractions(Some(self.posting_key))) {
-            return Err(Error::NoRetractions {
-                program: target.program,
-            });
+            return Err(Error::Input(format!(
+                "the program at {} is a build without retractions",
+                target.program
+            ))
+            .with_remedy(Remedy::Upgrade));
         }
         let list = connection.account(target.retraction_list_address(), slot)?;
         let has_list = list.is_some_and(|list| list.owner == target.program);
@@ -209,7 +211,9 @@ impl Request<'_> {
         );
         let mut intent = Intent::creating(self.posting_key, retract, size);
         // The folder has the reason in any case, so the memo gives way to a long proof.
-        intent.instructions.push(reason_memo(id, self.reason));
+        intent
+            .instructions
+            .push(memo_instruction(&reason_memo(id, self.reason)));
         if !intent.fits() {
             intent.instructions.pop();
         }

@@ -237,3 +237,9 @@ impl Draft {
         Signed::new(self.message, blockhash, keys)
     }
 }
+
+/// It names no account, because the fee payer's signature vouches for it.
+#[expect(deprecated, reason = "the crate moved, and the program did not")]
+pub(crate) fn memo_instruction(text: &str) -> Instruction {
+    spl_memo::build_memo(text.as_bytes(), &[])
+}

@@ -50,7 +50,7 @@ impl<'a> RetryPolicy<'a> {
 
     /// Waits out an error that may pass, and returns one that will not.
     pub fn endure(&mut self, error: Error) -> Result<(), Error> {
-        let may_pass = match error {
+        let is_transient = match error {
             Error::Unavailable(_) => true,
             // This is tried once more, because a rival may have done the work since we last looked.
             Error::Refused(_) => {
@@ -59,7 +59,7 @@ impl<'a> RetryPolicy<'a> {
             }
             _ => false,
         };
-        if !(may_pass && self.wait()) {
+        if !(is_transient && self.wait()) {
             return Err(error);
         }
         self.connection

@@ -12,7 +12,7 @@ use super::{
     faults::{Fault, Faulty, Plan},
     world::{World, days_ago, observation, sending},
 };
-use crate::{Job, PublishOptions, Signature, Status, publish};
+use crate::{Job, PublishOptions, Signature, Status, io::WriteFile, publish};
 
 fn run(world: &World, plan: Plan) -> (Faulty, Option<Status>) {
     let job = Job::read(world.path("job.toml")).unwrap();
@@ -40,6 +40,8 @@ fn job(more: &str) -> World {
     world
         .observer
         .key
+        .in_memory()
+        .unwrap()
         .write(world.path("observer.key"))
         .unwrap();
     configure(&world, more);

@@ -2,7 +2,10 @@ use observation_roots_core::{json, public::Item};
 use serde_json::{Value, json};
 
 use super::world::{World, days_ago};
-use crate::{CheckName, Kind, Outcome, Result, Status, record::*, verify_offline};
+use crate::{
+    CheckName, Deployment, Kind, Outcome, Result, Status, Subject, Verification, Verifier,
+    VerifyOptions, record::*,
+};
 
 /// The second of three records, and what it was made with.
 fn sample() -> (World, Record) {
@@ -14,7 +17,7 @@ fn sample() -> (World, Record) {
 
 /// The first check that fails, and why.
 fn failure(world: &World, record: &impl serde::Serialize) -> Option<(CheckName, String)> {
-    let found = verify_offline(&json::published(record), &world.deployment).unwrap();
+    let found = verify_offline(&json::pretty(record), &world.deployment).unwrap();
     let failed = found
         .checks
         .into_iter()
@@ -98,7 +101,7 @@ fn each_flaw_fails_its_own_check_even_when_signed() {
     for (change, check, cause) in flaws {
         let mut record = sample.clone();
         change(&mut record);
-        record.sign(&world.observer.key);
+        record.sign(world.observer.key.in_memory().unwrap());
         let (name, detail) = failure(&world, &record).expect(cause);
         assert!(name == check && detail.contains(cause), "{name}: {detail}");
     }
@@ -182,7 +185,7 @@ fn a_rewrite_keeps_what_the_format_leaves_open() {
         json!({"signature": "s", "format": "jws", "payload": {"é": [1e21, 0.5, {}], "a": []}});
     value["anchor"]["alsoAnchored"] =
         json!([{"network": "n", "method": "tip20-transferWithMemo", "tx": "t", "anchoredAt": "a"}]);
-    let bytes = json::published(&value);
+    let bytes = json::pretty(&value);
     assert_eq!(Record::parse(&bytes).unwrap().to_bytes(), bytes);
     assert!(
         !String::from_utf8(sample.to_bytes())
@@ -238,4 +241,11 @@ fn a_line_reads_and_hashes_as_any_json_does() {
             .map(|read| read.map_err(|error| error.to_string()));
         assert_eq!(quick, slow, "{to}");
     }
+}
+
+/// Checks a record's bytes with no chain.
+fn verify_offline(bytes: &[u8], deployment: &Deployment) -> Result<Verification> {
+    let mut options = VerifyOptions::default();
+    options.offline = true;
+    Verifier::new(deployment.clone(), options)?.verify(&Subject::parse(bytes)?)
 }

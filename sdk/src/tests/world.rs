@@ -12,9 +12,10 @@ use super::faults::{Faulty, Plan};
 use crate::{
     AnchorOptions, BuildOptions, Client, Day, Deployment, Keys, Observer, ObserverKey, PROGRAM_ID,
     Record, SendOptions, Signature, Signer, Summary,
+    io::utc_today,
     publisher::store::DayFolder,
     sandbox::Sandbox,
-    send::{Connection, Intent, Signed},
+    send::{Connection, Intent, Signed, memo_instruction},
 };
 
 pub(crate) struct World {
@@ -164,7 +165,7 @@ impl World {
     }
 
     pub fn memo(&self, summary: &Summary) -> Instruction {
-        memo::instruction(&memo::text(&self.deployment.target(), summary))
+        memo_instruction(&memo::text(&self.deployment.target(), summary))
     }
 
     pub fn land(&self, signed: &Signed) -> Signature {
@@ -195,7 +196,7 @@ impl World {
 }
 
 pub(crate) fn days_ago(days: i32) -> Day {
-    Day::today().offset(-days).unwrap()
+    utc_today().offset(-days).unwrap()
 }
 
 pub(crate) fn sending() -> AnchorOptions {

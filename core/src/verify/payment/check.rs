@@ -11,7 +11,7 @@ use crate::{
         terms::Family,
     },
     verify::{
-        report::{Conclusion, skipped},
+        report::{Conclusion, inapplicable, skipped},
         session::{PaymentNode, Session, agreed},
     },
 };
@@ -19,7 +19,7 @@ use crate::{
 impl Session<'_> {
     pub(crate) async fn check_payment(&self, leaf: &Leaf) -> Conclusion {
         let Some(record) = leaf.record() else {
-            return skipped("a document names no payment");
+            return inapplicable("a document names no payment");
         };
         record.check_asset()?;
         let payment = &record.payment;

@@ -40,7 +40,7 @@ pub(crate) async fn judge_on_evm(
     terms: &EvmTerms,
     receipt: &EvmReceipt,
 ) -> Result<Remarks> {
-    let purchase = Purchase {
+    let purchase = EvmPayment {
         terms,
         receipt,
         transfers: receipt.transfers(),
@@ -48,14 +48,14 @@ pub(crate) async fn judge_on_evm(
     purchase.judge(chain).await
 }
 
-struct Purchase<'a> {
+struct EvmPayment<'a> {
     terms: &'a EvmTerms,
     receipt: &'a EvmReceipt,
     /// The transfers of every token.
     transfers: Vec<EvmTransfer>,
 }
 
-impl Purchase<'_> {
+impl EvmPayment<'_> {
     async fn judge(&self, chain: &EvmNode) -> Result<Remarks> {
         let EvmTerms {
             payer,

@@ -33,7 +33,7 @@ pub(super) async fn check_on_solana(chain: &SolanaNode, payment: &Payment, day: 
 /// Holds the transfers of a transaction that succeeded to `terms`.
 pub(crate) fn judge_on_solana(terms: &SolanaTerms, landed: &Landed) -> Result<Remarks> {
     let movements = &Movements::read(landed)?;
-    Purchase { terms, movements }.judge()
+    SolanaPayment { terms, movements }.judge()
 }
 
 /// What the payee gets from an `upto` escrow, in a transaction that names the payer's wallet or its
@@ -51,12 +51,12 @@ pub(crate) fn charged_by_escrow(terms: &SolanaTerms, landed: &Landed) -> Option<
     (movements.programs.contains(&UPTO_ESCROW) && names_payer).then_some(charge.amount)
 }
 
-struct Purchase<'a> {
+struct SolanaPayment<'a> {
     terms: &'a SolanaTerms,
     movements: &'a Movements<'a>,
 }
 
-impl Purchase<'_> {
+impl SolanaPayment<'_> {
     fn judge(&self) -> Result<Remarks> {
         let amount = i128::from(self.terms.amount);
         let direct: Vec<_> = self

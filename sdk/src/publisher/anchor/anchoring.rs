@@ -24,6 +24,8 @@ pub struct AnchorOptions {
     pub memo_tx: Option<Signature>,
     /// Where the days' inputs are, if not where they were at the build.
     pub sources_dir: Option<PathBuf>,
+    /// Has a status check the files of every finished day, instead of a few.
+    pub checks_every_day: bool,
     /// The job builds a day again itself if its input has changed.
     pub(crate) has_seen_to_sources: bool,
 }

@@ -3,11 +3,11 @@
 use observation_roots_core::{
     chain::MAX_ACCOUNTS_PER_READ,
     ensure, fail,
-    primitives::{Day, Error, Result, Summary, parent_folder},
+    primitives::{Error, Remedy, Result, Summary, parent_folder},
 };
 
 use super::{anchoring::Anchoring, step::Parts};
-use crate::publisher::store::built_days;
+use crate::{io::utc_today, publisher::store::built_days};
 
 /// How many days to each side are searched for an account.
 const REACH: i32 = 500;
@@ -90,20 +90,20 @@ impl Anchoring<'_> {
         {
             _ if ours.first() == due => Ok(()),
             Some(folder) => fail!(Input, "{} is built and must be anchored first", folder.day),
-            None => Err(Error::SequenceBreak {
-                due: Some(due),
-                cause: format!(
+            None => Err(sequence_break(
+                Some(due),
+                format!(
                     "the log goes on at number {due}, and this day starts at {}",
                     ours.first()
                 ),
-            }),
+            )),
         }
     }
 
     /// The closest day on chain in one direction that shares our sequence or, failing that, any.
     fn nearest(&self, direction: i32, slot: u64) -> Result<Option<Summary>> {
         let ours = &self.contents.summary;
-        let today = Day::today();
+        let today = utc_today();
         let days: Vec<_> = (1..=REACH)
             .map_while(|distance| {
                 ours.day
@@ -153,9 +153,17 @@ impl Anchoring<'_> {
         let [first, last] = self.contents.summary.sequence_range;
         let [from, to] = other.sequence_range;
         let day = other.day;
-        Error::SequenceBreak {
-            due: None,
-            cause: format!("numbers {first}-{last} {fault}: {day} is anchored with {from}-{to}"),
-        }
+        sequence_break(
+            None,
+            format!("numbers {first}-{last} {fault}: {day} is anchored with {from}-{to}"),
+        )
     }
+}
+
+/// `due` is the number that the day must start at, where the chain says which.
+fn sequence_break(due: Option<u64>, cause: String) -> Error {
+    Error::Conflict(format!(
+        "{cause}; restore the working folder, or delete this day and build it again"
+    ))
+    .with_remedy(Remedy::Renumber { first: due })
 }

@@ -12,7 +12,7 @@ use super::{
     anchoring::Anchoring,
     step::{Fate, Memo, Parts, Situation},
 };
-use crate::publisher::store::{Attempt, AttemptStatus, Journal};
+use crate::publisher::store::{AttemptStatus, Journal, SentTransaction};
 
 /// What the journal and the chain say of a day.
 pub(super) struct ObservedDay {
@@ -38,7 +38,7 @@ impl Anchoring<'_> {
         let slot = tip.slot.max(min_slot);
         let posted = self.connection.posted_as(&self.contents.summary, slot)?;
 
-        let fetch = |attempt: &Option<Attempt>| match attempt {
+        let fetch = |attempt: &Option<SentTransaction>| match attempt {
             Some(attempt) => self.connection.transaction(&attempt.signature),
             None => Ok(None),
         };
@@ -98,7 +98,7 @@ impl Anchoring<'_> {
     /// The day's memo, or else what can be said without it.
     fn find_memo(
         &self,
-        attempt: Option<&Attempt>,
+        attempt: Option<&SentTransaction>,
         fate: Option<Fate>,
         known: &KnownTransactions,
         has_account: bool,
@@ -182,7 +182,7 @@ impl Anchoring<'_> {
     }
 
     /// Whether a memo may have been sent without the account to guard it.
-    fn may_have_lone_memo(&self, open: Option<&Attempt>) -> Result<bool> {
+    fn may_have_lone_memo(&self, open: Option<&SentTransaction>) -> Result<bool> {
         let abandoned = self.folder.abandoned_attempts()?;
         let mut attempts = abandoned
             .iter()
@@ -252,7 +252,7 @@ fn not_shown(memo: Signature) -> Memo {
     Memo::unshown(format!("the node does not show memo {memo}"))
 }
 
-fn fate(attempt: &Attempt, landed: Option<&Landed>, tip: Tip) -> Fate {
+fn fate(attempt: &SentTransaction, landed: Option<&Landed>, tip: Tip) -> Fate {
     match landed {
         Some(landed) if !landed.succeeded => Fate::Failed,
         _ if tip.is_past(attempt.last_valid_block_height) => Fate::Expired,

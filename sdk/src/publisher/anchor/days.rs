@@ -34,13 +34,8 @@ pub(crate) fn anchor_folder(
 pub(crate) fn folder_status(
     connection: &Connection,
     folder: &Path,
-    memo_only: bool,
-    is_deep: bool,
+    options: &AnchorOptions,
 ) -> Result<AnchorReport> {
-    let options = AnchorOptions {
-        memo_only,
-        ..AnchorOptions::default()
-    };
     let folders = built_days(folder)?;
     let days: Vec<_> = folders.iter().map(|folder| folder.day).collect();
     let posted = connection.posted_among(&days, 0)?;
@@ -48,7 +43,7 @@ pub(crate) fn folder_status(
     let sample = sample_of(&on_chain, 0);
     // A finished day whose account agrees needs no further calls.
     let confirmed = |folder: &DayFolder| {
-        let summary = match is_deep || sample.contains(&folder.day) {
+        let summary = match options.checks_every_day || sample.contains(&folder.day) {
             true => folder.check(&connection.reporter).ok()?.summary,
             false => folder.summary().ok()?,
         };
@@ -72,7 +67,7 @@ pub(crate) fn folder_status(
                 connection,
                 folder,
                 Keys::default(),
-                &options,
+                options,
                 Mode::Status,
                 &mut 0,
             )

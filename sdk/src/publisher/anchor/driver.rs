@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use observation_roots_core::{
     ensure, fail,
-    primitives::{Error, Result, Signature},
+    primitives::{Error, Remedy, Result, Signature},
 };
 
 use super::{
@@ -13,7 +13,7 @@ use super::{
     step::{Doubt, Fate, Parts, Step, next_step},
 };
 use crate::{
-    publisher::store::{Attempt, Journal, Receipt},
+    publisher::store::{Journal, Receipt, SentTransaction},
     send::RetryPolicy,
 };
 
@@ -41,9 +41,12 @@ impl Anchoring<'_> {
                     cause,
                     can_be_named,
                 })) => {
-                    return Err(Error::MemoInDoubt {
-                        cause,
-                        can_be_named,
+                    let doubt =
+                        Error::Unavailable(format!("{cause}; use a node with full history"));
+                    return Err(if can_be_named {
+                        doubt.with_remedy(Remedy::NameMemo)
+                    } else {
+                        doubt
                     });
                 }
                 Ok(Flow::End(state)) => return Ok(state),
@@ -88,7 +91,10 @@ impl Anchoring<'_> {
             && !self.folder.is_ours()
             && self.folder.abandoned_attempts()?.is_empty()
         {
-            return Err(Error::NothingToResume);
+            return Err(Error::Input(
+                "nothing to resume: there is no journal and no memo".to_owned(),
+            )
+            .with_remedy(Remedy::Anchor));
         }
         if !sending.send && self.mode != Mode::Anchor {
             return Ok(ready);
@@ -122,7 +128,8 @@ impl Anchoring<'_> {
             .chain(self.keys.memo)
             .collect();
         let signed = draft.sign(self.connection, &keys)?;
-        let attempt = Attempt::sending(&summary, has_memo.then(|| self.memo_text()), &signed);
+        let attempt =
+            SentTransaction::sending(&summary, has_memo.then(|| self.memo_text()), &signed);
         // It is on disk before it leaves, so that nothing is ever in flight without our knowledge.
         self.folder.open_attempt(parts.journal(), &attempt)?;
         self.connection.report(format_args!(
@@ -178,7 +185,7 @@ impl Anchoring<'_> {
             .attempt(Journal::Memo)?
             .filter(|own| own.signature == memo)
             .unwrap_or_else(|| {
-                Attempt::of_another(&self.contents.summary, Some(self.memo_text()), memo)
+                SentTransaction::of_another(&self.contents.summary, Some(self.memo_text()), memo)
             });
         // This comes last, because `sent` promises that every record is marked.
         self.folder.settle(attempt, time)?;

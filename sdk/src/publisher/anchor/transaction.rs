@@ -3,22 +3,22 @@
 use observation_roots_core::{
     chain::{decode_transaction, memo},
     ensure, fail,
-    primitives::{Error, Pubkey, Result},
+    primitives::{Error, Pubkey, Remedy, Result},
 };
 use solana_transaction::versioned::VersionedTransaction;
 
 use super::{anchoring::Anchoring, step::Parts};
 use crate::{
-    publisher::store::{Attempt, Journal},
-    send::Intent,
+    publisher::store::{Journal, SentTransaction},
+    send::{Intent, memo_instruction},
 };
 
 impl Anchoring<'_> {
     /// The open attempt in a journal, which must be about this very day.
-    pub(super) fn attempt(&self, journal: Journal) -> Result<Option<Attempt>> {
+    pub(super) fn attempt(&self, journal: Journal) -> Result<Option<SentTransaction>> {
         let attempt = self.folder.attempt(journal)?;
         let ours = &self.contents.summary;
-        if let Some(Attempt { day, root, .. }) = attempt {
+        if let Some(SentTransaction { day, root, .. }) = attempt {
             ensure!(
                 (day, root) == (ours.day, ours.root),
                 Conflict,
@@ -46,7 +46,10 @@ impl Anchoring<'_> {
             .or(trusted.first().copied())
         {
             Some(key) if trusted.contains(&key) => Ok(key),
-            Some(key) => Err(Error::NotMemoSigner { key }),
+            Some(key) => Err(Error::Input(format!(
+                "{key} is not a memo signer of this deployment"
+            ))
+            .with_remedy(Remedy::NameMemoSigner)),
             None => fail!(Input, "this deployment lists no memo signer"),
         };
         let authority = || match self.keys.posting.map(|key| key.pubkey()) {
@@ -62,7 +65,10 @@ impl Anchoring<'_> {
     }
 
     /// An attempt's transaction, if it is properly signed and holds just what we would send.
-    pub(super) fn recognise(&self, attempt: &Attempt) -> Option<(Parts, VersionedTransaction)> {
+    pub(super) fn recognise(
+        &self,
+        attempt: &SentTransaction,
+    ) -> Option<(Parts, VersionedTransaction)> {
         let transaction = decode_transaction(&attempt.wire)?;
         let signers = &transaction.message.static_account_keys()[..transaction.signatures.len()];
         let fee_payer = *signers.first()?;
@@ -87,7 +93,7 @@ impl Anchoring<'_> {
 
     fn intent(&self, parts: Parts, memo: &str, fee_payer: Pubkey, authority: Pubkey) -> Intent {
         let target = self.connection.target();
-        let memo = (parts != Parts::AccountAlone).then(|| memo::instruction(memo));
+        let memo = (parts != Parts::AccountAlone).then(|| memo_instruction(memo));
         let post =
             (parts != Parts::MemoAlone).then(|| target.post(&self.contents.summary, authority));
         Intent {

@@ -32,7 +32,7 @@ pub(super) enum EventType {
     End,
 }
 
-pub(super) struct Attempt {
+pub(super) struct RecordedPayment {
     id: String,
     time: Timestamp,
     pub line: usize,
@@ -46,7 +46,7 @@ pub(super) struct Attempt {
     last_seen: Timestamp,
 }
 
-impl Attempt {
+impl RecordedPayment {
     pub fn start(event: Event, line: usize) -> Self {
         Self {
             id: event.id,

@@ -30,7 +30,7 @@ pub(super) enum CellKind {
 
 /// What the table's header says about how its cells are written.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Habits {
+pub(super) struct CsvDialect {
     pub is_utc: bool,
     /// Tables that are split at semicolons come from places where 1.234 is over a thousand.
     pub may_group_with_points: bool,
@@ -40,17 +40,17 @@ pub(super) struct Habits {
 
 impl CellKind {
     /// The cell's value as JSON, or `None` if the field is not given.
-    pub fn read(self, cell: &[u8], habits: Habits) -> Result<Option<Box<RawValue>>> {
+    pub fn read(self, cell: &[u8], dialect: CsvDialect) -> Result<Option<Box<RawValue>>> {
         let Ok(written) = str::from_utf8(cell) else {
             fail!(Input, "not UTF-8 text; save the table as CSV UTF-8");
         };
         let written = written
             .strip_prefix(' ')
-            .filter(|_| habits.is_padded)
+            .filter(|_| dialect.is_padded)
             .unwrap_or(written);
         let text = written.trim();
         ensure!(
-            !habits.is_padded || !text.starts_with('"'),
+            !dialect.is_padded || !text.starts_with('"'),
             Input,
             "its quotes may be part of the text; save the table without spaces after the separators"
         );
@@ -68,14 +68,14 @@ impl CellKind {
             }
             Self::Text => raw(text),
             Self::Json => RawValue::from_string(text.to_owned()).unwrap_or_else(|_| raw(text)),
-            Self::Time => raw(time(text, habits)?),
+            Self::Time => raw(time(text, dialect)?),
             Self::Amount if is_digits(text) => raw(text),
             Self::Amount => fail!(
                 Input,
                 "expected only digits, in the asset's smallest unit; format the column as text"
             ),
             Self::Integer | Self::Status => raw(integer(text)?),
-            Self::Decimal => raw(decimal(text, habits)?),
+            Self::Decimal => raw(decimal(text, dialect)?),
             Self::Flag => raw(flag(text)?),
         }))
     }
@@ -89,7 +89,7 @@ fn is_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-fn time(text: &str, habits: Habits) -> Result<Timestamp> {
+fn time(text: &str, dialect: CsvDialect) -> Result<Timestamp> {
     let unix = text.parse().ok().and_then(|number| match text.len() {
         10 => Timestamp::from_second(number).ok(),
         13 => Timestamp::from_millisecond(number).ok(),
@@ -103,7 +103,7 @@ fn time(text: &str, habits: Habits) -> Result<Timestamp> {
         return Ok(time);
     }
     match (text.parse::<DateTime>(), format!("{text}Z").parse()) {
-        (Ok(_), Ok(in_utc)) if habits.is_utc => Ok(in_utc),
+        (Ok(_), Ok(in_utc)) if dialect.is_utc => Ok(in_utc),
         (Ok(_), Ok(_)) => fail!(
             Input,
             "it names no time zone; end it with Z or an offset, or end the column's name with _utc"
@@ -122,12 +122,12 @@ fn integer(text: &str) -> Result<u64> {
     })
 }
 
-fn decimal(text: &str, habits: Habits) -> Result<f64> {
+fn decimal(text: &str, dialect: CsvDialect) -> Result<f64> {
     let groups_with = |mark| {
         text.split_once(mark)
             .is_some_and(|(before, after)| before.len() <= 3 && before != "0" && after.len() == 3)
     };
-    let is_ambiguous = groups_with(',') || (groups_with('.') && habits.may_group_with_points);
+    let is_ambiguous = groups_with(',') || (groups_with('.') && dialect.may_group_with_points);
     ensure!(
         !is_ambiguous,
         Input,

@@ -4,7 +4,7 @@ use observation_roots_core::json;
 use serde_json::Value;
 
 use super::{
-    cells::{CellKind, Habits},
+    cells::{CellKind, CsvDialect},
     columns::fields,
 };
 
@@ -62,7 +62,7 @@ fn retyped(value: &Value, kind: CellKind) -> Option<Value> {
         (Value::Number(number), Amount | Integer | Status | Flag | Time) => number.to_string(),
         _ => return None,
     };
-    let typed = kind.read(cell.as_bytes(), Habits::default()).ok()??;
+    let typed = kind.read(cell.as_bytes(), CsvDialect::default()).ok()??;
     // That no answer came is too grave to infer from an empty string.
     json::parse(typed.get().as_bytes())
         .ok()

@@ -7,7 +7,7 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, value::RawValue};
 
 use super::{
-    attempt::{Attempt, Event, EventType},
+    attempt::{Event, EventType, RecordedPayment},
     json_rows::each_json_row,
     row::{Content, RowKey, Unended, Visit},
     text::start_of_text,
@@ -26,7 +26,7 @@ pub(super) fn is_recording(path: &Path) -> Result<bool> {
 /// Gives each attempt to `visit` as it ends, so that a large file need not fit in memory.
 /// One that is `unended` is read only as far as it had come.
 pub(super) fn each_attempt(path: &Path, unended: &Unended, visit: Visit) -> Result<()> {
-    let mut open = BTreeMap::<String, Attempt>::new();
+    let mut open = BTreeMap::<String, RecordedPayment>::new();
     each_json_row(path, &mut |line, content| {
         let event = match read_event(content.text()) {
             Ok(Some(event)) => event,
@@ -54,7 +54,7 @@ pub(super) fn each_attempt(path: &Path, unended: &Unended, visit: Visit) -> Resu
                 path.display()
             );
             open.entry(id)
-                .or_insert_with(|| Attempt::start(event, line));
+                .or_insert_with(|| RecordedPayment::start(event, line));
         } else if let Some(attempt) = open.get_mut(&id)
             && unended.get(&RowKey::of_attempt(&id)) != Some(&attempt.events)
         {
@@ -94,6 +94,6 @@ fn without_settlement(line: &[u8]) -> Option<Value> {
     json::parse(&serde_json::to_vec(&event).ok()?).ok()
 }
 
-fn row_of(attempt: &Attempt) -> Content {
+fn row_of(attempt: &RecordedPayment) -> Content {
     Content::Json(json::compact(&attempt.to_row()))
 }

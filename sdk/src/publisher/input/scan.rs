@@ -3,7 +3,6 @@
 use observation_roots_core::{
     host::{Reporter, Step},
     json,
-    os::read_file,
     primitives::Result,
 };
 use rayon::prelude::*;
@@ -15,6 +14,7 @@ use super::{
     row::{Content, Place, RawRow},
     text::start_of_text,
 };
+use crate::io::read_file;
 
 /// How much input is in memory at once.
 const BATCH_BYTES: usize = 1_000_000;

@@ -14,7 +14,7 @@ use observation_roots_core::{
 use serde_json::value::to_raw_value;
 
 use super::{
-    cells::Habits,
+    cells::CsvDialect,
     columns::{Column, REQUIRED},
     row::{Content, Visit},
     text::{Blanks, open_text, start_of_text},
@@ -224,12 +224,12 @@ impl Table {
             let Some(Column { field, is_utc }) = *column else {
                 continue;
             };
-            let habits = Habits {
+            let dialect = CsvDialect {
                 is_utc,
                 may_group_with_points: self.delimiter == b';',
                 is_padded,
             };
-            let value = field.kind.read(cell, habits);
+            let value = field.kind.read(cell, dialect);
             if let Some(value) = value.map_err(|error| error.within(field.path()))? {
                 groups
                     .entry(field.group)

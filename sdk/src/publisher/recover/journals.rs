@@ -6,15 +6,14 @@ use observation_roots_core::{
     deployment::Deployment,
     host::Reporter,
     json,
-    os::read_file,
     primitives::{Result, Signature, Summary},
     public::{ListedDay, ProgramRoot},
 };
 
 use super::survivors::memo_of;
 use crate::{
-    io::durable,
-    publisher::store::{Attempt, DayFolder, Journal, Receipt},
+    io::{durable, read_file},
+    publisher::store::{DayFolder, Journal, Receipt, SentTransaction},
 };
 
 /// What is left to say how a day was anchored.
@@ -47,7 +46,7 @@ impl Traces<'_> {
                     .filter(|own| own.signature == signature);
                 folder.mark(signature, time, reporter)?;
                 folder.settle(
-                    own.unwrap_or(Attempt::of_another(due, Some(text), signature)),
+                    own.unwrap_or(SentTransaction::of_another(due, Some(text), signature)),
                     time,
                 )?;
             }
@@ -69,7 +68,7 @@ impl Traces<'_> {
                 let bytes = read_file(&former.file(&name), json::MAX_BYTES).unwrap_or_default();
                 let value = json::parse(&bytes).unwrap_or_default();
                 let root = due.root.to_string();
-                let is_sound = json::typed::<Attempt>(&value).is_ok()
+                let is_sound = json::typed::<SentTransaction>(&value).is_ok()
                     || json::typed::<Receipt>(&value).is_ok();
                 // A Tempo anchor's journal has the root as its memo.
                 let is_ours = (is_sound && value["root"] == root) || value["memo"] == root;

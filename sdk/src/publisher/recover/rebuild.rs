@@ -221,7 +221,7 @@ impl Rebuild<'_> {
                 parts
                     .sifted
                     .stage
-                    .number(row, sequence, &parts.placement.imprint, signatory)
+                    .number(row, sequence, &parts.placement.params, signatory)
             });
             let row = row.transpose()?;
             let source = row.as_ref().filter(|row| self.builder.is_published(row));

@@ -12,7 +12,7 @@ use observation_roots_core::{
 use super::survivors::Survivors;
 use crate::publisher::{
     input::Place,
-    sign::{Imprint, Stage, identity_of},
+    sign::{SigningParams, Stage, identity_of},
 };
 
 /// How many records are hashed on a guess, beyond a few times the day's own.
@@ -27,7 +27,7 @@ const MAX_CLOCK_LAG: i64 = 10;
 /// Which row of the stage stands at each position that has one, and what they were signed with.
 pub(super) struct Placement {
     pub rows: BTreeMap<u32, usize>,
-    pub imprint: Imprint,
+    pub params: SigningParams,
 }
 
 pub(super) struct Search<'a> {
@@ -49,7 +49,7 @@ impl<'a> Search<'a> {
             .iter()
             .map(|(&position, survivor)| (survivor.identity, position));
         let by_identity = BTreeMap::<PaymentId, _>::from_iter(by_identity);
-        let any_imprint = Imprint::issued_at(Some(0))?;
+        let any_imprint = SigningParams::issued_at(Some(0))?;
         let mut matched = BTreeMap::new();
         let mut spare = Vec::new();
         for row in 0..stage.len() {
@@ -79,15 +79,15 @@ impl<'a> Search<'a> {
             return Ok(None);
         }
         let surpluses = self.likely_surpluses();
-        for imprint in self.imprints(posted_at)? {
+        for params in self.imprints(posted_at)? {
             let filling = match &self.survivors.digests {
-                Some(digests) => self.follow(digests, &imprint)?,
-                None => self.guess(&surpluses, &imprint)?,
+                Some(digests) => self.follow(digests, &params)?,
+                None => self.guess(&surpluses, &params)?,
             };
             if let Some(filling) = filling {
                 let mut rows = self.matched;
                 rows.extend(self.gaps.into_iter().zip(filling));
-                return Ok(Some(Placement { rows, imprint }));
+                return Ok(Some(Placement { rows, params }));
             }
             if self.digests_left == 0 {
                 break;
@@ -98,8 +98,8 @@ impl<'a> Search<'a> {
 
     /// A record that is left says when the day was signed. Otherwise it was at the day's end, or
     /// shortly before the root was posted.
-    fn imprints(&self, posted_at: Option<i64>) -> Result<Vec<Imprint>> {
-        if let Some(known) = &self.survivors.imprint {
+    fn imprints(&self, posted_at: Option<i64>) -> Result<Vec<SigningParams>> {
+        if let Some(known) = &self.survivors.params {
             return Ok(vec![known.clone()]);
         }
         let end = self.due.day.end();
@@ -110,12 +110,12 @@ impl<'a> Search<'a> {
         });
         std::iter::once(end)
             .chain(by_hand)
-            .map(|time| Imprint::issued_at(Some(time as u64)))
+            .map(|time| SigningParams::issued_at(Some(time as u64)))
             .collect()
     }
 
     /// Takes for each gap the next row that has the listed digest.
-    fn follow(&mut self, digests: &[Digest], imprint: &Imprint) -> Result<Option<Vec<usize>>> {
+    fn follow(&mut self, digests: &[Digest], params: &SigningParams) -> Result<Option<Vec<usize>>> {
         let mut filling = Vec::new();
         for next in 0..self.spare.len() {
             let rows_left = self.spare.len() - next;
@@ -124,7 +124,7 @@ impl<'a> Search<'a> {
                 break;
             };
             let row = self.spare[next].0;
-            if self.digest(row, gap, imprint)? == digests[gap as usize] {
+            if self.digest(row, gap, params)? == digests[gap as usize] {
                 filling.push(row);
             }
         }
@@ -135,12 +135,12 @@ impl<'a> Search<'a> {
     fn guess(
         &mut self,
         surpluses: &[BTreeSet<usize>],
-        imprint: &Imprint,
+        params: &SigningParams,
     ) -> Result<Option<Vec<usize>>> {
         for left_out in surpluses {
             let rows = self.spare.iter().map(|&(row, _)| row);
             let filling = Vec::from_iter(rows.filter(|row| !left_out.contains(row)));
-            if self.gives_root(&filling, imprint)? {
+            if self.gives_root(&filling, params)? {
                 return Ok(Some(filling));
             }
             if self.digests_left == 0 {
@@ -167,7 +167,7 @@ impl<'a> Search<'a> {
         likely
     }
 
-    fn gives_root(&mut self, filling: &[usize], imprint: &Imprint) -> Result<bool> {
+    fn gives_root(&mut self, filling: &[usize], params: &SigningParams) -> Result<bool> {
         let mut filling = filling.iter();
         let mut digests = Vec::new();
         for position in 0..self.due.count {
@@ -176,7 +176,7 @@ impl<'a> Search<'a> {
                 None => self.digest(
                     *filling.next().expect("each gap has a row"),
                     position,
-                    imprint,
+                    params,
                 )?,
             });
         }
@@ -187,10 +187,10 @@ impl<'a> Search<'a> {
         Ok(tree.is_some_and(|tree| tree.root() == self.due.root))
     }
 
-    fn digest(&mut self, row: usize, position: u32, imprint: &Imprint) -> Result<Digest> {
+    fn digest(&mut self, row: usize, position: u32, params: &SigningParams) -> Result<Digest> {
         self.digests_left = self.digests_left.saturating_sub(1);
         let sequence = self.due.first() + u64::from(position);
-        Ok(self.stage.number(row, sequence, imprint, None)?.digest)
+        Ok(self.stage.number(row, sequence, params, None)?.digest)
     }
 }
 

@@ -11,7 +11,7 @@ use observation_roots_core::{
 };
 
 use crate::publisher::{
-    sign::{Imprint, Spool, identity_of},
+    sign::{SigningParams, Spool, identity_of},
     store::DayFolder,
 };
 
@@ -29,7 +29,7 @@ pub(super) struct Survivors {
     pub records: BTreeMap<u32, Survivor>,
     /// Every digest of the day, if a list of them is left.
     pub digests: Option<Vec<Digest>>,
-    pub imprint: Option<Imprint>,
+    pub params: Option<SigningParams>,
     /// The memo that the records name, and its time.
     pub memo: Option<(Signature, Timestamp)>,
     pub was_packed: bool,
@@ -57,7 +57,7 @@ impl Survivors {
             spool,
             records: BTreeMap::new(),
             digests: None,
-            imprint: None,
+            params: None,
             memo: None,
             was_packed: false,
         };
@@ -92,8 +92,8 @@ impl Survivors {
         {
             return Ok(());
         }
-        if self.imprint.is_none() {
-            self.imprint = item.leaf.record().map(Imprint::of);
+        if self.params.is_none() {
+            self.params = item.leaf.record().map(SigningParams::of);
         }
         let survivor = Survivor {
             digest,

@@ -11,12 +11,12 @@ use observation_roots_core::{
 use serde::{Deserialize, Serialize};
 
 use super::{
-    history::History,
+    earlier_days::EarlierDays,
     observer::Signatory,
     options::{BuildOptions, Built},
     row::RowReader,
     spool::Spool,
-    stage::{Imprint, Numbered, Stage, checked_first_sequence},
+    stage::{Numbered, SigningParams, Stage, checked_first_sequence},
 };
 use crate::publisher::{
     input::{Input, Place, RowKey},
@@ -96,8 +96,7 @@ impl<'a> Builder<'a> {
         options: &'a BuildOptions,
         context: BuildContext<'a>,
     ) -> Result<Self> {
-        let signatory =
-            Signatory::choose(options.observer.as_ref(), options.remote_observer.as_ref())?;
+        let signatory = options.observer.as_ref().map(Signatory::new).transpose()?;
         ensure!(
             signatory.is_none() || deployment.kind.is_signed(),
             Input,
@@ -126,7 +125,7 @@ impl<'a> Builder<'a> {
         };
         let signer = sifted.stage.signer();
         let first = self.first_sequence(signer)?;
-        let imprint = Imprint::issued_at(self.options.issued_at)?;
+        let params = SigningParams::issued_at(self.options.issued_at)?;
         let layout = Layout {
             is_preview: self.options.preview,
             is_packed: self.options.packed,
@@ -150,7 +149,7 @@ impl<'a> Builder<'a> {
             .stage
             .sign(
                 first,
-                &imprint,
+                &params,
                 signatory,
                 reporter,
                 into_line,
@@ -213,7 +212,7 @@ impl<'a> Builder<'a> {
         // They are not needed again, and on a large day they take much memory.
         let mut claims = std::mem::take(&mut stage.claims);
         if self.deployment.kind.is_signed() && !stage.is_empty() {
-            let history = History {
+            let history = EarlierDays {
                 folder: self.folder,
                 public_folder: self.context.public_folder,
                 is_dry: self.context.is_dry,

@@ -15,10 +15,10 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::{
-    observer::{Observer, RemoteObserver, Signatory},
+    observer::{Observer, Signatory},
     row::RowReader,
     spool::Spool,
-    stage::{Imprint, Numbered, Stage, checked_first_sequence, require_day_over},
+    stage::{Numbered, SigningParams, Stage, checked_first_sequence, require_day_over},
 };
 use crate::publisher::{
     input::Place,
@@ -32,8 +32,7 @@ use crate::publisher::{
 pub struct SignOptions {
     /// Who signs. Records that were signed elsewhere need nobody.
     pub observer: Option<Observer>,
-    /// Who signs instead, if the key is not in memory.
-    pub remote_observer: Option<RemoteObserver>,
+
     /// The first record's number, which must follow on from the last day's. The default is 1.
     pub first_sequence: Option<u64>,
     /// The time of signing in Unix seconds, instead of now.
@@ -77,9 +76,9 @@ pub fn sign_day(
         deployment.name
     );
     require_day_over(day, false)?;
-    let signatory = Signatory::choose(options.observer.as_ref(), options.remote_observer.as_ref())?;
+    let signatory = options.observer.as_ref().map(Signatory::new).transpose()?;
     let first = checked_first_sequence(options.first_sequence)?;
-    let imprint = Imprint::issued_at(options.issued_at)?;
+    let params = SigningParams::issued_at(options.issued_at)?;
     let stage = check_rows(rows, day, deployment, signatory.as_ref())?;
     let Some(signer) = stage.signer() else {
         fail!(Input, "there are no rows, and an empty day has no root");
@@ -90,7 +89,7 @@ pub fn sign_day(
     let mut signed = Vec::new();
     stage.sign(
         first,
-        &imprint,
+        &params,
         signatory.as_ref(),
         &options.reporter,
         require_fit_for_a_file,

@@ -3,7 +3,7 @@
 mod builder;
 mod call;
 
-mod history;
+mod earlier_days;
 mod in_memory;
 
 mod notes;
@@ -21,7 +21,7 @@ mod surrogates;
 pub(crate) use self::{
     builder::*,
     call::{Answer, Call},
-    history::History,
+    earlier_days::EarlierDays,
     observation::Observation,
     row::{document_identity, identity_of, identity_of_document},
     seal::parse_row,

@@ -7,7 +7,7 @@ use observation_roots_core::{
     primitives::{Day, Error, Hash32, Result, iso_time},
     reconcile::Settlement,
     record::{
-        Observer, Payment, Purchase, Record, Request, Response, Scope, Source, UNKNOWN_DECIMALS,
+        Observer, Payment, Record, RecordFacts, Request, Response, Scope, Source, UNKNOWN_DECIMALS,
         UNRECEIVED_STATUS, seller,
         url::{CONCEALED_URL, SplitUrl, hashed_query, params_hash},
     },
@@ -210,7 +210,7 @@ impl Observation {
         let response = self.response.to_response()?;
         let mut checks = self.checks.unwrap_or_default();
         let verdict = self.response.verdict(&response, checks)?;
-        let mut record = Record::from(Purchase {
+        let mut record = Record::from(RecordFacts {
             day,
             observer: Observer {
                 id: observer.id.to_owned(),

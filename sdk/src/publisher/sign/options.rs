@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use observation_roots_core::{host::Reporter, json, primitives::Summary};
 use serde::Serialize;
 
-use super::observer::{Observer, RemoteObserver};
+use super::observer::Observer;
 
 /// How a day is built.
 #[derive(Clone, Debug, Default)]
@@ -11,8 +11,7 @@ use super::observer::{Observer, RemoteObserver};
 pub struct BuildOptions {
     /// Who signs. Records that were signed elsewhere need nobody.
     pub observer: Option<Observer>,
-    /// Who signs instead, if the key is not in memory.
-    pub remote_observer: Option<RemoteObserver>,
+
     /// Builds an unsigned copy in `preview/`, which is all that an open day allows.
     pub preview: bool,
     /// Packs the day even if it has no more than 20,000 records.
@@ -22,8 +21,7 @@ pub struct BuildOptions {
     /// The time of signing in Unix seconds, instead of now. The same input, key and time give the
     /// same root.
     pub issued_at: Option<u64>,
-    /// Further files of the same day, which are read after the first.
-    pub more_inputs: Vec<PathBuf>,
+
     /// Has the files in a log of documents published, and not only their proofs.
     pub publish_files: bool,
     /// Where to say how far the build is.

@@ -8,8 +8,7 @@ use observation_roots_core::{
     document::{MAX_PUBLISHED_FILE_BYTES, Proof},
     ensure, fail, json,
     leaf::Leaf,
-    os::read_file,
-    primitives::{Day, Digest, Error, EthAddress, Hash32, Kind, RecordId, Result},
+    primitives::{Day, Digest, Error, EthAddress, Hash32, Kind, RecordId, Remedy, Result},
     public::Item,
     record::{RECORD_TYPE, Record, claims::PaymentId},
 };
@@ -20,7 +19,7 @@ use super::{
     seal::parse_row,
 };
 use crate::{
-    io::sha256_of_file,
+    io::{read_file, sha256_of_file},
     publisher::{
         input::{Content, Input, RawRow, RowKey},
         secrets::OwnKeys,
@@ -97,7 +96,10 @@ impl RowReader<'_> {
             rules: self.rules,
             key,
             index,
-            observer: self.signatory.ok_or(Error::NoObserver)?,
+            observer: self.signatory.ok_or_else(|| {
+                Error::Input("observations must be signed by an observer".to_owned())
+                    .with_remedy(Remedy::NameObserver)
+            })?,
             keys: self.keys,
         })?;
         notes.extend(note);

@@ -114,7 +114,7 @@ impl Sealer<'_> {
             .is_some_and(|artifact| is_artifact(artifact) && !artifact.contains_key(SEALED));
         Ok(if !is_usual {
             Some("is not an eip712 or jws object with a signature".to_owned())
-        } else if json::published(&[given]).len() > MAX_ARTIFACT_BYTES {
+        } else if json::pretty(&[given]).len() > MAX_ARTIFACT_BYTES {
             Some("is too long".to_owned())
         } else {
             None

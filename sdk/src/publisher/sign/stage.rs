@@ -20,9 +20,12 @@ use super::{
     row::{Order, Row, unpark},
     spool::Spool,
 };
-use crate::publisher::{
-    input::{Place, RowKey},
-    store::Private,
+use crate::{
+    io::utc_today,
+    publisher::{
+        input::{Place, RowKey},
+        store::Private,
+    },
 };
 
 /// How many parked rows are in memory at once.
@@ -48,13 +51,13 @@ pub(crate) struct Stage {
 
 /// What goes into a day's records beside their rows and their numbers.
 #[derive(Clone)]
-pub(crate) struct Imprint {
+pub(crate) struct SigningParams {
     pub issued_at: u64,
     /// The observer's id and contact, if they are not those of the present signatory.
     names: Option<(String, String)>,
 }
 
-impl Imprint {
+impl SigningParams {
     /// Takes the time of signing in Unix seconds, if it is not now.
     pub fn issued_at(time: Option<u64>) -> Result<Self> {
         let issued_at = time.unwrap_or(Timestamp::now().as_second() as u64);
@@ -177,7 +180,7 @@ impl Stage {
         &mut self,
         position: usize,
         sequence: u64,
-        imprint: &Imprint,
+        params: &SigningParams,
         signatory: Option<&Signatory>,
     ) -> Result<Numbered> {
         let row = &self.rows[position];
@@ -186,7 +189,7 @@ impl Stage {
             unpark(&bytes, self.kind)?,
             row.place,
             sequence,
-            imprint,
+            params,
             signatory,
         )
     }
@@ -196,7 +199,7 @@ impl Stage {
     pub(super) fn sign<T: Send>(
         mut self,
         first: u64,
-        imprint: &Imprint,
+        params: &SigningParams,
         signatory: Option<&Signatory>,
         reporter: &Reporter,
         convert: impl Fn(Numbered) -> Result<T> + Sync,
@@ -214,7 +217,7 @@ impl Stage {
             let parked: Vec<_> = parked.collect::<Result<_>>()?;
             let finish = |(position, (place, bytes)): (usize, (Place, Vec<u8>))| {
                 let due = first + (done + position) as u64;
-                let numbered = number(unpark(&bytes, self.kind)?, place, due, imprint, signatory)?;
+                let numbered = number(unpark(&bytes, self.kind)?, place, due, params, signatory)?;
                 let given = numbered.item.leaf.id().sequence;
                 ensure!(
                     given == due,
@@ -252,7 +255,7 @@ fn number(
     (mut item, private): (Item, Option<Private>),
     place: Place,
     sequence: u64,
-    imprint: &Imprint,
+    params: &SigningParams,
     signatory: Option<&Signatory>,
 ) -> Result<Numbered> {
     let digest = match &mut item.leaf {
@@ -264,8 +267,8 @@ fn number(
         Leaf::Observation(record) => {
             record.id.sequence = sequence;
             record.observer.sequence = sequence;
-            record.issued_at = imprint.issued_at;
-            if let Some((id, contact)) = &imprint.names {
+            record.issued_at = params.issued_at;
+            if let Some((id, contact)) = &params.names {
                 record.observer.id.clone_from(id);
                 record.contact.clone_from(contact);
             }
@@ -299,7 +302,7 @@ pub(super) fn checked_first_sequence(given: Option<u64>) -> Result<u64> {
 
 /// A day is signed only once it is over. A preview may be of today.
 pub(crate) fn require_day_over(day: Day, is_preview: bool) -> Result<()> {
-    let today = Day::today();
+    let today = utc_today();
     ensure!(
         day <= today,
         Input,

@@ -7,7 +7,11 @@ use observation_roots_core::chain::{encode_transaction, memo};
 use serde_json::json;
 
 use super::*;
-use crate::{Hash32, State, Status, io::sorted_names, send::Signed};
+use crate::{
+    Hash32, State, Status,
+    io::sorted_names,
+    send::{Signed, memo_instruction},
+};
 
 struct Existing {
     world: World,
@@ -247,7 +251,7 @@ fn stored_bytes_that_hold_anything_else_are_not_sent() {
     folder.write_journal(
         "sending",
         day(),
-        &world.sign(&world.payer, &[memo, memo::instruction("and more")]),
+        &world.sign(&world.payer, &[memo, memo_instruction("and more")]),
     );
     assert_stopped(
         &world.resume(Plan::default(), &sending()),

@@ -6,7 +6,9 @@ use solana_keypair::Keypair;
 use solana_system_interface::instruction::transfer;
 
 use super::*;
-use crate::{SendOptions, Signer, State, Status, publisher::store::Journal};
+use crate::{
+    SendOptions, Signer, State, Status, publisher::store::Journal, send::memo_instruction,
+};
 
 #[test]
 fn an_attempt_that_landed_is_done_however_long_ago_it_expired() {
@@ -96,7 +98,7 @@ fn a_memo_is_found_under_any_memo_program_and_beside_another_memo() {
     for program_id in MEMO_PROGRAMS {
         let (world, summary) = with_a_day();
         let instructions = [
-            memo::instruction("one; [3] two"),
+            memo_instruction("one; [3] two"),
             Instruction {
                 program_id,
                 ..world.memo(&summary)

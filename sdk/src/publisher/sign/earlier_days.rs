@@ -4,9 +4,8 @@
 use std::{collections::BTreeMap, path::Path};
 
 use observation_roots_core::{
-    json,
     leaf::Leaf,
-    primitives::{Hash32, RecordId, Result, Summary, Version, parent_folder},
+    primitives::{Hash32, RecordId, Result, Summary, Version},
     public::Item,
     record::claims::{Claims, PaymentId},
 };
@@ -15,11 +14,12 @@ use serde_with::{base64::Base64, serde_as};
 
 use super::row::identity_of;
 use crate::{
-    io::{create_private_folder, durable, load_json},
-    publisher::{input::Place, store::DayFolder},
+    io::StateFile,
+    publisher::{
+        input::Place,
+        store::{DayFolder, layout},
+    },
 };
-
-const MAX_LIST_BYTES: usize = 50_000_000;
 
 #[serde_as]
 #[derive(Serialize, Deserialize)]
@@ -33,14 +33,16 @@ struct PaymentList {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct History<'a> {
+pub(crate) struct EarlierDays<'a> {
     pub folder: &'a Path,
     /// Where the job also looks, for a day that the working folder has lost.
     pub public_folder: Option<&'a Path>,
     pub is_dry: bool,
 }
 
-impl History<'_> {
+impl StateFile for PaymentList {}
+
+impl EarlierDays<'_> {
     /// The rows whose payment one of `days` claims, each with the name of the record that does.
     pub fn find_claimed(
         &self,
@@ -72,10 +74,8 @@ impl History<'_> {
 
     /// What each record of a day claims, as far as the records are left.
     pub fn identities(&self, day: &Summary) -> Result<Vec<PaymentId>> {
-        let path = self
-            .folder
-            .join(format!("private/payments/{}.json", day.day));
-        if let Ok(list) = load_json::<PaymentList>(&path, MAX_LIST_BYTES)
+        let path = layout::PAYMENTS.of_day(self.folder, day.day);
+        if let Some(list) = PaymentList::load_from(&path)?.sound()
             && list.summary == *day
             && list.sha256 == Hash32::sha256(&list.payments)
         {
@@ -99,8 +99,7 @@ impl History<'_> {
                 sha256: Hash32::sha256(identities.as_flattened()),
                 payments: identities.concat(),
             };
-            create_private_folder(parent_folder(&path))?;
-            durable::write_if_changed(&path, &json::published(&list))?;
+            list.save_to(&path)?;
         }
         Ok(identities)
     }

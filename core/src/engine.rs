@@ -1,4 +1,4 @@
-//! The core's front door.
+//! The core's front door, which the SDK's verifiers and the npm package stand on.
 
 use std::{collections::BTreeMap, path::Path, sync::Arc};
 
@@ -18,11 +18,11 @@ use crate::{
 ///
 /// It remembers nothing from one call to the next. Each call reads the index, the DID document and
 /// the chain afresh, so one verifier can serve for as long as its process lives.
-pub struct Verifier(Setup);
+pub struct Engine(Setup);
 
-impl Verifier {
+impl Engine {
     /// A verifier that knows no node yet. Unless it is offline, add one with
-    /// [`Verifier::with_node`].
+    /// [`Engine::with_node`].
     pub fn new(
         deployment: Deployment,
         options: VerifyOptions,
@@ -109,11 +109,6 @@ impl Verifier {
         self
     }
 
-    /// Where an audit says how far it is.
-    pub fn reporter(&self) -> &Reporter {
-        &self.0.reporter
-    }
-
     /// Reads a record, or a document with its proof, through this verifier's files.
     pub async fn load(&self, location: &Location, proof: Option<&Location>) -> Result<Subject> {
         Subject::load(location, proof, &*self.0.files).await
@@ -162,6 +157,11 @@ impl Verifier {
             session.files = fresh;
         }
         look(&session, source, options, watcher).await
+    }
+
+    /// What it reads files through.
+    pub fn files(&self) -> &dyn Files {
+        &*self.0.files
     }
 
     /// The deployment that it trusts.
