@@ -1,5 +1,6 @@
 //! Sets a publisher up. Each step first looks whether it has been done, so the command resumes.
 
+mod identity;
 mod templates;
 
 use std::{
@@ -11,38 +12,48 @@ use anyhow::{Context as _, Result, ensure};
 use clap::Args;
 use observation_roots_core::primitives::Sol;
 use observation_roots_sdk::{
-    Client, Day, Deployment, Endpoint, Error, Kind, NewLog, Observer, ObserverKey, PROGRAM_ID,
-    Pubkey, RecordId, SendOptions, Signer, Status, create_sandbox, read_keypair, write_keypair,
+    Client, Deployment, Endpoint, Error, Kind, NewLog, ObserverKey, PROGRAM_ID, Pubkey, ReadFile,
+    RecordId, SendOptions, Signer, Status, WriteFile, create_sandbox, read_keypair, utc_today,
+    write_keypair,
 };
 use serde_json::json;
 use solana_keypair::Keypair;
 
-use self::templates::Template;
-use super::{deployment_file::UNSAVED_NODE, run::DEFAULT_CONFIG, signing};
-use crate::{context::Context, output::Report};
+use self::{
+    identity::{Identity, name_of},
+    templates::Template,
+};
+use super::{deployment_file::UNSAVED_NODE, signing};
+use crate::{
+    context::{Context, DEFAULT_CONFIG},
+    output::Report,
+};
 
 const DEPLOYMENT: &str = "deployment.json";
 /// The rent and the fees of a year of days, in lamports.
 const A_YEAR: u64 = 500_000_000;
 
-/// Set up a publisher: keys, a log, a config and a sample. In a sandbox, unless --url names a cluster
+/// Set the job up, in a sandbox unless --url names a cluster
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
   observation-roots new my-records
-  observation-roots new my-records -u devnet --observer-id did:web:example.com#key-1 --send")]
+  observation-roots new my-records -u devnet --contact https://example.com/disputes --send")]
 pub struct New {
     /// The folder to set up. No file in it is replaced
     dir: PathBuf,
     /// observations, or documents for any JSON or file
     #[arg(long, default_value_t = Kind::Observations)]
     kind: Kind,
-    /// The did:web under which records name their signer. A cluster needs one of your own
+    /// Where sellers can reach you, which every record and letter names [default: asked for on a terminal]
+    #[arg(long, value_name = "URL|E-MAIL")]
+    contact: Option<String>,
+    /// The did:web under which records name their signer [default: that of the contact's site]
     #[arg(long, value_name = "DID")]
     observer_id: Option<String>,
-    /// The log's name, of at most 32 bytes
-    #[arg(long, default_value = "records")]
-    name: String,
+    /// The publisher's name, of at most 32 bytes [default: the folder's]
+    #[arg(long)]
+    name: Option<String>,
     /// The program that is to hold the log
     #[arg(long, value_name = "PUBKEY", default_value_t = PROGRAM_ID)]
     program: Pubkey,
@@ -61,15 +72,17 @@ impl New {
             .named_endpoint()?
             .unwrap_or_else(|| Endpoint::in_sandbox(self.dir.join("chain")));
         let is_sandbox = endpoint.sandbox().is_some();
-        ensure!(
-            is_sandbox || self.observer_id.is_some() || self.kind != Kind::Observations,
-            "on a cluster, give --observer-id did:web:YOUR-SITE#key-1, since every record will name it for good"
-        );
-        let observer_id = self
-            .observer_id
-            .as_deref()
-            .unwrap_or("did:web:observer.example#key-1");
-        Observer::new(ObserverKey::generate(), observer_id)?;
+        let is_first_time = !self.dir.join(DEFAULT_CONFIG).exists();
+        let name = self.name.clone().unwrap_or_else(|| name_of(&self.dir));
+        let identity = match is_first_time && self.kind.is_signed() {
+            true => Some(Identity::settle(
+                &name,
+                self.contact.clone(),
+                self.observer_id.clone(),
+                is_sandbox,
+            )?),
+            false => None,
+        };
         observation_roots_sdk::require_private_place(&self.dir)?;
         fs::create_dir_all(self.dir.join("input"))
             .with_context(|| self.dir.display().to_string())?;
@@ -79,25 +92,23 @@ impl New {
         }
         let payer = self.payer()?;
         if !self.dir.join(DEPLOYMENT).exists()
-            && let Some(unfinished) = self.open_log(&endpoint, &payer, context)?
+            && let Some(unfinished) = self.open_log(&name, &endpoint, &payer, context)?
         {
             return Ok(unfinished);
         }
         let deployment = Deployment::read(self.dir.join(DEPLOYMENT))?;
         ensure!(
             deployment.kind == self.kind
-                && deployment.genesis_hash
-                    == Client::genesis_hash_with_deadline(&endpoint, context.deadline())?,
+                && deployment.genesis_hash == Client::genesis_hash(context.node(&endpoint))?,
             "{} is set up already, for another cluster or kind; name a new folder",
             self.dir.display()
         );
         let template = Template {
             kind: self.kind,
-            observer_id,
+            identity,
             is_sandbox,
-            today: Day::today(),
+            today: utc_today(),
         };
-        let is_first_time = !self.dir.join(DEFAULT_CONFIG).exists();
         if is_first_time {
             write_new(&self.dir.join(template.sample_name()), &template.sample())?;
             write_new(&self.dir.join(DEFAULT_CONFIG), &template.config())?;
@@ -124,6 +135,7 @@ impl New {
     /// Writes the deployment file once the log is open. Until then it returns what is missing.
     fn open_log(
         &self,
+        name: &str,
         endpoint: &Endpoint,
         payer: &Keypair,
         context: &Context,
@@ -132,10 +144,10 @@ impl New {
         if let Some(folder) = endpoint.sandbox() {
             create_sandbox(folder, address, &[])?;
         }
-        let genesis_hash = Client::genesis_hash_with_deadline(endpoint, context.deadline())?;
-        let mut program = Deployment::new(&self.name, genesis_hash, self.program);
+        let genesis_hash = Client::genesis_hash(context.node(endpoint))?;
+        let mut program = Deployment::new(name, genesis_hash, self.program);
         program.rpc = Some(endpoint.clone());
-        let log = NewLog::new(&self.name, self.kind, address, address);
+        let log = NewLog::new(name, self.kind, address, address);
         let mut deployment = program.for_log(&log, address)?;
         if self.kind == Kind::Observations {
             deployment
@@ -208,6 +220,17 @@ impl New {
         report.field("config", DEFAULT_CONFIG);
         if is_first_time {
             report.field("sample", template.sample_name());
+        }
+        report.field("name", &deployment.name);
+        if template
+            .identity
+            .as_ref()
+            .is_some_and(|identity| identity.is_made_up)
+        {
+            report.field(
+                "contact",
+                "none yet; set `contact` in the config before you write to a seller",
+            );
         }
         report.field("payer", payer);
         let keys = if self.kind == Kind::Observations {

@@ -3,6 +3,7 @@
 use observation_roots_sdk::{Day, Kind};
 use serde_json::json;
 
+use super::identity::Identity;
 use crate::commands::demo::sample::observation;
 
 pub const IGNORE_FILES: [(&str, &str); 3] = [
@@ -22,14 +23,15 @@ pub const IGNORE_FILES: [(&str, &str); 3] = [
     ),
 ];
 
-pub struct Template<'a> {
+pub struct Template {
     pub kind: Kind,
-    pub observer_id: &'a str,
+    /// A log of documents has none.
+    pub identity: Option<Identity>,
     pub is_sandbox: bool,
     pub today: Day,
 }
 
-impl Template<'_> {
+impl Template {
     /// A sandbox starts with the sample, which must never be anchored on a cluster.
     pub fn first_day(&self) -> Day {
         let yesterday = self.today.offset(-1).filter(|_| self.is_sandbox);
@@ -46,16 +48,20 @@ impl Template<'_> {
     pub fn sample(&self) -> String {
         let row = |n| match self.kind {
             Kind::Documents => json!({ "note": "A sample document", "number": n }),
-            _ => observation(self.first_day(), n),
+            _ => observation(self.first_day(), n, made_up_payment(self.first_day(), n)),
         };
         (0..3).map(|n| format!("{}\n", row(n))).collect()
     }
 
     pub fn config(&self) -> String {
-        let of_its_kind = match self.kind {
-            Kind::Documents => include_str!("documents.toml").to_owned(),
-            _ => include_str!("observations.toml")
-                .replace("\"{observer_id}\"", &json!(self.observer_id).to_string()),
+        let of_its_kind = match &self.identity {
+            None => include_str!("documents.toml").to_owned(),
+            Some(identity) => include_str!("observations.toml")
+                .replace(
+                    "\"{observer_id}\"",
+                    &json!(identity.observer_id).to_string(),
+                )
+                .replace("\"{contact}\"", &json!(identity.contact).to_string()),
         };
         // The sample is to be due at once, even just after midnight.
         let grace = if self.is_sandbox { "0" } else { "30" };
@@ -64,4 +70,17 @@ impl Template<'_> {
             .replace("{grace_minutes}", grace)
             .replace("{of_its_kind}\n", &of_its_kind)
     }
+}
+
+fn made_up_payment(day: Day, n: usize) -> serde_json::Value {
+    json!({
+        "network": "demo:made-up",
+        "transaction": format!("payment-{day}-{n}"),
+        "payer": "demo-buyer",
+        "payTo": format!("demo-seller-{n}"),
+        "asset": "demo-dollar",
+        "amount": "1000",
+        "decimals": 6,
+        "assetSymbol": "DEMO",
+    })
 }
