@@ -12,12 +12,13 @@
 
 mod commands;
 mod context;
+mod help;
 mod output;
 mod solana_config;
 
 use std::{ffi::OsString, process::ExitCode};
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 use crate::{commands::Command, context::Context, output::Report};
 
@@ -25,7 +26,7 @@ const NAME: &str = "observation-roots";
 
 /// Anchor each UTC day's signed records on Solana exactly once, and verify them without a wallet.
 #[derive(Parser)]
-#[command(name = NAME, bin_name = NAME, version, max_term_width = 100, after_help = AFTER_HELP)]
+#[command(name = NAME, bin_name = NAME, version, max_term_width = 100)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -33,19 +34,10 @@ struct Cli {
     context: Context,
 }
 
-const AFTER_HELP: &str = "\
-Examples:
-  observation-roots demo
-  observation-roots new my-records
-  observation-roots verify obs_2026-09-28_000001.json
-  observation-roots audit https://example.com/records/index.json --report audit.html
-  observation-roots anchor --dir work --deployment deployment.json --send
-
-Exit codes: 0 holds, 1 proven wrong or retracted, 2 bad usage or input, 3 not on chain yet, 4 could not check";
-
 /// Runs one command line, whose first word is the program's name, and prints its result.
 pub fn run(arguments: Vec<OsString>) -> ExitCode {
-    match Cli::try_parse_from(&arguments) {
+    let matches = help::grouped(Cli::command()).try_get_matches_from(&arguments);
+    match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(Cli { command, context }) => {
             let report = command
                 .run(&context)
