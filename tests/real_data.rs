@@ -3,12 +3,14 @@
 use std::{fs, thread};
 
 use observation_roots_sdk::{
-    Deployment, Digest, Encoding, Record, Status, Tree, canonicalize, verify_offline,
+    Deployment, Digest, Encoding, ReadFile, Record, Status, Tree, canonicalize,
 };
 use serde_json::Value;
 use sha2::{Digest as _, Sha256};
 
-use crate::support::{alterations, data, publisher::Publisher, read_json, validator::Validator};
+use crate::support::{
+    alterations, data, publisher::Publisher, read_json, validator::Validator, verify_offline,
+};
 
 /// Each record's file, and what `viem` and `canonicalize` computed for it.
 pub fn records() -> Vec<(std::path::PathBuf, Value)> {

@@ -13,7 +13,7 @@ import { DAYS, type World, idOf } from "./support/world.js";
 /** The command also names the file, and the flag that may help. The package has neither. */
 function withoutFlags(printed: unknown): unknown {
   const general = (text: string): string => text.replace(/^corpus\/\d+\.json: /, "").replace(/; (check|see|name) [^;]*--[a-z-]+$/, "");
-  return JSON.parse(JSON.stringify(printed), (key, value) => (key === "input" ? undefined : typeof value === "string" ? general(value) : value));
+  return JSON.parse(JSON.stringify(printed), (key, value) => (key === "input" || key === "trusted" ? undefined : typeof value === "string" ? general(value) : value));
 }
 
 /** Gives the statuses that occurred. */

@@ -1,7 +1,7 @@
 //! Version 1 transactions on a validator.
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use observation_roots_sdk::{Client, Deployment, Encoding, Error, PROGRAM_ID};
+use observation_roots_sdk::{Client, Deployment, Encoding, Error, PROGRAM_ID, ReadFile};
 use serde_json::json;
 use solana_message::VersionedMessage;
 use solana_program::instruction::Instruction;

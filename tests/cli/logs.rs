@@ -1,6 +1,6 @@
 //! Every command, on a log of observations.
 
-use observation_roots_sdk::{Deployment, Encoding, Record, Signer};
+use observation_roots_sdk::{Deployment, Encoding, ReadFile, Record, Signer};
 
 use crate::support::{
     node::{Node, Reply},

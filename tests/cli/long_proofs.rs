@@ -2,7 +2,7 @@
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use observation_roots::merkle;
-use observation_roots_sdk::{Hash32, Record, Root};
+use observation_roots_sdk::{Hash32, ReadFile, Record, Root};
 use serde_json::{Value, json};
 
 use crate::support::{

@@ -2,6 +2,7 @@ mod anchor;
 mod audit;
 mod authority;
 mod build;
+mod config;
 mod demo;
 mod deploy;
 mod documents;

@@ -9,7 +9,7 @@
 
 use std::fs;
 
-use observation_roots_sdk::Day;
+use observation_roots_sdk::{Day, utc_today};
 use serde_json::json;
 
 use super::{ask, copy_of, december};
@@ -32,7 +32,7 @@ fn ask_the_log(shell: &Shell, arguments: &str) -> Ran {
 /// Runs the released config, with one new day of input and no purchases since.
 fn go_on_by_a_day(shell: &Shell, row: serde_json::Value) -> Ran {
     let quiet_days: Vec<_> = std::iter::successors(Some(december(25)), |day| day.offset(1))
-        .take_while(|day| *day < Day::today())
+        .take_while(|day| *day < utc_today())
         .collect();
     let config = fs::read_to_string(repository(FIXTURE).join("observation-roots.toml")).unwrap();
     shell.write(

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use observation_roots_sdk::{ObserverKey, Record, VerdictCode};
+use observation_roots_sdk::{ObserverKey, ReadFile, Record, VerdictCode};
 use serde_json::{Value, json};
 use sha2::{Digest as _, Sha256};
 

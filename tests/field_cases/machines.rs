@@ -7,7 +7,7 @@ use std::{
 };
 
 use base64::prelude::*;
-use observation_roots_sdk::{Client, Deployment, Endpoint};
+use observation_roots_sdk::{Client, Deployment, Endpoint, ReadFile};
 use serde_json::{Value, json};
 use wait4::Wait4;
 

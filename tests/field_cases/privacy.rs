@@ -1,7 +1,7 @@
 //! Nothing private is published, and nothing that a seller writes stops the job.
 
 use base64::prelude::*;
-use observation_roots_sdk::{ObserverKey, Record, canonicalize};
+use observation_roots_sdk::{ObserverKey, ReadFile, Record, canonicalize};
 use serde_json::{Value, json};
 use sha2::{Digest as _, Sha256};
 

@@ -1,6 +1,6 @@
 //! What is private stays so under default settings, and costs no purchase.
 
-use observation_roots_sdk::{Deployment, Record};
+use observation_roots_sdk::{Deployment, ReadFile, Record, WriteFile};
 use serde_json::json;
 
 use super::{all_text, id, public_sequences, published, row};

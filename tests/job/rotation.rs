@@ -2,7 +2,7 @@
 //! so it puts a day ahead of that clock instead.
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use observation_roots_sdk::{Day, Deployment, Job};
+use observation_roots_sdk::{Day, Deployment, Job, ReadFile};
 use serde_json::json;
 
 use super::{add_yesterday, audits_clean, published, three_days};
@@ -66,8 +66,6 @@ fn a_clock_that_is_behind_the_chain_is_refused_with_old_folders_or_none() {
         shell.remove("work");
         shell.remove("public");
         is_refused(&shell, "rotate", 2, &cause);
-        let error = Job::rotate_observer(shell.path(CONFIG)).unwrap_err();
-        assert!(error.to_string().contains(&cause), "{error}");
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use observation_roots_sdk::Day;
+use observation_roots_sdk::{Day, utc_today};
 use serde_json::json;
 
 use super::{add_yesterday, audits_clean, input, public_records, purchases, three_days};
@@ -21,7 +21,7 @@ fn the_guide_leads_to_a_verified_record_in_three_commands() {
     assert_eq!(
         ran.stderr
             .lines()
-            .filter(|line| line.starts_with("+ "))
+            .filter(|line| line.starts_with("+ observation-roots"))
             .count(),
         3
     );
@@ -87,7 +87,7 @@ fn a_third_party_takes_the_deployment_and_the_did_document_from_the_public_folde
     for name in ["did.json", ".well-known/did.json"] {
         verify(&format!("--offline --did {url}/{name}")).exits(0);
     }
-    verify("--offline").exits(4);
+    verify("--offline --deployment vet402").exits(4);
     verify("--offline --deployment http://example.com/deployment.json")
         .exits(2)
         .says("must be https");
@@ -118,7 +118,7 @@ fn old_records_verify_and_are_rebuilt_after_the_key_is_rotated() {
     );
     let observers = json!([
         {"address": publisher.observer, "until": days_ago(1)},
-        {"address": rotation["address"], "from": Day::today()},
+        {"address": rotation["address"], "from": utc_today()},
     ]);
     assert_eq!(publisher.json("deployment.json")["observers"], observers);
 

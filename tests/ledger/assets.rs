@@ -1,6 +1,6 @@
 //! A record names its asset as it really is.
 
-use observation_roots_sdk::{ObserverKey, Record};
+use observation_roots_sdk::{ObserverKey, ReadFile, Record};
 use serde_json::json;
 
 use super::{answers::made_up, base::*, *};

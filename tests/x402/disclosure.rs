@@ -1,7 +1,7 @@
 //! A disclosure shows one purchase's private parts, and `notify` takes them to its seller.
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use observation_roots_sdk::Day;
+use observation_roots_sdk::{Day, utc_today};
 use serde_json::{Value, json};
 use solana_program::hash::hashv;
 
@@ -170,7 +170,7 @@ fn a_seller_gets_its_own_failures_and_only_telling_publishes_them() {
         .says("1 seller waiting");
     assert_eq!(
         publisher.json("public/notified.json")["sellers"],
-        json!([{"seller": "weather.example", "notifiedAt": Day::today()}])
+        json!([{"seller": "weather.example", "notifiedAt": utc_today()}])
     );
     publisher.run("run --send").exits(0);
     assert_eq!(

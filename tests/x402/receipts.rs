@@ -1,7 +1,7 @@
 //! A receipt is valid, wrong, or cannot be tied to its seller.
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
-use observation_roots_sdk::{Day, ObserverKey, Record, Signer};
+use observation_roots_sdk::{Day, ObserverKey, ReadFile, Record, Signer};
 use serde_json::{Value, json};
 use solana_keypair::Keypair;
 

@@ -24,9 +24,9 @@ Examples:
 
 #[derive(Args)]
 pub struct Anchor {
-    /// The working folder
+    /// The working folder [default: the config's]
     #[arg(long)]
-    dir: PathBuf,
+    dir: Option<PathBuf>,
     /// Only this day [default: every unfinished day, in order]
     #[arg(long)]
     day: Option<Day>,
@@ -64,7 +64,14 @@ impl Anchor {
 
     fn run(self, context: &Context, operation: Operation) -> Result<Report> {
         let client = context.client(context.named_deployment()?)?;
-        let memo = self.memo_keypair.map(read_keypair).transpose()?;
+        let places = match self.dir {
+            Some(_) => None,
+            None => context.places()?,
+        };
+        let memo = self
+            .memo_keypair
+            .or(places.and_then(|places| places.memo_keypair.clone()));
+        let memo = memo.map(read_keypair).transpose()?;
         let needs_keypair = self.sending.send && !(self.memo_only && memo.is_some());
         let posting = (needs_keypair || context.keypair.is_some())
             .then(|| context.signer())
@@ -75,9 +82,11 @@ impl Anchor {
         options.day = self.day;
         options.memo_only = self.memo_only;
         options.memo_tx = self.memo_tx;
-        options.sources_dir = self.sources_dir;
+        options.sources_dir = self
+            .sources_dir
+            .or(places.and_then(|places| places.publish.sources_dir.clone()));
 
-        let result = operation(&client, &self.dir, keys, &options)?;
+        let result = operation(&client, &context.working_folder(self.dir)?, keys, &options)?;
         let mut report = Report::new(result.status, &result);
         report.set("days", days_as_json(&result.days));
         if result.days.is_empty() {

@@ -7,7 +7,7 @@ use observation_roots_sdk::{
     self as sdk, AuditOptions, Finding, Issue, Location, Severity, Status,
 };
 
-use super::checking::{Checking, verifier};
+use super::checking::Checking;
 use crate::{
     context::Context,
     output::{Report, Styled, hints},
@@ -23,12 +23,12 @@ Examples:
   observation-roots audit public --deployment deployment.json --report audit.html
   observation-roots audit https://example.com/records/index.json --cache audited")]
 pub struct Audit {
-    /// A public folder, or the URL of its index
+    /// A public folder, or the URL of its index [default: the config's]
     #[arg(value_name = "FOLDER|URL")]
-    source: String,
+    source: Option<String>,
     #[command(flatten)]
     depth: Depth,
-    /// Remember sound days in this folder, and skip those that have not changed
+    /// Remember sound days in this folder, and ask the chains only about those that have changed
     #[arg(long, value_name = "DIR")]
     cache: Option<PathBuf>,
     /// Also write the result as one self-contained page
@@ -87,18 +87,17 @@ impl Audit {
             tempfile::tempfile_in(folder.parent().unwrap_or(&folder))
                 .context(path.display().to_string())?;
         }
-        let (deployment, checking) = self.checking.options(context, None)?;
-        let nodes = checking.nodes.clone();
-        let verifier = verifier(deployment.clone(), checking)?;
-        let mut audit = verifier.audit(&self.source.parse()?, &options)?;
+        let source = context.public_source(self.source.as_deref())?;
+        let setup = self.checking.setup(context, None)?;
+        let mut audit = setup.verifier()?.audit(&source, &options)?;
         for finding in &mut audit.findings {
             hints::append(&mut finding.detail, finding.remedy);
         }
         if let Some(path) = &self.report {
             let page = AuditReport {
                 audit: &audit,
-                deployment: &deployment,
-                nodes: &nodes,
+                deployment: &setup.deployment,
+                nodes: &setup.options.nodes,
                 time: jiff::Timestamp::now(),
             };
             fs::write(path, page.document()).context(path.display().to_string())?;
@@ -128,7 +127,7 @@ impl Audit {
             audit.status,
             format_args!("{}; {}", meaning(audit.status), totals(&audit)),
         );
-        Ok(report)
+        Ok(report.trusting(&setup.trusted))
     }
 }
 

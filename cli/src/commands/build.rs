@@ -2,10 +2,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use observation_roots_sdk::{BuildOptions, Day, Observer, ObserverKey, Status, build};
+use observation_roots_sdk::{
+    BuildOptions, Day, Job, Observer, ObserverKey, ReadFile, Status, build,
+};
 
 use crate::{
-    context::Context,
+    context::{Context, DEFAULT_CONFIG},
     output::{self, Report, progress},
 };
 
@@ -20,9 +22,9 @@ pub struct Build {
     /// a log of documents: JSON, any other file, or a folder of both
     #[arg(required = true)]
     input: Vec<PathBuf>,
-    /// The working folder
+    /// The working folder [default: the config's]
     #[arg(long)]
-    dir: PathBuf,
+    dir: Option<PathBuf>,
     /// The UTC day, as YYYY-MM-DD
     #[arg(long)]
     day: Day,
@@ -59,17 +61,19 @@ impl Build {
         options.reporter = progress::reporter();
         options.packed = self.packed;
         options.publish_files = self.publish_files;
-        options.more_inputs = self.input[1..].to_vec();
+
         options.first_sequence = self.first_sequence;
         options.issued_at = self.issued_at;
         if let Some((key, id)) = self.observer_key.zip(self.observer_id) {
             let mut observer = Observer::new(ObserverKey::read(key)?, &id)?;
             observer.contact = self.contact.unwrap_or(observer.contact);
             options.observer = Some(observer);
+        } else if self.dir.is_none() && context.places()?.is_some() {
+            options.observer = Job::read(DEFAULT_CONFIG)?.observer().cloned();
         }
         let built = build(
-            &self.input[0],
-            &self.dir,
+            &self.input[..],
+            &context.working_folder(self.dir)?,
             self.day,
             &context.named_deployment()?,
             &options,

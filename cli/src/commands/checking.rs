@@ -4,7 +4,10 @@ use anyhow::{Context as _, Result};
 use clap::Args;
 use observation_roots_sdk::{CheckName, Deployment, EthAddress, Verifier, VerifyOptions};
 
-use crate::{context::Context, output::progress};
+use crate::{
+    context::Context,
+    output::{Trusted, progress},
+};
 
 #[derive(Args)]
 pub struct Checking {
@@ -33,17 +36,14 @@ pub struct Checking {
 }
 
 impl Checking {
-    pub fn verifier(self, context: &Context, index: Option<&str>) -> Result<Verifier> {
-        let (deployment, options) = self.options(context, index)?;
-        verifier(deployment, options)
-    }
-
-    pub fn options(
-        self,
-        context: &Context,
-        index: Option<&str>,
-    ) -> Result<(Deployment, VerifyOptions)> {
+    pub fn setup(self, context: &Context, index: Option<&str>) -> Result<Setup> {
         let deployment = context.deployment()?;
+        let mut trusted = context.trust_in(&deployment)?;
+        trusted.keys = self
+            .did
+            .as_ref()
+            .map(|_| "--did")
+            .or(self.signer.first().map(|_| "--signer"));
         let mut options = VerifyOptions::default();
         for pair in &self.payment_rpc {
             let (network, url) = pair
@@ -80,10 +80,24 @@ impl Checking {
         options.index = index.map(str::parse).transpose()?;
         options.deadline = context.deadline();
         options.rate = self.rate.map(Into::into);
-        Ok((deployment, options))
+        Ok(Setup {
+            deployment,
+            options,
+            trusted,
+        })
     }
 }
 
-pub fn verifier(deployment: Deployment, options: VerifyOptions) -> Result<Verifier> {
-    Ok(Verifier::new(deployment, options)?.with_reporter(progress::reporter()))
+/// What the options come to.
+pub struct Setup {
+    pub deployment: Deployment,
+    pub options: VerifyOptions,
+    pub trusted: Trusted,
+}
+
+impl Setup {
+    pub fn verifier(&self) -> Result<Verifier> {
+        let verifier = Verifier::new(self.deployment.clone(), self.options.clone())?;
+        Ok(verifier.with_reporter(progress::reporter()))
+    }
 }

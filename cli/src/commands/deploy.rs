@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use observation_roots_sdk::{Error, ProgramFile, Pubkey, Remedy, Signer, read_keypair};
+use observation_roots_sdk::{ProgramFile, Pubkey, Signer, read_keypair};
 
 use super::{
     deployment_file::{self, Trusting},
@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     context::{Context, Sending},
-    output::{Report, hints},
+    output::Report,
 };
 
 /// Put a built program on a cluster and initialize it, or upgrade one. Run it again to resume
@@ -49,7 +49,7 @@ impl Deploy {
             return self.upgrade(&file, context);
         };
         let program = read_keypair(program)?;
-        let payer = context.signer()?;
+        let payer = context.operator()?;
         let address = program.pubkey();
         let authority = self.authority.unwrap_or(payer.pubkey());
         let client = context.client(self.trusting.roots(
@@ -58,15 +58,7 @@ impl Deploy {
             [payer.pubkey(), authority],
             context,
         )?)?;
-        let result = client.deploy(&file, &program, &payer, authority, &self.sending.options());
-        let result = result.map_err(|mut error| {
-            if let Error::Conflict(cause) = &mut error
-                && cause.starts_with(&address.to_string())
-            {
-                hints::append(cause, Some(Remedy::Upgrade));
-            }
-            error
-        })?;
+        let result = client.deploy(&file, &program, &payer, authority, &self.sending.options())?;
         let mut report = submitted(
             &result,
             &format!("the program is at {address}, with posting key {authority}"),
@@ -78,7 +70,7 @@ impl Deploy {
 
     fn upgrade(&self, file: &ProgramFile, context: &Context) -> Result<Report> {
         let client = context.client(context.named_deployment()?)?;
-        let result = client.upgrade(file, &context.signer()?, &self.sending.options())?;
+        let result = client.upgrade(file, &context.operator()?, &self.sending.options())?;
         let effect = format!(
             "the program at {} has the bytes of the file",
             result.account

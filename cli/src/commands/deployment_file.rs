@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use clap::Args;
 use observation_roots_sdk::{
-    Client, Deployment, EthAddress, Pubkey, Status, Submitted, create_sandbox,
+    Client, Deployment, EthAddress, Pubkey, ReadFile, Status, Submitted, WriteFile, create_sandbox,
 };
 
 use crate::{context::Context, output::Report};
@@ -41,7 +41,7 @@ impl Trusting {
             )?;
         }
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
-        let genesis_hash = Client::genesis_hash_with_deadline(&endpoint, context.deadline())?;
+        let genesis_hash = Client::genesis_hash(context.node(&endpoint))?;
         let mut new = Deployment::new(&name, genesis_hash, program);
         new.rpc = Some(endpoint);
         new.memo_signers.push(posting_key);

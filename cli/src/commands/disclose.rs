@@ -4,18 +4,18 @@ use anyhow::Result;
 use clap::{Args, ValueEnum};
 use observation_roots_sdk::{DiscloseOptions, Disclosure, Part, RecordId, Status, disclose};
 
-use crate::output::Report;
+use crate::{context::Context, output::Report};
 
-/// Write one purchase's record, withheld or not, with the private parts that you choose to show
+/// Write one purchase's record, with the private parts that you choose
 #[derive(Args)]
 #[command(after_help = "\
 Example:
   observation-roots disclose obs_2026-09-28_000164 --dir work --out complaint.json --with request,response")]
 pub struct Disclose {
     id: RecordId,
-    /// The working folder
+    /// The working folder [default: the config's]
     #[arg(long)]
-    dir: PathBuf,
+    dir: Option<PathBuf>,
     /// The file to write. One that differs is never replaced
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
@@ -63,10 +63,14 @@ impl Showing {
 }
 
 impl Disclose {
-    pub fn run(self) -> Result<Report> {
+    pub fn run(self, context: &Context) -> Result<Report> {
+        let folder = context.working_folder(self.dir)?;
         let mut options = self.showing.options();
+        if let Some(places) = context.places_of(&folder)? {
+            options.sources_dir = options.sources_dir.or(places.publish.sources_dir.clone());
+        }
         options.body = self.body;
-        let disclosure = disclose(self.id, &self.dir, &self.out, &options)?;
+        let disclosure = disclose(self.id, &folder, &self.out, &options)?;
         let status = if disclosure.is_retracted {
             Status::Retracted
         } else {

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use observation_roots_sdk::{ExportOptions, RecordId, Status, export_with};
+use observation_roots_sdk::{ExportOptions, RecordId, Status, export};
 use serde_json::json;
 
 use crate::{
@@ -16,9 +16,12 @@ use crate::{
 pub struct Export {
     #[arg(required = true, value_name = "ID")]
     ids: Vec<RecordId>,
-    /// The working folder, or the path or URL of the public one or of its index
-    #[arg(long, value_name = "DIR|URL")]
-    dir: String,
+    /// The working folder [default: the config's]
+    #[arg(long, value_name = "DIR")]
+    dir: Option<String>,
+    /// The path or URL of a public folder or of its index, instead
+    #[arg(long = "in", value_name = "FOLDER|URL", conflicts_with = "dir")]
+    public: Option<String>,
     /// Where the files go. One that differs is never replaced
     #[arg(long, value_name = "DIR", default_value = ".")]
     out: PathBuf,
@@ -28,8 +31,12 @@ impl Export {
     pub fn run(self, context: &Context) -> Result<Report> {
         let mut options = ExportOptions::default();
         options.deadline = context.deadline();
-        options.deployment = context.deployment_if_named()?;
-        let paths = export_with(&self.ids, &self.dir.parse()?, &self.out, &options)?;
+        options.deployment = context.deployment_if_any()?;
+        let from = match self.dir.or(self.public) {
+            Some(named) => named.parse()?,
+            None => context.working_folder(None)?.as_path().into(),
+        };
+        let paths = export(&self.ids, &from, &self.out, &options)?;
         let files = Vec::from_iter(paths.iter().map(|path| path.display().to_string()));
         let is_retracted = |id: &&RecordId| paths.contains(&self.out.join(id.retraction_name()));
         let retracted = Vec::from_iter(self.ids.iter().filter(is_retracted));

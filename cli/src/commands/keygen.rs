@@ -2,7 +2,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use observation_roots_sdk::{ObserverKey, Signer, Status, require_private_place, write_keypair};
+use observation_roots_sdk::{
+    ObserverKey, Signer, Status, WriteFile, require_private_place, write_keypair,
+};
 use serde_json::json;
 use solana_keypair::Keypair;
 

@@ -107,7 +107,7 @@ impl Command {
             Self::Audit(command) => command.run(context),
             Self::Watch(command) => command.run(context),
             Self::Retract(command) => command.run(context),
-            Self::Disclose(command) => command.run(),
+            Self::Disclose(command) => command.run(context),
             Self::Notify(command) => command.run(),
             Self::Page(command) => command.run(context),
             Self::Serve(command) => command.run(context),

@@ -3,18 +3,15 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::Args;
 use observation_roots_core::primitives::Count;
-use observation_roots_sdk::{Job, Notices, Status, WaitingSeller};
+use observation_roots_sdk::{JobPlaces, Notices, Status, WaitingSeller};
 use serde_json::json;
 
-use super::{
-    disclose::{self, Showing},
-    run::DEFAULT_CONFIG,
-};
-use crate::output::Report;
+use super::disclose::{self, Showing};
+use crate::{context::DEFAULT_CONFIG, output::Report};
 
 const IDS_SHOWN: usize = 3;
 
-/// List the sellers who wait to be told of failures, and write their letters. Sends nothing
+/// List the sellers who have failed, and write their letters
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
@@ -40,7 +37,7 @@ pub struct Notify {
     #[arg(long, conflicts_with = "config", requires = "public")]
     dir: Option<PathBuf>,
     /// The public folder that goes with --dir
-    #[arg(long, value_name = "DIR", requires = "dir")]
+    #[arg(long = "in", alias = "public", value_name = "DIR", requires = "dir")]
     public: Option<PathBuf>,
     /// The file of seller keys that goes with --dir
     #[arg(long, value_name = "FILE", requires = "dir")]
@@ -51,7 +48,7 @@ impl Notify {
     pub fn run(self) -> Result<Report> {
         let mut notices = match self.dir.zip(self.public) {
             Some((folder, public)) => Notices::new(&folder, &public),
-            None => Job::read(&self.config)?.notices(),
+            None => JobPlaces::read(&self.config)?.notices(),
         };
         notices.sellers = self.sellers.or(notices.sellers);
         let mut report = Report::new(Status::Done, ());

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use observation_roots_core::primitives::Count;
-use observation_roots_sdk::{PublishOptions, Published, RecordId, Status, publish};
+use observation_roots_sdk::{Published, RecordId, Status, publish};
 
 use crate::{
     context::Context,
@@ -13,15 +13,15 @@ use crate::{
 /// Copy anchored days to the public folder, withholding failures whose seller has not been told
 #[derive(Args)]
 #[command(
-    after_help = "Example:\n  observation-roots publish --dir work --out public --deployment deployment.json"
+    after_help = "Example:\n  observation-roots publish --dir work --in public --deployment deployment.json"
 )]
 pub struct Publish {
-    /// The working folder
+    /// The working folder [default: the config's]
     #[arg(long)]
-    dir: PathBuf,
-    /// The public folder, which holds notified.json
-    #[arg(long, value_name = "DIR")]
-    out: PathBuf,
+    dir: Option<PathBuf>,
+    /// The public folder, which holds notified.json [default: the config's]
+    #[arg(long = "in", alias = "out", value_name = "DIR")]
+    public: Option<PathBuf>,
     /// Seller keys by record id or URL, for records whose input had none
     #[arg(long, value_name = "FILE")]
     sellers: Option<PathBuf>,
@@ -50,17 +50,23 @@ pub struct Publish {
 
 impl Publish {
     pub fn run(self, context: &Context) -> Result<Report> {
-        let mut options = PublishOptions::default();
+        let folder = context.working_folder(self.dir)?;
+        let public = context.public_folder(self.public)?;
+        // What the job withholds must not go out by hand either.
+        let of_job = context
+            .places_of(&folder)?
+            .map(|places| places.publish.clone());
+        let mut options = of_job.unwrap_or_default();
         options.reporter = progress::reporter();
-        options.sellers = self.sellers;
-        options.digests_dir = self.digests_dir;
-        options.sources_dir = self.sources_dir;
-        options.decisions = self.decisions;
-        options.withhold = self.withhold;
-        options.release = self.release;
+        options.sellers = self.sellers.or(options.sellers);
+        options.digests_dir = self.digests_dir.or(options.digests_dir);
+        options.sources_dir = self.sources_dir.or(options.sources_dir);
+        options.decisions = self.decisions.or(options.decisions);
+        options.withhold.extend(self.withhold);
+        options.release.extend(self.release);
         options.mend = self.mend;
-        options.listings = self.listings;
-        let published = publish(&self.dir, &self.out, &context.named_deployment()?, &options)?;
+        options.listings |= self.listings;
+        let published = publish(&folder, &public, &context.named_deployment()?, &options)?;
         output::warn(&published.warnings);
         let mut report = Report::new(published.status, &published);
         describe(&mut report, &published);

@@ -11,7 +11,7 @@ use crate::{
     output::{self, Report},
 };
 
-/// Take back an anchored record or document, on chain and for good. Safe to run again
+/// Take a wrong record back, on chain and for good
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
@@ -20,9 +20,9 @@ Examples:
   observation-roots retract --apply --deployment deployment.json -k any-wallet.json --send")]
 pub struct Retract {
     /// The record's id
-    #[arg(required_unless_present = "apply", requires_all = ["dir", "reason"])]
+    #[arg(required_unless_present = "apply", requires = "reason")]
     id: Option<RecordId>,
-    /// The working folder
+    /// The working folder [default: the config's]
     #[arg(long)]
     dir: Option<PathBuf>,
     /// Why, in up to 1,000 bytes. It becomes public, even if the record is withheld
@@ -43,13 +43,20 @@ impl Retract {
         let client = context.client(deployment)?;
         let signer = self.signing.signer(context)?;
         let options = self.signing.options();
-        let (Some(id), Some(dir), Some(reason)) = (self.id, &self.dir, &self.reason) else {
+        let (Some(id), Some(reason)) = (self.id, &self.reason) else {
+            let folder = context.working_folder(self.dir).ok();
             return Ok(describe(
-                &client.apply_retractions(self.dir.as_deref(), &*signer, &options)?,
+                &client.apply_retractions(folder.as_deref(), &*signer, &options)?,
                 options.send,
             ));
         };
-        let result = client.retract(id, dir, reason, &*signer, &options)?;
+        let result = client.retract(
+            id,
+            &context.working_folder(self.dir)?,
+            reason,
+            &*signer,
+            &options,
+        )?;
         output::warn(result.warning.as_slice());
         let status = result.submitted.status;
         let mut report = self

@@ -4,8 +4,10 @@ use anyhow::Result;
 use clap::Args;
 use observation_roots_sdk::{Job, Status};
 
-use super::run::DEFAULT_CONFIG;
-use crate::{context::Context, output::Report};
+use crate::{
+    context::{Context, DEFAULT_CONFIG},
+    output::Report,
+};
 
 /// Give the job a new observer key from today on. Earlier records go on verifying
 #[derive(Args)]
@@ -18,7 +20,7 @@ pub struct Rotate {
 impl Rotate {
     pub fn run(self, context: &Context) -> Result<Report> {
         let client = context.client(Job::read(&self.config)?.deployment)?;
-        let rotation = Job::rotate_observer_with(&self.config, &client)?;
+        let rotation = Job::rotate_observer(&self.config, &client)?;
         let mut report = Report::new(Status::Done, &rotation);
         report.result(
             Status::Done,

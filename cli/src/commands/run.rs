@@ -7,13 +7,11 @@ use observation_roots_sdk::{Error, Job, JobReport, read_keypair};
 
 use super::{anchor, ledger, publish};
 use crate::{
-    context::Context,
+    context::{Context, DEFAULT_CONFIG},
     output::{self, Report, Styled, hints},
 };
 
-pub const DEFAULT_CONFIG: &str = "observation-roots.toml";
-
-/// The nightly job: build, anchor and publish every closed day. Safe to kill and start again
+/// The nightly job: sign, anchor and publish each day that has ended
 #[derive(Args)]
 #[command(after_help = "Example:\n  observation-roots run --config observation-roots.toml --send")]
 pub struct Run {
@@ -57,7 +55,7 @@ pub fn run_job(config: &Path, extent: Extent, is_deep: bool, context: &Context) 
     }
     ensure!(
         context
-            .deployment_if_named()?
+            .deployment_of_flag()?
             .is_none_or(|named| named.trusts_the_same(&job.deployment)),
         "--deployment differs from the one in {}",
         config.display()

@@ -37,9 +37,8 @@ const HEADERS: [(&str, &str); 5] = [
 #[derive(Args)]
 #[command(after_help = "Example:\n  observation-roots serve public --deployment deployment.json")]
 pub struct Serve {
-    /// The public folder
-    #[arg(default_value = "public")]
-    folder: PathBuf,
+    /// The public folder [default: the config's, or else public]
+    folder: Option<PathBuf>,
     /// The port on 127.0.0.1; 0 takes any that is free
     #[arg(long, default_value_t = 8402)]
     port: u16,
@@ -58,7 +57,10 @@ impl Serve {
             .block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, self.port)))
             .map_err(|error| anyhow!("port {}: {error}; name another with --port", self.port))?;
         let origin: Endpoint = format!("http://{}", listener.local_addr()?).parse()?;
-        let site = LocalSite::open(&self.folder, deployment.clone(), &origin)?;
+        let folder = context
+            .public_folder(self.folder)
+            .unwrap_or("public".into());
+        let site = LocalSite::open(&folder, deployment.clone(), &origin)?;
         deployment.rpc.take_if(|node| node.sandbox().is_some());
         output::warn(&nodes_left_out(&deployment));
 

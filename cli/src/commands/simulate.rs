@@ -1,6 +1,6 @@
 use anyhow::Result;
 use clap::Subcommand;
-use observation_roots_sdk::{Pubkey, Status, VerdictCode};
+use observation_roots_sdk::{Pubkey, Status, VerdictCode, Verifier, VerifyOptions};
 
 use super::verify::{describe_claim, expectation, load};
 use crate::{
@@ -42,9 +42,18 @@ impl Simulate {
             logs,
             expect,
         } = self;
-        let record = load(&record, proof.as_deref(), context)?;
+        let deployment = context.deployment()?;
+        let trusted = context.trust_in(&deployment)?;
+        let mut offline = VerifyOptions::default();
+        offline.offline = true;
+        offline.deadline = context.deadline();
+        let record = load(
+            &record,
+            proof.as_deref(),
+            &Verifier::new(deployment.clone(), offline)?,
+        )?;
         let mut result = context
-            .client(context.deployment()?)?
+            .client(deployment)?
             .simulate_verify(&record, fee_payer)?;
         hints::append(&mut result.detail, result.remedy);
         let unexpected =
@@ -73,6 +82,6 @@ impl Simulate {
         report.line(
             "Only the program was asked. The signature, the memo and the payment were not checked.",
         );
-        Ok(report)
+        Ok(report.trusting(&trusted))
     }
 }

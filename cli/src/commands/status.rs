@@ -4,16 +4,19 @@ use anyhow::Result;
 use clap::Args;
 use jiff::Timestamp;
 use observation_roots_core::primitives::Count;
-use observation_roots_sdk::Status;
+use observation_roots_sdk::{AnchorOptions, Status};
 use serde_json::json;
 
 use super::{
     anchor::{days_as_json, headline},
-    run::{DEFAULT_CONFIG, Extent, run_job},
+    run::{Extent, run_job},
 };
-use crate::{context::Context, output::Report};
+use crate::{
+    context::{Context, DEFAULT_CONFIG},
+    output::Report,
+};
 
-/// Show what the job would do now, or where each day of a working folder stands. Changes nothing
+/// Show where each purchase stands, and what the job would do now
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
@@ -40,10 +43,10 @@ impl ShowStatus {
             return run_job(&self.config, Extent::Status, self.deep, context);
         };
         let client = context.client(context.deployment()?)?;
-        let result = match self.deep {
-            true => client.deep_status(folder, self.memo_only)?,
-            false => client.status(folder, self.memo_only)?,
-        };
+        let mut options = AnchorOptions::default();
+        options.memo_only = self.memo_only;
+        options.checks_every_day = self.deep;
+        let result = client.status(folder, &options)?;
         let mut report = Report::new(result.status, &result);
         report.set("days", days_as_json(&result.days));
         let newest = result

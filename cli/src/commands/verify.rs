@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use observation_roots_core::primitives::{AtPath, Count};
 use observation_roots_sdk::{
-    Claim, Disclosed, Location, Status, Subject, VerdictCode, Verification,
+    Claim, Disclosed, Location, Status, Subject, VerdictCode, Verification, Verifier,
 };
 use serde_json::json;
 
@@ -53,9 +53,10 @@ impl Verify {
             self.body.is_none() || self.records.len() == 1,
             "--body goes with one record"
         );
-        let verifier = self.checking.verifier(context, self.index.as_deref())?;
+        let setup = self.checking.setup(context, self.index.as_deref())?;
+        let verifier = setup.verifier()?;
         let subjects = self.records.iter().map(|input| {
-            let subject = load(input, self.proof.as_deref(), context)?;
+            let subject = load(input, self.proof.as_deref(), &verifier)?;
             match &self.body {
                 Some(path) => File::open(path)
                     .and_then(|body| subject.with_body(body))
@@ -94,19 +95,21 @@ impl Verify {
                 format_args!("the worst of {} results", results.len()),
             );
         }
-        Ok(text.with_result(worst, json!({ "results": results })))
+        Ok(text
+            .with_result(worst, json!({ "results": results }))
+            .trusting(&setup.trusted))
     }
 }
 
 pub fn load(
     input: &str,
     proof: Option<&str>,
-    context: &Context,
+    verifier: &Verifier,
 ) -> observation_roots_sdk::Result<Subject> {
     let proof: Option<Location> = proof.map(str::parse).transpose()?;
     match input {
-        "-" => Subject::from_reader(std::io::stdin(), proof.as_ref(), context.deadline()),
-        _ => Subject::load(&input.parse()?, proof.as_ref(), context.deadline()),
+        "-" => verifier.read(std::io::stdin(), proof.as_ref()),
+        _ => verifier.load(&input.parse()?, proof.as_ref()),
     }
 }
 
@@ -120,7 +123,7 @@ pub fn describe(
         Some(claim) => describe_claim(report, claim),
         None => report.line(input),
     }
-    for check in &mut found.checks {
+    for check in found.checks.iter_mut().filter(|check| check.applies) {
         hints::append(&mut check.detail, check.remedy);
         let detail = Styled::plain(format_args!("  {}", check.detail));
         report.styled_line([Report::label(check.name), check.outcome.into(), detail]);

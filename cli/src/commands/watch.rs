@@ -3,11 +3,11 @@ use std::{path::PathBuf, thread, time::Duration};
 use anyhow::Result;
 use clap::Args;
 use jiff::{Span, SpanRelativeTo};
-use observation_roots_sdk::{Location, Status, WatchOptions, WatchReport};
+use observation_roots_sdk::{Status, WatchOptions, WatchReport};
 
 use super::{
     audit::{Depth, describe_finding, meaning},
-    checking::{Checking, verifier},
+    checking::Checking,
 };
 use crate::{
     context::Context,
@@ -21,9 +21,9 @@ Examples:
   observation-roots watch https://example.com/records --state watched --seller news.example
   observation-roots watch public --state watched --once --notify 'curl -fsS --json @- \"$WEBHOOK_URL\"'")]
 pub struct Watch {
-    /// A public folder, or the URL of its index
+    /// A public folder, or the URL of its index [default: the config's]
     #[arg(value_name = "FOLDER|URL")]
-    source: String,
+    source: Option<String>,
     /// The folder that keeps what has been seen, and any evidence
     #[arg(long, value_name = "DIR")]
     state: PathBuf,
@@ -66,25 +66,22 @@ fn duration(text: &str) -> Result<Duration, &'static str> {
 
 impl Watch {
     pub fn run(self, context: &Context) -> Result<Report> {
-        let source: Location = self.source.parse()?;
+        let source = context.public_source(self.source.as_deref())?;
         let mut options = WatchOptions::default();
         options.audit = self.depth.options()?;
         options.max_silence = self.max_silence;
         options.sellers = self.seller;
         options.payers = self.payer;
         options.notify = self.notify;
-        let (deployment, checking) = self.checking.options(context, None)?;
+        let setup = self.checking.setup(context, None)?;
         // A verifier holds a sandbox's lock, so each pass has its own.
         let pass = || -> Result<Status> {
             let show = |found: &WatchReport| {
-                describe(found).print(context.json);
+                describe(found).trusting(&setup.trusted).print(context.json);
             };
-            let watched = verifier(deployment.clone(), checking.clone())?.watch(
-                &source,
-                &self.state,
-                &options,
-                show,
-            )?;
+            let watched = setup
+                .verifier()?
+                .watch(&source, &self.state, &options, show)?;
             output::warn(watched.warning.as_slice());
             Ok(watched.report.status)
         };

@@ -5,6 +5,7 @@ pub mod progress;
 mod report;
 mod styles;
 mod text;
+mod trusted;
 
 pub use observation_roots_core::primitives::plain;
 
@@ -12,4 +13,5 @@ pub use self::{
     report::Report,
     styles::Styled,
     text::{note, say, warn},
+    trusted::Trusted,
 };

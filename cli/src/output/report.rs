@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 use super::{
     hints,
     styles::Styled,
-    text::{write_json, write_line},
+    text::{note, write_json, write_line},
+    trusted::Trusted,
 };
 
 /// A command's result, for people and for programs.
@@ -16,6 +17,8 @@ pub struct Report {
     status: Status,
     json: Value,
     lines: Vec<Vec<Styled>>,
+    /// Which of the lines is the last that gives a result.
+    last_result: Option<usize>,
     is_failure: bool,
 }
 
@@ -29,6 +32,7 @@ impl Report {
             status,
             json,
             lines: Vec::new(),
+            last_result: None,
             is_failure: false,
         }
     }
@@ -45,6 +49,7 @@ impl Report {
     pub fn with_result(self, status: Status, details: impl Serialize) -> Self {
         Self {
             lines: self.lines,
+            last_result: self.last_result,
             ..Self::new(status, details)
         }
     }
@@ -91,6 +96,17 @@ impl Report {
         report
     }
 
+    /// Says whom the result rests on, just before it.
+    pub fn trusting(mut self, trusted: &Trusted) -> Self {
+        self.set("trusted", json!(trusted));
+        match self.last_result {
+            Some(line) => self.lines.insert(line, vec![Styled::plain(trusted)]),
+            // What has no result is data, such as a table.
+            None => note(trusted),
+        }
+        self
+    }
+
     /// Replaces one field of the JSON.
     pub fn set(&mut self, field: &str, value: Value) {
         self.json[field] = value;
@@ -106,6 +122,7 @@ impl Report {
 
     /// Adds a line that starts with a status.
     pub fn result(&mut self, status: Status, meaning: impl Display) {
+        self.last_result = Some(self.lines.len());
         self.styled_line([
             Styled::like(status, status),
             Styled::plain(format_args!(": {meaning}")),

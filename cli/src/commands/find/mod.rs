@@ -1,4 +1,4 @@
-mod history;
+mod table;
 
 use anyhow::{Result, ensure};
 use clap::{ArgGroup, Args};
@@ -10,7 +10,7 @@ use observation_roots_sdk::{
 use super::{checking::Checking, verify};
 use crate::{context::Context, output::Report};
 
-/// Find and verify a purchase in a public folder, or list a seller's or a payer's
+/// Find and verify a purchase, or list a seller's or a payer's
 #[derive(Args)]
 #[command(group(ArgGroup::new("party").multiple(true)))]
 #[command(group(ArgGroup::new("subject").multiple(true).required(true)))]
@@ -22,9 +22,9 @@ pub struct Find {
     /// A payment's transaction, or a record's id or digest
     #[arg(group = "subject", conflicts_with = "party")]
     query: Option<String>,
-    /// The path or URL of a public folder, or of its index
+    /// The path or URL of a public folder, or of its index [default: the config's]
     #[arg(long = "in", value_name = "FOLDER|URL")]
-    folder: String,
+    folder: Option<String>,
     /// List the purchases from this host
     #[arg(long, value_name = "HOST", groups = ["subject", "party"])]
     seller: Option<String>,
@@ -53,10 +53,13 @@ impl Find {
             !(self.csv && context.json),
             "give --csv or --json, not both"
         );
-        let folder = self.folder.parse()?;
-        let verifier = self.checking.verifier(context, None)?;
+        let folder = context.public_source(self.folder.as_deref())?;
+        let setup = self.checking.setup(context, None)?;
+        let verifier = setup.verifier()?;
         if let Some(query) = &self.query {
-            return Ok(describe(verifier.find(&folder, query)?, self.expect));
+            return Ok(
+                describe(verifier.find(&folder, query)?, self.expect).trusting(&setup.trusted)
+            );
         }
         let mut query = HistoryQuery::default();
         query.seller = self.seller;
@@ -64,10 +67,11 @@ impl Find {
         query.from = self.from;
         query.until = self.until;
         let history = verifier.history(&folder, &query)?;
-        match self.csv {
-            true => history::as_csv(&history),
-            false => Ok(history::as_table(&history)),
-        }
+        let report = match self.csv {
+            true => table::as_csv(&history)?,
+            false => table::as_table(&history),
+        };
+        Ok(report.trusting(&setup.trusted))
     }
 }
 
