@@ -34,7 +34,7 @@ export type EthAddress = string;
 /**
  * How a command or a check ended. Ordered from best to worst, so `max` combines several.
  */
-export type Status = "done" | "verified" | "consistent" | "pending" | "unknown" | "error" | "retracted" | "conflict" | "invalid";
+export type Status = "verified" | "consistent" | "pending" | "unknown" | "error" | "retracted" | "conflict" | "invalid";
 
 /**
  * Whether the seller delivered.
