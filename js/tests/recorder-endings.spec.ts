@@ -30,10 +30,12 @@ const ENDINGS = [
   ["upfront-hang", "AbortError", GIVEN_UP],
 ] as const;
 
-async function buy(pay: typeof fetch, route: string, market: Market, buyer: Buyer): Promise<number | string> {
+async function buy(recorded: typeof fetch, chain: Chain, route: string, market: Market, buyer: Buyer): Promise<number | string> {
   const patience = new AbortController();
+  // The client clones each request, and on Node.js 20 a clone loses its signal at the next garbage collection.
+  const pay = wrapFetchWithPayment((request) => recorded(request, { signal: patience.signal }), chain.client);
   const headers = { cookie: "session=private-cookie", authorization: "Bearer private-token" };
-  const buying = pay(market.url + route, { headers, signal: patience.signal, redirect: route.endsWith("manual") ? "manual" : "follow" });
+  const buying = pay(market.url + route, { headers, redirect: route.endsWith("manual") ? "manual" : "follow" });
   const seen = buying.then(
     async (response) => {
       if (!route.endsWith("unread")) await response.text();
@@ -51,8 +53,8 @@ async function buy(pay: typeof fetch, route: string, market: Market, buyer: Buye
 
 async function checkEveryEnding(chain: Chain, market: Market, buyer: Buyer, { record }: Recorder): Promise<void> {
   await buyer.setUpJob();
-  const pay = wrapFetchWithPayment(record(fetch, { dir: buyer.path("input") }), chain.client);
-  for (const [route, seen] of ENDINGS) expect(await buy(pay, route, market, buyer), route).toBe(seen);
+  const recorded = record(fetch, { dir: buyer.path("input") });
+  for (const [route, seen] of ENDINGS) expect(await buy(recorded, chain, route, market, buyer), route).toBe(seen);
   await market.idle();
   expectNothingSpendable(buyer.recording(), market);
 
