@@ -9,7 +9,7 @@
 
 use std::fs;
 
-use observation_roots_sdk::{Day, utc_today};
+use observation_roots_sdk::utc_today;
 use serde_json::json;
 
 use super::{ask, copy_of, december};

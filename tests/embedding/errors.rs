@@ -1,8 +1,8 @@
 //! What a caller would handle is a variant with fields.
 
 use observation_roots_sdk::{
-    AnchorOptions, BuildOptions, Client, Day, Error, Hash, Keys, ObserverKey, Remedy, Role,
-    SendOptions, Signer, Subject, Verifier, VerifyOptions, build, utc_today,
+    AnchorOptions, BuildOptions, Client, Error, Hash, Keys, ObserverKey, Remedy, Role, SendOptions,
+    Signer, Verifier, VerifyOptions, build, utc_today,
 };
 use solana_keypair::Keypair;
 

@@ -2,7 +2,7 @@
 //! so it puts a day ahead of that clock instead.
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use observation_roots_sdk::{Day, Deployment, Job, ReadFile};
+use observation_roots_sdk::{Day, Deployment, ReadFile};
 use serde_json::json;
 
 use super::{add_yesterday, audits_clean, published, three_days};

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use observation_roots_sdk::{Day, utc_today};
+use observation_roots_sdk::utc_today;
 use serde_json::json;
 
 use super::{add_yesterday, audits_clean, input, public_records, purchases, three_days};

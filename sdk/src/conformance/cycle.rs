@@ -263,7 +263,7 @@ impl<'a> Cycle<'a> {
     }
 
     fn simulate(&self, subject: &Subject) -> Result<Status> {
-        Ok(block_on(simulate_verify(&self.connection.reader, &subject, None))?.status)
+        Ok(block_on(simulate_verify(&self.connection.reader, subject, None))?.status)
     }
 
     fn verifier(&self) -> Result<Verifier> {

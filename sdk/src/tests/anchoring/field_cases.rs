@@ -1,6 +1,6 @@
 //! Faults that users of similar tools have reported.
 
-use observation_roots_core::chain::memo::{self, MEMO_PROGRAMS};
+use observation_roots_core::chain::memo::MEMO_PROGRAMS;
 use solana_instruction::Instruction;
 use solana_keypair::Keypair;
 use solana_system_interface::instruction::transfer;
