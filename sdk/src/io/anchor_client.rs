@@ -46,7 +46,7 @@ const MAY_BE_NULL: [&str; 2] = ["getBlockTime", "getTransaction"];
 /// use std::sync::Arc;
 ///
 /// use anchor_client::Cluster;
-/// use observation_roots_sdk::{AnchorTransport, Client, Deployment, PROGRAM_ID, read_keypair};
+/// use observation_roots_sdk::{AnchorTransport, Client, Deployment, PROGRAM_ID, ReadFile, read_keypair};
 ///
 /// # fn main() -> Result<(), Box<dyn std::error::Error>> {
 /// let payer = Arc::new(read_keypair("payer.json")?);
