@@ -1,3 +1,5 @@
+//! Reads the job's TOML file.
+
 use std::{
     collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
@@ -12,7 +14,6 @@ use observation_roots_core::{
 };
 use serde::{Deserialize, Deserializer, de::Error as _};
 
-use super::settings::Job;
 use crate::{
     alerts::NotifyCommand,
     io::{ReadFile, key_variable, read_file, real_path},
@@ -35,14 +36,14 @@ pub(super) struct Config {
     #[serde(rename = "version")]
     _version: Version<1>,
     pub deployment: PathBuf,
-    url: Option<Endpoint>,
+    pub url: Option<Endpoint>,
     pub dir: PathBuf,
     pub out: PathBuf,
     decisions: Option<PathBuf>,
     input: PathBuf,
-    first_day: Date,
+    pub first_day: Date,
     #[serde(default)]
-    empty_days: Vec<Date>,
+    pub empty_days: Vec<Date>,
     first_sequence: Option<u64>,
     pub keypair: Option<PathBuf>,
     pub memo_keypair: Option<PathBuf>,
@@ -63,19 +64,19 @@ pub(super) struct Config {
     max_fee: Option<u64>,
     timeout: Option<u64>,
     #[serde(default)]
-    lost_days: Vec<Date>,
+    pub lost_days: Vec<Date>,
     #[serde(default)]
-    on_empty: OnEmpty,
+    pub on_empty: OnEmpty,
     #[serde(default)]
-    on_bad_row: OnBadRow,
+    pub on_bad_row: OnBadRow,
     #[serde(default)]
-    grace_minutes: u64,
+    pub grace_minutes: u64,
     #[serde(default)]
     listings: bool,
     #[serde(default)]
     publish_files: bool,
     #[serde(default)]
-    page: bool,
+    pub page: bool,
     /// Each is a URL, or `env:NAME` for one in the environment.
     #[serde(default)]
     payment_rpcs: BTreeMap<String, PathBuf>,
@@ -88,13 +89,13 @@ pub(super) struct Config {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct RetiredObserver {
-    key: PathBuf,
+    pub key: PathBuf,
     pub id: String,
 }
 
 #[derive(Default, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-enum OnEmpty {
+pub(super) enum OnEmpty {
     #[default]
     Stop,
     Skip,
@@ -102,14 +103,14 @@ enum OnEmpty {
 
 #[derive(Default, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-enum OnBadRow {
+pub(super) enum OnBadRow {
     #[default]
     Stop,
     SetAside,
 }
 
 /// A TOML date, with or without quotes.
-struct Date(Day);
+pub(super) struct Date(pub Day);
 
 impl<'de> Deserialize<'de> for Date {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
@@ -124,55 +125,6 @@ impl<'de> Deserialize<'de> for Date {
     }
 }
 
-impl Job {
-    /// Reads a TOML config. Its paths are relative to its own folder.
-    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        let config = Config::read(path)?;
-        let base = parent_folder(path);
-        let locate = |path: &PathBuf| resolve(base, path);
-        let trusted = config.trusted(base)?;
-        let mut deployment = config.with_own_node(trusted.clone(), base);
-        deployment.payment_rpcs.extend(
-            config
-                .payment_nodes()
-                .collect::<Result<Vec<_>>>()
-                .at(path)?,
-        );
-        let retired = config
-            .retired_observers
-            .iter()
-            .map(|retired| config.observer(&retired.key, &retired.id, path));
-        Ok(Self {
-            deployment,
-            trusted,
-            keypair: config.keypair.as_ref().map(locate),
-            memo_keypair: config.memo_keypair.as_ref().map(locate),
-            folder: locate(&config.dir),
-            out: locate(&config.out),
-            decisions: config.decisions_file(base).at(path)?,
-            believed: config.believed_networks().at(path)?,
-            input: config.input_pattern(base).at(path)?,
-            first_day: config.first_day.0,
-            empty_days: config.empty_days.iter().map(|date| date.0).collect(),
-            lost_days: config.lost_days.iter().map(|date| date.0).collect(),
-            skips_empty_days: config.on_empty == OnEmpty::Skip,
-            sets_aside: config.on_bad_row == OnBadRow::SetAside,
-            grace: Duration::from_secs(60 * config.grace_minutes),
-            notify: config.notify_command(base),
-            retired_observers: retired.collect::<Result<_>>()?,
-            build: config.build_options(path)?,
-            anchor: config.anchor_options(base),
-            publish: PublishOptions {
-                mend: true,
-                ..config.publish_options(base).at(path)?
-            },
-            has_page: config.page,
-            is_deep: false,
-        })
-    }
-}
-
 impl Config {
     pub fn read(path: &Path) -> Result<Self> {
         parse(&read_file(path, json::MAX_BYTES)?).at(path)
@@ -183,15 +135,6 @@ impl Config {
             Some("vet402") => Ok(Deployment::vet402()),
             _ => Deployment::read(resolve(base, &self.deployment)),
         }
-    }
-
-    pub fn with_own_node(&self, mut deployment: Deployment, base: &Path) -> Deployment {
-        deployment.rpc = self
-            .url
-            .clone()
-            .map(|url| url.under(base))
-            .or(deployment.rpc);
-        deployment
     }
 
     pub fn publish_options(&self, base: &Path) -> Result<PublishOptions> {
@@ -208,8 +151,10 @@ impl Config {
         })
     }
 
-    pub fn payment_nodes(&self) -> impl Iterator<Item = Result<(String, Endpoint)>> {
-        let node = |(network, given): (&String, &PathBuf)| {
+    /// Leaves out those whose variable is not set.
+    pub fn payment_nodes(&self) -> Result<Vec<(String, Endpoint)>> {
+        let mut nodes = Vec::new();
+        for (network, given) in &self.payment_rpcs {
             let network = network_id(network);
             ensure!(
                 Family::of(network).is_some() && !network.contains('/'),
@@ -217,17 +162,34 @@ impl Config {
                 "payment_rpcs: a chain is solana:<genesis>, eip155:<chain id>, or a word such as base"
             );
             let url = match key_variable(given) {
-                Some(name) => std::env::var(name)
-                    .map_err(|_| Error::Input(format!("payment_rpcs: {name} is not set")))?,
-                None => given.display().to_string(),
+                Some(name) => std::env::var(name).ok(),
+                None => Some(given.display().to_string()),
             };
-            Ok((network.to_owned(), url.parse()?))
-        };
-        self.payment_rpcs.iter().map(node)
+            if let Some(url) = url {
+                nodes.push((network.to_owned(), url.parse()?));
+            }
+        }
+        Ok(nodes)
+    }
+
+    /// The job would otherwise ask a public node, in place of the one that was chosen.
+    pub fn require_payment_variables(&self) -> Result<()> {
+        for name in self
+            .payment_rpcs
+            .values()
+            .filter_map(|given| key_variable(given))
+        {
+            ensure!(
+                std::env::var(name).is_ok(),
+                Input,
+                "payment_rpcs: {name} is not set"
+            );
+        }
+        Ok(())
     }
 
     /// It must outlive both folders, and says which rows are private.
-    fn decisions_file(&self, base: &Path) -> Result<PathBuf> {
+    pub fn decisions_file(&self, base: &Path) -> Result<PathBuf> {
         let [folder, out] = [&self.dir, &self.out].map(|folder| resolve(base, folder));
         let file = match &self.decisions {
             Some(file) => resolve(base, file),
@@ -244,7 +206,7 @@ impl Config {
         Ok(file)
     }
 
-    fn believed_networks(&self) -> Result<BTreeSet<String>> {
+    pub fn believed_networks(&self) -> Result<BTreeSet<String>> {
         for network in &self.take_at_their_word {
             ensure!(
                 Family::of(network_id(network)).is_none(),
@@ -255,14 +217,14 @@ impl Config {
         Ok(self.take_at_their_word.clone())
     }
 
-    fn input_pattern(&self, base: &Path) -> Result<InputPattern> {
+    pub fn input_pattern(&self, base: &Path) -> Result<InputPattern> {
         match self.input.strip_prefix("~").ok().zip(std::env::home_dir()) {
             Some((below, home)) => InputPattern::new(&home, below),
             None => InputPattern::new(base, &self.input),
         }
     }
 
-    fn build_options(&self, path: &Path) -> Result<BuildOptions> {
+    pub fn build_options(&self, path: &Path) -> Result<BuildOptions> {
         let observer = match (&self.observer_key, &self.observer_id) {
             (Some(key), Some(id)) => Some(self.observer(key, id, path)?),
             (None, None) => None,
@@ -280,7 +242,7 @@ impl Config {
         })
     }
 
-    fn observer(&self, key: &Path, id: &str, path: &Path) -> Result<Observer> {
+    pub fn observer(&self, key: &Path, id: &str, path: &Path) -> Result<Observer> {
         let key = ObserverKey::read(resolve(parent_folder(path), key))?;
         let observer = Observer::new(key, id).at(path)?;
         Ok(Observer {
@@ -289,7 +251,7 @@ impl Config {
         })
     }
 
-    fn anchor_options(&self, base: &Path) -> AnchorOptions {
+    pub fn anchor_options(&self, base: &Path) -> AnchorOptions {
         let defaults = SendOptions::default();
         AnchorOptions {
             sending: SendOptions {

@@ -31,16 +31,25 @@ pub struct JobPlaces {
 }
 
 impl JobPlaces {
-    /// Reads a TOML config. A payment node whose variable is not set is left out.
+    /// Reads a TOML config. A payment node whose variable is not set is left out, since most commands
+    /// do without one.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
+        Self::of(&Config::read(path)?, path)
+    }
+
+    pub(super) fn of(config: &Config, path: &Path) -> Result<Self> {
         let base = parent_folder(path);
-        let config = Config::read(path)?;
         let locate = |path: &PathBuf| resolve(base, path);
-        let mut deployment = config.with_own_node(config.trusted(base)?, base);
+        let mut deployment = config.trusted(base)?;
+        deployment.rpc = config
+            .url
+            .clone()
+            .map(|url| url.under(base))
+            .or(deployment.rpc);
         deployment
             .payment_rpcs
-            .extend(config.payment_nodes().flatten());
+            .extend(config.payment_nodes().at(path)?);
         Ok(Self {
             deployment,
             folder: locate(&config.dir),
@@ -48,7 +57,7 @@ impl JobPlaces {
             keypair: config.keypair.as_ref().map(locate),
             memo_keypair: config.memo_keypair.as_ref().map(locate),
             publish: config.publish_options(base).at(path)?,
-            deployment_file: config.deployment,
+            deployment_file: config.deployment.clone(),
         })
     }
 

@@ -1,226 +1,218 @@
-//! Publishes the days that have news, and checks a few of the others.
+//! The job's part in publishing: which days to visit tonight, and what to make of each day's plan.
 
 use std::collections::BTreeSet;
 
-use observation_roots_core::primitives::{Day, Result};
+use observation_roots_core::primitives::{Day, Hash32, Result};
 
-use super::job_run::JobRun;
-use crate::alerts::{Alert, AlertKind, Problem};
-use crate::publisher::{
-    publish::{
-        Catalog, NamedKey, PublishOptions, Publishing, Site, find_stray, has_deployment,
-        public_days, stray_error,
+use super::{context::Context, plan::Days, report::JobReport, state::JobState};
+use crate::{
+    alerts::{Alert, AlertKind, Problem},
+    publisher::{
+        publish::{NamedKey, Publishing, find_stray, has_deployment, public_days, stray_error},
+        store::sample_of,
     },
-    store::sample_of,
 };
 
-impl JobRun<'_> {
-    /// A day that fails is reported, and the others go out.
-    pub fn publish(&mut self, catalog: Catalog) -> Result<()> {
-        let job = self.job;
-        let options = PublishOptions {
-            reporter: self.connection.reporter.clone(),
-            ..job.publish.clone()
-        };
-        let to_rebuild = self.report.due.iter().filter_map(|due| due.day);
-        let coming_days =
-            Vec::from_iter(to_rebuild.chain(self.report.unbuilt_days.iter().copied()));
-        let site = Site {
-            folder: &job.folder,
-            out: &job.out,
-            deployment: self.connection.deployment(),
-            options: &options,
-            checks_sources: false,
-            coming_days: &coming_days,
-            first_new_day: self.first_new_day,
-            has_unsent_alert: self
-                .state
-                .outbox
-                .unsent
-                .iter()
-                .any(|alert| alert.kind == AlertKind::Accusation),
-        };
-        let mut publishing = Publishing::start(site, catalog, &self.keys.wallets(), self.is_dry)?;
-        self.report.errors.extend(publishing.take_mistake());
-        if !self.is_dry {
+/// Publishing goes in rounds, because what one day says of a URL's seller can release a failure of
+/// another.
+pub(super) struct Rounds<'a> {
+    context: Context<'a>,
+    publishing: Publishing<'a>,
+    due: BTreeSet<Day>,
+    visited: BTreeSet<Day>,
+    /// The fingerprint of the policy that every day which is not due has been held to.
+    policy: Option<Hash32>,
+}
+
+impl<'a> Rounds<'a> {
+    pub fn start(
+        context: Context<'a>,
+        mut publishing: Publishing<'a>,
+        days: &Days,
+        state: &mut JobState,
+    ) -> Result<Self> {
+        if !context.is_dry {
             publishing.prepare()?;
         }
-        let visited = self.visit_days(&mut publishing)?;
-        self.accusations
-            .extend(
-                publishing
-                    .accusations()
-                    .into_iter()
-                    .map(|(key, first, message)| Problem {
-                        key,
-                        alert: Alert::quoting(
-                            AlertKind::Accusation,
-                            Some(first.day),
-                            Some(first),
-                            message,
-                        ),
-                    }),
-            );
+        let mut due = days_to_visit(context, &publishing, days)?;
+        due.append(&mut state.unsettled);
+        Ok(Self {
+            context,
+            publishing,
+            due,
+            visited: BTreeSet::new(),
+            policy: state.policy.filter(|_| !days.is_thorough),
+        })
+    }
 
-        let stray = find_stray(&job.out, |day| self.days.is_known(day))?;
-        self.report.errors.extend(stray.as_deref().map(stray_error));
-        if !self.is_dry {
-            self.write_index(&mut publishing, &visited)?;
-            let written = job.page().map(|(page, path)| page.write(&path));
-            self.report.errors.extend(written.and_then(Result::err));
-            return Ok(());
+    /// The days of the next round, if another is needed.
+    pub fn next(&mut self, days: &Days) -> Option<BTreeSet<Day>> {
+        let present = Some(self.publishing.policy_fingerprint());
+        if std::mem::replace(&mut self.policy, present) != present {
+            let has_news = |day: &&Day| self.publishing.has_news(**day);
+            self.due.extend(days.built.iter().filter(has_news));
         }
-        if !self.days.listed.is_empty() && !has_deployment(job.extras(), &job.trusted) {
-            self.note_due(None, "the deployment file is to be published");
+        self.visited.extend(&self.due);
+        Some(std::mem::take(&mut self.due)).filter(|round| !round.is_empty())
+    }
+
+    /// A day that fails is reported, and the others go out.
+    pub fn visit(
+        &mut self,
+        round: &BTreeSet<Day>,
+        days: &Days,
+        state: &mut JobState,
+        report: &mut JobReport,
+    ) {
+        for &day in round {
+            // The day's plan meets the same fault, and reports it.
+            self.publishing.learn_from(day).ok();
         }
-        if !self.days.listed.is_empty() && job.page().is_some_and(|(page, path)| !page.is_at(&path))
-        {
-            self.note_due(None, "the page is to be published");
+        for &day in round {
+            let failure = self.publish_day(day, report).err();
+            if days.broken.contains(&day) {
+                // What is wrong with it has been reported. A lost day waits for its files to change.
+                if !state.lost.contains_key(&day) {
+                    state.unsettled.insert(day);
+                }
+            } else if failure.is_some() && state.unsettled.insert(day) {
+                report.errors.extend(failure);
+            }
         }
-        for due in publishing.due_retractions()? {
-            self.note_due(
-                due.id.day,
-                format_args!("the retraction of {} is to be published", due.id),
-            );
+    }
+
+    /// The later failures that wait to be published.
+    pub fn accusations(&mut self) -> Vec<Problem> {
+        let accusations = self.publishing.accusations().into_iter();
+        Vec::from_iter(accusations.map(|(key, first, message)| Problem {
+            key,
+            alert: Alert::quoting(AlertKind::Accusation, Some(first.day), Some(first), message),
+        }))
+    }
+
+    /// Writes what concerns all the days or, in a dry run, says what of that is due.
+    pub fn finish(
+        mut self,
+        days: &Days,
+        state: &mut JobState,
+        report: &mut JobReport,
+    ) -> Result<()> {
+        let job = self.context.job;
+        let stray = find_stray(&job.out, |day| days.is_known(day))?;
+        report.errors.extend(stray.as_deref().map(stray_error));
+        if self.context.is_dry {
+            return self.note_what_is_due(days, state, report);
         }
-        if publishing.are_lookups_due(&(&visited - &self.state.unsettled))?
-            && self.report.due.is_empty()
-        {
-            self.note_due(None, "the look-up files are to be written");
-        }
-        self.report.warnings.append(&mut publishing.warnings);
+        self.write_index(days, state, report)?;
+        let written = job.page().map(|(page, path)| page.write(&path));
+        report.errors.extend(written.and_then(Result::err));
         Ok(())
     }
 
-    /// Returns the days that it has visited.
-    fn visit_days(&mut self, publishing: &mut Publishing) -> Result<BTreeSet<Day>> {
-        let mut visited = BTreeSet::new();
-        let mut days = self.days_to_visit(publishing)?;
-        let mut policy = self.state.policy.filter(|_| !self.is_thorough);
-        self.state.unsettled.clear();
-        // What one day says of a URL's seller can release a failure of another.
-        loop {
-            let present = Some(publishing.policy_fingerprint());
-            if policy != present {
-                policy = present;
-                days.extend(
-                    self.days
-                        .built
-                        .iter()
-                        .filter(|&&day| publishing.has_news(day)),
-                );
-            }
-            if days.is_empty() {
-                return Ok(visited);
-            }
-            self.visit(&days, publishing);
-            visited.append(&mut days);
+    fn publish_day(&mut self, day: Day, report: &mut JobReport) -> Result<()> {
+        let Some(plan) = self.publishing.plan(day)? else {
+            return Ok(());
+        };
+        if !self.context.is_dry {
+            return self.publishing.apply(plan);
         }
+        let is_noted = report.due.iter().any(|due| due.day == Some(day));
+        if let Some(work) = self.publishing.describe(&plan).filter(|_| !is_noted) {
+            report.note_due(day, work);
+        }
+        Ok(())
     }
 
-    fn write_index(&mut self, publishing: &mut Publishing, visited: &BTreeSet<Day>) -> Result<()> {
+    fn note_what_is_due(
+        &mut self,
+        days: &Days,
+        state: &JobState,
+        report: &mut JobReport,
+    ) -> Result<()> {
+        let job = self.context.job;
+        if !days.listed.is_empty() && !has_deployment(job.extras(), &job.trusted) {
+            report.note_due(None, "the deployment file is to be published");
+        }
+        if !days.listed.is_empty() && job.page().is_some_and(|(page, path)| !page.is_at(&path)) {
+            report.note_due(None, "the page is to be published");
+        }
+        for due in self.publishing.due_retractions()? {
+            let id = due.id;
+            report.note_due(
+                id.day,
+                format_args!("the retraction of {id} is to be published"),
+            );
+        }
+        let settled = &self.visited - &state.unsettled;
+        if self.publishing.are_lookups_due(&settled)? && report.due.is_empty() {
+            report.note_due(None, "the look-up files are to be written");
+        }
+        report.warnings.append(&mut self.publishing.warnings);
+        Ok(())
+    }
+
+    fn write_index(
+        &mut self,
+        days: &Days,
+        state: &mut JobState,
+        report: &mut JobReport,
+    ) -> Result<()> {
+        let Self {
+            context,
+            publishing,
+            ..
+        } = self;
         let listed = publishing.catalog.days();
         let is_unanchored = |day: &Day| {
             !listed.contains_key(day)
-                && !self.days.on_chain.contains(day)
-                && !self.state.unsettled.contains(day)
+                && !days.on_chain.contains(day)
+                && !state.unsettled.contains(day)
         };
-        let unanchored = Vec::from_iter(self.days.built.iter().copied().filter(is_unanchored));
-        let configured_keys = self.job.named_keys();
+        let unanchored = Vec::from_iter(days.built.iter().copied().filter(is_unanchored));
+        let configured_keys = context.job.named_keys();
         let mut keys = Vec::new();
-        if self.is_thorough || configured_keys.is_empty() {
+        if days.is_thorough || configured_keys.is_empty() {
             keys.extend(
-                visited
+                self.visited
                     .iter()
-                    .filter_map(|&day| NamedKey::of(&self.folder(day))),
+                    .filter_map(|&day| NamedKey::of(&context.folder(day))),
             );
             keys.dedup();
         }
         keys.extend(configured_keys);
         let policy = publishing.policy_fingerprint();
-        let published = publishing.finish(&self.job.trusted, &keys, unanchored)?;
-        self.report.warnings.extend_from_slice(&published.warnings);
-        self.report.published = Some(published);
-        self.report.newest_day = publishing.catalog.days().keys().copied().max();
-        self.state.policy = Some(policy);
-        self.state.index = publishing.catalog.hash;
+        let published = publishing.finish(&context.job.trusted, &keys, unanchored)?;
+        report.warnings.extend_from_slice(&published.warnings);
+        report.published = Some(published);
+        report.newest_day = publishing.catalog.days().keys().copied().max();
+        state.policy = Some(policy);
+        state.index = publishing.catalog.hash;
         Ok(())
     }
+}
 
-    fn days_to_visit(&self, publishing: &Publishing) -> Result<BTreeSet<Day>> {
-        let catalog = &publishing.catalog;
-        let mut days = &self.days.touched | &self.state.unsettled;
-        days.extend(
-            self.days.built.iter().filter(|&&day| {
-                !self.days.is_listed_in_full(day) || publishing.has_yet_to_learn(day)
-            }),
-        );
-        if self.job.is_deep {
-            days.extend(self.days.listed.keys());
-        }
-        let have_folders = BTreeSet::from_iter(public_days(&self.job.out)?);
-        let has_digests_there = self.job.publish.digests_dir.is_none();
-        let needs_folder = |published| published > 0 || has_digests_there || catalog.is_split();
-        let without_folder =
-            self.days.listed.values().filter(|entry| {
-                needs_folder(entry.published) && !have_folders.contains(&entry.day)
-            });
-        days.extend(without_folder.map(|entry| entry.day));
-        let listed = Vec::from_iter(self.days.listed.values().map(|entry| entry.summary()));
-        days.extend(sample_of(&listed, self.new_records));
-        Ok(days)
+/// The days that have news, those that have lost their public folder, and a sample of the others.
+fn days_to_visit(context: Context, publishing: &Publishing, days: &Days) -> Result<BTreeSet<Day>> {
+    let job = context.job;
+    let mut due = days.touched.clone();
+    due.extend(days.unfinished());
+    due.extend(
+        days.built
+            .iter()
+            .filter(|&&day| publishing.has_yet_to_learn(day)),
+    );
+    if job.is_deep {
+        due.extend(days.listed.keys());
     }
-
-    fn visit(&mut self, days: &BTreeSet<Day>, publishing: &mut Publishing) {
-        // Without a node the days are not held to the chain, and those that are sound still go out.
-        if self.has_node
-            && let Err(error) = self.repair(days)
-        {
-            self.has_node = false;
-            self.report.errors.push(error);
-        }
-        for &day in days {
-            if self.has_node && !self.is_dry && self.lacks_its_memo(day) {
-                let anchored = self.anchor(day);
-                self.report.errors.extend(anchored.err());
-            }
-            // The day's plan meets the same fault, and reports it.
-            publishing.learn_from(day).ok();
-        }
-        for &day in days {
-            let failure = self.publish_day(day, publishing).err();
-            if self.days.broken.contains(&day) {
-                // What is wrong with it has been reported. A lost day waits for its files to change.
-                self.state
-                    .unsettled
-                    .extend((!self.state.lost.contains_key(&day)).then_some(day));
-            } else if failure.is_some() && self.state.unsettled.insert(day) {
-                self.report.errors.extend(failure);
-            }
+    let have_folders = BTreeSet::from_iter(public_days(&job.out)?);
+    let always_has_folder = job.publish.digests_dir.is_none() || publishing.catalog.is_split();
+    for entry in days.listed.values() {
+        if (entry.published > 0 || always_has_folder) && !have_folders.contains(&entry.day) {
+            due.insert(entry.day);
         }
     }
-
-    /// A day that was rebuilt with none of its records left has to ask the chain for its memo's time.
-    fn lacks_its_memo(&self, day: Day) -> bool {
-        let is_unmarked = || {
-            self.folder(day)
-                .settled_memo()
-                .is_ok_and(|memo| memo.is_none())
-        };
-        self.days.whole.contains(&day) && self.days.is_listed_in_full(day) && is_unmarked()
-    }
-
-    fn publish_day(&mut self, day: Day, publishing: &mut Publishing) -> Result<()> {
-        let Some(plan) = publishing.plan(day)? else {
-            return Ok(());
-        };
-        if !self.is_dry {
-            return publishing.apply(plan);
-        }
-        let is_noted = self.report.due.iter().any(|due| due.day == Some(day));
-        if let Some(work) = publishing.describe(&plan).filter(|_| !is_noted) {
-            self.note_due(day, work);
-        }
-        Ok(())
-    }
+    let listed = Vec::from_iter(days.listed.values().map(|entry| entry.summary()));
+    let new_records = days.signed.iter().map(|root| u64::from(root.count)).sum();
+    due.extend(sample_of(&listed, new_records));
+    Ok(due)
 }

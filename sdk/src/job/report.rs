@@ -1,8 +1,15 @@
-use observation_roots_core::primitives::{Day, Error, Status};
+//! What a run did or, without `send`, what it plans to do.
+
+use jiff::Timestamp;
+use observation_roots_core::primitives::{Day, Error, Remedy, Status};
 use serde::Serialize;
 use serde_with::{DisplayFromStr, serde_as};
 
-use crate::publisher::{anchor::DayReport, ledger::LedgerReport, publish::Published};
+use crate::publisher::{
+    anchor::{AnchorReport, DayReport},
+    ledger::LedgerReport,
+    publish::Published,
+};
 
 /// What one run of the job did, or would do.
 #[serde_as]
@@ -62,7 +69,31 @@ impl JobReport {
         }
     }
 
+    pub(super) fn warn(&mut self, warning: impl ToString) {
+        self.warnings.push(warning.to_string());
+    }
+
+    pub(super) fn note_due(&mut self, day: impl Into<Option<Day>>, work: impl ToString) {
+        let (day, work) = (day.into(), work.to_string());
+        self.due.push(DueWork { day, work });
+    }
+
+    pub(super) fn add_anchoring(&mut self, anchored: AnchorReport) {
+        for report in anchored.days {
+            if let Some(Remedy::Renumber { .. }) = report.error.as_ref().and_then(Error::remedy) {
+                self.warn(format_args!(
+                    "the chain has days that the job does not know; set first_day to the first of them, or \
+                     first_sequence to the number that is due, and it builds {} again by itself",
+                    report.day
+                ));
+            }
+            self.days.push(report);
+        }
+    }
+
     pub(super) fn conclude(mut self) -> Self {
+        let now = Timestamp::now().as_second();
+        self.newest_day_age_seconds = self.newest_day.map(|day| now - day.end());
         let has_work = !self.unbuilt_days.is_empty() || !self.due.is_empty();
         let idle = if has_work {
             Status::Pending

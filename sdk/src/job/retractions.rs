@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use observation_roots_core::primitives::{Remedy, Result, Status};
 use pollster::block_on;
 
-use super::job_run::JobRun;
+use super::{context::Context, report::JobReport, state::JobState};
 use crate::{
     alerts::{Alert, WithOutbox},
     publisher::{
@@ -15,82 +15,78 @@ use crate::{
     },
 };
 
-impl JobRun<'_> {
-    pub fn learn_retractions(&mut self) {
-        if let Err(error) = self
-            .try_to_learn_retractions()
-            .and_then(|()| self.apply_retractions())
-        {
-            self.has_node &= error.status() != Status::Unknown;
-            self.report.errors.push(error);
-        }
-    }
+pub(super) fn take_up_retractions(
+    context: Context,
+    state: &mut JobState,
+    report: &mut JobReport,
+) -> Result<()> {
+    learn(context, state, report)?;
+    apply(context, report)
+}
 
-    fn apply_retractions(&mut self) -> Result<()> {
-        let Some(payer) = self.keys.posting.or(self.keys.memo) else {
-            return Ok(());
-        };
-        let folder = &self.job.folder;
-        let confirmed = Retractions::of(folder).confirmed()?;
-        let retracted = confirmed
+fn learn(context: Context, state: &mut JobState, report: &mut JobReport) -> Result<()> {
+    let (job, connection) = (context.job, context.connection);
+    let store = Retractions::of(&job.folder);
+    let confirmed = store.confirmed()?;
+    let has_reason = BTreeMap::from_iter(
+        confirmed
             .iter()
-            .map(|file| (file.id.day, file.digest))
-            .collect();
-        let mut options = self.job.anchor.sending.clone();
-        options.send = !self.is_dry;
-        match apply_retractions(self.connection, retracted, Some(folder), payer, &options) {
-            Ok(applied) if applied.status == Status::Done => {}
-            Ok(_) => self.note_due(
-                None,
-                "a retraction is to be applied, so that the program refuses its record",
-            ),
-            // The program may be somebody else's to upgrade.
-            Err(outdated) if outdated.remedy() == Some(Remedy::Upgrade) => {
-                self.report.warnings.push(outdated.to_string())
-            }
-            Err(error) => return Err(error),
+            .map(|file| (file.digest, file.reason.is_some())),
+    );
+    // A reason that was not found is looked for again, since the node may only have been busy.
+    let wanted = connection
+        .reader
+        .retractions(|digest| has_reason.get(digest) != Some(&true));
+    for retraction in block_on(wanted)? {
+        let id = retraction.id;
+        let retraction = recover_reason(connection, &store, Some(&job.out), retraction);
+        let is_news = !has_reason.contains_key(&retraction.digest);
+        if !is_news && retraction.reason.is_none() {
+            continue;
         }
-        Ok(())
+        if context.is_dry {
+            report.note_due(
+                id.day,
+                format_args!("the retraction of {id} is to be published"),
+            );
+            continue;
+        }
+        if is_news {
+            let alert = Alert::of_retraction(&retraction);
+            report.warn(&alert.message);
+            // Once it is in the folder it is no news, so the alert is saved first.
+            state.outbox.add(alert);
+            state.save(&job.folder)?;
+        }
+        store.confirm(&retraction)?;
     }
+    Ok(())
+}
 
-    fn try_to_learn_retractions(&mut self) -> Result<()> {
-        let folder = &self.job.folder;
-        let store = Retractions::of(folder);
-        let confirmed = store.confirmed()?;
-        let has_reason = BTreeMap::from_iter(
-            confirmed
-                .iter()
-                .map(|file| (file.digest, file.reason.is_some())),
-        );
-        // A reason that was not found is looked for again, since the node may only have been busy.
-        let wanted = self
-            .connection
-            .reader
-            .retractions(|digest| has_reason.get(digest) != Some(&true));
-        for retraction in block_on(wanted)? {
-            let id = retraction.id;
-            let retraction =
-                recover_reason(self.connection, &store, Some(&self.job.out), retraction);
-            let is_news = !has_reason.contains_key(&retraction.digest);
-            if !is_news && retraction.reason.is_none() {
-                continue;
-            }
-            if self.is_dry {
-                self.note_due(
-                    id.day,
-                    format_args!("the retraction of {id} is to be published"),
-                );
-                continue;
-            }
-            if is_news {
-                let alert = Alert::of_retraction(&retraction);
-                self.report.warnings.push(alert.message.clone());
-                // Once it is in the folder it is no news, so the alert is saved first.
-                self.state.outbox.add(alert);
-                self.state.save(folder)?;
-            }
-            store.confirm(&retraction)?;
-        }
-        Ok(())
+fn apply(context: Context, report: &mut JobReport) -> Result<()> {
+    let Some(payer) = context.keys.posting.or(context.keys.memo) else {
+        return Ok(());
+    };
+    let folder = &context.job.folder;
+    let confirmed = Retractions::of(folder).confirmed()?;
+    let retracted = confirmed.iter().map(|file| (file.id.day, file.digest));
+    let mut options = context.job.anchor.sending.clone();
+    options.send = !context.is_dry;
+    match apply_retractions(
+        context.connection,
+        retracted.collect(),
+        Some(folder),
+        payer,
+        &options,
+    ) {
+        Ok(applied) if applied.status == Status::Done => {}
+        Ok(_) => report.note_due(
+            None,
+            "a retraction is to be applied, so that the program refuses its record",
+        ),
+        // The program may be somebody else's to upgrade.
+        Err(outdated) if outdated.remedy() == Some(Remedy::Upgrade) => report.warn(outdated),
+        Err(error) => return Err(error),
     }
+    Ok(())
 }

@@ -1,3 +1,5 @@
+//! A job as its config describes it, with its paths resolved and its observer's keys read.
+
 use std::{
     collections::BTreeSet,
     path::{Path, PathBuf},
@@ -6,9 +8,13 @@ use std::{
 
 use observation_roots_core::{
     deployment::Deployment,
-    primitives::{Day, EthAddress},
+    primitives::{AtPath, Day, EthAddress, Result, parent_folder},
 };
 
+use super::{
+    config::{Config, OnBadRow, OnEmpty},
+    places::JobPlaces,
+};
 use crate::{
     alerts::NotifyCommand,
     page::{PAGE_FILE, Page},
@@ -53,6 +59,46 @@ pub struct Job {
 }
 
 impl Job {
+    /// Reads a TOML config. Its paths are relative to its own folder.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let config = Config::read(path)?;
+        let base = parent_folder(path);
+        let places = JobPlaces::of(&config, path)?;
+        config.require_payment_variables().at(path)?;
+        let retired = config
+            .retired_observers
+            .iter()
+            .map(|retired| config.observer(&retired.key, &retired.id, path));
+        Ok(Self {
+            deployment: places.deployment,
+            trusted: config.trusted(base)?,
+            keypair: places.keypair,
+            memo_keypair: places.memo_keypair,
+            folder: places.folder,
+            out: places.out,
+            decisions: config.decisions_file(base).at(path)?,
+            believed: config.believed_networks().at(path)?,
+            input: config.input_pattern(base).at(path)?,
+            first_day: config.first_day.0,
+            empty_days: config.empty_days.iter().map(|date| date.0).collect(),
+            lost_days: config.lost_days.iter().map(|date| date.0).collect(),
+            skips_empty_days: config.on_empty == OnEmpty::Skip,
+            sets_aside: config.on_bad_row == OnBadRow::SetAside,
+            grace: Duration::from_secs(60 * config.grace_minutes),
+            notify: config.notify_command(base),
+            retired_observers: retired.collect::<Result<_>>()?,
+            build: config.build_options(path)?,
+            anchor: config.anchor_options(base),
+            publish: PublishOptions {
+                mend: true,
+                ..places.publish
+            },
+            has_page: config.page,
+            is_deep: false,
+        })
+    }
+
     /// Has `observer` sign, in place of any key file that the config names.
     pub fn with_remote_observer(mut self, observer: Observer) -> Self {
         self.build.observer = Some(observer);
