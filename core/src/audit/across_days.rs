@@ -1,4 +1,5 @@
-//! What shows only across days.
+//! The faults that show only across days: gaps in the numbers, dropped days, second memos, late roots
+//! and payments that two records claim.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -18,78 +19,76 @@ use crate::{
 pub(super) const DAYS_TO_PUBLISH: i32 = 3;
 const SECONDS_TO_POST: i64 = 86_400;
 
-impl Auditor<'_> {
-    /// Returns every day that the index or the chain has, in order.
-    pub(super) fn check_history(
-        &self,
-        checked: &BTreeMap<Day, DayResult>,
-        findings: &mut Findings,
-    ) -> Vec<Summary> {
-        let mut days: BTreeMap<_, _> = self
+/// Returns every day that the index or the chain has, in order.
+pub(super) fn check_history(
+    auditor: &Auditor<'_>,
+    checked: &BTreeMap<Day, DayResult>,
+    findings: &mut Findings,
+) -> Vec<Summary> {
+    let mut days: BTreeMap<_, _> = auditor
+        .listing
+        .days
+        .iter()
+        .map(|(day, listed)| (*day, listed.day.summary()))
+        .collect();
+    if let Some(chain) = &auditor.chain {
+        add_days_left_out(chain, auditor.today, &mut days, findings);
+        check_second_memos(auditor, chain, &days, findings);
+        check_timing(chain, &days, checked, findings);
+    }
+    let retracted = BTreeSet::from_iter(auditor.retractions().map(|retraction| retraction.id));
+    check_payments(&days, checked, &retracted, findings);
+    let days: Vec<_> = days.into_values().collect();
+    check_sequence(&days, findings);
+    days
+}
+
+fn check_second_memos(
+    auditor: &Auditor<'_>,
+    chain: &ChainState,
+    days: &BTreeMap<Day, Summary>,
+    findings: &mut Findings,
+) {
+    for (stated, signature) in chain
+        .memos
+        .iter()
+        .filter(|(stated, _)| days[&stated.day] != *stated)
+    {
+        let signature = signature.to_string();
+        let named = auditor
             .listing
             .days
-            .iter()
-            .map(|(day, listed)| (*day, listed.day.summary()))
-            .collect();
-        if let Some(chain) = &self.chain {
-            add_days_left_out(chain, self.today, &mut days, findings);
-            self.check_second_memos(chain, &days, findings);
-            check_timing(chain, &days, checked, findings);
+            .get(&stated.day)
+            .and_then(|listed| listed.day.anchor.tx.as_ref());
+        // The one that the index names is reported as a mismatch.
+        if named != Some(&signature) {
+            let mut finding = Finding::new(
+                Issue::SecondMemo,
+                stated.day,
+                format_args!("memo {signature} states `{stated}`"),
+            );
+            finding.links.extend(auditor.session.transaction_link(
+                "second memo",
+                &auditor.session.deployment.network(),
+                &signature,
+            ));
+            findings.push(finding);
         }
-        let retracted = BTreeSet::from_iter(self.retractions().map(|retraction| retraction.id));
-        check_payments(&days, checked, &retracted, findings);
-        let days: Vec<_> = days.into_values().collect();
-        check_sequence(&days, findings);
-        days
     }
-
-    fn check_second_memos(
-        &self,
-        chain: &ChainState,
-        days: &BTreeMap<Day, Summary>,
-        findings: &mut Findings,
-    ) {
-        for (stated, signature) in chain
-            .memos
-            .iter()
-            .filter(|(stated, _)| days[&stated.day] != *stated)
-        {
-            let signature = signature.to_string();
-            let named = self
-                .listing
-                .days
-                .get(&stated.day)
-                .and_then(|listed| listed.day.anchor.tx.as_ref());
-            // The one that the index names is reported as a mismatch.
-            if named != Some(&signature) {
-                let mut finding = Finding::new(
-                    Issue::SecondMemo,
-                    stated.day,
-                    format_args!("memo {signature} states `{stated}`"),
-                );
-                finding.links.extend(self.session.transaction_link(
-                    "second memo",
-                    &self.session.deployment.network(),
-                    &signature,
-                ));
-                findings.push(finding);
-            }
-        }
-        let incomplete = "the search for second memos is incomplete";
-        if let Some(gap) = &chain.gap {
-            findings.add(
-                Issue::SearchIncomplete,
-                About::ALL_DAYS,
-                format_args!("{incomplete}: {gap}"),
-            );
-        }
-        for (day, doubt) in &chain.unsettled {
-            findings.add(
-                Issue::Unchecked,
-                *day,
-                format_args!("no account was read for the day, and {incomplete}: {doubt}"),
-            );
-        }
+    let incomplete = "the search for second memos is incomplete";
+    if let Some(gap) = &chain.gap {
+        findings.add(
+            Issue::SearchIncomplete,
+            About::ALL_DAYS,
+            format_args!("{incomplete}: {gap}"),
+        );
+    }
+    for (day, doubt) in &chain.unsettled {
+        findings.add(
+            Issue::Unchecked,
+            *day,
+            format_args!("no account was read for the day, and {incomplete}: {doubt}"),
+        );
     }
 }
 

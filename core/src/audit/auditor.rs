@@ -1,9 +1,10 @@
-//! What the parts of one audit share.
+//! What every check of one audit reads: the index, the chain and the options.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::{
-    chain_state::ChainState,
+    chain_state::{AlreadyRead, ChainState},
+    findings::Findings,
     listing::{Listed, Listing},
     options::AuditOptions,
 };
@@ -11,7 +12,7 @@ use crate::{
     deployment::{PostedDay, Retraction},
     host::{Machine, Step},
     leaf::Leaf,
-    primitives::{Day, Location, Summary},
+    primitives::{Day, Location, Result, Summary},
     public::Folder,
     verify::{CheckName, Session},
 };
@@ -19,7 +20,6 @@ use crate::{
 /// Says whether a follower wants to hear of a record.
 pub(crate) type WantsRecord<'a> = &'a (dyn Fn(&Leaf) -> bool + Sync);
 
-/// What every part of one audit reads.
 pub(super) struct Auditor<'a> {
     pub session: &'a Session<'a>,
     pub options: &'a AuditOptions,
@@ -36,7 +36,39 @@ pub(super) struct Auditor<'a> {
     pub wants_record: Option<WantsRecord<'a>>,
 }
 
-impl Auditor<'_> {
+impl<'a> Auditor<'a> {
+    /// Reads the chain.
+    pub async fn start(
+        session: &'a Session<'a>,
+        options: &'a AuditOptions,
+        folder: &'a Folder<'a>,
+        listing: Listing<'a>,
+        known: &AlreadyRead,
+        across_days: &mut Findings,
+    ) -> Result<Self> {
+        let machine = &*session.setup.machine;
+        let today = machine.today()?;
+        listing.require_deployment(session.deployment)?;
+        let mut chain = None;
+        if !session.options.offline {
+            session.require_cluster().await?;
+            chain = ChainState::read(session, &listing, today, known, across_days).await;
+        }
+        Ok(Self {
+            session,
+            options,
+            machine,
+            today,
+            folder,
+
+            records_done: AtomicUsize::new(0),
+            records_in_all: listing.days.values().map(Listed::count).sum(),
+            wants_record: None,
+            listing,
+            chain,
+        })
+    }
+
     /// Whether a check that needs a chain is to be run.
     pub fn asks(&self, name: CheckName) -> bool {
         self.chain.is_some()

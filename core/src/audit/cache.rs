@@ -1,4 +1,5 @@
-//! Remembers a sound day, under a hash of everything that its result rested on.
+//! The cache remembers each sound day, under a hash of everything that its result rested on. It only
+//! saves work, so an entry may be lost at any time. What a watch must never forget is in `memory`.
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -53,62 +54,65 @@ impl Stored {
     }
 }
 
-impl Auditor<'_> {
-    /// `is_oldest` says that no earlier day was taken from the cache.
-    pub(super) async fn check_day_with_cache(
-        &self,
-        listed: &Listed<'_>,
-        is_oldest: bool,
-    ) -> Result<DayResult> {
-        let cache = CacheEntry::open(self, listed).await?;
-        let remembered = match &cache {
-            Some(cache) => cache.load().await,
-            None => None,
-        };
-        let earlier = match remembered {
-            Some(Remembered::Unchanged(result)) => {
-                if self.still_holds(listed, &result, is_oldest).await? {
-                    return Ok(DayResult {
-                        is_cached: true,
-                        ..result
-                    });
-                }
-                Earlier::Public(result.positions())
+/// `is_oldest` says that no earlier day was taken from the cache.
+pub(super) async fn check_day_with_cache(
+    auditor: &Auditor<'_>,
+    listed: &Listed<'_>,
+    basis: Basis,
+    is_oldest: bool,
+) -> Result<DayResult> {
+    let cache = CacheEntry::open(auditor, listed, basis).await?;
+    let remembered = match &cache {
+        Some(cache) => cache.load().await,
+        None => None,
+    };
+    let earlier = match remembered {
+        Some(Remembered::Unchanged(result)) => {
+            if still_holds(auditor, listed, &result, is_oldest).await? {
+                return Ok(DayResult {
+                    is_cached: true,
+                    ..result
+                });
             }
-            Some(Remembered::SameRoot(result)) => Earlier::Public(result.positions()),
-            Some(Remembered::OtherRoot(root)) => Earlier::OtherRoot(root),
-            None => Earlier::Public(Vec::new()),
-        };
-        let result = check_day(self, listed, &earlier, true).await?;
-        match cache.filter(|_| result.has_only_notes() && !self.is_cut_off()) {
-            Some(cache) => cache.save(result).await,
-            None => Ok(result),
+            Earlier::Public(result.positions())
         }
+        Some(Remembered::SameRoot(result)) => Earlier::Public(result.positions()),
+        Some(Remembered::OtherRoot(root)) => Earlier::OtherRoot(root),
+        None => Earlier::Public(Vec::new()),
+    };
+    let result = check_day(auditor, listed, &earlier, true).await?;
+    match cache.filter(|_| result.has_only_notes() && !auditor.is_cut_off()) {
+        Some(cache) => cache.save(result).await,
+        None => Ok(result),
     }
+}
 
-    /// Whether a cached day is as it was. Its files on disk have been hashed, and those on the web are
-    /// all read again. The nodes are asked about the oldest day alone, which they would forget first.
-    async fn still_holds(
-        &self,
-        listed: &Listed<'_>,
-        cached: &DayResult,
-        is_oldest: bool,
-    ) -> Result<bool> {
-        if self.folder.location.path().is_none() || self.digests_file(listed).path().is_none() {
-            let earlier = Earlier::Public(cached.positions());
-            let again = check_day(self, listed, &earlier, false).await?;
-            let is_known = |new: &Finding| cached.findings.iter().any(|old| old.issue == new.issue);
-            if !again.has_only_notes() || !again.findings.iter().all(is_known) {
-                return Ok(false);
-            }
+/// Whether a cached day is as it was. Its files on disk have been hashed, and those on the web are
+/// all read again. The nodes are asked about the oldest day alone, which they would forget first.
+async fn still_holds(
+    auditor: &Auditor<'_>,
+    listed: &Listed<'_>,
+    cached: &DayResult,
+    is_oldest: bool,
+) -> Result<bool> {
+    if auditor.folder.location.path().is_none() || auditor.digests_file(listed).path().is_none() {
+        let earlier = Earlier::Public(cached.positions());
+        let again = check_day(auditor, listed, &earlier, false).await?;
+        let is_known = |new: &Finding| cached.findings.iter().any(|old| old.issue == new.issue);
+        if !again.has_only_notes() || !again.findings.iter().all(is_known) {
+            return Ok(false);
         }
-        Ok(!(is_oldest && self.chain.is_some()) || spot_check(self, listed, true).await)
     }
+    Ok(!(is_oldest && auditor.chain.is_some()) || spot_check(auditor, listed, true).await)
 }
 
 impl<'a> CacheEntry<'a> {
     /// Gives `None` if the audit keeps no cache.
-    pub async fn open(auditor: &Auditor<'a>, listed: &Listed<'_>) -> Result<Option<Self>> {
+    pub async fn open(
+        auditor: &Auditor<'a>,
+        listed: &Listed<'_>,
+        basis: Basis,
+    ) -> Result<Option<Self>> {
         let Some(folder) = &auditor.options.cache else {
             return Ok(None);
         };
@@ -120,7 +124,7 @@ impl<'a> CacheEntry<'a> {
             file: folder.join(format!("{day}.json")).as_path().into(),
             root: listed.day.root,
             account: format!("{} {account}", session.deployment.network()),
-            fingerprint: fingerprint(auditor, listed).await?,
+            fingerprint: fingerprint(auditor, listed, basis).await?,
         }))
     }
 
@@ -160,10 +164,10 @@ impl<'a> CacheEntry<'a> {
 }
 
 /// The hash of everything that a day's result rests on.
-async fn fingerprint(auditor: &Auditor<'_>, listed: &Listed<'_>) -> Result<Hash32> {
+async fn fingerprint(auditor: &Auditor<'_>, listed: &Listed<'_>, basis: Basis) -> Result<Hash32> {
     let session = auditor.session;
     let day = listed.day.day;
-    let basis = Basis::of(session, auditor.options).await.of_day(listed);
+    let basis = basis.of_day(listed);
     let files = hash_files_on_disk(auditor, listed).await?;
     let on_chain = auditor.chain.as_ref().map(|chain| {
         json!([

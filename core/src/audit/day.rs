@@ -8,7 +8,9 @@ use super::{
     items::{Packed, check_files, read_any_chunk},
     listing::{Listed, check_entry},
     report::Issue,
+    retractions::check_retracted_ids,
     tally::Tally,
+    unlisted::find_unlisted_in,
 };
 use crate::{
     primitives::{Count, Digest, Error, Result, Root, Summary},
@@ -50,9 +52,7 @@ pub(super) async fn check_day(
         .as_ref()
         .map(|own| Listed::of(own, &mut findings));
     if let Some(in_full) = &in_full {
-        auditor
-            .find_unlisted_in(summary.day, Some(in_full), &mut findings)
-            .await?;
+        find_unlisted_in(auditor, summary.day, Some(in_full), &mut findings).await?;
     }
     let listed = in_full.as_ref().unwrap_or(listed);
     let entry = listed.day;
@@ -117,7 +117,7 @@ pub(super) async fn check_day(
     result.has_unread_files = findings.has_any(Issue::Unchecked);
     if asks_chains {
         if let Some(digests) = digests.filter(|_| auditor.has_account_of(&summary)) {
-            auditor.check_retracted_ids(&summary, digests, &mut findings);
+            check_retracted_ids(auditor, &summary, digests, &mut findings);
         }
         result.memo_time = check_anchors(auditor, entry, &mut findings).await;
     }

@@ -1,3 +1,5 @@
+//! What the check of one day leaves for the checks across days, and for the cache.
+
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};

@@ -1,3 +1,5 @@
+//! How deep an audit goes.
+
 use std::path::PathBuf;
 
 use crate::primitives::Location;

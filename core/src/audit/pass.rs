@@ -1,20 +1,24 @@
-//! An audit of what is new since an earlier pass. Its result is still that of the whole history.
+//! A watch's audit, of what is new since its last pass. Its result is still that of the whole history.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
+    across_days::check_history,
     auditor::{Auditor, WantsRecord},
     basis::Basis,
     chain_state::AlreadyRead,
-    conclusion::{DayStates, sort_gravest_first},
+    conclusion::{DayStates, add_links, newest_anchored_day, sort_gravest_first, status_of},
     findings::Findings,
     incremental::IncrementalAudit,
     listing::Listing,
+    lookups::check_lookups,
     memory::{Archive, Memory, RememberedDay},
     options::AuditOptions,
     remembering::basis_of_search,
     report::{DayState, Finding, Severity},
+    retractions::check_retractions,
     run::{gather, open_folder},
+    unlisted::find_unlisted,
 };
 use crate::{
     primitives::{Day, Hash32, Location, Result, Status},
@@ -72,10 +76,11 @@ pub(crate) async fn run_pass(
     let known = already_read(session, &follower, &bases);
     let mut auditor =
         Auditor::start(session, options, &folder, listing, &known, &mut across_days).await?;
+    find_unlisted(&auditor, &mut across_days).await?;
 
     auditor.wants_record = follower.wants_record;
     let due = Vec::from_iter(bases.keys().copied().filter(|day| {
-        !known.days.contains(day) || auditor.has_news_on_chain(*day, follower.memory)
+        !known.days.contains(day) || has_news_on_chain(&auditor, *day, follower.memory)
     }));
     auditor.records_in_all = due
         .iter()
@@ -126,14 +131,12 @@ fn already_read(
     }
 }
 
-impl Auditor<'_> {
-    fn has_news_on_chain(&self, day: Day, memory: &Memory) -> bool {
-        let seen = &memory.days[&day];
-        self.chain.as_ref().is_some_and(|chain| {
-            chain.accounts.get(&day) != seen.account.as_ref()
-                || self.retractions_on(day).count() > seen.retractions
-        })
-    }
+fn has_news_on_chain(auditor: &Auditor<'_>, day: Day, memory: &Memory) -> bool {
+    let seen = &memory.days[&day];
+    auditor.chain.as_ref().is_some_and(|chain| {
+        chain.accounts.get(&day) != seen.account.as_ref()
+            || auditor.retractions_on(day).count() > seen.retractions
+    })
 }
 
 impl IncrementalAudit<'_> {
@@ -145,27 +148,28 @@ impl IncrementalAudit<'_> {
                 .iter()
                 .map(|(day, result)| (*day, result.has_only_notes())),
         );
-        self.auditor
-            .check_lookups(&self.results, &mut self.across_days)
-            .await;
+        check_lookups(&self.auditor, &self.results, &mut self.across_days).await;
         self.remember_lookups();
 
         let auditor = &self.auditor;
-        let files = auditor
-            .check_retractions(&self.earlier.published_retractions, &mut self.across_days)
-            .await;
+        let files = check_retractions(
+            auditor,
+            &self.earlier.published_retractions,
+            &mut self.across_days,
+        )
+        .await;
         self.memory.published_retractions.extend(files.published);
         let mut unread = files.unread;
         unread.extend(read.keys().filter(|day| self.results[day].has_unread_files));
         self.results.extend(stand_ins);
-        auditor.check_history(&self.results, &mut self.across_days);
+        check_history(auditor, &self.results, &mut self.across_days);
         let mut findings = gather(&mut self.results, std::mem::take(&mut self.across_days));
         sort_gravest_first(&mut findings);
         let states = DayStates::new(&findings, auditor.is_cut_off());
         findings.retain(|finding| finding.severity != Severity::Note);
         findings
             .iter_mut()
-            .for_each(|finding| auditor.add_links(finding));
+            .for_each(|finding| add_links(auditor, finding));
 
         let mut records = Vec::new();
         for (&day, &has_only_notes) in &read {
@@ -180,8 +184,8 @@ impl IncrementalAudit<'_> {
             .iter()
             .for_each(|&day| self.forget_unless_anchored(day));
         Ok(Pass {
-            status: self.auditor.status(&findings),
-            newest_day: self.auditor.newest_day(&findings),
+            status: status_of(&self.auditor, &findings),
+            newest_day: newest_anchored_day(&self.auditor, &findings),
             findings,
             days: self.bases.len(),
             days_checked: self.checked.len(),

@@ -1,18 +1,25 @@
-//! An audit from its start to its end.
+//! A whole audit, in the order of its checks. `pass` is its twin for a watch.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    sync::atomic::{AtomicUsize, Ordering},
+    sync::atomic::Ordering,
 };
 
 use super::{
+    across_days::check_history,
     auditor::Auditor,
-    chain_state::{AlreadyRead, ChainState},
+    basis::Basis,
+    cache::check_day_with_cache,
+    chain_state::AlreadyRead,
+    conclusion::conclude,
     day_result::DayResult,
     findings::Findings,
-    listing::{Listed, Listing},
+    listing::Listing,
+    lookups::check_lookups,
     options::AuditOptions,
     report::{Audit, Finding},
+    retractions::{check_retractions, doubt_offline},
+    unlisted::find_unlisted,
 };
 use crate::{
     primitives::{Day, Location, Result},
@@ -41,20 +48,19 @@ pub(crate) async fn run_audit(
     let known = AlreadyRead::default();
     let auditor =
         Auditor::start(session, options, &folder, listing, &known, &mut across_days).await?;
+    find_unlisted(&auditor, &mut across_days).await?;
 
     if session.options.offline && auditor.folder.location.path().is_none() {
         for &id in &index.retracted {
-            auditor.doubt_offline(id, &mut across_days).await;
+            doubt_offline(&auditor, id, &mut across_days).await;
         }
     }
-    let mut results = auditor.check_days().await?;
-    auditor.check_lookups(&results, &mut across_days).await;
-    auditor
-        .check_retractions(&BTreeSet::new(), &mut across_days)
-        .await;
-    let summaries = auditor.check_history(&results, &mut across_days);
+    let mut results = check_days(&auditor).await?;
+    check_lookups(&auditor, &results, &mut across_days).await;
+    check_retractions(&auditor, &BTreeSet::new(), &mut across_days).await;
+    let summaries = check_history(&auditor, &results, &mut across_days);
     let findings = gather(&mut results, across_days);
-    Ok(auditor.conclude(source, &summaries, results, findings))
+    Ok(conclude(&auditor, source, &summaries, results, findings))
 }
 
 pub(super) fn open_folder<'a>(
@@ -81,56 +87,22 @@ pub(super) fn gather(
     of_days.chain(across_days.into_vec()).collect()
 }
 
-impl<'a> Auditor<'a> {
-    /// Reads the chain, and looks for files that the index does not list.
-    pub(super) async fn start(
-        session: &'a Session<'a>,
-        options: &'a AuditOptions,
-        folder: &'a Folder<'a>,
-        listing: Listing<'a>,
-        known: &AlreadyRead,
-        across_days: &mut Findings,
-    ) -> Result<Self> {
-        let machine = &*session.setup.machine;
-        let today = machine.today()?;
-        listing.require_deployment(session.deployment)?;
-        let mut chain = None;
-        if !session.options.offline {
-            session.require_cluster().await?;
-            chain = ChainState::read(session, &listing, today, known, across_days).await;
-        }
-        let auditor = Self {
-            session,
-            options,
-            machine,
-            today,
-            folder,
-
-            records_done: AtomicUsize::new(0),
-            records_in_all: listing.days.values().map(Listed::count).sum(),
-            wants_record: None,
-            listing,
-            chain,
-        };
-        auditor.find_unlisted(across_days).await?;
-        Ok(auditor)
+async fn check_days(auditor: &Auditor<'_>) -> Result<BTreeMap<Day, DayResult>> {
+    let days = &auditor.listing.days;
+    let mut results = BTreeMap::new();
+    let mut has_used_cache = false;
+    let basis = Basis::of(auditor.session, auditor.options).await;
+    auditor.report_records(0);
+    for (day, listed) in days {
+        let line = format!("{day}: day {} of {}", results.len() + 1, days.len());
+        auditor.session.setup.reporter.line(line);
+        let result = check_day_with_cache(auditor, listed, basis, !has_used_cache).await?;
+        has_used_cache |= result.is_cached;
+        results.insert(*day, result);
+        auditor
+            .records_done
+            .fetch_add(listed.count(), Ordering::Relaxed);
+        auditor.report_records(0);
     }
-
-    async fn check_days(&self) -> Result<BTreeMap<Day, DayResult>> {
-        let days = &self.listing.days;
-        let mut results = BTreeMap::new();
-        let mut has_used_cache = false;
-        self.report_records(0);
-        for (day, listed) in days {
-            let line = format!("{day}: day {} of {}", results.len() + 1, days.len());
-            self.session.setup.reporter.line(line);
-            let result = self.check_day_with_cache(listed, !has_used_cache).await?;
-            has_used_cache |= result.is_cached;
-            results.insert(*day, result);
-            self.records_done
-                .fetch_add(listed.count(), Ordering::Relaxed);
-            self.report_records(0);
-        }
-        Ok(results)
-    }
+    Ok(results)
 }

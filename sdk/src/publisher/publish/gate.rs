@@ -1,4 +1,5 @@
-//! Holds a day of the public folder to its listing. What differs is refused, or else is owed.
+//! Holds a day of the public folder to its listing. A changed public file is an error or, with mend,
+//! is restored.
 
 use std::{
     collections::BTreeSet,
