@@ -10,7 +10,7 @@ use anyhow::{Context as _, Result, bail};
 use clap::Args;
 use observation_roots_sdk::{
     Client, Deployment, Endpoint, JobPlaces, Location, RpcNode, SendOptions, VerifyOptions,
-    load_deployment, read_keypair,
+    load_deployment, read_keypair, real_path,
 };
 use solana_keypair::Keypair;
 
@@ -64,10 +64,9 @@ impl Context {
     /// The config's places, if `folder` is its working folder. A config that cannot be read may
     /// withhold a record, so that is an error.
     pub fn places_of(&self, folder: &Path) -> Result<Option<&JobPlaces>> {
-        let real = |path: &Path| path.canonicalize().ok();
-        Ok(self
-            .places()?
-            .filter(|places| real(&places.folder) == real(folder)))
+        let real = real_path(folder)?;
+        let is_its = |places: &&JobPlaces| real_path(&places.folder).is_ok_and(|own| own == real);
+        Ok(self.places()?.filter(is_its))
     }
 
     pub fn working_folder(&self, named: Option<PathBuf>) -> Result<PathBuf> {

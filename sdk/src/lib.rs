@@ -82,7 +82,10 @@ pub use crate::{
     alerts::{Alert, AlertKind},
     client::{Client, RpcNode},
     conformance::{Conformance, ConformanceStep},
-    io::{ReadFile, WriteFile, read_keypair, require_private_place, utc_today, write_keypair},
+    io::{
+        ReadFile, WriteFile, read_keypair, real_path, require_private_place, utc_today,
+        write_keypair,
+    },
     job::{DueWork, Job, JobPlaces, JobReport, Rotation},
     page::Page,
     program::{PROGRAM_BYTES, PROGRAM_ID},

@@ -64,10 +64,8 @@ impl Anchor {
 
     fn run(self, context: &Context, operation: Operation) -> Result<Report> {
         let client = context.client(context.named_deployment()?)?;
-        let places = match self.dir {
-            Some(_) => None,
-            None => context.places()?,
-        };
+        let folder = context.working_folder(self.dir)?;
+        let places = context.places_of(&folder)?;
         let memo = self
             .memo_keypair
             .or(places.and_then(|places| places.memo_keypair.clone()));
@@ -86,7 +84,7 @@ impl Anchor {
             .sources_dir
             .or(places.and_then(|places| places.publish.sources_dir.clone()));
 
-        let result = operation(&client, &context.working_folder(self.dir)?, keys, &options)?;
+        let result = operation(&client, &folder, keys, &options)?;
         let mut report = Report::new(result.status, &result);
         report.set("days", days_as_json(&result.days));
         if result.days.is_empty() {

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use observation_roots_core::primitives::Count;
-use observation_roots_sdk::{Published, RecordId, Status, publish};
+use observation_roots_sdk::{Published, RecordId, Status, publish, real_path};
 
 use crate::{
     context::Context,
@@ -53,10 +53,16 @@ impl Publish {
         let folder = context.working_folder(self.dir)?;
         let public = context.public_folder(self.public)?;
         // What the job withholds must not go out by hand either.
-        let of_job = context
-            .places_of(&folder)?
-            .map(|places| places.publish.clone());
-        let mut options = of_job.unwrap_or_default();
+        let places = context.places_of(&folder)?;
+        let mut options = places
+            .map(|places| places.publish.clone())
+            .unwrap_or_default();
+        // The job's layout is that of its own public folder, and of no other.
+        if let Some(places) = places
+            && real_path(&places.out)? != real_path(&public)?
+        {
+            (options.digests_dir, options.listings) = (None, false);
+        }
         options.reporter = progress::reporter();
         options.sellers = self.sellers.or(options.sellers);
         options.digests_dir = self.digests_dir.or(options.digests_dir);

@@ -44,7 +44,10 @@ impl Retract {
         let signer = self.signing.signer(context)?;
         let options = self.signing.options();
         let (Some(id), Some(reason)) = (self.id, &self.reason) else {
-            let folder = context.working_folder(self.dir).ok();
+            let folder = match self.dir {
+                None => context.places()?.map(|places| places.folder.clone()),
+                named => named,
+            };
             return Ok(describe(
                 &client.apply_retractions(folder.as_deref(), &*signer, &options)?,
                 options.send,

@@ -57,9 +57,12 @@ impl Serve {
             .block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, self.port)))
             .map_err(|error| anyhow!("port {}: {error}; name another with --port", self.port))?;
         let origin: Endpoint = format!("http://{}", listener.local_addr()?).parse()?;
-        let folder = context
-            .public_folder(self.folder)
-            .unwrap_or("public".into());
+        let folder = match self.folder {
+            Some(named) => named,
+            None => context
+                .places()?
+                .map_or("public".into(), |places| places.out.clone()),
+        };
         let site = LocalSite::open(&folder, deployment.clone(), &origin)?;
         deployment.rpc.take_if(|node| node.sandbox().is_some());
         output::warn(&nodes_left_out(&deployment));

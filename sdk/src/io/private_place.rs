@@ -31,7 +31,8 @@ pub fn require_private_place(path: &Path) -> Result<()> {
 }
 
 /// Where a path leads, or will once its missing folders are made.
-pub(crate) fn real_path(path: &Path) -> Result<PathBuf> {
+#[doc(hidden)]
+pub fn real_path(path: &Path) -> Result<PathBuf> {
     let mut real = PathBuf::new();
     for part in std::path::absolute(path).at(path)?.components() {
         if part == Component::ParentDir {
