@@ -9,13 +9,13 @@ use observation_roots_core::{
     find::{Found, History, HistoryQuery},
     host::{Files, Reporter, Transport},
     json,
-    primitives::{AtPath, Day, Endpoint, Location, Result},
+    primitives::{AtPath, Day, Endpoint, Hash32, Location, Result},
     verify::{Subject, Verification, VerifyOptions},
 };
 use pollster::block_on;
 
 use crate::{
-    io::{DiskAndWeb, Limits, ReadFile, ThisMachine, sha256_of},
+    io::{DiskAndWeb, Limits, ReadFile, ThisMachine},
     send::Cluster,
     watch::{WatchOptions, WatchReport, Watched, run_pass},
 };
@@ -157,7 +157,8 @@ impl Verifier {
         let proof = proof.map(fetch).transpose()?;
         let name = Path::new("-");
         if let Some(proof) = &proof
-            && let Some(file) = Subject::hashed_file(proof, || sha256_of(&mut stream).at(name))?
+            && let Some(file) =
+                Subject::hashed_file(proof, || Hash32::sha256_of_stream(&mut stream).at(name))?
         {
             return Ok(file);
         }

@@ -1,6 +1,6 @@
 //! Hashes and addresses that are written in hex.
 
-use std::fmt;
+use std::{fmt, io};
 
 use alloy_primitives::hex;
 use serde_with::{DeserializeFromStr, SerializeDisplay};
@@ -49,6 +49,13 @@ impl Hash32 {
     #[doc(hidden)]
     pub fn sha256(bytes: impl AsRef<[u8]>) -> Self {
         Self(Sha256::digest(bytes).into())
+    }
+
+    #[doc(hidden)]
+    pub fn sha256_of_stream(mut stream: impl io::Read) -> io::Result<Self> {
+        let mut hasher = Sha256::new();
+        io::copy(&mut stream, &mut hasher)?;
+        Ok(Self(hasher.finalize().into()))
     }
 
     /// As an index lists a file's hash, without `0x`.

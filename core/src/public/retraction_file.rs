@@ -5,8 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     deployment::Retraction,
+    host::Files,
     json,
-    primitives::{Digest, RecordId, Result, Version, written_time},
+    primitives::{Digest, Location, RecordId, Result, Version, written_time},
 };
 
 pub const MAX_REASON_BYTES: usize = 1_000;
@@ -38,6 +39,12 @@ impl RetractionFile {
 
     pub fn parse(bytes: &[u8]) -> Result<Self> {
         json::from_bytes(bytes, MAX_RETRACTION_FILE_BYTES)
+    }
+
+    /// Gives `None` for any failure, since such a file is only a hint of what the chain says.
+    pub async fn load(file: &Location, files: &dyn Files) -> Option<Self> {
+        let bytes = files.read(file, MAX_RETRACTION_FILE_BYTES).await.ok()??;
+        Self::parse(&bytes).ok()
     }
 
     /// What it says, as a sentence.

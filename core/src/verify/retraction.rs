@@ -8,7 +8,7 @@ use crate::{
     deployment::Retraction,
     leaf::Leaf,
     primitives::{Digest, Location, RecordId, Result},
-    public::{Index, MAX_RETRACTION_FILE_BYTES, RetractionFile},
+    public::{Index, RetractionFile},
 };
 
 const NOT_LOOKED_FOR: &str = "none was looked for";
@@ -53,13 +53,7 @@ impl Session<'_> {
         id: RecordId,
     ) -> Result<()> {
         let file = day_folder.child(&id.retraction_name());
-        let bytes = self
-            .files
-            .read(&file, MAX_RETRACTION_FILE_BYTES)
-            .await
-            .ok()
-            .flatten();
-        let Some(stated) = bytes.and_then(|bytes| RetractionFile::parse(&bytes).ok()) else {
+        let Some(stated) = RetractionFile::load(&file, self.files).await else {
             return Ok(());
         };
         fail!(
@@ -132,11 +126,8 @@ impl Session<'_> {
     }
 
     async fn reason_in(&self, file: &Location, retraction: &Retraction) -> Option<String> {
-        let bytes = self
-            .files
-            .read(file, MAX_RETRACTION_FILE_BYTES)
-            .await
-            .ok()??;
-        RetractionFile::parse(&bytes).ok()?.reason_of(retraction)
+        RetractionFile::load(file, self.files)
+            .await?
+            .reason_of(retraction)
     }
 }

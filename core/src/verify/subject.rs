@@ -1,7 +1,5 @@
 use std::io::{self, Read};
 
-use sha2::{Digest as _, Sha256};
-
 use crate::{
     disclosure::{BodyHashes, DISCLOSURE_TYPE, Disclosed, DisclosureFile},
     document::{MAX_PUBLISHED_FILE_BYTES, PROOF_TYPE},
@@ -67,10 +65,8 @@ impl Subject {
         body.by_ref()
             .take(json::MAX_BYTES as u64 + 1)
             .read_to_end(&mut start)?;
-        let mut hasher = Sha256::new();
-        io::copy(&mut start[..].chain(body), &mut hasher)?;
         self.body = Some(BodyHashes {
-            raw: Hash32(hasher.finalize().into()),
+            raw: Hash32::sha256_of_stream(start[..].chain(body))?,
             ..BodyHashes::of(&start)
         });
         Ok(self)

@@ -11,7 +11,6 @@ use observation_roots_core::{
     primitives::{AtPath, Error, Hash32, Result},
 };
 use serde::de::DeserializeOwned;
-use sha2::{Digest as _, Sha256};
 
 /// Reads one of our JSON files into its type.
 pub(crate) fn load_json<T: DeserializeOwned>(path: &Path, limit: usize) -> Result<T> {
@@ -91,13 +90,7 @@ pub(crate) fn sorted_names<T: Ord>(
 }
 
 pub(crate) fn sha256_of_file(path: &Path) -> Result<Hash32> {
-    File::open(path).and_then(sha256_of).at(path)
-}
-
-pub(crate) fn sha256_of(mut stream: impl io::Read) -> io::Result<Hash32> {
-    let mut hasher = Sha256::new();
-    io::copy(&mut stream, &mut hasher)?;
-    Ok(Hash32(hasher.finalize().into()))
+    File::open(path).and_then(Hash32::sha256_of_stream).at(path)
 }
 
 /// Makes a folder and those above it. On Unix, a new one is its owner's alone.

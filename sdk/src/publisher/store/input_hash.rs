@@ -9,14 +9,14 @@ use std::{
 use alloy_primitives::hex;
 use observation_roots_core::{
     json,
-    primitives::{AtPath, Day, Result},
+    primitives::{AtPath, Day, Hash32, Result},
 };
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use sha2::{Digest as _, Sha256};
 
 use crate::{
-    io::{read_file, sha256_of, sha256_of_file},
+    io::{read_file, sha256_of_file},
     publisher::input::visible_names,
 };
 
@@ -56,7 +56,7 @@ pub(super) fn hash_input(path: &Path, is_taken: fn(&str) -> bool) -> Result<Stri
 
 pub(super) fn hash_start(path: &Path, bytes: u64) -> Option<String> {
     let start = File::open(path).ok()?.take(bytes);
-    Some(sha256_of(start).ok()?.to_bare_hex())
+    Some(Hash32::sha256_of_stream(start).ok()?.to_bare_hex())
 }
 
 fn hash_file(path: &Path) -> Result<String> {
