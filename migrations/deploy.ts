@@ -20,7 +20,7 @@ function declaredAddress(): string {
 }
 
 module.exports = async function initialize(provider: AnchorProvider): Promise<void> {
-  const address = process.env.OBSERVATION_ROOTS_ID ?? declaredAddress();
+  const address = declaredAddress();
   const program = new Program<ObservationRoots>({ ...idl, address }, provider);
   const postingKey = new web3.PublicKey(process.env.POSTING_KEY ?? provider.publicKey);
   const [config] = web3.PublicKey.findProgramAddressSync([Buffer.from("config")], program.programId);

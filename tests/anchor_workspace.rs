@@ -52,7 +52,7 @@ mod anchor_cli {
     use tempfile::TempDir;
 
     use super::{PROGRAMS, configured_address, declared_address};
-    use crate::support::{program_for, read_json, repository, shell::Ran, validator::Validator};
+    use crate::support::{read_json, repository, shell::Ran, validator::Validator};
 
     struct Workspace(TempDir);
 
@@ -87,7 +87,6 @@ mod anchor_cli {
                 .current_dir(self.0.path())
                 .env("npm_config_update_notifier", "false")
                 .env_remove("CARGO_TARGET_DIR")
-                .env_remove("OBSERVATION_ROOTS_ID")
                 // Cargo sets this for a test, and Anchor's IDL builder mishandles it.
                 .env_remove("RUSTUP_TOOLCHAIN");
             command
@@ -123,8 +122,7 @@ mod anchor_cli {
 
     #[test]
     #[ignore = "needs Anchor's CLI"]
-    fn idl_build_writes_the_committed_idl_unless_the_address_is_overridden() {
-        const OTHER: &str = "Another111111111111111111111111111111111111";
+    fn idl_build_writes_the_committed_idl() {
         let workspace = Workspace::copy();
         let idl_build = |program: &str| {
             let mut command = workspace.command(&format!("idl build -p {program}"));
@@ -139,8 +137,6 @@ mod anchor_cli {
                 read_json(repository(&format!("idl/{program}.json")))
             );
         }
-        let overridden = run(idl_build("observation_roots").env("OBSERVATION_ROOTS_ID", OTHER));
-        assert_eq!(overridden.exits(0).json()["address"], OTHER);
     }
 
     #[test]
@@ -169,7 +165,7 @@ mod anchor_cli {
         workspace.anchor("keys sync -p observation_roots").exits(0);
         let address = declared_address(folder, "observation_roots").unwrap();
         // This stands in for `anchor build`, which downloads a compiler.
-        let bytecode = program_for(address.parse().unwrap());
+        let bytecode = observation_roots_sdk::PROGRAM_BYTES;
         fs::write(folder.join("target/deploy/observation_roots.so"), bytecode).unwrap();
 
         let validator = Validator::start(false);

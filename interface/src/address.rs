@@ -4,11 +4,8 @@
 
 use solana_address::Address;
 
-/// The program on mainnet, unless `OBSERVATION_ROOTS_ID` names another at compile time.
-pub const ID: Address = Address::from_str_const(match option_env!("OBSERVATION_ROOTS_ID") {
-    Some(address) => address,
-    None => "EvDMa6KWbFGT48L9oce8U9SwxCWaAKR2aZEJNX8JeZC3",
-});
+/// The program on mainnet. The same bytes run at any other address, which a caller names itself.
+pub const ID: Address = Address::from_str_const("EvDMa6KWbFGT48L9oce8U9SwxCWaAKR2aZEJNX8JeZC3");
 
 /// The only seed of the `Config` account.
 pub const CONFIG_SEED: &[u8] = b"config";

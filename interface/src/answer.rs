@@ -17,17 +17,11 @@ pub trait Answer: Sized {
 
 impl Answer for VerifyResult {
     fn read(mut data: &[u8]) -> Option<Self> {
-        const VERDICTS: [Verdict; 4] = [
-            Verdict::Delivered,
-            Verdict::Mismatch,
-            Verdict::NotDelivered,
-            Verdict::Unclear,
-        ];
         let day = u32::from_le_bytes(*take(&mut data)?);
         let [verdict] = *take(&mut data)?;
         Some(Self {
             day,
-            verdict: *VERDICTS.get(usize::from(verdict))?,
+            verdict: Verdict::from_tag(verdict)?,
             sequence: u64::from_le_bytes(*take(&mut data)?),
             digest: *data.as_array()?,
         })

@@ -31,6 +31,13 @@ use crate::{
     instruction::{self, DocumentResult, VerifyResult},
 };
 
+// A caller that is built with this variable means another deployment than `ID`, and must not trust that one.
+#[cfg(any(feature = "account-info", feature = "account-view"))]
+const _: () = assert!(
+    !cfg!(target_os = "solana") || option_env!("OBSERVATION_ROOTS_ID").is_none(),
+    "OBSERVATION_ROOTS_ID is not read: unset it, and name the deployment's address in your own code"
+);
+
 /// Room for the deepest proof and any record in its smallest encoding, within a 4 KB stack frame.
 const MAX_DATA_BYTES: usize = 2_048;
 /// This is longer than any of the program's answers.

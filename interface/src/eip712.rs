@@ -36,6 +36,24 @@ pub fn string(text: &[u8]) -> [u8; 32] {
     }
 }
 
+/// Does what [`string`] does, and on chain has the runtime write the word where it is wanted.
+#[inline(always)]
+pub fn write_string(text: &[u8], word: &mut [u8; 32]) {
+    #[cfg(target_os = "solana")]
+    if !text.is_empty() {
+        // SAFETY: the runtime reads one slice and writes 32 bytes, as it does for `keccak::hash`.
+        unsafe {
+            solana_define_syscall::definitions::sol_keccak256(
+                [text].as_ptr().cast(),
+                1,
+                word.as_mut_ptr(),
+            );
+        }
+        return;
+    }
+    *word = string(text);
+}
+
 /// Hashes at compile time. At run time the syscall is far cheaper.
 pub const fn constant(text: &str) -> [u8; 32] {
     Keccak256::new().update(text.as_bytes()).finalize()

@@ -72,11 +72,14 @@ impl<'a> Text<'a> {
         }
     }
 
-    fn take(rest: &mut &'a [u8]) -> Option<Self> {
+    #[inline(always)]
+    pub(crate) fn take(rest: &mut &'a [u8]) -> Option<Self> {
         match take(rest)? {
             [0] => {
                 let length = u32::from_le_bytes(*take(rest)?);
-                rest.split_off(..length as usize).map(Self::Raw)
+                let (text, others) = rest.split_at_checked(length as usize)?;
+                *rest = others;
+                Some(Self::Raw(text))
             }
             [1] => take(rest).map(Self::Hashed),
             _ => None,

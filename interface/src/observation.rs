@@ -21,6 +21,18 @@ pub enum Verdict {
 }
 
 impl Verdict {
+    /// The verdict that Borsh writes as this byte.
+    #[inline(always)]
+    pub(crate) fn from_tag(tag: u8) -> Option<Self> {
+        let all = [
+            Self::Delivered,
+            Self::Mismatch,
+            Self::NotDelivered,
+            Self::Unclear,
+        ];
+        all.get(usize::from(tag)).copied()
+    }
+
     #[inline(always)]
     pub(crate) fn word(self) -> [u8; 32] {
         match self {

@@ -8,8 +8,11 @@ use borsh::{
     io::{self, ErrorKind, Read, Write},
 };
 
+pub use crate::bytes::take;
 use crate::{
     eip712,
+    evidence::Text,
+    instruction::VerifyResult,
     observation::{ObservationFields, StrField, Verdict},
 };
 
@@ -39,8 +42,55 @@ impl From<ObservationFields> for HashedFields {
     }
 }
 
-impl BorshDeserialize for HashedFields {
+impl HashedFields {
+    /// Splits the fields off, and hashes each string where it lies.
     #[inline(always)]
+    pub fn take(rest: &mut &[u8]) -> Option<Self> {
+        let mut words = [[0; 32]; 18];
+        words[0] = eip712::TYPE_HASH;
+        take_number(rest, &mut words[1])?; // version
+        take_strings(rest, &mut words[2..3])?; // id
+        let sequence = take_number(rest, &mut words[3])?;
+        let verdict = Verdict::from_tag(take::<1>(rest)?[0])?;
+        words[4] = verdict.word();
+        take_strings(rest, &mut words[5..12])?; // network to transaction
+        take_number(rest, &mut words[12])?; // http_status
+        take_strings(rest, &mut words[13..16])?; // response_hash to response_hash_encoding
+        take_number(rest, &mut words[16])?; // issued_at
+        words[17] = *take(rest)?; // content_hash
+        let digest = eip712::digest(&words);
+        Some(Self {
+            sequence,
+            verdict,
+            digest,
+        })
+    }
+}
+
+#[inline(always)]
+fn take_number(rest: &mut &[u8], word: &mut [u8; 32]) -> Option<u64> {
+    let number = u64::from_le_bytes(*take(rest)?);
+    *word = eip712::uint256(number);
+    Some(number)
+}
+
+#[inline(never)]
+fn take_strings(rest: &mut &[u8], words: &mut [[u8; 32]]) -> Option<()> {
+    // A copy stays in registers.
+    let mut unread = *rest;
+    for word in words {
+        match Text::take(&mut unread)? {
+            Text::Raw(text) => eip712::write_string(text, word),
+            Text::Hashed(hash) => *word = *hash,
+        }
+    }
+    *rest = unread;
+    Some(())
+}
+
+/// Anchor hands its arguments a reader, which cannot lend its bytes.
+impl BorshDeserialize for HashedFields {
+    #[inline(never)]
     fn deserialize_reader<R: Read>(wire: &mut R) -> io::Result<Self> {
         let mut words = [[0; 32]; 18];
         let room = &mut [0; SHORT_STRING];
@@ -110,15 +160,22 @@ impl BorshDeserialize for StrField {
 }
 
 #[cfg(target_os = "solana")]
-impl BorshSerialize for crate::instruction::VerifyResult {
-    #[inline(always)]
+impl BorshSerialize for VerifyResult {
     fn serialize<W: Write>(&self, out: &mut W) -> io::Result<()> {
+        out.write_all(&self.to_bytes())
+    }
+}
+
+impl VerifyResult {
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn to_bytes(&self) -> [u8; 45] {
         let mut bytes = [0; 45];
         bytes[..4].copy_from_slice(&self.day.to_le_bytes());
         bytes[4] = self.verdict as u8;
         bytes[5..13].copy_from_slice(&self.sequence.to_le_bytes());
         bytes[13..].copy_from_slice(&self.digest);
-        out.write_all(&bytes)
+        bytes
     }
 }
 
@@ -151,7 +208,7 @@ fn read_number(wire: &mut impl Read, word: &mut [u8; 32]) -> io::Result<u64> {
 }
 
 /// Reads a [`StrField`] for each word.
-#[inline(always)]
+#[inline(never)]
 fn read_strings(wire: &mut impl Read, room: &mut [u8], words: &mut [[u8; 32]]) -> io::Result<()> {
     for word in words {
         match read(wire)? {

@@ -8,6 +8,11 @@ use observation_roots::{HashedFields, ObservationFields, WholeProof};
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     // The runtime lets no longer instruction through.
     let bytes = &bytes[..bytes.len().min(10_240)];
+    let mut in_place = bytes;
+    let taken = HashedFields::take(&mut in_place).map(|read| (read.digest, in_place));
+    let mut rest = bytes;
+    let read = HashedFields::deserialize(&mut rest).map(|read| (read.digest, rest));
+    assert_eq!(taken, read.ok());
     let mut rest = bytes;
     let mut callers_rest = bytes;
     match (

@@ -12,9 +12,10 @@ use super::{
 };
 use crate::{real_data, support::SAMPLE};
 
-const VERIFY_UNITS: u64 = 4_600;
-const GATE_UNITS: u64 = 10_100;
-const PINOCCHIO_GATE_UNITS: u64 = 7_000;
+const VERIFY_UNITS: u64 = 3_500;
+const GATE_UNITS: u64 = 9_100;
+const PINOCCHIO_GATE_UNITS: u64 = 5_100;
+const RETRACTED_OTHERS: u8 = 32;
 const TRANSACTION_BYTES: usize = 1_232;
 
 /// The sample, with strings as long as the longest of a real purchase on Solana.
@@ -77,6 +78,14 @@ fn units(record: &Record, proof: &[[u8; 32]]) -> [u64; 4] {
     };
     bench.pass(post_root(root));
     bench.pass(post_log_root(log, root));
+    // A day that has retracted other records costs more, since the program looks among them.
+    for day in [day_root(DAY), log_day(log, DAY)] {
+        let mut account = bench.0.get_account(&day).unwrap();
+        account
+            .data
+            .extend((1..=RETRACTED_OTHERS).flat_map(|n| [n; 32]));
+        bench.0.set_account(day, account).unwrap();
+    }
     [
         verify(DAY, &fields, proof),
         verify_in_log(log, DAY, &fields, proof),
@@ -91,13 +100,13 @@ fn assert_cheap([direct, in_log, gate, pinocchio]: [u64; 4]) {
     println!(
         "verify {direct}, verify_in_log {in_log}, delivery-gate {gate}, pinocchio-gate {pinocchio}"
     );
-    assert!(direct <= VERIFY_UNITS && in_log <= VERIFY_UNITS + 500 && gate <= GATE_UNITS);
+    assert!(direct <= VERIFY_UNITS && in_log <= VERIFY_UNITS + 100 && gate <= GATE_UNITS);
     assert!(pinocchio <= PINOCCHIO_GATE_UNITS);
 }
 
 #[test]
 fn the_program_is_small() {
-    assert!(PROGRAM_BYTES.len() < 223_000, "{}", PROGRAM_BYTES.len());
+    assert!(PROGRAM_BYTES.len() <= 220_000, "{}", PROGRAM_BYTES.len());
 }
 
 #[test]

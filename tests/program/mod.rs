@@ -1,6 +1,7 @@
 //! The bytecode in LiteSVM. Instructions are put together here from the published bytes, and not
 //! by the program's own types, so a change to the wire fails these tests.
 
+mod addresses;
 mod agreement;
 mod authority;
 pub mod bench;
@@ -15,4 +16,5 @@ mod post_root;
 mod released;
 mod retract;
 mod routes;
+mod shortcut;
 mod verify;

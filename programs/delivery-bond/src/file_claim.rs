@@ -1,7 +1,7 @@
 use anchor_lang::prelude::*;
-use observation_roots::{require_not_retracted, require_signed_by, ObservationFields, RootsError};
+use observation_roots::{require_signed_by, ObservationFields, RootsError};
 
-use crate::{BondError, FiledClaim, GuardedBond, CLAIM_SEED};
+use crate::{BondError, FiledClaim, GuardedBond, CLAIM_SEED, ROOTS};
 
 #[derive(Accounts)]
 #[instruction(day: u32, fields: ObservationFields)]
@@ -22,7 +22,8 @@ pub struct FileClaim<'info> {
     pub day_account: UncheckedAccount<'info>,
     /// CHECK: by `require_not_retracted`.
     pub retraction: UncheckedAccount<'info>,
-    /// CHECK: by the CPI helpers.
+    /// CHECK: by its address.
+    #[account(address = ROOTS.0 @ RootsError::WrongProgram)]
     pub roots_program: UncheckedAccount<'info>,
     #[account(mut)]
     pub claimant: Signer<'info>,
@@ -51,13 +52,12 @@ impl FileClaim<'_> {
             fields.id.is(&record_id(day, fields.sequence)),
             BondError::OutsideTerm
         );
-        let day_account = self.day_account.to_account_info();
-        bond.require_undelivered(self.roots_program.key(), day_account, day, fields, proof)?;
+        bond.require_undelivered(&self.day_account, day, &fields, &proof)?;
         if let Some(observer) = &guard.observer {
             let signature = signature.ok_or(RootsError::NotSignedByObserver)?;
             require_signed_by(observer, &claim.digest, &signature)?;
         }
-        require_not_retracted(&self.retraction, bond.terms.log, &claim.digest)?;
+        ROOTS.require_not_retracted(&self.retraction, bond.terms.log, &claim.digest)?;
         self.claim.set_inner(claim);
         Ok(())
     }

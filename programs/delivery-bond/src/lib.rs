@@ -3,7 +3,7 @@
 //! only if its record still stands when the wait is over.
 
 use anchor_lang::prelude::*;
-use observation_roots::ObservationFields;
+use observation_roots::{Deployment, ObservationFields};
 
 mod file_claim;
 mod open;
@@ -16,6 +16,9 @@ mod withdraw;
 pub use {file_claim::*, open::*, pay_claim::*, state::*, withdraw::*};
 
 declare_id!("De1iveryBond1111111111111111111111111111111");
+
+/// The deployment whose roots count. Put the address of yours here.
+const ROOTS: Deployment = Deployment(pubkey!("EvDMa6KWbFGT48L9oce8U9SwxCWaAKR2aZEJNX8JeZC3"));
 
 #[program]
 pub mod delivery_bond {

@@ -3,9 +3,10 @@ use anchor_spl::{
     associated_token::get_associated_token_address,
     token::{Token, TokenAccount},
 };
-use observation_roots::require_not_retracted;
 
-use crate::{BondError, FiledClaim, GuardedBond, Refund, CLAIM_SEED, REFUND_SEED, VAULT_SEED};
+use crate::{
+    BondError, FiledClaim, GuardedBond, Refund, CLAIM_SEED, REFUND_SEED, ROOTS, VAULT_SEED,
+};
 
 #[derive(Accounts)]
 pub struct PayClaim<'info> {
@@ -48,7 +49,7 @@ impl PayClaim<'_> {
         require!(now >= self.claim.payable_at, BondError::StillWaiting);
         require!(now < self.bond.ends_at(), BondError::ClaimsClosed);
         let bond = &self.bond.bond;
-        require_not_retracted(&self.retraction, bond.terms.log, &self.claim.digest)?;
+        ROOTS.require_not_retracted(&self.retraction, bond.terms.log, &self.claim.digest)?;
         bond.pay(
             self.bond.to_account_info(),
             &self.vault,

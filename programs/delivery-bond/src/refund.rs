@@ -2,12 +2,9 @@
 
 use anchor_lang::prelude::*;
 use anchor_spl::token::{self, TokenAccount, Transfer};
-use observation_roots::{
-    cpi::accounts::{Verify, VerifyInLog},
-    verify_cpi, verify_in_log_cpi, ObservationFields, StrField, Verdict,
-};
+use observation_roots::{ObservationFields, StrField, Verdict};
 
-use crate::{Bond, BondError, Refund};
+use crate::{Bond, BondError, Refund, ROOTS};
 
 impl Bond {
     /// What `payer` paid, if the record is of a purchase that this bond covers now. None of it can
@@ -41,31 +38,14 @@ impl Bond {
     /// Has the roots that this bond trusts confirm a NOT_DELIVERED record.
     pub(crate) fn require_undelivered(
         &self,
-        program: Pubkey,
-        day_account: AccountInfo,
+        day_account: &AccountInfo,
         day: u32,
-        fields: ObservationFields,
-        proof: Vec<[u8; 32]>,
+        fields: &ObservationFields,
+        proof: &[[u8; 32]],
     ) -> Result<()> {
         let record = match self.terms.log {
-            Some(log) => {
-                let call = CpiContext::new(
-                    program,
-                    VerifyInLog {
-                        log_day: day_account,
-                    },
-                );
-                verify_in_log_cpi(call, log, day, fields, proof)?
-            }
-            None => {
-                let call = CpiContext::new(
-                    program,
-                    Verify {
-                        day_root: day_account,
-                    },
-                );
-                verify_cpi(call, day, fields, proof)?
-            }
+            Some(log) => ROOTS.verify_in_log(day_account, log, day, fields, proof)?,
+            None => ROOTS.verify(day_account, day, fields, proof)?,
         };
         require!(
             record.verdict == Verdict::NotDelivered,

@@ -5,7 +5,7 @@ use anchor_lang::{
     solana_program::{program::invoke_signed, system_instruction},
 };
 
-use crate::ID;
+use crate::own_address;
 
 /// Makes the account if need be, for which `signers` has its seeds. Lamports that are at its address
 /// already count towards its rent.
@@ -18,13 +18,13 @@ pub(crate) fn grow<'info>(
     let rent_due = Rent::get()?
         .minimum_balance(size)
         .saturating_sub(account.lamports());
-    let funding = match *account.owner == ID {
+    let funding = match *account.owner == own_address() {
         true => system_instruction::transfer(payer.key, account.key, rent_due),
         false => system_instruction::create_account_allow_prefund(
             account.key,
             Some((payer.key, rent_due)),
             size as u64,
-            &ID,
+            &own_address(),
         ),
     };
     invoke_signed(&funding, &[account.clone(), payer.clone()], signers)?;

@@ -24,6 +24,8 @@ use observation_roots_interface::instruction as discriminator;
 #[cfg(feature = "cpi")]
 #[deny(missing_docs)]
 mod caller;
+#[cfg(all(target_os = "solana", feature = "entrypoint", not(feature = "cpi")))]
+mod entrypoint;
 #[cfg_attr(not(feature = "idl-build"), deny(missing_docs))]
 mod error;
 #[cfg_attr(not(feature = "idl-build"), deny(missing_docs))]
@@ -33,6 +35,8 @@ mod instructions;
 mod marks;
 mod retraction_list;
 mod root;
+#[doc(hidden)]
+pub mod shortcut;
 #[cfg_attr(not(feature = "idl-build"), deny(missing_docs))]
 mod state;
 
@@ -47,47 +51,28 @@ pub use crate::{error::RootsError, events::*, instructions::*, state::*};
 
 // The bytes are the same either way. The deployed program reads them its own way, and clients,
 // callers and the IDL get the plain types.
-#[cfg(all(target_os = "solana", not(feature = "no-entrypoint")))]
-use observation_roots_interface::wire::{HashedFields as Fields, WholeProof as Proof};
-#[cfg(not(all(target_os = "solana", not(feature = "no-entrypoint"))))]
-use observation_roots_interface::ObservationFields as Fields;
-#[cfg(not(all(target_os = "solana", not(feature = "no-entrypoint"))))]
+#[cfg(all(target_os = "solana", feature = "entrypoint", not(feature = "cpi")))]
+use {
+    entrypoint::own_address,
+    observation_roots_interface::wire::{HashedFields as Fields, WholeProof as Proof},
+};
+#[cfg(not(all(target_os = "solana", feature = "entrypoint", not(feature = "cpi"))))]
+use {id as own_address, observation_roots_interface::ObservationFields as Fields};
+#[cfg(not(all(target_os = "solana", feature = "entrypoint", not(feature = "cpi"))))]
 type Proof = Vec<[u8; 32]>;
 
 #[cfg(feature = "fuzz")]
 #[doc(hidden)]
 pub use observation_roots_interface::wire::{HashedFields, WholeProof};
 
-/// Anchor's `declare_id!`, except that `OBSERVATION_ROOTS_ID` overrides the address at compile
-/// time. It keeps the name because `anchor keys sync` finds the call below by its text.
-macro_rules! declare_id {
-    ($declared:literal) => {
-        anchor_lang::declare_id!(Pubkey::from_str_const(
-            match option_env!("OBSERVATION_ROOTS_ID") {
-                Some(address) => address,
-                None => $declared,
-            }
-        ));
-    };
-}
-
+// This is for clients and callers. The deployed program runs at any address, and never reads it.
 declare_id!("EvDMa6KWbFGT48L9oce8U9SwxCWaAKR2aZEJNX8JeZC3");
-
-#[cfg(not(feature = "no-entrypoint"))]
-solana_security_txt::security_txt! {
-    name: "observation-roots",
-    project_url: "none",
-    contacts: "other:the holder of this program's upgrade authority",
-    policy: "Report faults privately to whoever deployed this copy. No bounty is offered.",
-    preferred_languages: "en",
-    auditors: "None"
-}
 
 #[program]
 pub mod observation_roots {
     use super::*;
 
-    // Instructions are tried in this order, so those that callers pay for come first.
+    // These three are reached only if `shortcut` has not answered, and so give every refusal.
 
     /// Succeeds only if the record is a leaf of the day's root, and is not retracted.
     #[instruction(discriminator = discriminator::VERIFY)]

@@ -7,10 +7,9 @@ use observation_roots_interface::account::retracted_digests;
 use crate::{error::ensure, growth::grow, RootsError};
 
 /// `size` is that of the day's layout, after which the digests begin.
-#[inline(always)]
 pub(crate) fn require_unmarked(day: &AccountInfo, size: usize, digest: &[u8; 32]) -> Result<()> {
     ensure!(
-        day.data_len() == size || position(day, size, digest).is_err(),
+        position(&day.data.borrow(), size, digest).is_err(),
         RootsError::Retracted
     );
     Ok(())
@@ -23,7 +22,7 @@ pub(crate) fn mark<'info>(
     payer: &AccountInfo<'info>,
     digest: &[u8; 32],
 ) -> Result<()> {
-    let Err(position) = position(day, size, digest) else {
+    let Err(position) = position(&day.data.borrow(), size, digest) else {
         return Ok(());
     };
     let (start, end) = (size + position * digest.len(), day.data_len());
@@ -36,10 +35,12 @@ pub(crate) fn mark<'info>(
 
 /// They are kept in order, so that a publisher cannot use up its callers' compute units.
 #[inline(never)]
-fn position(
-    day: &AccountInfo,
+pub(crate) fn position(
+    day: &[u8],
     size: usize,
     digest: &[u8; 32],
 ) -> core::result::Result<usize, usize> {
-    retracted_digests(&day.data.borrow(), size).binary_search(digest)
+    let marked = retracted_digests(day, size);
+    // The first byte nearly always decides, and comparing all of them is a syscall.
+    marked.binary_search_by(|other| other[0].cmp(&digest[0]).then_with(|| other.cmp(digest)))
 }

@@ -42,32 +42,51 @@ impl DayRoot {
         proof: &[[u8; 32]],
     ) -> Result<()> {
         // The number that a check of the seeds would give.
-        require!(self.day == day, ErrorCode::ConstraintSeeds);
-        require!(
-            proof.len() <= merkle::MAX_PROOF_LEN,
-            RootsError::ProofTooLong
-        );
-        require!(
-            (self.seq_start..=self.seq_end).contains(&sequence),
-            RootsError::SequenceOutsideRoot
-        );
-        require!(
-            proof.len() == merkle::proof_len(sequence - self.seq_start, self.count.into()),
-            RootsError::ProofLengthMismatch
-        );
-        require!(
-            merkle::climb(leaf, proof) == self.root,
-            RootsError::NotInRoot
-        );
-        Ok(())
+        ensure!(self.day == day, ErrorCode::ConstraintSeeds);
+        let leaves = Leaves {
+            root: &self.root,
+            count: self.count,
+            first: self.seq_start,
+            last: self.seq_end,
+        };
+        Ok(leaves.prove(sequence, leaf, proof)?)
+    }
+}
+
+/// As much of a day as a proof is held to.
+pub(crate) struct Leaves<'a> {
+    pub root: &'a [u8; 32],
+    pub count: u32,
+    pub first: u64,
+    pub last: u64,
+}
+
+impl Leaves<'_> {
+    pub fn prove(
+        &self,
+        sequence: u64,
+        leaf: [u8; 32],
+        proof: &[[u8; 32]],
+    ) -> core::result::Result<(), RootsError> {
+        if proof.len() > merkle::MAX_PROOF_LEN {
+            Err(RootsError::ProofTooLong)
+        } else if sequence < self.first || sequence > self.last {
+            Err(RootsError::SequenceOutsideRoot)
+        } else if proof.len() != merkle::proof_len(sequence - self.first, self.count.into()) {
+            Err(RootsError::ProofLengthMismatch)
+        } else if merkle::climb(leaf, proof) != *self.root {
+            Err(RootsError::NotInRoot)
+        } else {
+            Ok(())
+        }
     }
 }
 
 impl LogDay {
     /// Anyone can open a log, so a root means nothing until the caller has said whose it must be.
     pub(crate) fn root_in(&self, log: &Pubkey, kind: LogKind) -> Result<&DayRoot> {
-        require!(self.log == *log, RootsError::WrongLog);
-        require!(self.kind == kind, RootsError::WrongKind);
+        ensure!(self.log == *log, RootsError::WrongLog);
+        ensure!(self.kind == kind, RootsError::WrongKind);
         Ok(&self.day_root)
     }
 }

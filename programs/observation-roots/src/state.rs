@@ -9,7 +9,33 @@ pub use observation_roots_interface::{
     },
 };
 
-observation_roots_interface::declare_accounts!(#[account]);
+use crate::own_address;
+
+// Naming Anchor's own namespace keeps its discriminators, and leaves `Owner` to us.
+observation_roots_interface::declare_accounts!(#[account("account")]);
+
+/// Each copy of the program takes only its own accounts, at whichever address it runs.
+macro_rules! owned_by_this_program {
+    ($($account:ty),*) => {$(
+        impl Owner for $account {
+            #[inline(always)]
+            fn owner() -> Pubkey {
+                own_address()
+            }
+        }
+    )*};
+}
+owned_by_this_program!(Config, DayRoot, Log, LogDay, Retraction);
+
+/// This program as an account of its own instructions, at whichever address it runs.
+#[derive(Clone)]
+pub struct ThisProgram;
+
+impl Id for ThisProgram {
+    fn id() -> Pubkey {
+        own_address()
+    }
+}
 
 impl Space for Config {
     const INIT_SPACE: usize = layout::Config::SIZE - Self::DISCRIMINATOR.len();

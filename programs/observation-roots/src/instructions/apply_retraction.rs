@@ -1,7 +1,7 @@
 use anchor_lang::prelude::*;
 use observation_roots_interface::address::CONFIG_SEED;
 
-use crate::{error::ensure, marks, DayRoot, LogDay, Retraction, RootsError, ID};
+use crate::{error::ensure, marks, own_address, DayRoot, LogDay, Retraction, RootsError};
 
 #[derive(Accounts)]
 pub struct ApplyRetraction<'info> {
@@ -36,7 +36,7 @@ fn history_of<'info>(day: &'info AccountInfo<'info>) -> Result<(Pubkey, usize)> 
     }
     Account::<DayRoot>::try_from(day)?;
     Ok((
-        Pubkey::find_program_address(&[CONFIG_SEED], &ID).0,
+        Pubkey::find_program_address(&[CONFIG_SEED], &own_address()).0,
         DayRoot::SIZE,
     ))
 }

@@ -1,7 +1,7 @@
 use anchor_lang::prelude::*;
 
 use super::upgrade_authority::require_upgrade_authority;
-use crate::{program::ObservationRoots, AuthorityChanged, Config, CONFIG_SEED};
+use crate::{AuthorityChanged, Config, ThisProgram, CONFIG_SEED};
 
 #[derive(Accounts)]
 pub struct Initialize<'info> {
@@ -16,7 +16,7 @@ pub struct Initialize<'info> {
     /// Must be the upgrade authority, or whoever saw the deployment first could claim it.
     #[account(mut)]
     pub payer: Signer<'info>,
-    pub program: Program<'info, ObservationRoots>,
+    pub program: Program<'info, ThisProgram>,
     /// CHECK: by `require_upgrade_authority`.
     pub program_data: UncheckedAccount<'info>,
     pub system_program: Program<'info, System>,

@@ -1,6 +1,6 @@
 use anchor_lang::prelude::*;
 
-use crate::{Log, LogRole, LogRoleChanged, LogRoleProposed, RootsError};
+use crate::{error::ensure, Log, LogRole, LogRoleChanged, LogRoleProposed, RootsError};
 
 #[derive(Accounts)]
 pub struct ChangeLogRole<'info> {
@@ -12,7 +12,7 @@ pub struct ChangeLogRole<'info> {
 
 impl ChangeLogRole<'_> {
     pub(crate) fn propose(&mut self, role: LogRole, proposed: Option<Pubkey>) -> Result<()> {
-        require!(self.signer.key() == self.log.owner, RootsError::NotLogOwner);
+        ensure!(self.signer.key() == self.log.owner, RootsError::NotLogOwner);
         *self.log.role(role).1 = proposed;
         emit!(LogRoleProposed {
             log: self.log.key(),
@@ -25,7 +25,7 @@ impl ChangeLogRole<'_> {
     pub(crate) fn accept(&mut self, role: LogRole) -> Result<()> {
         let holder = self.signer.key();
         let (held, offered) = self.log.role(role);
-        require!(
+        ensure!(
             offered.take() == Some(holder),
             RootsError::NotPendingAuthority
         );

@@ -1,6 +1,8 @@
 use anchor_lang::prelude::*;
 
-use crate::{DayRoot, Log, LogDay, LogRootPosted, PostRootArgs, RootsError, LOG_DAY_SEED};
+use crate::{
+    error::ensure, DayRoot, Log, LogDay, LogRootPosted, PostRootArgs, RootsError, LOG_DAY_SEED,
+};
 
 #[derive(Accounts)]
 #[instruction(args: PostRootArgs)]
@@ -25,8 +27,8 @@ impl PostLogRoot<'_> {
     pub(crate) fn handle(&mut self, args: PostRootArgs, bump: u8) -> Result<()> {
         let log = &mut self.log;
         let day_root = DayRoot::new(&args, log.kind, bump)?;
-        require!(args.day > log.last_day, RootsError::DayNotLater);
-        require!(
+        ensure!(args.day > log.last_day, RootsError::DayNotLater);
+        ensure!(
             args.seq_start == log.last_sequence + 1,
             RootsError::SequenceNotNext
         );

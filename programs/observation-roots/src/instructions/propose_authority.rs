@@ -1,7 +1,7 @@
 use anchor_lang::prelude::*;
 
 use super::upgrade_authority::require_upgrade_authority;
-use crate::{program::ObservationRoots, AuthorityProposed, Config, CONFIG_SEED};
+use crate::{AuthorityProposed, Config, ThisProgram, CONFIG_SEED};
 
 #[derive(Accounts)]
 pub struct ProposeAuthority<'info> {
@@ -9,7 +9,7 @@ pub struct ProposeAuthority<'info> {
     pub config: Account<'info, Config>,
     /// This is not the posting key, which may be the very thing that was lost or stolen.
     pub upgrade_authority: Signer<'info>,
-    pub program: Program<'info, ObservationRoots>,
+    pub program: Program<'info, ThisProgram>,
     /// CHECK: by `require_upgrade_authority`.
     pub program_data: UncheckedAccount<'info>,
 }

@@ -11,7 +11,6 @@ pub struct Verify<'info> {
 }
 
 impl Verify<'_> {
-    #[inline(always)]
     pub(crate) fn handle(
         &self,
         day: u32,
@@ -25,7 +24,6 @@ impl Verify<'_> {
 }
 
 impl DayRoot {
-    #[inline(always)]
     pub(crate) fn verify(
         &self,
         day: u32,
