@@ -6,6 +6,7 @@ use ts_rs::{Config, TS};
 
 use crate::{
     audit::*,
+    chain::{ProgramStatus, Release},
     deployment::Retraction,
     disclosure::*,
     find::*,
@@ -68,6 +69,8 @@ fn the_types_of_the_npm_package_are_those_of_the_results() {
         Finding,
         DayState,
         AuditedDay,
+        Release,
+        ProgramStatus,
         Audit
     );
     let due = format!(

@@ -5,6 +5,7 @@ use std::{cmp::Reverse, collections::BTreeMap};
 use super::{
     auditor::Auditor,
     day_result::DayResult,
+    program::describe_program,
     report::{Audit, AuditedDay, DayState, Finding, Issue, Severity},
 };
 use crate::{
@@ -52,7 +53,7 @@ impl DayStates {
     }
 }
 
-pub(super) fn conclude(
+pub(super) async fn conclude(
     auditor: &Auditor<'_>,
     source: &Location,
     summaries: &[Summary],
@@ -65,7 +66,8 @@ pub(super) fn conclude(
     findings
         .iter_mut()
         .for_each(|finding| add_links(auditor, finding));
-    let caveats = caveats_of(auditor, newest_day);
+    let (program, mut caveats) = describe_program(auditor).await;
+    caveats.extend(caveats_of(auditor, newest_day));
     let day = |summary: &Summary| {
         let checked = checked.remove(&summary.day).unwrap_or_default();
         AuditedDay {
@@ -87,6 +89,7 @@ pub(super) fn conclude(
         status: status_of(auditor, &findings),
         source: source.to_string(),
         deployment: auditor.session.deployment.name.clone(),
+        program,
         caveats,
         newest_day,
         newest_day_age_days: newest_day.map(|day| day.age_in_days(auditor.machine.now())),

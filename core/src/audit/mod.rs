@@ -20,6 +20,7 @@ mod lookups;
 mod memory;
 mod options;
 mod pass;
+mod program;
 mod remembering;
 mod report;
 mod retractions;

@@ -3,6 +3,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    chain::ProgramStatus,
     primitives::{Day, RecordId, Remedy, Status, Summary},
     record::VerdictCode,
     verify::Link,
@@ -226,6 +227,8 @@ pub struct Audit {
     pub source: String,
     /// The name of the deployment that was trusted.
     pub deployment: String,
+    /// The program that keeps the roots, if it was read.
+    pub program: Option<ProgramStatus>,
     /// What this result does not cover, or rests on instead of the deployment.
     pub caveats: Vec<String>,
     /// The newest day of the index, of those that have ended and do not wait to be anchored.

@@ -60,7 +60,7 @@ pub(crate) async fn run_audit(
     check_retractions(&auditor, &BTreeSet::new(), &mut across_days).await;
     let summaries = check_history(&auditor, &results, &mut across_days);
     let findings = gather(&mut results, across_days);
-    Ok(conclude(&auditor, source, &summaries, results, findings))
+    Ok(conclude(&auditor, source, &summaries, results, findings).await)
 }
 
 pub(super) fn open_folder<'a>(

@@ -5,7 +5,10 @@ use serde::{Deserialize, Serialize};
 use serde_with::{DisplayFromStr, serde_as};
 use solana_sdk_ids::bpf_loader_upgradeable;
 
-use super::reader::RootsReader;
+use super::{
+    program_bytes::{ProgramBytes, Release},
+    reader::RootsReader,
+};
 use crate::{
     deployment::{Account, Head},
     primitives::{Hash32, Pubkey, Result},
@@ -35,13 +38,27 @@ impl DeployedProgram {
 
     /// The same for all copies of one program, since anyone can pay for more room.
     fn hash(&self) -> Hash32 {
-        let length = self
-            .bytes
-            .iter()
-            .rposition(|&byte| byte != 0)
-            .map_or(0, |last| last + 1);
-        Hash32::sha256(&self.bytes[..length])
+        Hash32::sha256(ProgramBytes(&self.bytes).trimmed())
     }
+}
+
+/// What code keeps a history, and who can replace that code.
+#[serde_as]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct ProgramStatus {
+    /// Whether its bytes are a release of observation-roots.
+    pub release: Release,
+    /// Who can replace it, and so rewrite every account. Nobody can if there is none.
+    #[serde_as(as = "Option<DisplayFromStr>")]
+    #[cfg_attr(test, ts(as = "Option<String>"))]
+    pub upgrade_authority: Option<Pubkey>,
+    /// Whether that is also a key with which this publisher posts roots or signs memos.
+    pub is_hot_key: bool,
+    /// Where its operator takes reports of faults, in the operator's own words.
+    pub contact: Option<String>,
 }
 
 /// Each is `None` where the chain has none.
@@ -69,8 +86,25 @@ impl RootsReader {
             .and_then(DeployedProgram::read))
     }
 
-    /// Reads it all at one slot, which it returns.
-    pub async fn control(&self, min_slot: u64) -> Result<(u64, Control)> {
+    /// Gives `None` if no program of the upgradeable loader is there.
+    pub async fn program_status(&self) -> Result<Option<ProgramStatus>> {
+        let (_, head, program) = self.head_and_program(0).await?;
+        let is_hot = |key: Pubkey| {
+            head.as_ref().map(Head::posting_key) == Some(key)
+                || self.deployment().memo_signers.contains(&key)
+        };
+        Ok(program.map(|program| ProgramStatus {
+            release: ProgramBytes(&program.bytes).release(),
+            upgrade_authority: program.upgrade_authority,
+            is_hot_key: program.upgrade_authority.is_some_and(is_hot),
+            contact: ProgramBytes(&program.bytes).contact(),
+        }))
+    }
+
+    async fn head_and_program(
+        &self,
+        min_slot: u64,
+    ) -> Result<(u64, Option<Head>, Option<DeployedProgram>)> {
         let target = self.target();
         let addresses = [
             target.head_address(),
@@ -79,6 +113,12 @@ impl RootsReader {
         let (slot, accounts) = self.node().await?.accounts(&addresses, min_slot).await?;
         let head = target.read_head(accounts[0].as_ref())?;
         let program = accounts[1].as_ref().and_then(DeployedProgram::read);
+        Ok((slot, head, program))
+    }
+
+    /// Reads it all at one slot, which it returns.
+    pub async fn control(&self, min_slot: u64) -> Result<(u64, Control)> {
+        let (slot, head, program) = self.head_and_program(min_slot).await?;
         let control = Control {
             posting_key: head.as_ref().map(Head::posting_key),
             owner: head.as_ref().and_then(Head::log).map(|log| log.owner),

@@ -1,7 +1,6 @@
 //! Solana and EVM nodes, as little of them as we need. Every read on Solana is at `finalized`.
 
 mod answers;
-
 mod control;
 mod effects;
 mod evm;
@@ -9,7 +8,7 @@ mod evm_queries;
 mod formats;
 pub mod memo;
 mod memo_search;
-
+mod program_bytes;
 mod reader;
 mod replies;
 mod retractions;
@@ -19,5 +18,5 @@ mod solana;
 
 pub use self::{
     answers::*, control::*, effects::*, evm::*, evm_queries::*, formats::*, memo_search::*,
-    reader::*, retractions::*, rpc::*, simulate::*, solana::*,
+    program_bytes::*, reader::*, retractions::*, rpc::*, simulate::*, solana::*,
 };

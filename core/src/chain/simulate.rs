@@ -6,7 +6,7 @@ use solana_instruction::Instruction;
 use super::{answers::Simulation, formats::for_simulation, reader::RootsReader};
 use crate::{
     deployment::VerifyCall,
-    primitives::{Day, Pubkey, Remedy, Result, Status},
+    primitives::{Day, Error, Pubkey, Remedy, Result, Status},
 };
 
 /// The errors by which the program says that a record is not in the root.
@@ -139,15 +139,24 @@ impl RootsReader {
     }
 
     pub async fn require_logs(&self, fee_payer: Option<Pubkey>) -> Result<()> {
-        ensure!(
-            !self
-                .lacks_instruction(instruction::VERIFY_DOCUMENT, fee_payer)
-                .await?,
-            Input,
-            "this deployment has no logs: the program at {} holds only the original roots",
-            self.target().program
-        );
-        Ok(())
+        let program = self.target().program;
+        let cause = if self
+            .account(program, 0)
+            .await?
+            .is_none_or(|account| account.data.is_empty())
+        {
+            format!("this cluster has no program at {program}")
+        } else if self
+            .lacks_instruction(instruction::VERIFY_DOCUMENT, fee_payer)
+            .await?
+        {
+            format!(
+                "this deployment has no logs: the program at {program} holds only the original roots"
+            )
+        } else {
+            return Ok(());
+        };
+        Err(Error::Input(cause).with_remedy(Remedy::Deploy))
     }
 
     /// Whether the program says that it has no such instruction, as an older build does.

@@ -104,6 +104,15 @@ impl SolanaNode {
             .await
     }
 
+    /// Asks the cluster's faucet for lamports, which come a little later.
+    pub async fn request_airdrop(&self, wallet: Pubkey, lamports: u64) -> Result<()> {
+        let params = json!([wallet.to_string(), lamports]);
+        self.rpc
+            .call::<String>("requestAirdrop", params)
+            .await
+            .map(drop)
+    }
+
     /// The identities of the validators that lead from `slot` on.
     pub async fn validators(&self, slot: u64) -> Result<Vec<Pubkey>> {
         let leaders: Vec<Text<Pubkey>> = self.rpc.call("getSlotLeaders", json!([slot, 16])).await?;

@@ -45,6 +45,8 @@ pub enum Remedy {
     Mend,
     /// Restore this day's input, or else declare the day lost.
     GiveUp(Day),
+    /// Deploy the program, or name one that is deployed.
+    Deploy,
     /// Initialize the program, or start the sandbox.
     Initialize,
     /// Have the upgrade authority upgrade the program.

@@ -522,6 +522,32 @@ sequenceRange: [number, number],
 observer: EthAddress | null, };
 
 /**
+ * Which of our releases a program is.
+ */
+export type Release = "current" | "earlier" | "unknown";
+
+/**
+ * What code keeps a history, and who can replace that code.
+ */
+export type ProgramStatus = {
+/**
+ * Whether its bytes are a release of observation-roots.
+ */
+release: Release,
+/**
+ * Who can replace it, and so rewrite every account. Nobody can if there is none.
+ */
+upgradeAuthority: string | null,
+/**
+ * Whether that is also a key with which this publisher posts roots or signs memos.
+ */
+isHotKey: boolean,
+/**
+ * Where its operator takes reports of faults, in the operator's own words.
+ */
+contact: string | null, };
+
+/**
  * What an audit found of a publisher's whole history.
  */
 export type Audit = {
@@ -537,6 +563,10 @@ source: string,
  * The name of the deployment that was trusted.
  */
 deployment: string,
+/**
+ * The program that keeps the roots, if it was read.
+ */
+program: ProgramStatus | null,
 /**
  * What this result does not cover, or rests on instead of the deployment.
  */
