@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use crate::{
     io::read_inside,
-    page::{PAGE_FILE, Page},
+    page::{FRONT_FILE, PAGE_FILE, Page},
     sandbox::SandboxView,
 };
 
@@ -52,7 +52,7 @@ impl LocalSite {
     /// The media type and the bytes of the file at a URL's path, if that is one to serve.
     pub fn get(&self, path: &str) -> Option<(&'static str, Vec<u8>)> {
         let name = path.strip_prefix('/')?;
-        if name.is_empty() || name == PAGE_FILE {
+        if ["", FRONT_FILE, PAGE_FILE].contains(&name) {
             return Some(("text/html; charset=utf-8", self.page.0.clone().into_bytes()));
         }
         let file = is_published(name).then(|| self.folder.join(name))?;

@@ -131,6 +131,15 @@ fn the_job_keeps_the_page_in_step_with_the_deployment() {
         settings(&publisher.read("public/verify.html"))["deployment"]["observers"].take();
     assert_eq!(observers.as_array().unwrap().len(), 2);
 
+    assert!(publisher.read("public/index.html") == publisher.read("public/verify.html"));
+
+    publisher.write("public/index.html", "<p>our own front page</p>");
+    publisher.run("run").exits(0);
+    publisher.run("run --send").exits(0);
+    assert_eq!(
+        publisher.read("public/index.html"),
+        "<p>our own front page</p>"
+    );
     publisher.write("public/verify.html", "<p>our own page</p>");
     publisher.run("run --send").exits(2).says("move it away");
     assert_eq!(publisher.read("public/verify.html"), "<p>our own page</p>");

@@ -104,7 +104,7 @@ impl<'a> Rounds<'a> {
             return self.note_what_is_due(days, state, report);
         }
         self.write_index(days, state, report)?;
-        let written = job.page().map(|(page, path)| page.write(&path));
+        let written = job.page().map(|page| page.write_into(&job.out));
         report.errors.extend(written.and_then(Result::err));
         Ok(())
     }
@@ -133,7 +133,7 @@ impl<'a> Rounds<'a> {
         if !days.listed.is_empty() && !has_deployment(job.extras(), &job.trusted) {
             report.note_due(None, "the deployment file is to be published");
         }
-        if !days.listed.is_empty() && job.page().is_some_and(|(page, path)| !page.is_at(&path)) {
+        if !days.listed.is_empty() && job.page().is_some_and(|page| !page.is_in(&job.out)) {
             report.note_due(None, "the page is to be published");
         }
         for due in self.publishing.due_retractions()? {

@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     alerts::NotifyCommand,
-    page::{PAGE_FILE, Page},
+    page::Page,
     publisher::{
         anchor::AnchorOptions,
         input::InputPattern,
@@ -142,10 +142,10 @@ impl Job {
         self.publish.digests_dir.as_deref().unwrap_or(&self.out)
     }
 
-    /// The page for the public folder, and its place there, if the config asks for one.
-    pub(super) fn page(&self) -> Option<(Page, PathBuf)> {
+    /// The page for the public folder, if the config asks for one.
+    pub(super) fn page(&self) -> Option<Page> {
         let page = || Page::new(self.trusted.clone().for_others(), Some("."));
-        self.has_page.then(|| (page(), self.out.join(PAGE_FILE)))
+        self.has_page.then(page)
     }
 
     /// The observers' keys, oldest first.
