@@ -140,6 +140,15 @@ impl Context {
             .transpose()
     }
 
+    /// The path of the file that has this name and lies beside the deployment file.
+    pub fn beside_deployment(&self, name: &str) -> Result<PathBuf> {
+        let file = match &self.deployment {
+            Some(named) => Some(named),
+            None => self.places()?.map(|places| &places.deployment_file),
+        };
+        Ok(file.map_or(name.into(), |file| file.with_file_name(name)))
+    }
+
     /// Says that `deployment` is trusted, and where it came from.
     pub fn trust_in(&self, deployment: &Deployment) -> Result<Trusted> {
         let from = match (self.deployment_location()?, &self.deployment) {

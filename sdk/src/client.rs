@@ -1,6 +1,7 @@
 use std::{path::Path, sync::Arc, time::Duration};
 
 use observation_roots_core::{
+    chain::ProgramStatus,
     deployment::{Deployment, LogState, NewLog, PostedDay, Role},
     host::{Reporter, Transport},
     primitives::{Day, Endpoint, Hash, Pubkey, RecordId, Result, Summary},
@@ -85,6 +86,11 @@ impl Client {
     /// The key that may post roots now.
     pub fn posting_key(&self) -> Result<Pubkey> {
         self.0.posting_key()
+    }
+
+    /// Whether the program is a release of ours, and who can replace it. It is `None` if none is deployed.
+    pub fn program(&self) -> Result<Option<ProgramStatus>> {
+        block_on(self.0.reader.program_status())
     }
 
     /// Reads a day's root from the chain. It is `None` if the day has no account.
@@ -191,33 +197,6 @@ impl Client {
         max_fee: u64,
     ) -> Result<VersionedTransaction> {
         caller_transaction(&self.0, instructions, signers, max_fee)
-    }
-
-    /// Deploys `file` at the deployment's address, which is that of the key `program`. The payer
-    /// becomes the upgrade authority. It goes on from wherever an earlier call was interrupted,
-    /// and never replaces a program.
-    #[cfg(feature = "sandbox")]
-    pub fn deploy(
-        &self,
-        file: &ProgramFile,
-        program: &dyn Signer,
-        payer: &dyn Signer,
-        posting_key: Pubkey,
-        options: &SendOptions,
-    ) -> Result<Submitted> {
-        crate::admin::deploy(&self.0, file, program, payer, posting_key, options)
-    }
-
-    /// Replaces the deployed program by `file`, and reads the bytes back. It goes on from wherever
-    /// an earlier call was interrupted. The rent in its cost is mostly the buffer's, which comes back.
-    #[cfg(feature = "sandbox")]
-    pub fn upgrade(
-        &self,
-        file: &ProgramFile,
-        upgrade_authority: &dyn Signer,
-        options: &SendOptions,
-    ) -> Result<Submitted> {
-        crate::admin::upgrade(&self.0, file, upgrade_authority, options)
     }
 
     /// Names the deployment's first posting key. Repeating it with the same key changes nothing.

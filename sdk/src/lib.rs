@@ -30,6 +30,9 @@ mod conformance;
 
 mod client;
 
+#[cfg(feature = "sandbox")]
+mod deploying;
+
 mod job;
 
 #[cfg(feature = "fuzz")]
@@ -54,6 +57,7 @@ pub mod record {
 pub use observation_roots_core::{
     audit::{Audit, AuditOptions, AuditedDay, DayState, Finding, Issue, Severity},
     canonicalize,
+    chain::{ProgramStatus, Release},
     deployment::{
         CallerArguments, Deployment, LogState, NewLog, PostedDay, Retraction, Role, TrustedObserver,
     },
@@ -86,7 +90,7 @@ pub use crate::{
         ReadFile, WriteFile, read_keypair, real_path, require_private_place, utc_today,
         write_keypair,
     },
-    job::{DueWork, Job, JobPlaces, JobReport, Rotation},
+    job::{DueWork, Job, JobPlaces, JobReport, Rotation, SandboxedJob},
     page::Page,
     program::{PROGRAM_BYTES, PROGRAM_ID},
     publisher::{
@@ -107,6 +111,7 @@ pub use crate::{
 };
 #[cfg(feature = "sandbox")]
 pub use crate::{
+    admin::{ProgramRoles, UpgradeAuthority, UpgradeKeys, Upgraded},
     local_site::LocalSite,
     sandbox::{create_sandbox, send_in_sandbox},
 };

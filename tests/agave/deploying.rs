@@ -14,34 +14,18 @@ use observation_roots_sdk::PROGRAM_BYTES;
 
 use crate::support::{
     node::{Node, Reply, forward},
-    program_for,
     publisher::Publisher,
     repository,
     validator::{Validator, wait_until},
 };
 
 #[test]
-#[ignore = "needs a validator and the bytecode tools"]
+#[ignore = "needs a validator"]
 fn the_manual_works_word_for_word() {
     let validator = Validator::start(false);
     let shell = Publisher::uninitialized(&validator.url, validator.payer.insecure_clone());
     fs::remove_file(shell.path("observer.key")).unwrap();
-    for name in [
-        "Cargo.lock",
-        "Cargo.toml",
-        "benches",
-        "cli",
-        "core",
-        "examples",
-        "interface",
-        "js",
-        "programs",
-        "scripts",
-        "sdk",
-        "tests",
-    ] {
-        shell.copy(repository(name).to_str().unwrap(), name);
-    }
+    shell.copy(repository("examples").to_str().unwrap(), "examples");
     shell
         .follow("docs/deploying.md", &[("URL", &validator.url)])
         .exits(0)
@@ -62,10 +46,10 @@ fn a_killed_upload_goes_on_where_it_stopped() {
     const LANDED: usize = 100;
     let validator = Validator::start(false);
     let shell = Publisher::uninitialized(&validator.url, validator.payer.insecure_clone());
-    shell.write("program.so", program_for(shell.new_keypair("program.json")));
+    shell.new_keypair("program.json");
     let deploy = |url: &str| {
         format!(
-            "deploy program.so --program-keypair program.json -k payer.json -u {url} --out deployment.json --json"
+            "deploy --program-keypair program.json -k payer.json -u {url} --out deployment.json --json"
         )
     };
     let cost = || shell.run(&deploy(&validator.url)).exits(3).json()["cost"].take();
@@ -114,7 +98,7 @@ fn a_killed_upload_goes_on_where_it_stopped() {
         .exits(0);
     assert!(resent.lock().unwrap().len() < PROGRAM_BYTES.len().div_ceil(940));
     shell
-        .act("conformance program.so")
+        .act("conformance")
         .exits(3)
         .says("the deployed bytes are the file's");
 }

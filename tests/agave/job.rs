@@ -3,9 +3,10 @@
 use serde_json::json;
 
 use crate::support::{
+    node::{Node, Reply, forward},
     publisher::{days_ago, observation},
     shell::Shell,
-    validator::{Validator, wait_until},
+    validator::Validator,
 };
 
 #[test]
@@ -16,10 +17,17 @@ fn new_waits_for_funds_and_its_job_comes_back_from_the_chain() {
     let new = |more: &str| shell.run(&format!("new . -u {} --json {more}", validator.url));
     new("").exits(2).says("--observer-id");
     let named = "--observer-id did:web:observer.example#key-1";
-    let payer = new(named).exits(3).json()["payer"].take();
-    validator.call("requestAirdrop", json!([payer, 1_000_000_000]));
-    wait_until(|| validator.call("getBalance", json!([payer]))["value"].as_u64() > Some(0));
-    new(named).exits(3);
+    let url = validator.url.clone();
+    let dry = Node::start(move |call| match call.method() {
+        "requestAirdrop" => Reply::error(-32603, "the faucet has run dry"),
+        _ => Reply::body(forward(&url, &call.body).unwrap_or_default().to_string()),
+    });
+    shell
+        .run(&format!("new . -u {} {named} --send", dry.url))
+        .exits(3)
+        .says("has run dry")
+        .says("pending: fund ");
+    new(named).exits(3).says("faucet has given");
     assert!(!shell.path("deployment.json").exists());
     new(&format!("{named} --send")).exits(0);
     assert!(shell.path("sample.jsonl").exists() && shell.files("input").is_empty());

@@ -6,12 +6,10 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use base64::{Engine, prelude::BASE64_STANDARD};
 use observation_roots_sdk::PROGRAM_BYTES;
-use serde_json::json;
-use solana_transaction::Transaction;
 
 use crate::{
+    cli::deploy::unsigned_in,
     cli::upgrade::{
         WATCH, deploy_the_release, go_on_after_the_upgrade, look_before_the_upgrade,
         upgrade_with_a_retraction,
@@ -25,7 +23,7 @@ use crate::{
 };
 
 /// A node that notes each transaction, and passes on only the first `most`.
-fn counting(validator: &Validator, most: usize) -> (Node, Arc<Mutex<HashSet<String>>>) {
+pub fn counting(validator: &Validator, most: usize) -> (Node, Arc<Mutex<HashSet<String>>>) {
     let sent = Arc::new(Mutex::new(HashSet::new()));
     let seen = sent.clone();
     let url = validator.url.clone();
@@ -42,13 +40,6 @@ fn counting(validator: &Validator, most: usize) -> (Node, Arc<Mutex<HashSet<Stri
     (node, sent)
 }
 
-/// A program can be called from the slot after its upgrade.
-fn wait_for_the_next_slot(validator: &Validator) {
-    let slot = || validator.call("getSlot", json!([])).as_u64();
-    let upgraded = slot();
-    wait_until(|| slot() > upgraded);
-}
-
 #[test]
 #[ignore = "needs a validator"]
 fn after_an_upgrade_an_earlier_retraction_is_refused_and_its_neighbours_pass() {
@@ -56,7 +47,7 @@ fn after_an_upgrade_an_earlier_retraction_is_refused_and_its_neighbours_pass() {
     let publisher = Publisher::uninitialized(&validator.url, validator.payer.insecure_clone());
     upgrade_with_a_retraction(
         &publisher,
-        || wait_for_the_next_slot(&validator),
+        || validator.wait_for_the_next_slot(),
         "retract --apply --send",
     );
 }
@@ -93,7 +84,7 @@ fn a_killed_upgrade_goes_on_and_then_an_old_record_is_retracted() {
         .says("has the bytes of the file");
     assert!(resent.lock().unwrap().len() < PROGRAM_BYTES.len().div_ceil(940));
 
-    wait_for_the_next_slot(&validator);
+    validator.wait_for_the_next_slot();
     go_on_after_the_upgrade(&publisher);
     publisher
         .ask(WATCH)
@@ -106,20 +97,10 @@ fn a_killed_upgrade_goes_on_and_then_an_old_record_is_retracted() {
         "retract {} --dir work --reason 'Signed elsewhere.' --unsigned {posting_key} --json",
         id(day, 3)
     );
-    let unsigned = publisher.ask(&retract).exits(3).json()["unsigned"]["transactionBase64"].take();
-    let mut transaction: Transaction =
-        wincode::deserialize(&BASE64_STANDARD.decode(unsigned.as_str().unwrap()).unwrap()).unwrap();
-    transaction.sign(&[&publisher.payer], transaction.message.recent_blockhash);
-    let wire = BASE64_STANDARD.encode(wincode::serialize(&transaction).unwrap());
-    validator.call("sendTransaction", json!([wire, {"encoding": "base64"}]));
-    wait_until(|| {
-        validator
-            .call(
-                "getTransaction",
-                json!([transaction.signatures[0].to_string()]),
-            )
-            .is_object()
-    });
+    validator.sign_and_send(
+        unsigned_in(&publisher.ask(&retract).exits(3).json()),
+        &publisher.payer,
+    );
     publisher.ask(&retract).exits(0);
     publisher.ask("publish --dir work --out public").exits(0);
     publisher

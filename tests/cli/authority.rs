@@ -1,9 +1,9 @@
 //! `authority`, and `--unsigned`.
 
-use base64::{Engine, prelude::BASE64_STANDARD};
 use observation_roots_sdk::{PROGRAM_ID, Pubkey, Signer};
 use solana_transaction::Transaction;
 
+use super::deploy::unsigned_in;
 use crate::support::publisher::{Publisher, days_ago};
 
 fn with_heir(publisher: &Publisher) -> Pubkey {
@@ -87,12 +87,10 @@ fn each_admin_command_prints_its_transaction_for_another_to_sign() {
         publisher.observer
     );
     let check = |answer: serde_json::Value, signer| {
-        let wire =
-            BASE64_STANDARD.decode(answer["unsigned"]["transactionBase64"].as_str().unwrap());
         let Transaction {
             signatures,
             message,
-        } = wincode::deserialize(&wire.unwrap()).unwrap();
+        } = unsigned_in(&answer);
         assert_eq!(signatures, [Default::default()]);
         assert_eq!(
             (message.account_keys[0], message.instructions.len()),

@@ -1,9 +1,12 @@
 //! `deploy` and `conformance`.
 
-use observation_roots_sdk::{PROGRAM_BYTES, Signer};
+use base64::{Engine, prelude::BASE64_STANDARD};
+use observation_roots_sdk::{PROGRAM_BYTES, Pubkey, Signer, read_keypair};
+use serde_json::json;
+use solana_transaction::Transaction;
 
 use crate::support::{
-    program_for,
+    PASSING_PROGRAM,
     publisher::{Publisher, days_ago},
 };
 
@@ -11,7 +14,7 @@ const DEPLOY: &str =
     "deploy program.so --program-keypair program.json -k payer.json -u sandbox:chain";
 
 #[test]
-fn it_deploys_only_a_file_built_for_that_address_and_never_upgrades() {
+fn it_deploys_only_a_file_that_runs_at_that_address_and_never_upgrades() {
     let publisher = Publisher::in_sandbox();
     let address = publisher.new_keypair("program.json");
     let deploy = |more: &str| {
@@ -24,7 +27,7 @@ fn it_deploys_only_a_file_built_for_that_address_and_never_upgrades() {
     for (bytes, cause) in [
         (&b"{}"[..], "not a built program"),
         (&PROGRAM_BYTES[..5_000], "program"),
-        (PROGRAM_BYTES, "built for another address"),
+        (PASSING_PROGRAM, "built for another address"),
         (
             include_bytes!("../programs/delivery_gate.so"),
             "built for another address",
@@ -33,7 +36,7 @@ fn it_deploys_only_a_file_built_for_that_address_and_never_upgrades() {
         publisher.write("program.so", bytes);
         deploy("--send").exits(2).says(cause);
     }
-    publisher.write("program.so", program_for(address));
+    publisher.write("program.so", PROGRAM_BYTES);
     deploy("").exits(3).says("nothing was sent");
     assert_eq!(publisher.read("chain/sandbox.json"), chain);
     assert!(!publisher.path("own.json").exists());
@@ -45,7 +48,7 @@ fn it_deploys_only_a_file_built_for_that_address_and_never_upgrades() {
     publisher.publish_day(days_ago(1), 2);
     publisher.ask("audit public").exits(0);
 
-    let mut other = program_for(address);
+    let mut other = PROGRAM_BYTES.to_vec();
     let at = other.windows(6).position(|text| text == b"bounty").unwrap();
     other[at] = b'B';
     publisher.write("program.so", other);
@@ -54,6 +57,143 @@ fn it_deploys_only_a_file_built_for_that_address_and_never_upgrades() {
         .act("conformance program.so")
         .exits(1)
         .says("holds other bytes");
+}
+
+#[test]
+fn it_needs_no_file_and_an_audit_knows_the_release_and_who_can_replace_it() {
+    let publisher = Publisher::in_sandbox();
+    publisher.remove("deployment.json");
+    let deploy = format!(
+        "deploy -k payer.json -u sandbox:chain --observer {} --contact security@example.com --out deployment.json",
+        publisher.observer
+    );
+    let before = publisher.files(".");
+    publisher.run(&deploy).exits(3);
+    let payer = publisher.payer.pubkey();
+    publisher
+        .run(&format!("{deploy} --upgrade-authority {payer}"))
+        .exits(2)
+        .says("hot key");
+    publisher
+        .run(&deploy.replace("security", &"x".repeat(160)))
+        .exits(2)
+        .says("at most 160");
+    assert!(publisher.files(".") == before);
+    publisher
+        .run(&format!("{deploy} --send"))
+        .exits(0)
+        .says("move upgrade-authority.json off this machine");
+
+    publisher.publish_day(days_ago(1), 1);
+    let cold = read_keypair(publisher.path("upgrade-authority.json"))
+        .unwrap()
+        .pubkey();
+    let program = || publisher.ask("audit public --json").exits(0).json()["program"].take();
+    assert_eq!(
+        program(),
+        json!({
+            "release": "current",
+            "upgradeAuthority": cold.to_string(),
+            "isHotKey": false,
+            "contact": "email:security@example.com",
+        })
+    );
+    publisher.act("conformance --send").exits(0);
+
+    // The contact can change and the release stay, and the cold key needs no funds for that.
+    publisher
+        .act("deploy --upgrade --send")
+        .exits(0)
+        .says("already");
+    publisher
+        .act("deploy --upgrade --contact https://example.com/a,b --send")
+        .exits(0);
+    assert_eq!(program()["contact"], "link:https://example.com/a%2Cb");
+    assert_eq!(program()["release"], "current");
+    let mut altered = PROGRAM_BYTES.to_vec();
+    let after_the_contact = altered
+        .windows(6)
+        .position(|text| text == b"Report")
+        .unwrap();
+    altered[after_the_contact] = b'r';
+    publisher.write("altered.so", altered);
+    publisher.copy("upgrade-authority.json", "safe.json");
+    publisher.remove("upgrade-authority.json");
+    publisher
+        .run(&format!("{deploy} --send"))
+        .exits(0)
+        .says("already");
+    assert!(!publisher.path("upgrade-authority.json").exists());
+    publisher
+        .act("deploy altered.so --upgrade --send")
+        .exits(2)
+        .says("--upgrade-authority FILE");
+    publisher
+        .act("deploy altered.so --upgrade --upgrade-authority safe.json --send")
+        .exits(0);
+    publisher
+        .ask("audit public")
+        .exits(0)
+        .says("no release of observation-roots")
+        .says(&format!("{cold} can replace"));
+    assert_eq!(program()["contact"], "link:https://example.com/a%2Cb");
+
+    let hand_over = |to: &str| {
+        publisher.act(&format!(
+            "authority program {to} --upgrade-authority safe.json --send"
+        ))
+    };
+    hand_over("payer.json").exits(2).says("hot key");
+    hand_over("none").exits(0);
+    hand_over("none").exits(0).says("already");
+    publisher
+        .ask("audit public")
+        .exits(0)
+        .says("Nobody can replace the program.");
+    publisher
+        .act("deploy --upgrade --send")
+        .exits(2)
+        .says("frozen");
+}
+
+#[test]
+fn a_multisig_gets_the_buffer_and_one_instruction_to_sign() {
+    let publisher = Publisher::in_sandbox();
+    publisher.publish_day(days_ago(1), 1);
+    publisher
+        .ask("audit public")
+        .exits(0)
+        .says("also the publisher's own hot key");
+    let vault = Pubkey::find_program_address(&[b"vault"], &Pubkey::new_unique()).0;
+    publisher
+        .act(&format!("authority program {vault} --send"))
+        .exits(0);
+    publisher
+        .ask("audit public")
+        .exits(0)
+        .says("such as a multisig");
+
+    let upgrade = "deploy --upgrade --contact security@example.com --json";
+    assert!(publisher.act(upgrade).exits(3).json()["unsigned"].is_null());
+    for _ in 0..2 {
+        let prepared = publisher.act(&format!("{upgrade} --send")).exits(3).json();
+        let message = unsigned_in(&prepared).message;
+        assert_eq!(
+            (message.signer_keys(), message.instructions.len()),
+            (vec![&vault], 1)
+        );
+        let buffer =
+            &publisher.json("chain/sandbox.json")["accounts"][prepared["buffer"].as_str().unwrap()];
+        let data = BASE64_STANDARD
+            .decode(buffer["data"].as_str().unwrap())
+            .unwrap();
+        assert_eq!(data[5..37], vault.to_bytes());
+    }
+}
+
+pub fn unsigned_in(answer: &serde_json::Value) -> Transaction {
+    let wire = BASE64_STANDARD.decode(answer["unsigned"]["transactionBase64"].as_str().unwrap());
+    wincode::deserialize(&wire.unwrap()).unwrap()
 }
 
 #[test]

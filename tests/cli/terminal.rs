@@ -2,14 +2,10 @@
 
 use std::{fs::File, io::Read};
 
-use observation_roots_sdk::Signer;
 use rustix_openpty::{openpty, rustix::termios::Winsize};
 use solana_keypair::Keypair;
 
-use crate::support::{
-    program_for,
-    publisher::{Publisher, days_ago, observation, record},
-};
+use crate::support::publisher::{Publisher, days_ago, observation, record};
 
 const GREEN: &str = "\u{1b}[32m";
 const RED: &str = "\u{1b}[31m";
@@ -46,7 +42,7 @@ fn long_commands(publisher: &Publisher) -> [(String, &'static str); 5] {
     publisher.write_input(day, (0..3).map(|n| observation(day, n)));
     let program = Keypair::new();
     publisher.write("program.json", format!("{:?}", program.to_bytes()));
-    publisher.write("program.so", program_for(program.pubkey()));
+    publisher.write("program.so", observation_roots_sdk::PROGRAM_BYTES);
     let observer = "--observer-key observer.key --observer-id did:web:observer.example";
     [
         (

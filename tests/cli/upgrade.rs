@@ -1,9 +1,9 @@
 //! From the last release's program to this one. `agave::deploying` does the same on a validator.
 
-use observation_roots_sdk::Pubkey;
+use observation_roots_sdk::{PROGRAM_BYTES, Pubkey};
 
 use crate::support::{
-    PASSING_PROGRAM, RELEASED_PROGRAM, program_for,
+    PASSING_PROGRAM, RELEASED_PROGRAM,
     publisher::{Publisher, days_ago, id, record},
     readdressed,
 };
@@ -14,7 +14,7 @@ pub const WATCH: &str = "watch public --state watched --once";
 pub fn deploy_the_release(publisher: &Publisher, program: &[u8]) -> Pubkey {
     let address = publisher.new_keypair("program.json");
     publisher.write("released.so", readdressed(program, address));
-    publisher.write("new.so", program_for(address));
+    publisher.write("new.so", PROGRAM_BYTES);
     publisher.remove("deployment.json");
     publisher.run(&deploy(publisher, "released.so")).exits(0);
     publisher.publish_day(days_ago(2), 3);
@@ -144,14 +144,14 @@ fn an_upgrade_keeps_the_days_and_brings_retractions() {
     let chain = publisher.files("chain");
     publisher.write(
         "foreign.so",
-        program_for(publisher.new_keypair("other.json")),
+        readdressed(PASSING_PROGRAM, publisher.new_keypair("other.json")),
     );
     publisher
         .act("deploy foreign.so --upgrade --send")
         .exits(2)
-        .says(&format!("OBSERVATION_ROOTS_ID={address}"));
+        .says(&format!("another address than {address}"));
     publisher
-        .ask("deploy new.so --upgrade -k other.json --send")
+        .ask("deploy new.so --upgrade -k payer.json --upgrade-authority other.json --send")
         .exits(2)
         .says("the upgrade authority is");
     publisher
@@ -165,7 +165,7 @@ fn an_upgrade_keeps_the_days_and_brings_retractions() {
     assert!(publisher.files("chain") == chain);
 
     // Each of these runs sends one transaction, or one batch of pieces, and is gone.
-    let pieces = program_for(address).len().div_ceil(940);
+    let pieces = PROGRAM_BYTES.len().div_ceil(940);
     for _ in 0..pieces.div_ceil(64) + 2 {
         publisher
             .act("deploy new.so --upgrade --send --timeout 0")

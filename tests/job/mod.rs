@@ -4,6 +4,7 @@ mod alerts;
 mod files;
 mod input;
 mod listings;
+mod moving;
 mod policy;
 mod recovery;
 mod rotation;

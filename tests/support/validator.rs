@@ -8,9 +8,12 @@ use std::{
     time::Duration,
 };
 
+use base64::{Engine, prelude::BASE64_STANDARD};
 use observation_roots_sdk::{PROGRAM_BYTES, PROGRAM_ID, Pubkey, Signer};
 use serde_json::{Value, json};
 use solana_keypair::Keypair;
+use solana_program::instruction::Instruction;
+use solana_transaction::Transaction;
 use tempfile::TempDir;
 
 use super::{node::forward, publisher::Publisher};
@@ -99,6 +102,35 @@ impl Validator {
     pub fn call(&self, method: &str, params: Value) -> Value {
         let body = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
         forward(&self.url, &body).unwrap_or_default()["result"].take()
+    }
+
+    /// A program can be called from the slot after its upgrade.
+    pub fn wait_for_the_next_slot(&self) {
+        let slot = || self.call("getSlot", json!([])).as_u64();
+        let upgraded = slot();
+        wait_until(|| slot() > upgraded);
+    }
+
+    /// The error with which a simulation of the instruction ends, or null.
+    pub fn refusal_of(&self, instruction: &Instruction) -> Value {
+        let transaction = Transaction::new_with_payer(
+            std::slice::from_ref(instruction),
+            Some(&self.payer.pubkey()),
+        );
+        let wire = BASE64_STANDARD.encode(wincode::serialize(&transaction).unwrap());
+        let options = json!({"encoding": "base64", "replaceRecentBlockhash": true});
+        let mut run = self.call("simulateTransaction", json!([wire, options]))["value"].take();
+        assert!(run.is_object());
+        run["err"].take()
+    }
+
+    /// Signs an unsigned transaction as its holder would, and waits until it is final.
+    pub fn sign_and_send(&self, mut transaction: Transaction, key: &Keypair) {
+        transaction.sign(&[key], transaction.message.recent_blockhash);
+        let wire = BASE64_STANDARD.encode(wincode::serialize(&transaction).unwrap());
+        let signature = self.call("sendTransaction", json!([wire, {"encoding": "base64"}]));
+        assert!(signature.is_string());
+        wait_until(|| self.call("getTransaction", json!([signature])).is_object());
     }
 
     /// The signatures of the payer's successful transactions whose memo holds `text`.

@@ -2,8 +2,14 @@ use anyhow::Result;
 use clap::Subcommand;
 use observation_roots_sdk::{Pubkey, Role, Status};
 
-use super::signing::Signing;
-use crate::{context::Context, output::Report};
+use super::{
+    signing::{Signing, submitted},
+    upgrade_keys::{Named, Signers},
+};
+use crate::{
+    context::{Context, Sending},
+    output::Report,
+};
 
 #[derive(Subcommand)]
 pub enum Authority {
@@ -34,31 +40,81 @@ pub enum Authority {
         #[command(flatten)]
         signing: Signing,
     },
+    /// Hand the power to replace the program to a key or a multisig, or give it up. It takes one step, and cannot be undone
+    #[command(
+        after_help = "Examples:\n  observation-roots authority program 9VaA… --send\n  observation-roots authority program none --send"
+    )]
+    Program {
+        /// A keypair file, an address, or none
+        #[arg(value_name = "KEY")]
+        new: Named,
+        /// Who holds it now: a keypair file, or an address that gets the transaction to sign [default: upgrade-authority.json beside the deployment file, or else --keypair, which pays]
+        #[arg(long, alias = "unsigned", value_name = "KEY")]
+        upgrade_authority: Option<Named>,
+        #[command(flatten)]
+        sending: Sending,
+    },
 }
 
 impl Authority {
     pub fn run(self, context: &Context) -> Result<Report> {
-        let (Self::Propose { owner, signing, .. } | Self::Accept { owner, signing }) = &self;
-        let role = if *owner { Role::Owner } else { Role::Posting };
         let client = context.client(context.named_deployment()?)?;
-        let signer = signing.signer(context)?;
-        if let Self::Propose { key, .. } = self {
-            let whom = key.map_or("nobody".to_owned(), |key| key.to_string());
-            return Ok(signing.report(
-                &client.propose(role, key, &*signer, &signing.options())?,
-                &format!("{whom} is proposed as the {role}"),
-            ));
+        let role_of = |is_owner| if is_owner { Role::Owner } else { Role::Posting };
+        match self {
+            Self::Propose {
+                key,
+                owner,
+                signing,
+                ..
+            } => {
+                let role = role_of(owner);
+                let whom = key.map_or("nobody".to_owned(), |key| key.to_string());
+                let result =
+                    client.propose(role, key, &*signing.signer(context)?, &signing.options())?;
+                Ok(signing.report(&result, &format!("{whom} is proposed as the {role}")))
+            }
+            Self::Accept { owner, signing } => {
+                let (role, signer) = (role_of(owner), signing.signer(context)?);
+                let key = signer.pubkey();
+                let result = client.accept(role, &*signer, &signing.options())?;
+                let mut report = signing.report(&result, &format!("{key} is the {role}"));
+                if !owner
+                    && result.status == Status::Done
+                    && !client.deployment().memo_signers.contains(&key)
+                {
+                    report.line(
+                        "To sign memos too, it must be added to the deployment file's memoSigners.",
+                    );
+                }
+                Ok(report)
+            }
+            Self::Program {
+                new,
+                upgrade_authority,
+                sending,
+            } => {
+                let new = new.address()?;
+                // Once the role has gone to the new key, the old one has nothing left to sign.
+                let is_done = client
+                    .program()?
+                    .is_some_and(|program| program.upgrade_authority == new);
+                let present = new
+                    .filter(|_| is_done)
+                    .map(Named::Address)
+                    .or(upgrade_authority);
+                let signers = Signers::find(present.as_ref(), &client, context)?;
+                let result = client.set_upgrade_authority(
+                    new,
+                    signers.keys(),
+                    &signers.options(sending.options()),
+                )?;
+                let whom = new.map_or("nobody".to_owned(), |key| format!("only {key}"));
+                Ok(submitted(
+                    &result,
+                    &format!("{whom} can replace the program"),
+                    sending.send,
+                ))
+            }
         }
-        let key = signer.pubkey();
-        let result = client.accept(role, &*signer, &signing.options())?;
-        let mut report = signing.report(&result, &format!("{key} is the {role}"));
-        if !owner
-            && result.status == Status::Done
-            && !client.deployment().memo_signers.contains(&key)
-        {
-            report
-                .line("To sign memos too, it must be added to the deployment file's memoSigners.");
-        }
-        Ok(report)
     }
 }

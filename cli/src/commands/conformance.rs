@@ -10,10 +10,10 @@ use crate::{
     output::Report,
 };
 
-/// Compare a deployed program with a file, and run the whole cycle on it in throwaway logs
+/// Compare a deployed program with this release, and run the whole cycle on it in throwaway logs
 #[derive(Args)]
 #[command(
-    after_help = "Example:\n  observation-roots conformance target/deploy/observation_roots.so --deployment deployment.json --send"
+    after_help = "Example:\n  observation-roots conformance --deployment deployment.json --send"
 )]
 pub struct Conformance {
     /// The .so that should be deployed [default: this release's own]

@@ -1,33 +1,41 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
-use observation_roots_sdk::{ProgramFile, Pubkey, Signer, read_keypair};
+use observation_roots_sdk::{
+    ProgramFile, ProgramRoles, Pubkey, Signer, Status, UpgradeAuthority, read_keypair,
+};
+use solana_keypair::Keypair;
 
 use super::{
     deployment_file::{self, Trusting},
     signing::submitted,
+    upgrade_keys::{KEY_FILE, Named, Signers, describe_role, kept_keypair},
 };
 use crate::{
     context::{Context, Sending},
     output::Report,
 };
 
-/// Put a built program on a cluster and initialize it, or upgrade one. Run it again to resume
+/// Put the program on a cluster and initialize it, or upgrade it. Run it again to resume
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
-  observation-roots deploy target/deploy/observation_roots.so --program-keypair program.json \\
-    -u devnet -k payer.json --out deployment.json --send
-  observation-roots deploy target/deploy/observation_roots.so --upgrade \\
-    --deployment deployment.json -k payer.json --send")]
+  observation-roots deploy -u devnet -k payer.json --contact security@example.com --out deployment.json --send
+  observation-roots deploy --upgrade --deployment deployment.json -k payer.json --send")]
 pub struct Deploy {
-    /// The .so, built for the program's address
-    file: PathBuf,
-    /// The keypair of that address. --keypair pays, and becomes the upgrade authority
-    #[arg(long, value_name = "FILE", required_unless_present = "upgrade")]
+    /// A .so of your own [default: this release's, which runs at any address]
+    file: Option<PathBuf>,
+    /// Where faults of this deployment are to be reported, for its security.txt [default: what it has, or else the payer's address]
+    #[arg(long, value_name = "URL|E-MAIL")]
+    contact: Option<String>,
+    /// Who can replace the program: a keypair file, an address or none. With --upgrade, an address gets the upgrade to sign [default: upgrade-authority.json beside the deployment file]
+    #[arg(long, alias = "unsigned", value_name = "KEY")]
+    upgrade_authority: Option<Named>,
+    /// The keypair of the program's address [default: one that is made beside --out]
+    #[arg(long, value_name = "FILE")]
     program_keypair: Option<PathBuf>,
-    /// Replace the program of --deployment instead, signing as its upgrade authority
+    /// Replace the program of --deployment instead. --keypair pays
     #[arg(long, conflicts_with_all = ["program_keypair", "authority", "out", "Trusting"])]
     upgrade: bool,
     /// The posting key of the original roots [default: the keypair]
@@ -44,41 +52,96 @@ pub struct Deploy {
 
 impl Deploy {
     pub fn run(self, context: &Context) -> Result<Report> {
-        let file = ProgramFile::read(&self.file)?;
-        let Some((program, out)) = self.program_keypair.as_ref().zip(self.out.as_ref()) else {
-            return self.upgrade(&file, context);
-        };
-        let program = read_keypair(program)?;
+        let mut file = self
+            .file
+            .as_ref()
+            .map_or(Ok(ProgramFile::embedded()), ProgramFile::read)?;
+        if let Some(contact) = &self.contact {
+            file = file.with_contact(contact)?;
+        }
+        match self.out.clone() {
+            Some(out) => self.deploy(&file, &out, context),
+            None => self.upgrade(&file, context),
+        }
+    }
+
+    fn deploy(self, file: &ProgramFile, out: &Path, context: &Context) -> Result<Report> {
         let payer = context.operator()?;
+        let options = self.sending.options();
+        // A dry run leaves no file.
+        let key_in = |path: &Path| match options.send || path.exists() {
+            true => kept_keypair(path),
+            false => Ok(Keypair::new()),
+        };
+        let program = match &self.program_keypair {
+            Some(path) => read_keypair(path)?,
+            None => key_in(&out.with_extension("program.json"))?,
+        };
         let address = program.pubkey();
-        let authority = self.authority.unwrap_or(payer.pubkey());
-        let client = context.client(self.trusting.roots(
-            out,
-            address,
-            [payer.pubkey(), authority],
-            context,
-        )?)?;
-        let result = client.deploy(&file, &program, &payer, authority, &self.sending.options())?;
-        let mut report = submitted(
-            &result,
-            &format!("the program is at {address}, with posting key {authority}"),
-            self.sending.send,
-        );
+        let posting_key = self.authority.unwrap_or(payer.pubkey());
+        let deployment =
+            self.trusting
+                .roots(out, address, [payer.pubkey(), posting_key], context)?;
+        let is_payer_hot =
+            posting_key == payer.pubkey() || deployment.memo_signers.contains(&payer.pubkey());
+        let made = (self.upgrade_authority.is_none() && is_payer_hot)
+            .then(|| out.with_file_name(KEY_FILE));
+        let client = context.client(deployment)?;
+        let holder = client.program()?.map(|program| program.upgrade_authority);
+        let (upgrade_authority, made) = match (&self.upgrade_authority, made, holder) {
+            (Some(named), ..) => (named.role()?, None),
+            // The role has been handed on, and its key may have been moved away since.
+            (None, _, Some(holder)) if holder != Some(payer.pubkey()) => (
+                holder.map_or(UpgradeAuthority::Nobody, UpgradeAuthority::Key),
+                None,
+            ),
+            (None, Some(path), _) => (UpgradeAuthority::Key(key_in(&path)?.pubkey()), Some(path)),
+            (None, None, _) => (UpgradeAuthority::Payer, None),
+        };
+        let roles = ProgramRoles {
+            posting_key: Some(posting_key),
+            upgrade_authority,
+        };
+        let result = client.deploy(file, &program, &payer, roles, &options)?;
+
+        let effect = format!("the program is at {address}, with posting key {posting_key}");
+        let mut report = submitted(&result, &effect, options.send);
+        if result.status == Status::Done {
+            report.field(
+                "upgrades by",
+                describe_role(upgrade_authority, made.as_deref()),
+            );
+        }
         deployment_file::save(client.deployment(), out, &result, &mut report)?;
         Ok(report)
     }
 
     fn upgrade(&self, file: &ProgramFile, context: &Context) -> Result<Report> {
         let client = context.client(context.named_deployment()?)?;
-        let result = client.upgrade(file, &context.operator()?, &self.sending.options())?;
+        let signers = Signers::find(self.upgrade_authority.as_ref(), &client, context)?;
+        let upgraded = client.upgrade(
+            file,
+            signers.keys(),
+            &signers.options(self.sending.options()),
+        )?;
+        let result = &upgraded.submitted;
+        let source = if self.file.is_some() {
+            "the file"
+        } else {
+            "this release"
+        };
         let effect = format!(
-            "the program at {} has the bytes of the file",
+            "the program at {} has the bytes of {source}",
             result.account
         );
-        let mut report = submitted(&result, &effect, self.sending.send);
+        let mut report = submitted(result, &effect, self.sending.send);
+        if result.unsigned.is_some() {
+            report.field("buffer", upgraded.buffer);
+            report.field("refund to", signers.keys().payer.pubkey());
+        }
         if result.cost.is_some() {
             report.line("Most of that rent is the upload's, and comes back with the upgrade.");
         }
-        Ok(report)
+        Ok(report.with_result(result.status, &upgraded))
     }
 }

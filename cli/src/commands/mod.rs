@@ -26,6 +26,7 @@ mod serve;
 mod signing;
 mod simulate;
 mod status;
+mod upgrade_keys;
 mod verify;
 mod watch;
 
@@ -67,7 +68,7 @@ pub enum Command {
     PostRoot(post_root::PostRoot),
     Deploy(deploy::Deploy),
     Init(init::Init),
-    /// Hand the posting role or a log's ownership to another key, in two steps
+    /// Hand the posting role, a log's ownership or the upgrade authority to another key
     #[command(subcommand)]
     Authority(authority::Authority),
     /// Open or show a shared log

@@ -43,10 +43,10 @@ pub fn submitted(result: &Submitted, effect: &str, was_sent: bool) -> Report {
     let meaning = match (result.status, result.cost) {
         (Status::Done, None) => format!("{effect} already"),
         (Status::Done, _) => effect.to_owned(),
-        _ if was_sent => "not finalized yet; running this again is safe".to_owned(),
         _ if result.unsigned.is_some() => {
             format!("once this is signed and sent, {effect}; then run this again to confirm it")
         }
+        _ if was_sent => "not finalized yet; running this again is safe".to_owned(),
         _ => format!("nothing was sent; with --send, {effect}"),
     };
     report.result(result.status, meaning);

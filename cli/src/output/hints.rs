@@ -35,6 +35,9 @@ pub fn append(message: &mut String, remedy: Option<Remedy>) {
             "; restore its input or its folder from a backup, or add {day} to lost_days, and `run --send`"
         ),
         Remedy::Anchor => "; use `anchor`",
+        Remedy::Deploy => {
+            "; `new --deploy` deploys your own, and `new --program` names one that is there"
+        }
         Remedy::Initialize => "; see `init`",
         Remedy::Upgrade => "; its upgrade authority can replace it with `deploy --upgrade`",
         Remedy::CreateLog => "; see `log create`",

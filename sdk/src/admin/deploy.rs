@@ -1,4 +1,4 @@
-//! Puts a program file on a cluster through the upgradeable loader, and initializes it.
+//! Puts a program file on a cluster through the upgradeable loader, and gives out its roles.
 
 use observation_roots_core::{
     ensure, fail,
@@ -11,28 +11,59 @@ use solana_signer::Signer;
 use solana_system_interface::instruction as system;
 
 use super::{
+    funding::require_funds,
     program_file::ProgramFile,
     roots::initialize,
+    upgrade_authority::{require_cold, set_upgrade_authority},
     upload::{Upload, last, top_up},
 };
 use crate::{
     sandbox::rehearse,
-    send::{Connection, Intent, SendOptions, Submitted, submit},
+    send::{Connection, Cost, Intent, SendOptions, Submitted, submit},
 };
 
 /// Anchor's error for a program that runs at another address than it was built for.
 const DECLARED_ID_MISMATCH: u32 = 4100;
+
+/// Who holds the roles of a new program. A posting key alone converts into these, and leaves the payer
+/// as the upgrade authority.
+#[derive(Clone, Copy, Debug)]
+pub struct ProgramRoles {
+    /// Who posts the original roots. A program that is to hold only logs needs nobody.
+    pub posting_key: Option<Pubkey>,
+    /// Who can replace the program.
+    pub upgrade_authority: UpgradeAuthority,
+}
+
+/// Who can replace a new program.
+#[derive(Clone, Copy, Debug)]
+pub enum UpgradeAuthority {
+    /// The wallet that deploys it.
+    Payer,
+    /// Another key, or a multisig's vault. It need not sign.
+    Key(Pubkey),
+    /// Nobody, for good.
+    Nobody,
+}
+
+impl From<Pubkey> for ProgramRoles {
+    fn from(posting_key: Pubkey) -> Self {
+        Self {
+            posting_key: Some(posting_key),
+            upgrade_authority: UpgradeAuthority::Payer,
+        }
+    }
+}
 
 pub(crate) fn deploy(
     connection: &Connection,
     file: &ProgramFile,
     program: &dyn Signer,
     payer: &dyn Signer,
-    posting_key: Pubkey,
+    roles: ProgramRoles,
     options: &SendOptions,
 ) -> Result<Submitted> {
     let address = connection.target().program;
-    let owner = payer.pubkey();
     ensure!(
         program.pubkey() == address,
         Input,
@@ -40,17 +71,64 @@ pub(crate) fn deploy(
         program.pubkey()
     );
     ensure!(
-        address != owner,
+        address != payer.pubkey(),
         Input,
         "the program needs a keypair of its own, not the payer's"
     );
-    let upload = Upload::new(connection, file, payer, options)?;
-    require_runnable(connection, file, owner)?;
-    if is_deployed(connection, file, 0)? {
-        return initialize(connection, payer, posting_key, options);
+    ensure!(
+        !options.unsigned,
+        Input,
+        "an upload takes hundreds of transactions, so it needs a key"
+    );
+    if let UpgradeAuthority::Key(key) = roles.upgrade_authority {
+        require_cold(connection, key, roles.posting_key)?;
     }
+    require_runnable(connection, file, payer.pubkey())?;
 
-    let buffer = upload.buffer;
+    let mut result = Submitted {
+        status: Status::Done,
+        account: address,
+        signature: None,
+        cost: None,
+        unsigned: None,
+    };
+    // Each step says whether the next may follow.
+    let mut take = |step: Submitted| {
+        result.status = step.status;
+        result.signature = step.signature.or(result.signature);
+        result.cost = result.cost.or(step.cost);
+        step.status == Status::Done
+    };
+    let mut goes_on = take(put_program(connection, file, program, payer, options)?);
+    if let Some(posting_key) = roles.posting_key.filter(|_| goes_on) {
+        goes_on = take(initialize(connection, payer, posting_key, options)?);
+    }
+    // The payer has had to sign as the upgrade authority so far. No root has been posted yet.
+    let heir = match roles.upgrade_authority {
+        UpgradeAuthority::Payer => None,
+        UpgradeAuthority::Key(key) => Some(Some(key)),
+        UpgradeAuthority::Nobody => Some(None),
+    };
+    if let Some(heir) = heir.filter(|_| goes_on) {
+        take(set_upgrade_authority(
+            connection,
+            heir,
+            payer.into(),
+            options,
+        )?);
+    }
+    Ok(result)
+}
+
+/// What is still to pay until `file` is deployed, and its roles are given out.
+pub(crate) fn cost_to_deploy(
+    connection: &Connection,
+    file: &ProgramFile,
+    payer: &dyn Signer,
+) -> Result<Option<Cost>> {
+    if is_deployed(connection, file, 0)? {
+        return Ok(None);
+    }
     let sizes = [
         State::size_of_programdata(file.0.len()),
         State::size_of_program(),
@@ -59,8 +137,23 @@ pub(crate) fn deploy(
     let rent = sizes.into_iter().try_fold(0_u64, |sum, size| {
         connection.rent(size).map(|rent| sum.saturating_add(rent))
     })?;
-    // One signature is paid for to open the buffer, two to deploy, and one to initialize.
-    let cost = Some(upload.cost(rent, 4)?);
+    // One signature is paid for to open the buffer, two to deploy, one to initialize and one to hand over.
+    Upload::new(connection, file, payer, &SendOptions::default())
+        .cost(rent, 5)
+        .map(Some)
+}
+
+/// The payer is the upgrade authority afterwards.
+fn put_program(
+    connection: &Connection,
+    file: &ProgramFile,
+    program: &dyn Signer,
+    payer: &dyn Signer,
+    options: &SendOptions,
+) -> Result<Submitted> {
+    let (address, owner) = (program.pubkey(), payer.pubkey());
+    let file = &file.with_some_contact(None, owner)?;
+    let cost = cost_to_deploy(connection, file, payer)?;
     let pending = Submitted {
         status: Status::Pending,
         account: address,
@@ -68,6 +161,17 @@ pub(crate) fn deploy(
         cost,
         unsigned: None,
     };
+    match cost {
+        Some(cost) => require_funds(connection, owner, cost)?,
+        None => {
+            return Ok(Submitted {
+                status: Status::Done,
+                ..pending
+            });
+        }
+    }
+    let upload = Upload::new(connection, file, payer, options);
+    let buffer = upload.buffer;
     if !options.send || !upload.finish()? {
         return Ok(pending);
     }
@@ -104,18 +208,13 @@ pub(crate) fn deploy(
             gives: 0,
         }))
     })?;
-    if deployed.status != Status::Done {
-        return Ok(pending);
+    if deployed.status == Status::Done {
+        connection.report("the bytes on chain are those of the file");
     }
-    connection.report("the bytes on chain are those of the file; initializing");
-    Ok(Submitted {
-        account: address,
-        cost,
-        ..initialize(connection, payer, posting_key, options)?
-    })
+    Ok(Submitted { cost, ..deployed })
 }
 
-/// Runs `initialize` on the file in process. Anchor refuses to run at any address but its own.
+/// Runs `initialize` on the file in process. A build of an earlier release runs at one address alone.
 pub(super) fn require_runnable(
     connection: &Connection,
     file: &ProgramFile,
@@ -131,7 +230,7 @@ pub(super) fn require_runnable(
     ensure!(
         run.program_code() != Some(DECLARED_ID_MISMATCH),
         Input,
-        "the file was built for another address; build it with OBSERVATION_ROOTS_ID={address}"
+        "the file was built for another address than {address}; this release's own program runs at any"
     );
     run.refusal().map_or(Ok(()), |reason| {
         fail!(Input, "the file is not observation-roots: {reason}")

@@ -2,6 +2,8 @@
 
 #[cfg(feature = "sandbox")]
 mod deploy;
+#[cfg(feature = "sandbox")]
+mod funding;
 mod logs;
 mod program_file;
 mod roles;
@@ -9,9 +11,13 @@ mod roots;
 #[cfg(feature = "sandbox")]
 mod upgrade;
 #[cfg(feature = "sandbox")]
+mod upgrade_authority;
+#[cfg(feature = "sandbox")]
 mod upload;
 
+#[cfg(feature = "sandbox")]
+pub(crate) use self::funding::*;
 pub use self::program_file::ProgramFile;
 #[cfg(feature = "sandbox")]
-pub(crate) use self::{deploy::deploy, upgrade::*};
+pub use self::{deploy::*, upgrade::*, upgrade_authority::*};
 pub(crate) use self::{logs::*, roles::*, roots::*};

@@ -1,6 +1,10 @@
 use std::path::Path;
 
-use observation_roots_core::{chain::DeployedProgram, ensure, primitives::Result};
+use observation_roots_core::{
+    chain::{DeployedProgram, ProgramBytes},
+    ensure,
+    primitives::{Pubkey, Result},
+};
 use pollster::block_on;
 
 use crate::{io::read_file, program::PROGRAM_BYTES, send::Connection};
@@ -31,18 +35,50 @@ impl ProgramFile {
         Self(PROGRAM_BYTES.to_vec())
     }
 
-    /// Whether the deployed program is this file, or `None` if nothing is deployed.
+    /// The same program, whose security.txt names its operator's URL or e-mail address.
+    pub fn with_contact(&self, contact: &str) -> Result<Self> {
+        let contact = contact.trim();
+        let entry = match contact.strip_prefix("mailto:") {
+            Some(address) => format!("email:{address}"),
+            None if contact.contains("://") => format!("link:{contact}"),
+            None if contact.contains('@') => format!("email:{contact}"),
+            None => format!("other:{contact}"),
+        };
+        // A comma would start another contact.
+        self.bytes()
+            .with_contact(&entry.replace(',', "%2C"))
+            .map(Self)
+    }
+
+    /// A file that names no contact keeps that of the `deployed` program, or else names who pays for it.
+    pub(super) fn with_some_contact(
+        &self,
+        deployed: Option<&DeployedProgram>,
+        payer: Pubkey,
+    ) -> Result<Self> {
+        let kept = deployed.and_then(|deployed| ProgramBytes(&deployed.bytes).contact());
+        let contact = self.bytes().contact().or(kept);
+        let contact = contact.unwrap_or_else(|| format!("other:the holder of the wallet {payer}"));
+        self.bytes().with_contact(&contact).map(Self)
+    }
+
+    /// Whether the deployed program is this file, whatever its contact, or `None` if nothing is deployed.
     pub(crate) fn matches_deployed(
         &self,
         connection: &Connection,
         min_slot: u64,
     ) -> Result<Option<bool>> {
         let deployed = block_on(connection.reader.deployed_program(min_slot))?;
-        Ok(deployed.map(|deployed| self.is(&deployed)))
+        let code = |bytes: &[u8]| ProgramBytes(ProgramBytes(bytes).trimmed()).without_contact();
+        Ok(deployed.map(|deployed| code(&deployed.bytes) == code(&self.0)))
     }
 
+    /// Whether it is this file, with its contact.
     pub(super) fn is(&self, deployed: &DeployedProgram) -> bool {
-        let spare_room = deployed.bytes.strip_prefix(&self.0[..]);
-        spare_room.is_some_and(|room| room.iter().all(|&byte| byte == 0))
+        ProgramBytes(&deployed.bytes).trimmed() == self.bytes().trimmed()
+    }
+
+    pub(super) fn bytes(&self) -> ProgramBytes<'_> {
+        ProgramBytes(&self.0)
     }
 }

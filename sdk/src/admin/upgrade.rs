@@ -2,10 +2,11 @@
 
 use observation_roots_core::{
     chain::DeployedProgram,
-    ensure, fail,
     primitives::{Pubkey, Result, Status},
 };
-use pollster::block_on;
+use serde::Serialize;
+use serde_with::{DisplayFromStr, serde_as};
+use solana_instruction::Instruction;
 use solana_loader_v3_interface::{
     get_program_data_address,
     instruction::{self as loader, MINIMUM_EXTEND_PROGRAM_BYTES},
@@ -13,20 +14,46 @@ use solana_loader_v3_interface::{
 };
 use solana_signer::Signer;
 
-use super::{deploy::require_runnable, program_file::ProgramFile, upload::Upload};
+use super::{
+    deploy::require_runnable,
+    funding::require_funds,
+    program_file::ProgramFile,
+    upgrade_authority::{UpgradeKeys, read_program, require_upgrade_authority},
+    upload::Upload,
+};
 use crate::send::{Connection, Intent, SendOptions, Submitted, submit};
+
+/// How a request to upgrade ended.
+#[serde_as]
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Upgraded {
+    /// What became of it. The rent in its cost is mostly the buffer's, which comes back to the payer.
+    #[serde(flatten)]
+    pub submitted: Submitted,
+    /// The account that holds the new bytes until the upgrade, as a multisig's own tools ask for it.
+    #[serde_as(as = "DisplayFromStr")]
+    pub buffer: Pubkey,
+}
 
 pub(crate) fn upgrade(
     connection: &Connection,
     file: &ProgramFile,
-    authority: &dyn Signer,
+    keys: UpgradeKeys,
     options: &SendOptions,
-) -> Result<Submitted> {
+) -> Result<Upgraded> {
     let program = connection.target().program;
-    let payer = authority.pubkey();
-    let upload = Upload::new(connection, file, authority, options)?;
+    let (payer, authority) = (keys.payer.pubkey(), keys.authority.pubkey());
     let deployed = read_program(connection, 0)?;
-    let mut result = Submitted {
+    let file = &file.with_some_contact(Some(&deployed), payer)?;
+    // The payer does all that it can by itself, and only the last step is left unsigned.
+    let signed = &SendOptions {
+        unsigned: false,
+        ..options.clone()
+    };
+    let upload = Upload::new(connection, file, keys.payer, signed);
+    let buffer = upload.buffer;
+    let mut submitted = Submitted {
         status: Status::Done,
         account: program,
         signature: None,
@@ -34,59 +61,59 @@ pub(crate) fn upgrade(
         unsigned: None,
     };
     if file.is(&deployed) {
-        return Ok(result);
+        return Ok(Upgraded { submitted, buffer });
     }
-    require_upgrade_authority(&deployed, payer)?;
+    require_upgrade_authority(&deployed, authority)?;
     require_runnable(connection, file, payer)?;
 
-    let growth = growth_for(connection, file, &deployed, 0)?;
+    let growth = growth_for(connection, file, &deployed, 0)?.map_or(0, |growth| growth.rent);
     let buffer_rent = connection.rent(State::size_of_buffer(file.0.len()))?;
-    // One signature is paid for to open the buffer, one to make room, and one to upgrade.
-    result.cost = Some(upload.cost(
-        buffer_rent.saturating_add(growth.map_or(0, |growth| growth.rent)),
-        3,
-    )?);
-    result.status = Status::Pending;
-    if !options.send || !upload.finish()? || !make_room(connection, file, authority, options)? {
-        return Ok(result);
+    // One signature is paid for to open the buffer, one to make room, and two to upgrade.
+    let cost = upload.cost(buffer_rent.saturating_add(growth), 4)?;
+    require_funds(connection, payer, cost)?;
+    submitted.cost = Some(cost);
+    submitted.status = Status::Pending;
+    if !options.send || !upload.finish()? || !make_room(connection, file, keys.payer, signed)? {
+        return Ok(Upgraded { submitted, buffer });
     }
 
+    // The loader takes a buffer only from the upgrade authority.
+    let hand_over = |slot| -> Result<Option<Instruction>> {
+        let is_due = payer != authority && upload.holder(slot)? == Some(payer);
+        Ok(is_due.then(|| loader::set_buffer_authority(&buffer, &payer, &authority)))
+    };
+    if options.unsigned {
+        let intent =
+            |slot| Ok(hand_over(slot)?.map(|instruction| Intent::plain(payer, instruction)));
+        if submit(connection, buffer, &[keys.payer], signed, intent)?.status != Status::Done {
+            return Ok(Upgraded { submitted, buffer });
+        }
+    }
     connection.report("upgrading");
-    let upgraded = submit(connection, program, &[authority], options, |slot| {
-        // The buffer's rent goes back to the payer.
-        let upgrade = loader::upgrade(&program, &upload.buffer, &payer, &payer, true);
-        Ok((!file.is(&read_program(connection, slot)?)).then(|| Intent::plain(payer, upgrade)))
-    })?;
+    let upgraded = submit(
+        connection,
+        program,
+        &[keys.authority, keys.payer],
+        options,
+        |slot| {
+            if file.is(&read_program(connection, slot)?) {
+                return Ok(None);
+            }
+            // The buffer's rent goes back to the payer.
+            let upgrade = loader::upgrade(&program, &buffer, &authority, &payer, true);
+            let mut intent = Intent::plain(keys.fee_payer(options), upgrade);
+            intent.instructions.splice(..0, hand_over(slot)?);
+            Ok(Some(intent))
+        },
+    )?;
     if upgraded.status == Status::Done {
         connection.report("the bytes on chain are those of the file");
     }
-    Ok(Submitted {
-        cost: result.cost,
+    let submitted = Submitted {
+        cost: submitted.cost,
         ..upgraded
-    })
-}
-
-fn read_program(connection: &Connection, min_slot: u64) -> Result<DeployedProgram> {
-    match block_on(connection.reader.deployed_program(min_slot))? {
-        Some(deployed) => Ok(deployed),
-        None => fail!(
-            Input,
-            "there is no program at {} to upgrade",
-            connection.target().program
-        ),
-    }
-}
-
-fn require_upgrade_authority(deployed: &DeployedProgram, given: Pubkey) -> Result<()> {
-    let Some(expected) = deployed.upgrade_authority else {
-        fail!(Input, "the program is frozen, so nobody can upgrade it");
     };
-    ensure!(
-        given == expected,
-        Input,
-        "the upgrade authority is {expected}, not {given}"
-    );
-    Ok(())
+    Ok(Upgraded { submitted, buffer })
 }
 
 /// What has to be added to the program's account.
@@ -124,12 +151,12 @@ fn growth_for(
 fn make_room(
     connection: &Connection,
     file: &ProgramFile,
-    authority: &dyn Signer,
+    wallet: &dyn Signer,
     options: &SendOptions,
 ) -> Result<bool> {
     let program = connection.target().program;
-    let payer = authority.pubkey();
-    let extended = submit(connection, program, &[authority], options, |slot| {
+    let payer = wallet.pubkey();
+    let extended = submit(connection, program, &[wallet], options, |slot| {
         let growth = growth_for(connection, file, &read_program(connection, slot)?, slot)?;
         Ok(growth.map(|growth| Intent {
             gives: growth.rent,

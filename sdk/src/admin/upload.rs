@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use borsh::BorshDeserialize;
 use observation_roots_core::{
-    ensure,
     host::Step,
-    primitives::{Count, Error, Hash32, Pubkey, Result, Status},
+    primitives::{Count, Hash32, Pubkey, Result, Status},
 };
 use solana_instruction::Instruction;
 use solana_loader_v3_interface::{instruction as loader, state::UpgradeableLoaderState};
@@ -36,15 +36,10 @@ impl<'a> Upload<'a> {
         file: &'a ProgramFile,
         payer: &'a dyn Signer,
         options: &'a SendOptions,
-    ) -> Result<Self> {
-        ensure!(
-            !options.unsigned,
-            Input,
-            "an upload takes hundreds of transactions, so it needs a key"
-        );
-        // The same payer and file always give the same buffer, which is how an upload resumes.
-        let seed = Hash32::sha256(&file.0).to_string()[2..34].to_owned();
-        Ok(Self {
+    ) -> Self {
+        // The same payer and program always give the same buffer, which is how an upload resumes.
+        let seed = Hash32::sha256(file.bytes().without_contact()).to_string()[2..34].to_owned();
+        Self {
             buffer: Pubkey::create_with_seed(&payer.pubkey(), &seed, &LOADER)
                 .expect("the seed is 32 bytes"),
             seed,
@@ -52,30 +47,24 @@ impl<'a> Upload<'a> {
             program: &file.0,
             payer,
             options,
+        }
+    }
+
+    /// What is still to pay. `rent` counts the buffer's, and `signatures`
+    /// are those beside the pieces'.
+    pub fn cost(&self, rent: u64, signatures: u64) -> Result<Cost> {
+        Ok(Cost {
+            fee: USUAL_FEE * (self.missing(0)?.len() as u64 + signatures),
+            rent: rent.saturating_sub(self.connection.balance(self.buffer, 0)?),
+            compute_units: 0,
         })
     }
 
-    /// What is still to pay, which the payer must hold. `rent` counts the buffer's, and `signatures`
-    /// are those beside the pieces'.
-    pub fn cost(&self, rent: u64, signatures: u64) -> Result<Cost> {
-        let connection = self.connection;
-        let payer = self.payer.pubkey();
-        let rent = rent.saturating_sub(connection.balance(self.buffer, 0)?);
-        let fee = USUAL_FEE * (self.missing(0)?.len() as u64 + signatures);
-        let balance = connection.balance(payer, 0)?;
-        let needed = rent.saturating_add(fee).saturating_add(connection.rent(0)?);
-        if balance < needed {
-            return Err(Error::Funds {
-                payer,
-                balance,
-                needed,
-            });
-        }
-        Ok(Cost {
-            fee,
-            rent,
-            compute_units: 0,
-        })
+    /// Who may write to the buffer and deploy it, once it is open.
+    pub fn holder(&self, min_slot: u64) -> Result<Option<Pubkey>> {
+        let account = self.connection.account(self.buffer, min_slot)?;
+        let header = |data: Vec<u8>| <(u32, Option<Pubkey>)>::deserialize(&mut &data[..]).ok();
+        Ok(account.and_then(|account| header(account.data)?.1))
     }
 
     /// Whether the buffer came to hold the whole program in time.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use observation_roots_core::primitives::{Count, Day, Hash32, Result, Sol, Summary};
+use pollster::block_on;
 
 use super::{context::Context, report::JobReport, state::JobState};
 use crate::{
@@ -54,6 +55,21 @@ pub(super) fn stops(report: &JobReport) -> Vec<Problem> {
         .iter()
         .filter_map(|day| Some(Problem::stop(day.error.as_ref()?, Some(day.day))));
     of_run.chain(of_days).collect()
+}
+
+/// A deployment of an earlier release may have left its program in the hands of the job's own key.
+pub(super) fn warn_of_hot_upgrade_authority(context: Context, report: &mut JobReport) {
+    let reader = &context.connection.reader;
+    // Whoever has a sandbox's folder can rewrite it in any case.
+    if !context.connection.cluster.is_sandbox
+        && let Ok(Some(program)) = block_on(reader.program_status())
+        && program.is_hot_key
+    {
+        report.warn(
+            "the job's key can also replace the program, and so rewrite the history; hand that power to a key \
+             that is kept elsewhere, with `observation-roots authority program`",
+        );
+    }
 }
 
 pub(super) fn overdue_purchases(ledger: &Ledger) -> Vec<Problem> {

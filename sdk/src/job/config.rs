@@ -299,6 +299,15 @@ pub(super) fn resolve(base: &Path, path: &Path) -> PathBuf {
     }
 }
 
+/// The file with its comments, so that a change keeps them.
+pub(super) fn editable(path: &Path) -> Result<toml_edit::DocumentMut> {
+    let bytes = read_file(path, json::MAX_BYTES)?;
+    match json::text(&bytes, json::MAX_BYTES)?.parse() {
+        Ok(config) => Ok(config),
+        Err(_) => fail!(Input, "{} changed while it was being read", path.display()),
+    }
+}
+
 fn parse(bytes: &[u8]) -> Result<Config> {
     let text = json::text(bytes, json::MAX_BYTES)?;
     // Its own message would quote the line, which may hold an RPC key.

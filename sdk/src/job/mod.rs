@@ -9,6 +9,7 @@ mod anchored;
 mod config;
 mod context;
 mod diagnosis;
+mod moving;
 mod new_day;
 mod places;
 mod plan;
@@ -23,4 +24,4 @@ mod run;
 mod settings;
 mod state;
 
-pub use self::{places::*, report::*, rotate::*, settings::*};
+pub use self::{moving::*, places::*, report::*, rotate::*, settings::*};

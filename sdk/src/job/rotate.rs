@@ -13,10 +13,10 @@ use observation_roots_core::{
     record::ObserverKey,
 };
 use serde::Serialize;
-use toml_edit::{Array, DocumentMut, InlineTable, Item, value};
+use toml_edit::{Array, InlineTable, Item, value};
 
 use super::{
-    config::{Config, resolve},
+    config::{Config, editable, resolve},
     settings::Job,
 };
 use crate::{
@@ -263,10 +263,7 @@ fn update_config(
     [old_key, old_id]: [&str; 2],
     [new_key, new_id]: [&str; 2],
 ) -> Result<()> {
-    let bytes = read_file(path, json::MAX_BYTES)?;
-    let Ok(mut config) = json::text(&bytes, json::MAX_BYTES)?.parse::<DocumentMut>() else {
-        fail!(Input, "{} changed while it was being read", path.display());
-    };
+    let mut config = editable(path)?;
     config["observer_key"] = value(new_key);
     config["observer_id"] = value(new_id);
     // A table of its own at the end would swallow the keys that the user adds below it.

@@ -9,7 +9,9 @@ use jiff::Timestamp;
 use observation_roots_core::primitives::{Day, Error, Result, Status, parent_folder};
 
 use super::{
-    alerts::{announce_days, low_balances, overdue_purchases, stops},
+    alerts::{
+        announce_days, low_balances, overdue_purchases, stops, warn_of_hot_upgrade_authority,
+    },
     config::Config,
     context::Context,
     new_day::build_day,
@@ -310,6 +312,9 @@ impl<'a> JobRun<'a> {
         }
         if context.is_dry {
             return report.conclude();
+        }
+        if self.has_node && !self.days.signed.is_empty() {
+            warn_of_hot_upgrade_authority(context, &mut report);
         }
         announce_days(
             context,

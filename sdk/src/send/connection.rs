@@ -125,6 +125,11 @@ impl Connection {
         Ok(account.map_or(0, |account| account.lamports))
     }
 
+    #[cfg(feature = "sandbox")]
+    pub fn request_airdrop(&self, wallet: Pubkey, lamports: u64) -> Result<()> {
+        block_on(self.node()?.request_airdrop(wallet, lamports))
+    }
+
     pub fn recent_prices(&self, writable: &[Pubkey]) -> Result<Vec<u64>> {
         block_on(self.node()?.recent_prices(writable))
     }

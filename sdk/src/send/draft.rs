@@ -32,7 +32,7 @@ pub(crate) struct Intent {
 }
 
 /// What a transaction costs, in lamports.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Cost {

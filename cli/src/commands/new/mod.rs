@@ -1,44 +1,42 @@
 //! Sets a publisher up. Each step first looks whether it has been done, so the command resumes.
 
+mod files;
 mod identity;
+mod on_chain;
 mod templates;
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::{fs, path::PathBuf};
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result, bail, ensure};
 use clap::Args;
-use observation_roots_core::primitives::Sol;
 use observation_roots_sdk::{
-    Client, Deployment, Endpoint, Error, Kind, NewLog, ObserverKey, PROGRAM_ID, Pubkey, ReadFile,
-    RecordId, SendOptions, Signer, Status, WriteFile, create_sandbox, read_keypair, utc_today,
-    write_keypair,
+    Client, Deployment, Endpoint, JobPlaces, Kind, Observer, ObserverKey, Pubkey, ReadFile,
+    RecordId, SandboxedJob, Signer, Status, WriteFile, read_keypair, require_private_place,
+    utc_today,
 };
 use serde_json::json;
-use solana_keypair::Keypair;
 
 use self::{
+    files::{add_lines, remove_lines, write_new},
     identity::{Identity, name_of},
-    templates::Template,
+    on_chain::{Opened, Opening, Program},
+    templates::{GRACE_MINUTES, Template, sample},
 };
-use super::{deployment_file::UNSAVED_NODE, signing};
+use super::{deployment_file::UNSAVED_NODE, upgrade_keys::kept_keypair};
 use crate::{
     context::{Context, DEFAULT_CONFIG},
     output::Report,
 };
 
 const DEPLOYMENT: &str = "deployment.json";
-/// The rent and the fees of a year of days, in lamports.
-const A_YEAR: u64 = 500_000_000;
 
 /// Set the job up, in a sandbox unless --url names a cluster
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
   observation-roots new my-records
-  observation-roots new my-records -u devnet --contact https://example.com/disputes --send")]
+  observation-roots new my-records -u devnet --contact https://example.com/disputes --deploy --send
+  observation-roots new my-records -u devnet --contact https://example.com/disputes --deploy --move --send")]
 pub struct New {
     /// The folder to set up. No file in it is replaced
     dir: PathBuf,
@@ -54,10 +52,12 @@ pub struct New {
     /// The publisher's name, of at most 32 bytes [default: the folder's]
     #[arg(long)]
     name: Option<String>,
-    /// The program that is to hold the log
-    #[arg(long, value_name = "PUBKEY", default_value_t = PROGRAM_ID)]
-    program: Pubkey,
-    /// Open the log on a cluster. A sandbox needs no leave
+    /// Move the folder's job from its sandbox to the cluster, with its keys, its config and its input
+    #[arg(long = "move", conflicts_with = "kind")]
+    moves: bool,
+    #[command(flatten)]
+    program: Program,
+    /// Pay on a cluster. A sandbox needs no leave
     #[arg(long)]
     send: bool,
 }
@@ -68,60 +68,195 @@ impl New {
             context.keypair.is_none(),
             "`new` makes its own keypair; to use yours, copy it to payer.json in the folder first"
         );
-        let endpoint = context
-            .named_endpoint()?
-            .unwrap_or_else(|| Endpoint::in_sandbox(self.dir.join("chain")));
+        require_private_place(&self.dir)?;
+        let endpoint = context.named_endpoint()?;
+        if self.moves {
+            return self.move_to(
+                &endpoint.context("name the cluster to move to with --url")?,
+                context,
+            );
+        }
+        self.set_up(
+            &endpoint.unwrap_or_else(|| Endpoint::in_sandbox(self.dir.join("chain"))),
+            context,
+        )
+    }
+
+    fn set_up(&self, endpoint: &Endpoint, context: &Context) -> Result<Report> {
         let is_sandbox = endpoint.sandbox().is_some();
         let is_first_time = !self.dir.join(DEFAULT_CONFIG).exists();
+        let is_open = self.dir.join(DEPLOYMENT).exists();
         let name = self.name.clone().unwrap_or_else(|| name_of(&self.dir));
-        let identity = match is_first_time && self.kind.is_signed() {
-            true => Some(Identity::settle(
-                &name,
-                self.contact.clone(),
-                self.observer_id.clone(),
-                is_sandbox,
-            )?),
-            false => None,
-        };
-        observation_roots_sdk::require_private_place(&self.dir)?;
+        if !is_open {
+            self.program.look(&self.dir, endpoint, context)?;
+        }
+        let identity = (is_first_time && self.kind.is_signed())
+            .then(|| {
+                Identity::settle(
+                    &name,
+                    self.contact.clone(),
+                    self.observer_id.clone(),
+                    is_sandbox,
+                )
+            })
+            .transpose()?;
         fs::create_dir_all(self.dir.join("input"))
             .with_context(|| self.dir.display().to_string())?;
-        // The keys are ignored before they exist.
-        for (name, text) in templates::IGNORE_FILES {
-            add_lines(&self.dir.join(name), text)?;
+        self.ignore_private_files()?;
+
+        let payer = kept_keypair(&self.dir.join("payer.json"))?;
+        let mut facts = Vec::new();
+        if !is_open {
+            let observer = self
+                .kind
+                .is_signed()
+                .then(|| self.observer_key())
+                .transpose()?;
+            let opening = Opening {
+                folder: &self.dir,
+                name: &name,
+                kind: self.kind,
+                payer: &payer,
+                observer: observer.map(|key| key.address()),
+                contact: identity
+                    .as_ref()
+                    .map(|identity| identity.contact.as_str())
+                    .or(self.contact.as_deref()),
+                send: self.send || is_sandbox,
+            };
+            match opening.run(&self.program, endpoint, context)? {
+                Opened::NotYet(report) => return Ok(report),
+                Opened::Log(deployment, about_program) => {
+                    deployment.write(self.dir.join(DEPLOYMENT))?;
+                    facts = about_program;
+                }
+            }
         }
-        let payer = self.payer()?;
-        if !self.dir.join(DEPLOYMENT).exists()
-            && let Some(unfinished) = self.open_log(&name, &endpoint, &payer, context)?
-        {
-            return Ok(unfinished);
-        }
-        let deployment = Deployment::read(self.dir.join(DEPLOYMENT))?;
+        let deployment = self.deployment_on(endpoint, context)?;
         ensure!(
-            deployment.kind == self.kind
-                && deployment.genesis_hash == Client::genesis_hash(context.node(&endpoint))?,
-            "{} is set up already, for another cluster or kind; name a new folder",
+            deployment.kind == self.kind,
+            "{} is set up already, for another kind; name a new folder",
             self.dir.display()
         );
         let template = Template {
-            kind: self.kind,
             identity,
             is_sandbox,
             today: utc_today(),
         };
         if is_first_time {
-            write_new(&self.dir.join(template.sample_name()), &template.sample())?;
+            write_new(
+                &self.dir.join(template.sample_name()),
+                &sample(self.kind, template.first_day()),
+            )?;
             write_new(&self.dir.join(DEFAULT_CONFIG), &template.config())?;
         }
-        self.describe(&deployment, payer.pubkey(), &template, is_first_time)
+        self.describe(
+            &deployment,
+            payer.pubkey(),
+            is_first_time.then_some(&template),
+            facts,
+        )
     }
 
-    fn payer(&self) -> Result<Keypair> {
-        let path = self.dir.join("payer.json");
-        if !path.exists() {
-            write_keypair(&path, &Keypair::new())?;
+    fn move_to(&self, endpoint: &Endpoint, context: &Context) -> Result<Report> {
+        let config = self.dir.join(DEFAULT_CONFIG);
+        let places = JobPlaces::read(&config)?;
+        let is_there = Client::genesis_hash(context.node(endpoint))
+            .is_ok_and(|hash| hash == places.deployment.genesis_hash);
+        let sandboxed = (!is_there)
+            .then(|| SandboxedJob::open(&config))
+            .transpose()?;
+        let Some(sandboxed) = sandboxed.flatten() else {
+            let deployment = self.deployment_on(endpoint, context)?;
+            let payer = *deployment
+                .memo_signers
+                .first()
+                .context("the deployment names no wallet")?;
+            return self.describe(&deployment, payer, None, Vec::new());
+        };
+        self.program.look(&self.dir, endpoint, context)?;
+        let job = &sandboxed.job;
+        let name = self.name.as_ref().unwrap_or(&job.deployment.name);
+        let observer = job
+            .observer()
+            .map(|observer| self.renamed(name, observer))
+            .transpose()?;
+        let payer = read_keypair(
+            job.keypair
+                .as_ref()
+                .context("the config names no keypair")?,
+        )?;
+        ensure!(
+            job.memo_keypair.is_none(),
+            "a job that is moved has one wallet; take memo_keypair out of its config"
+        );
+        self.ignore_private_files()?;
+        let kind = job.deployment.kind;
+        let opening = Opening {
+            folder: &self.dir,
+            name,
+            kind,
+            payer: &payer,
+            observer: observer.as_ref().map(|observer| observer.key.address()),
+            contact: observer
+                .as_ref()
+                .map(|observer| observer.contact.as_str())
+                .or(self.contact.as_deref()),
+            send: self.send,
+        };
+        let (deployment, mut facts) = match opening.run(&self.program, endpoint, context)? {
+            Opened::NotYet(report) => return Ok(report),
+            Opened::Log(deployment, facts) => (*deployment, facts),
+        };
+        // The sample must never be anchored on a cluster.
+        let day = sandboxed.first_day();
+        remove_lines(
+            &self.dir.join(format!("input/{day}.jsonl")),
+            &sample(kind, day),
+        )?;
+        sandboxed.move_to(deployment, observer.as_ref(), GRACE_MINUTES)?;
+        facts.push((
+            "sandbox",
+            "what was made there is in sandbox/; the next run anchors the input anew".to_owned(),
+        ));
+        self.describe(
+            &self.deployment_on(endpoint, context)?,
+            payer.pubkey(),
+            None,
+            facts,
+        )
+    }
+
+    /// A name that was made up for the sandbox cannot go to a cluster.
+    fn renamed(&self, name: &str, observer: &Observer) -> Result<Observer> {
+        let real = |text: &String| Some(text.clone()).filter(|text| !text.contains(".invalid"));
+        let contact = self.contact.clone().or_else(|| real(&observer.contact));
+        let id = self.observer_id.clone().or_else(|| real(&observer.id));
+        let identity = Identity::settle(name, contact, id, false)?;
+        let mut renamed = observer.clone();
+        (renamed.id, renamed.contact) = (identity.observer_id, identity.contact);
+        Ok(renamed)
+    }
+
+    /// The folder's deployment, which must be on that cluster.
+    fn deployment_on(&self, endpoint: &Endpoint, context: &Context) -> Result<Deployment> {
+        let deployment = Deployment::read(self.dir.join(DEPLOYMENT))?;
+        if deployment.genesis_hash == Client::genesis_hash(context.node(endpoint))? {
+            return Ok(deployment);
         }
-        Ok(read_keypair(path)?)
+        let folder = self.dir.display();
+        match deployment.rpc.as_ref().and_then(Endpoint::sandbox) {
+            Some(_) => bail!(
+                "{folder} is set up already, in a sandbox; add --move to take it to this cluster"
+            ),
+            None => bail!("{folder} is set up already, for another cluster; name a new folder"),
+        }
+    }
+
+    /// The keys are ignored before they exist.
+    fn ignore_private_files(&self) -> Result<()> {
+        let mut files = templates::IGNORE_FILES.iter();
+        files.try_for_each(|(name, text)| add_lines(&self.dir.join(name), text))
     }
 
     fn observer_key(&self) -> Result<ObserverKey> {
@@ -132,54 +267,13 @@ impl New {
         Ok(ObserverKey::read(path)?)
     }
 
-    /// Writes the deployment file once the log is open. Until then it returns what is missing.
-    fn open_log(
-        &self,
-        name: &str,
-        endpoint: &Endpoint,
-        payer: &Keypair,
-        context: &Context,
-    ) -> Result<Option<Report>> {
-        let address = payer.pubkey();
-        if let Some(folder) = endpoint.sandbox() {
-            create_sandbox(folder, address, &[])?;
-        }
-        let genesis_hash = Client::genesis_hash(context.node(endpoint))?;
-        let mut program = Deployment::new(name, genesis_hash, self.program);
-        program.rpc = Some(endpoint.clone());
-        let log = NewLog::new(name, self.kind, address, address);
-        let mut deployment = program.for_log(&log, address)?;
-        if self.kind == Kind::Observations {
-            deployment
-                .observers
-                .push(self.observer_key()?.address().into());
-        }
-        let mut options = SendOptions::default();
-        options.send = self.send || endpoint.sandbox().is_some();
-        let result = match context
-            .client_at(endpoint, program)?
-            .create_log(&log, payer, payer, &options)
-        {
-            Err(Error::Funds { needed, .. }) => return Ok(Some(ask_for_funds(address, needed))),
-            result => result?,
-        };
-        if result.status != Status::Done {
-            return Ok(Some(signing::submitted(
-                &result,
-                "the log is open",
-                options.send,
-            )));
-        }
-        deployment.write(self.dir.join(DEPLOYMENT))?;
-        Ok(None)
-    }
-
+    /// `written` is what this run has made the config from, if it has.
     fn describe(
         &self,
         deployment: &Deployment,
         payer: Pubkey,
-        template: &Template,
-        is_first_time: bool,
+        written: Option<&Template>,
+        facts: Vec<(&str, String)>,
     ) -> Result<Report> {
         let quoted = |name: &str| {
             let path = self.dir.join(name).display().to_string();
@@ -189,7 +283,7 @@ impl New {
             "observation-roots run --config {} --send",
             quoted(DEFAULT_CONFIG)?
         )];
-        if template.is_sandbox && is_first_time {
+        if let Some(template) = written.filter(|template| template.is_sandbox) {
             let day = template.first_day();
             let first = RecordId {
                 kind: self.kind,
@@ -206,25 +300,29 @@ impl New {
         let log = deployment.log.map(|log| log.to_string());
         let mut report = Report::new(
             Status::Done,
-            json!({ "folder": folder, "payer": payer.to_string(), "log": log, "next": next }),
+            json!({ "folder": folder, "payer": payer.to_string(), "program": deployment.program.to_string(), "log": log, "next": next }),
         );
-        let place = if template.is_sandbox {
+        let place = if deployment
+            .rpc
+            .as_ref()
+            .and_then(Endpoint::sandbox)
+            .is_some()
+        {
             "in a sandbox"
         } else {
             "on the cluster"
         };
         report.result(
             Status::Done,
-            format_args!("{folder} is a publisher of {}, {place}", self.kind),
+            format_args!("{folder} is a publisher of {}, {place}", deployment.kind),
         );
         report.field("config", DEFAULT_CONFIG);
-        if is_first_time {
+        if let Some(template) = written {
             report.field("sample", template.sample_name());
         }
         report.field("name", &deployment.name);
-        if template
-            .identity
-            .as_ref()
+        if written
+            .and_then(|template| template.identity.as_ref())
             .is_some_and(|identity| identity.is_made_up)
         {
             report.field(
@@ -233,7 +331,10 @@ impl New {
             );
         }
         report.field("payer", payer);
-        let keys = if self.kind == Kind::Observations {
+        for (name, fact) in facts {
+            report.field(name, fact);
+        }
+        let keys = if deployment.kind.is_signed() {
             "payer.json and observer.key"
         } else {
             "payer.json"
@@ -251,58 +352,4 @@ impl New {
         }
         Ok(report)
     }
-}
-
-fn ask_for_funds(payer: Pubkey, needed: u64) -> Report {
-    let mut report = Report::new(
-        Status::Pending,
-        json!({ "payer": payer.to_string(), "neededLamports": needed }),
-    );
-    report.result(
-        Status::Pending,
-        format_args!("fund {payer}, and run this command again with --send"),
-    );
-    report.field("to start", Sol(needed));
-    report.field("for a year", format_args!("about {}", Sol(A_YEAR)));
-    report
-}
-
-/// Writes a file whole, unless there is one.
-fn write_new(path: &Path, text: &str) -> Result<()> {
-    if path.exists() {
-        return Ok(());
-    }
-    let partial = path.with_extension("partial");
-    fs::write(&partial, text)
-        .and_then(|()| fs::rename(&partial, path))
-        .with_context(|| path.display().to_string())
-}
-
-/// Appends those of our lines that a file lacks.
-fn add_lines(path: &Path, text: &str) -> Result<()> {
-    let add = || {
-        let mut file = fs::File::options()
-            .read(true)
-            .append(true)
-            .create(true)
-            .open(path)?;
-        let present = std::io::read_to_string(&file)?;
-        let missing = Vec::from_iter(
-            text.lines()
-                .filter(|line| !present.lines().any(|other| other == *line)),
-        );
-        let gap = if present.is_empty() || present.ends_with('\n') {
-            ""
-        } else {
-            "\n"
-        };
-        match missing.is_empty() {
-            true => Ok(()),
-            false => std::io::Write::write_all(
-                &mut file,
-                format!("{gap}{}\n", missing.join("\n")).as_bytes(),
-            ),
-        }
-    };
-    add().with_context(|| path.display().to_string())
 }

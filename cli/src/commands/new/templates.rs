@@ -10,11 +10,11 @@ pub const IGNORE_FILES: [(&str, &str); 3] = [
     (
         ".gitignore",
         "# Keys never go into git. Commit the last three only to a private repository.\n\
-         payer.json\n*.key\n.lock\n.*.partial\n/work/\n/input/\n/work.decisions.jsonl\n",
+         payer.json\n*.key\nprogram.json\nupgrade-authority.json\n.lock\n.*.partial\n/sandbox/\n/work/\n/input/\n/work.decisions.jsonl\n",
     ),
     (
         ".dockerignore",
-        "payer.json\n*.key\nwork\ninput\nwork.decisions.jsonl\n",
+        "payer.json\n*.key\nprogram.json\nupgrade-authority.json\nsandbox\nwork\ninput\nwork.decisions.jsonl\n",
     ),
     // Files are known by their hashes, so git must not change their line ends.
     (
@@ -23,8 +23,10 @@ pub const IGNORE_FILES: [(&str, &str); 3] = [
     ),
 ];
 
+/// On a cluster, a day stays open this long after midnight for its last rows.
+pub const GRACE_MINUTES: i64 = 30;
+
 pub struct Template {
-    pub kind: Kind,
     /// A log of documents has none.
     pub identity: Option<Identity>,
     pub is_sandbox: bool,
@@ -45,14 +47,6 @@ impl Template {
         }
     }
 
-    pub fn sample(&self) -> String {
-        let row = |n| match self.kind {
-            Kind::Documents => json!({ "note": "A sample document", "number": n }),
-            _ => observation(self.first_day(), n, made_up_payment(self.first_day(), n)),
-        };
-        (0..3).map(|n| format!("{}\n", row(n))).collect()
-    }
-
     pub fn config(&self) -> String {
         let of_its_kind = match &self.identity {
             None => include_str!("documents.toml").to_owned(),
@@ -64,12 +58,20 @@ impl Template {
                 .replace("\"{contact}\"", &json!(identity.contact).to_string()),
         };
         // The sample is to be due at once, even just after midnight.
-        let grace = if self.is_sandbox { "0" } else { "30" };
+        let grace = if self.is_sandbox { 0 } else { GRACE_MINUTES };
         include_str!("config.toml")
             .replace("{first_day}", &self.first_day().to_string())
-            .replace("{grace_minutes}", grace)
+            .replace("{grace_minutes}", &grace.to_string())
             .replace("{of_its_kind}\n", &of_its_kind)
     }
+}
+
+pub fn sample(kind: Kind, day: Day) -> String {
+    let row = |n| match kind {
+        Kind::Documents => json!({ "note": "A sample document", "number": n }),
+        _ => observation(day, n, made_up_payment(day, n)),
+    };
+    (0..3).map(|n| format!("{}\n", row(n))).collect()
 }
 
 fn made_up_payment(day: Day, n: usize) -> serde_json::Value {
