@@ -1,9 +1,13 @@
-import { readFileSync } from "node:fs";
+import { execFile } from "node:child_process";
+import { readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
 import { expect } from "@playwright/test";
+import { address } from "@solana/kit";
 import { Connection, PublicKey, TransactionMessage, VersionedTransaction } from "@solana/web3.js";
 import type { Fetch, Progress } from "observation-roots";
 import { test } from "./support/fixtures.js";
-import { data } from "./support/shell.js";
+import { data, REPOSITORY } from "./support/shell.js";
 import { DAYS, idOf } from "./support/world.js";
 
 const RECORD = `${DAYS[0]}/${idOf(DAYS[0], 1)}.json`;
@@ -129,4 +133,28 @@ test("a browser imports it as it is, with no bundler", async ({ world, project, 
   const call = JSON.stringify([world.read(world.files.delivered), { deployment: world.read("acme.json"), nodes: world.node }]);
   expect(await page.evaluate(`import("/library.js").then(({ verify }) => verify(...${call}))`)).toMatchObject({ status: "verified" });
   expect(JSON.parse(project.read("node_modules/observation-roots/package.json"))).not.toHaveProperty("scripts");
+});
+
+test("the client for @solana/kit derives any deployment's accounts, and its example simulates verify", async ({ world, library, project }) => {
+  // The kit is the user's own dependency.
+  symlinkSync(join(REPOSITORY, "node_modules/@solana"), project.path("node_modules/@solana"));
+  const example = project.write("kit.ts", readFileSync(join(REPOSITORY, "examples/kit.ts")));
+  const tool = (name: string, ...args: string[]) => promisify(execFile)(join(REPOSITORY, "node_modules/.bin", name), args, { cwd: project.folder });
+  const simulate = (file: string) => tool("tsx", example, world.path(file), world.path("acme.json"), world.node);
+  expect((await simulate(world.files.notDelivered)).stdout).toContain(`${DAYS[0].replaceAll("-", "")} 3 NotDelivered`);
+  await expect(simulate(world.files.altered)).rejects.toThrow("NotInRoot");
+  const types = ["--typeRoots", join(REPOSITORY, "node_modules/@types"), "--types", "node", "--skipLibCheck"];
+  await tool("tsc", "--noEmit", "--strict", "--module", "nodenext", ...types, example);
+
+  const roots: typeof import("observation-roots/kit") = await import(project.write("kit.mjs", 'export * from "observation-roots/kit";'));
+  const deployment = await library.readDeployment(world.read("acme.json"));
+  const record = world.read(world.files.notDelivered);
+  const { account, retraction, day } = await library.callerArguments(record, { deployment });
+  const program = { programAddress: address(deployment.program) };
+  const [history] = deployment.log ? [address(deployment.log)] : await roots.findConfigPda(program);
+  const [derived] = await (deployment.log ? roots.findLogDayPda({ log: history, day }, program) : roots.findDayRootPda({ day }, program));
+  expect(derived).toBe(account);
+  const checked = await library.verify(record, { deployment, offline: true });
+  const digest = Buffer.from("claim" in checked ? (checked.claim?.digest.slice(2) ?? "") : "", "hex");
+  expect((await roots.findRetractionPda({ history, digest }, program))[0]).toBe(retraction);
 });
