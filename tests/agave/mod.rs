@@ -3,6 +3,7 @@
 mod anchor_client;
 mod anchor_transport;
 mod deploying;
+mod installed;
 mod interruptions;
 mod job;
 mod long_proofs;

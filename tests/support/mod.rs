@@ -1,4 +1,5 @@
 pub mod anvil;
+pub mod installed;
 pub mod ledger;
 pub mod node;
 pub mod publisher;
@@ -12,7 +13,7 @@ use std::{
 };
 
 use observation_roots_sdk::{
-    Deployment, PROGRAM_BYTES, PROGRAM_ID, Pubkey, Subject, Verification, Verifier, VerifyOptions,
+    Deployment, PROGRAM_ID, Pubkey, Subject, Verification, Verifier, VerifyOptions,
 };
 use serde_json::Value;
 
@@ -116,12 +117,7 @@ pub fn node_script(
     shell::Ran::from(output).exits(0).stdout
 }
 
-/// The program as it would be built for another address, which its code holds in 4-byte pieces.
-pub fn program_for(address: Pubkey) -> Vec<u8> {
-    readdressed(PROGRAM_BYTES, address)
-}
-
-/// The same for any build of it.
+/// An earlier release as it would be built for another address, which its code holds in 4-byte pieces.
 pub fn readdressed(program: &[u8], address: Pubkey) -> Vec<u8> {
     let mut bytes = program.to_vec();
     for (old, new) in PROGRAM_ID

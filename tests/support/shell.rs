@@ -92,7 +92,11 @@ impl Shell {
     }
 
     pub fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(COMMAND);
+        self.command_of(COMMAND.into(), arguments)
+    }
+
+    pub fn command_of(&self, program: PathBuf, arguments: &str) -> Command {
+        let mut command = Command::new(program);
         command
             .args(shlex::split(arguments).unwrap())
             .current_dir(self.folder.path());
