@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use super::{
     chain_state::{AlreadyRead, ChainState},
     findings::Findings,
-    listing::{Listed, Listing},
+    index::{Listed, Listing},
     options::AuditOptions,
 };
 use crate::{

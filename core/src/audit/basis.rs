@@ -3,7 +3,7 @@
 
 use serde_json::json;
 
-use super::{listing::Listed, options::AuditOptions};
+use super::{index::Listed, options::AuditOptions};
 use crate::{primitives::Hash32, verify::Session};
 
 /// This is raised whenever an audit comes to check more, so that no older result is taken for a pass.

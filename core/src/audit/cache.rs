@@ -1,5 +1,5 @@
 //! The cache remembers each sound day, under a hash of everything that its result rested on. It only
-//! saves work, so an entry may be lost at any time. What a watch must never forget is in `memory`.
+//! saves work, so an entry may be lost at any time. What a watch must never forget is in `watch_memory`.
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -9,7 +9,7 @@ use super::{
     basis::Basis,
     day::{Earlier, check_day, spot_check},
     day_result::DayResult,
-    listing::Listed,
+    index::Listed,
     report::Finding,
 };
 use crate::{

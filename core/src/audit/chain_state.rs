@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
     findings::{About, Findings},
-    listing::Listing,
+    index::Listing,
     report::Issue,
 };
 use crate::{

@@ -1,6 +1,6 @@
 //! A publisher's whole history, held to itself and to the chain.
 //!
-//! `run` makes a whole audit, and `pass` one of what is new. Both read the chain (`chain_state`), check
+//! `run` makes a whole audit, and `watch_pass` one of what is new. Both read the chain (`chain_state`), check
 //! each `day`, and then check `across_days`.
 
 mod across_days;
@@ -13,28 +13,28 @@ mod conclusion;
 mod day;
 mod day_result;
 mod findings;
-mod incremental;
+mod index;
 mod items;
-mod listing;
 mod lookups;
-mod memory;
 mod options;
-mod pass;
 mod program;
-mod remembering;
 mod report;
 mod retractions;
 mod run;
 mod tally;
 mod unlisted;
+mod watch_changes;
+mod watch_memory;
+mod watch_pass;
+mod watch_rereading;
 
 pub use self::{
-    memory::{Archive, Memory},
     options::*,
-    pass::Pass,
     report::*,
+    watch_memory::{Archive, Memory},
+    watch_pass::Pass,
 };
 pub(crate) use self::{
-    pass::{Follower, run_pass},
     run::run_audit,
+    watch_pass::{Follower, run_pass},
 };

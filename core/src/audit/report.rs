@@ -1,3 +1,5 @@
+//! An audit's result, and how much each kind of finding weighs.
+
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};

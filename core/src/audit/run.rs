@@ -1,4 +1,4 @@
-//! A whole audit, in the order of its checks. `pass` is its twin for a watch.
+//! A whole audit, in the order of its checks. `watch_pass` is its twin for a watch.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -14,7 +14,7 @@ use super::{
     conclusion::conclude,
     day_result::DayResult,
     findings::Findings,
-    listing::Listing,
+    index::Listing,
     lookups::check_lookups,
     options::AuditOptions,
     report::{Audit, Finding},

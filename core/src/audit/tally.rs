@@ -1,4 +1,5 @@
-//! Counts a day's records that hold by themselves, and asks the chains about those that are drawn.
+//! What is checked of a day's records once each holds by itself: its place in the root, its key, its receipt
+//! and its asset and, for those that are drawn, the program's answer and the payment.
 
 use std::collections::BTreeSet;
 

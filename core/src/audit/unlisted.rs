@@ -3,7 +3,7 @@
 use super::{
     auditor::Auditor,
     findings::{About, Findings},
-    listing::Listed,
+    index::Listed,
     report::Issue,
     retractions::require_retracted,
 };

@@ -1,4 +1,4 @@
-//! What a run tells its operator at its end: new roots, stops, purchases that wait and wallets that run dry.
+//! Composes the alerts that `run` sends at its end: new roots, stops, purchases that wait and wallets that run dry.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! What every stage of a run is given, and none can change.
+//! A run's fixed inputs, and the ways in which its stages reach the builder, the anchor and the ledger.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! A job as its config describes it, with its paths resolved and its observer's keys read.
+//! `Job` itself: the config, with its paths resolved and its observer's keys read.
 
 use std::{
     collections::BTreeSet,

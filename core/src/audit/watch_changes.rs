@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use serde_json::json;
 
 use super::{
-    incremental::IncrementalAudit,
-    memory::RememberedDay,
     report::{DayState, Issue},
+    watch_memory::RememberedDay,
+    watch_rereading::IncrementalAudit,
 };
 use crate::{
     primitives::{Day, Hash32},

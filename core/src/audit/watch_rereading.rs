@@ -1,5 +1,5 @@
-//! Which days one pass reads. It checks those that are new, and since a host can change an old file
-//! and leave the index alone, it reads some of the others again.
+//! The state of a watch's pass, and its rereading of old days, since a host can change an old file and
+//! leave the index alone.
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashSet},
@@ -11,7 +11,7 @@ use super::{
     day::{check_day, spot_check},
     day_result::{DayResult, SoundRecord},
     findings::Findings,
-    memory::{Archive, Memory},
+    watch_memory::{Archive, Memory},
 };
 use crate::{
     primitives::{Day, Hash32, Result},
