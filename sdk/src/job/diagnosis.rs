@@ -1,5 +1,5 @@
-//! Says what is wrong with a day of the working folder, and whether it may be built again. It changes
-//! nothing.
+//! Says what is wrong with a day of the working folder, and whether it may be built again. It writes
+//! nothing but the stamp of a day that is whole.
 
 use observation_roots_core::{
     ensure,
@@ -14,11 +14,11 @@ use super::{
 use crate::publisher::{
     ledger::Shelf,
     publish::Withheld,
-    store::{Contents, DayFolder, Journal},
+    store::{DayFolder, Journal},
 };
 
 pub(super) enum Diagnosis {
-    Whole(Contents),
+    Whole,
     /// It is on chain, and its folder has this damage.
     Rebuild(Anchored, Error),
     /// It is not on chain, so its folder, which has this damage, can simply be replaced.
@@ -43,7 +43,7 @@ impl Examiner<'_> {
             false => Err(Error::Input("the working folder lacks it".to_owned())),
         };
         match checked {
-            Ok(contents) => Ok(Diagnosis::Whole(contents)),
+            Ok(()) => Ok(Diagnosis::Whole),
             Err(damage) if folder.has_newer_format() => Err(damage),
             Err(damage) => Ok(Diagnosis::Rebuild(anchored, damage)),
         }
@@ -52,13 +52,12 @@ impl Examiner<'_> {
     /// The folder or the input of such a day may have changed since it was built.
     pub fn unanchored(self, day: Day) -> Result<Diagnosis> {
         let folder = self.context.folder(day);
-        let checked = self.check(&folder, None).and_then(|contents| {
-            self.require_present_input(&folder)?;
-            self.require_due_numbers(&folder)?;
-            Ok(contents)
-        });
+        let checked = self
+            .check(&folder, None)
+            .and_then(|()| self.require_present_input(&folder))
+            .and_then(|()| self.require_due_numbers(&folder));
         let damage = match checked {
-            Ok(contents) => return Ok(Diagnosis::Whole(contents)),
+            Ok(()) => return Ok(Diagnosis::Whole),
             Err(damage) if !self.is_replaceable(&folder) => return Err(damage),
             Err(damage) => damage,
         };
@@ -87,7 +86,7 @@ impl Examiner<'_> {
     }
 
     /// Holds a day's folder to itself, to the index and to `due`, which is what the chain has.
-    fn check(self, folder: &DayFolder, due: Option<&Summary>) -> Result<Contents> {
+    fn check(self, folder: &DayFolder, due: Option<&Summary>) -> Result<()> {
         let had_stamp = folder.has_stamp();
         let contents = folder.check(&self.context.connection.reporter)?;
         let summary = contents.summary;
@@ -112,7 +111,11 @@ impl Examiner<'_> {
                 "its journal was missing or behind the index"
             );
         }
-        Ok(contents)
+        // A folder that takes no stamp is damaged too.
+        match self.context.is_dry {
+            true => Ok(()),
+            false => folder.stamp_if_new(&contents),
+        }
     }
 
     /// Only the newest day can be replaced, since the numbers of later ones follow from it.

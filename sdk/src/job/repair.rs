@@ -90,10 +90,7 @@ impl Repair<'_, '_> {
     fn treat(&mut self, day: Day, diagnosis: Diagnosis) -> Result<()> {
         let writes = !self.context.is_dry;
         match diagnosis {
-            Diagnosis::Whole(contents) => {
-                if writes {
-                    self.context.folder(day).stamp_if_new(&contents)?;
-                }
+            Diagnosis::Whole => {
                 self.state.lost.remove(&day);
                 self.days.whole.insert(day);
             }
