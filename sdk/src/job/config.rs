@@ -162,11 +162,12 @@ impl Config {
                 "payment_rpcs: a chain is solana:<genesis>, eip155:<chain id>, or a word such as base"
             );
             let url = match key_variable(given) {
-                Some(name) => std::env::var(name).ok(),
+                Some(name) => variable(name),
                 None => Some(given.display().to_string()),
             };
             if let Some(url) = url {
-                nodes.push((network.to_owned(), url.parse()?));
+                let named = |error: Error| error.within(format_args!("payment_rpcs: {network}"));
+                nodes.push((network.to_owned(), url.parse().map_err(named)?));
             }
         }
         Ok(nodes)
@@ -180,7 +181,7 @@ impl Config {
             .filter_map(|given| key_variable(given))
         {
             ensure!(
-                std::env::var(name).is_ok(),
+                variable(name).is_some(),
                 Input,
                 "payment_rpcs: {name} is not set"
             );
@@ -288,6 +289,11 @@ impl Config {
     pub fn working_folder(&self, base: &Path) -> PathBuf {
         resolve(base, &self.dir)
     }
+}
+
+/// A secret that a scheduler lacks comes as an empty variable.
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
 /// What a path in the config means, where the config is in `base`.
