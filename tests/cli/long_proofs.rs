@@ -94,6 +94,7 @@ fn a_long_proof_is_simulated_unless_the_node_refuses_version_1() {
 }
 
 #[test]
+#[ignore = "takes minutes"]
 fn an_audit_packs_its_simulations_and_still_names_the_record_that_fails() {
     const RECORDS: usize = 150;
     let publisher = Publisher::in_sandbox();

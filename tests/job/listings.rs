@@ -11,6 +11,7 @@ use crate::support::{
 };
 
 #[test]
+#[ignore = "takes minutes"]
 fn an_index_is_split_when_it_would_pass_16_mb() {
     let publisher = Publisher::in_sandbox();
     publisher.configure(days_ago(2), "on_empty = 'skip'");

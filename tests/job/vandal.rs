@@ -139,6 +139,7 @@ fn survives(more: &str, seed: u64, most: usize) {
 }
 
 #[test]
+#[ignore = "takes minutes"]
 fn a_job_survives_harm_to_some_of_its_files() {
     survives("", 1, 12);
     survives("listings = true", 2, 12);

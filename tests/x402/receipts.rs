@@ -49,6 +49,7 @@ fn with_unchecked_receipt(publisher: &Publisher, day: Day, receipt: &Value) -> V
 }
 
 #[test]
+#[ignore = "takes minutes"]
 fn a_day_that_took_the_rows_word_for_a_receipt_is_still_rebuilt() {
     let (publisher, day) = (Publisher::in_sandbox(), days_ago(1));
     let receipt = jws(

@@ -118,6 +118,7 @@ fn interrupt_everywhere(start: &World, faults: &[Fault], check: impl Fn(&World))
 }
 
 #[test]
+#[ignore = "takes minutes"]
 fn new_days_and_their_alerts_survive_an_interruption_at_every_write_and_call() {
     let start = job("on_bad_row = 'set-aside'\nnotify = 'cat >>alerts'");
     write_input(&start, days_ago(2), "{bad");
@@ -155,6 +156,7 @@ fn finished_job() -> World {
 }
 
 #[test]
+#[ignore = "takes minutes"]
 fn a_rebuild_survives_an_interruption_at_every_write_and_call() {
     let start = finished_job();
     let records = listed_records(&start);

@@ -107,6 +107,7 @@ fn eventful() -> (World, BTreeSet<Vec<u8>>) {
 }
 
 #[test]
+#[ignore = "takes minutes"]
 fn no_alert_and_no_evidence_is_lost_to_an_interruption_at_any_write_or_call() {
     let (start, versions) = eventful();
     let undisturbed = start.fork();

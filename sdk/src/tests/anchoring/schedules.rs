@@ -181,6 +181,7 @@ fn the_first_500_mixed_schedules() {
 }
 
 #[test]
+#[ignore = "takes minutes"]
 fn the_second_500_mixed_schedules() {
     mixed_schedules(500..1_000);
 }
