@@ -98,7 +98,14 @@ fn two_new_users_deploy_and_one_of_them_is_killed_midway_and_moves_from_a_sandbo
         installed
             .run(user, &format!("simulate verify public/{}", record(day, 1)))
             .exits(0);
-        let program = installed.run(user, "audit --json").exits(0).json()["program"].take();
+        let mut program = installed.run(user, "audit --json").exits(0).json()["program"].take();
+        assert!(
+            program
+                .as_object_mut()
+                .unwrap()
+                .remove("sinceSlot")
+                .is_some()
+        );
         let cold = read_keypair(user.path("upgrade-authority.json"))
             .unwrap()
             .pubkey()

@@ -88,7 +88,19 @@ fn it_needs_no_file_and_an_audit_knows_the_release_and_who_can_replace_it() {
     let cold = read_keypair(publisher.path("upgrade-authority.json"))
         .unwrap()
         .pubkey();
-    let program = || publisher.ask("audit public --json").exits(0).json()["program"].take();
+    let program = || {
+        let mut program = publisher.ask("audit public --json").exits(0).json()["program"].take();
+        assert!(
+            program
+                .as_object_mut()
+                .unwrap()
+                .remove("sinceSlot")
+                .unwrap()
+                .as_u64()
+                > Some(200)
+        );
+        program
+    };
     assert_eq!(
         program(),
         json!({

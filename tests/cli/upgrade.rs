@@ -133,6 +133,10 @@ fn an_upgrade_keeps_the_days_and_brings_retractions() {
             .says("No retraction was looked for.");
     }
     publisher
+        .ask("audit public")
+        .exits(0)
+        .says("an earlier release");
+    publisher
         .retract(&id(day, 1), "why")
         .exits(2)
         .says("deploy --upgrade");

@@ -47,5 +47,9 @@ fn sentences(program: &ProgramStatus) -> Vec<String> {
             format!("{key}{holder} can replace the program, and so rewrite its accounts.")
         }
     };
-    vec![release.to_owned(), authority]
+    let since = program.since_slot;
+    let earlier = format!(
+        "Whatever ran at its address before slot {since} is unchecked, and may have left accounts that callers accept."
+    );
+    vec![format!("{release} {earlier}"), authority]
 }

@@ -19,6 +19,8 @@ const HEADER_BYTES: usize = 45;
 
 /// What the upgradeable loader holds of a program.
 pub struct DeployedProgram {
+    /// The slot in which it was last deployed, upgraded or given room.
+    pub slot: u64,
     /// It is `None` once the program is frozen.
     pub upgrade_authority: Option<Pubkey>,
     /// The program, and zeros for any room that is to spare.
@@ -28,9 +30,10 @@ pub struct DeployedProgram {
 impl DeployedProgram {
     fn read(account: &Account) -> Option<Self> {
         let (mut header, bytes) = account.data.split_at_checked(HEADER_BYTES)?;
-        let (_tag, _slot, upgrade_authority): (u32, u64, _) =
+        let (_tag, slot, upgrade_authority): (u32, u64, _) =
             borsh::BorshDeserialize::deserialize(&mut header).ok()?;
         (account.owner == bpf_loader_upgradeable::ID).then(|| Self {
+            slot,
             upgrade_authority,
             bytes: bytes.to_vec(),
         })
@@ -51,6 +54,8 @@ impl DeployedProgram {
 pub struct ProgramStatus {
     /// Whether its bytes are a release of observation-roots.
     pub release: Release,
+    /// The slot since which it has had those bytes. Any code that ran there before could write any account.
+    pub since_slot: u64,
     /// Who can replace it, and so rewrite every account. Nobody can if there is none.
     #[serde_as(as = "Option<DisplayFromStr>")]
     #[cfg_attr(test, ts(as = "Option<String>"))]
@@ -94,7 +99,8 @@ impl RootsReader {
                 || self.deployment().memo_signers.contains(&key)
         };
         Ok(program.map(|program| ProgramStatus {
-            release: ProgramBytes(&program.bytes).release(),
+            release: ProgramBytes(&program.bytes).release(self.target().program),
+            since_slot: program.slot,
             upgrade_authority: program.upgrade_authority,
             is_hot_key: program.upgrade_authority.is_some_and(is_hot),
             contact: ProgramBytes(&program.bytes).contact(),

@@ -5,9 +5,11 @@
 
 use std::ops::Range;
 
+use memchr::memmem;
+use observation_roots_interface::ID;
 use serde::Serialize;
 
-use crate::primitives::{Result, sha256_hex};
+use crate::primitives::{Pubkey, Result, sha256_hex};
 
 /// The SHA-256 and the length of each release's file, this one's first.
 const RELEASES: &str = include_str!("releases.txt");
@@ -35,8 +37,12 @@ pub enum Release {
 pub struct ProgramBytes<'a>(pub &'a [u8]);
 
 impl ProgramBytes<'_> {
-    pub fn release(self) -> Release {
-        let bytes = self.without_contact();
+    /// Which release it is, if it is deployed at `address`.
+    pub fn release(self, address: Pubkey) -> Release {
+        let bytes = match self.place_of_contact() {
+            Some(_) => self.without_contact(),
+            None => self.as_built_for_mainnet(address),
+        };
         let is_it = |line: &str| {
             let (hash, length) = line.split_once(' ')?;
             let (file, room) = bytes.split_at_checked(length.parse().ok()?)?;
@@ -84,8 +90,23 @@ impl ProgramBytes<'_> {
         &self.0[..last.map_or(0, |last| last + 1)]
     }
 
+    /// The earlier releases were built for one address, which their code holds in pieces of four bytes.
+    fn as_built_for_mainnet(self, address: Pubkey) -> Vec<u8> {
+        let mut bytes = self.0.to_vec();
+        let pieces = || address.as_array().chunks(4).zip(ID.as_array().chunks(4));
+        // A build that mixed the two addresses would take accounts of the program on mainnet.
+        if pieces().all(|(_, mainnet)| memmem::find(self.0, mainnet).is_none()) {
+            for (own, mainnet) in pieces() {
+                for start in memmem::find_iter(self.0, own) {
+                    bytes[start..][..4].copy_from_slice(mainnet);
+                }
+            }
+        }
+        bytes
+    }
+
     fn place_of_contact(self) -> Option<Range<usize>> {
-        let start = memchr::memmem::find(self.0, BEFORE_CONTACT)? + BEFORE_CONTACT.len();
+        let start = memmem::find(self.0, BEFORE_CONTACT)? + BEFORE_CONTACT.len();
         let end = start + CONTACT_BYTES;
         self.0
             .get(end..)?
