@@ -201,6 +201,12 @@ fn a_multisig_gets_the_buffer_and_one_instruction_to_sign() {
             .unwrap();
         assert_eq!(data[5..37], vault.to_bytes());
     }
+    let buffer_of = |command: &str| publisher.act(command).exits(3).json()["buffer"].take();
+    let corrected = upgrade.replace("security@", "reports@");
+    assert_ne!(
+        buffer_of(&format!("{corrected} --send")),
+        buffer_of(upgrade)
+    );
 }
 
 pub fn unsigned_in(answer: &serde_json::Value) -> Transaction {

@@ -138,7 +138,7 @@ pub(crate) fn cost_to_deploy(
         connection.rent(size).map(|rent| sum.saturating_add(rent))
     })?;
     // One signature is paid for to open the buffer, two to deploy, one to initialize and one to hand over.
-    Upload::new(connection, file, payer, &SendOptions::default())
+    Upload::find(connection, file, payer, None, &SendOptions::default())?
         .cost(rent, 5)
         .map(Some)
 }
@@ -170,7 +170,7 @@ fn put_program(
             });
         }
     }
-    let upload = Upload::new(connection, file, payer, options);
+    let upload = Upload::find(connection, file, payer, None, options)?;
     let buffer = upload.buffer;
     if !options.send || !upload.finish()? {
         return Ok(pending);

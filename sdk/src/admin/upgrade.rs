@@ -51,7 +51,7 @@ pub(crate) fn upgrade(
         unsigned: false,
         ..options.clone()
     };
-    let upload = Upload::new(connection, file, keys.payer, signed);
+    let upload = Upload::find(connection, file, keys.payer, Some(authority), signed)?;
     let buffer = upload.buffer;
     let mut submitted = Submitted {
         status: Status::Done,

@@ -31,22 +31,35 @@ pub(super) struct Upload<'a> {
 }
 
 impl<'a> Upload<'a> {
-    pub fn new(
+    /// The same payer and program always give the same buffers, which is how an upload resumes. One that has
+    /// been handed on is passed over, unless `heir` has it with these very bytes.
+    pub fn find(
         connection: &'a Connection,
         file: &'a ProgramFile,
         payer: &'a dyn Signer,
+        heir: Option<Pubkey>,
         options: &'a SendOptions,
-    ) -> Self {
-        // The same payer and program always give the same buffer, which is how an upload resumes.
-        let seed = Hash32::sha256(file.bytes().without_contact()).to_string()[2..34].to_owned();
-        Self {
-            buffer: Pubkey::create_with_seed(&payer.pubkey(), &seed, &LOADER)
-                .expect("the seed is 32 bytes"),
-            seed,
-            connection,
-            program: &file.0,
-            payer,
-            options,
+    ) -> Result<Self> {
+        let mut hash = Hash32::sha256(file.bytes().without_contact());
+        loop {
+            let seed = hash.to_string()[2..34].to_owned();
+            let buffer = Pubkey::create_with_seed(&payer.pubkey(), &seed, &LOADER)
+                .expect("the seed is 32 bytes");
+            let upload = Self {
+                buffer,
+                seed,
+                connection,
+                program: &file.0,
+                payer,
+                options,
+            };
+            let holder = upload.holder(0)?;
+            if holder.is_none_or(|holder| holder == payer.pubkey())
+                || holder == heir && upload.missing(0)?.is_empty()
+            {
+                return Ok(upload);
+            }
+            hash = Hash32::sha256(hash.0);
         }
     }
 
