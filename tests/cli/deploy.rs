@@ -156,6 +156,13 @@ fn it_needs_no_file_and_an_audit_knows_the_release_and_who_can_replace_it() {
         ))
     };
     hand_over("payer.json").exits(2).says("hot key");
+    for account in [Pubkey::default(), observation_roots_sdk::PROGRAM_ID] {
+        hand_over(&account.to_string()).exits(2).says("no wallet");
+    }
+    publisher
+        .act("deploy --upgrade --upgrade-authority safe.json --send")
+        .exits(2)
+        .says("later release");
     hand_over("none").exits(0);
     hand_over("none").exits(0).says("already");
     publisher
@@ -163,7 +170,7 @@ fn it_needs_no_file_and_an_audit_knows_the_release_and_who_can_replace_it() {
         .exits(0)
         .says("Nobody can replace the program.");
     publisher
-        .act("deploy --upgrade --send")
+        .act("deploy altered.so --upgrade --contact a@example.com --send")
         .exits(2)
         .says("frozen");
 }

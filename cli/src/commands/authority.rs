@@ -109,11 +109,17 @@ impl Authority {
                     &signers.options(sending.options()),
                 )?;
                 let whom = new.map_or("nobody".to_owned(), |key| format!("only {key}"));
-                Ok(submitted(
+                let mut report = submitted(
                     &result,
                     &format!("{whom} can replace the program"),
                     sending.send,
-                ))
+                );
+                if new.is_none() && client.deployment().log.is_none() {
+                    report.line(
+                        "The posting key of the original roots can then never be changed either.",
+                    );
+                }
+                Ok(report)
             }
         }
     }

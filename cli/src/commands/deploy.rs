@@ -1,9 +1,10 @@
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Args;
 use observation_roots_sdk::{
-    ProgramFile, ProgramRoles, Pubkey, Signer, Status, UpgradeAuthority, read_keypair,
+    ProgramFile, ProgramRoles, ProgramStatus, Pubkey, Release, Signer, UpgradeAuthority,
+    read_keypair,
 };
 use solana_keypair::Keypair;
 
@@ -29,9 +30,12 @@ pub struct Deploy {
     /// Where faults of this deployment are to be reported, for its security.txt [default: what it has, or else the payer's address]
     #[arg(long, value_name = "URL|E-MAIL")]
     contact: Option<String>,
-    /// Who can replace the program: a keypair file, an address or none. With --upgrade, an address gets the upgrade to sign [default: upgrade-authority.json beside the deployment file]
-    #[arg(long, alias = "unsigned", value_name = "KEY")]
+    /// Who can replace the program: a keypair file, an address or none. [default: upgrade-authority.json beside the deployment file]
+    #[arg(long, value_name = "KEY")]
     upgrade_authority: Option<Named>,
+    /// Prepare the upgrade, and print it for this address to sign. A multisig's vault needs no naming
+    #[arg(long, value_name = "PUBKEY", requires = "upgrade", conflicts_with_all = ["upgrade_authority", "out"])]
+    unsigned: Option<Pubkey>,
     /// The keypair of the program's address [default: one that is made beside --out]
     #[arg(long, value_name = "FILE")]
     program_keypair: Option<PathBuf>,
@@ -106,10 +110,15 @@ impl Deploy {
 
         let effect = format!("the program is at {address}, with posting key {posting_key}");
         let mut report = submitted(&result, &effect, options.send);
-        if result.status == Status::Done {
+        let upgrader = match &made {
+            Some(path) if !path.exists() => format!("a new key, in {}", path.display()),
+            _ => describe_role(upgrade_authority, made.as_deref()),
+        };
+        report.field("upgrades by", upgrader);
+        if let Some(contact) = client.program()?.and_then(|program| program.contact) {
             report.field(
-                "upgrades by",
-                describe_role(upgrade_authority, made.as_deref()),
+                "contact",
+                format_args!("{contact}, which `deploy --upgrade --contact` changes"),
             );
         }
         deployment_file::save(client.deployment(), out, &result, &mut report)?;
@@ -118,7 +127,19 @@ impl Deploy {
 
     fn upgrade(&self, file: &ProgramFile, context: &Context) -> Result<Report> {
         let client = context.client(context.named_deployment()?)?;
-        let signers = Signers::find(self.upgrade_authority.as_ref(), &client, context)?;
+        // Only this release and later ones have a contact.
+        let may_be_later = |program: ProgramStatus| {
+            program.release == Release::Unknown && program.contact.is_some()
+        };
+        ensure!(
+            self.file.is_some() || !client.program()?.is_some_and(may_be_later),
+            "the deployed program is a later release or another build; use a newer command, or name the .so that is to replace it"
+        );
+        let named = self
+            .unsigned
+            .map(Named::Address)
+            .or(self.upgrade_authority.clone());
+        let signers = Signers::find(named.as_ref(), &client, context)?;
         let upgraded = client.upgrade(
             file,
             signers.keys(),

@@ -14,7 +14,7 @@ use super::{
     funding::require_funds,
     program_file::ProgramFile,
     roots::initialize,
-    upgrade_authority::{require_cold, set_upgrade_authority},
+    upgrade_authority::{require_fit_holder, set_upgrade_authority},
     upload::{Upload, last, top_up},
 };
 use crate::{
@@ -81,7 +81,7 @@ pub(crate) fn deploy(
         "an upload takes hundreds of transactions, so it needs a key"
     );
     if let UpgradeAuthority::Key(key) = roles.upgrade_authority {
-        require_cold(connection, key, roles.posting_key)?;
+        require_fit_holder(connection, key, roles.posting_key)?;
     }
     require_runnable(connection, file, payer.pubkey())?;
 

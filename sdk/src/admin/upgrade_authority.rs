@@ -7,6 +7,7 @@ use observation_roots_core::{
 };
 use pollster::block_on;
 use solana_loader_v3_interface::instruction as loader;
+use solana_sdk_ids::system_program;
 use solana_signer::Signer;
 
 use crate::send::{Connection, Intent, SendOptions, Submitted, submit};
@@ -58,7 +59,7 @@ pub(crate) fn set_upgrade_authority(
     let authority = keys.authority.pubkey();
     if let Some(new) = new {
         let (_, control) = block_on(connection.reader.control(0))?;
-        require_cold(connection, new, control.posting_key)?;
+        require_fit_holder(connection, new, control.posting_key)?;
     }
     submit(
         connection,
@@ -77,8 +78,8 @@ pub(crate) fn set_upgrade_authority(
     )
 }
 
-/// A key that signs every night lies on a machine that is online.
-pub(super) fn require_cold(
+/// A key that signs every night lies on a machine that is online, and an account with data seldom signs at all.
+pub(super) fn require_fit_holder(
     connection: &Connection,
     key: Pubkey,
     posting_key: Option<Pubkey>,
@@ -87,6 +88,13 @@ pub(super) fn require_cold(
         Some(key) != posting_key && !connection.deployment().memo_signers.contains(&key),
         Input,
         "{key} is a hot key of this deployment, so it cannot be the upgrade authority; name another"
+    );
+    ensure!(
+        connection
+            .account(key, 0)?
+            .is_none_or(|account| account.owner == system_program::ID),
+        Input,
+        "{key} is no wallet; of a multisig, name the vault, and for any other account that can sign use `solana program set-upgrade-authority`"
     );
     Ok(())
 }
