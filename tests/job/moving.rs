@@ -19,8 +19,14 @@ fn with_own_rows() -> Shell {
             observation(days_ago(1), n),
         );
     }
+    let config = shell.read("job/observation-roots.toml");
+    shell.write(
+        "job/observation-roots.toml",
+        config.replace(&format!("= {}", days_ago(1)), &format!("= {}", days_ago(3))),
+    );
     shell.append("job/observation-roots.toml", "# A remark.");
     shell.run(RUN).exits(0);
+    shell.write("job/public/CNAME", "example.com");
     shell
 }
 
@@ -63,6 +69,11 @@ fn the_input_is_anchored_anew_without_the_sample_and_the_sandbox_is_kept() {
         .says("--contact");
     shell.run(MOVE).exits(0);
     assert_moved(&shell);
+    assert_eq!(shell.read("job/public/CNAME"), "example.com");
+    shell
+        .run(&format!("{MOVE} --deploy"))
+        .exits(2)
+        .says("set up already");
     assert_eq!(
         ["job/payer.json", "job/observer.key"].map(|key| shell.read(key)),
         keys
@@ -75,10 +86,10 @@ fn the_input_is_anchored_anew_without_the_sample_and_the_sandbox_is_kept() {
 #[test]
 fn a_move_that_stopped_after_any_of_its_folders_is_finished() {
     let original = with_own_rows();
-    let places = ["chain", "work", "public", "work.decisions.jsonl"];
+    let places = ["chain", "work", "work.decisions.jsonl", "public/index.json"];
     for moved in 1..=places.len() {
         let shell = original.fork();
-        std::fs::create_dir(shell.path("job/sandbox")).unwrap();
+        std::fs::create_dir_all(shell.path("job/sandbox/public")).unwrap();
         for place in &places[..moved] {
             std::fs::rename(
                 shell.path(format!("job/{place}")),
@@ -93,18 +104,46 @@ fn a_move_that_stopped_after_any_of_its_folders_is_finished() {
 }
 
 #[test]
-fn a_record_that_is_withheld_by_name_stops_the_move() {
-    let shell = with_own_rows();
+fn a_job_whose_records_would_be_mistaken_or_whose_input_would_be_left_is_not_moved() {
+    let original = with_own_rows();
     let secret = id(days_ago(1), 4);
-    shell.append(
-        "job/observation-roots.toml",
-        format!("withhold = ['{secret}']"),
+    let is_refused = |shell: Shell, cause: &str| {
+        let before = shell.files("job");
+        shell
+            .run(MOVE)
+            .exits(2)
+            .says(cause)
+            .says("set a new folder up");
+        assert!(shell.files("job") == before && !shell.path("cluster").exists());
+    };
+    let configured = |line: &str| {
+        let shell = original.fork();
+        shell.append("job/observation-roots.toml", line);
+        shell
+    };
+    is_refused(configured(&format!("withhold = ['{secret}']")), &secret);
+
+    let shell = configured("sellers = 'sellers.json'");
+    shell.write(
+        "job/sellers.json",
+        format!(r#"{{"{secret}": "seller-1.example"}}"#),
     );
-    let before = shell.files("job");
-    shell
-        .run(MOVE)
-        .exits(2)
-        .says(&secret)
-        .says("would be published");
-    assert!(shell.files("job") == before && !shell.path("cluster").exists());
+    is_refused(shell, "by their ids");
+
+    let shell = original.fork();
+    let retract = format!(
+        "retract {secret} --reason why --dir job/work --deployment job/deployment.json -k job/payer.json --send"
+    );
+    shell.run(&retract).exits(0);
+    shell.remove("job/work");
+    is_refused(shell, &secret);
+
+    let shell = original.fork();
+    shell.copy("job/input", "job/work/input");
+    let config = shell.read("job/observation-roots.toml");
+    shell.write(
+        "job/observation-roots.toml",
+        config.replace("\"input/", "\"work/input/"),
+    );
+    is_refused(shell, "inside the working folder");
 }

@@ -2,15 +2,18 @@
 //! signs and anchors all that input anew.
 
 use std::{
-    fs,
+    fs::{self, File},
+    io::{BufRead, BufReader},
     path::{Path, PathBuf},
 };
 
 use observation_roots_core::{
     deployment::Deployment,
-    ensure,
+    ensure, fail,
     primitives::{AtPath, Day, Endpoint, Result, parent_folder},
+    public::INDEX,
 };
+use pollster::block_on;
 use toml_edit::value;
 
 use super::{
@@ -18,16 +21,23 @@ use super::{
     settings::Job,
 };
 use crate::{
-    io::{WriteFile, create_private_folder, durable},
-    publisher::{
-        publish::Withheld,
-        sign::Observer,
-        store::{Decisions, Retractions},
-    },
+    client::Client,
+    io::{WriteFile, create_private_folder, durable, sorted_names},
+    publisher::{publish::Withheld, sign::Observer, store::Decisions},
 };
 
 /// Where all that belongs to the sandbox is put, beside the config.
 const ARCHIVE: &str = "sandbox";
+/// What a public folder has of its records, beside the days. The page and the DID documents follow the config.
+const PUBLISHED: [&str; 5] = [
+    INDEX,
+    "deployment.json",
+    "lookup",
+    "notified.json",
+    "withheld.json",
+];
+const OTHER_WAY: &str =
+    "set a new folder up on the cluster instead, and copy the input that you want into it";
 
 /// A job that is in a sandbox, and is kept from running for as long as this lives.
 #[doc(hidden)]
@@ -56,7 +66,8 @@ impl SandboxedJob {
             .exists()
             .then(|| durable::lock(&job.folder))
             .transpose()?;
-        require_nothing_held_back(&job)?;
+        require_nothing_held_back(&job, &chain)?;
+        require_movable_folders(&job, parent_folder(config))?;
         Ok(Some(Self {
             job,
             config: config.to_owned(),
@@ -65,8 +76,26 @@ impl SandboxedJob {
         }))
     }
 
-    pub fn first_day(&self) -> Day {
-        self.job.first_day
+    /// Takes the rows that `sample` gives for a day out of that day's input, so that no cluster gets them.
+    pub fn remove_rows(&self, sample: impl Fn(Day) -> String) -> Result<()> {
+        for (day, files) in self.job.input.find_all()? {
+            let sample = sample(day);
+            let is_sample = |line: &str| sample.lines().any(|row| row == line.trim());
+            for path in files.iter().filter(|path| path.is_file()) {
+                let lines = BufReader::new(File::open(path).at(path)?).lines();
+                if !lines.map_while(Result::ok).any(|line| is_sample(&line)) {
+                    continue;
+                }
+                let text = fs::read_to_string(path).at(path)?;
+                let rest =
+                    String::from_iter(text.split_inclusive('\n').filter(|line| !is_sample(line)));
+                match rest.trim() {
+                    "" => durable::remove(path)?,
+                    _ => durable::write_keeping_mode(path, rest.as_bytes())?,
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Has the job trust `deployment`, and sign as `observer`. That file is written last, so a move that is
@@ -85,15 +114,24 @@ impl SandboxedJob {
         fs::copy(&trusted, archive.join("deployment.json")).at(&trusted)?;
         // The sandbox goes first, since without it the job cannot run. One that lies elsewhere may be shared.
         let own_chain = Some(&self.chain).filter(|chain| is_below(chain, base));
-        let folders = [&job.folder, &job.out, &job.decisions]
-            .into_iter()
-            .chain(&job.publish.digests_dir);
-        for place in own_chain
-            .into_iter()
-            .chain(folders)
-            .filter(|place| place.exists())
-        {
+        for place in own_chain.into_iter().chain([&job.folder, &job.decisions]) {
             put_away(place, &archive)?;
+        }
+        // A public folder may be a web site, so it stays, with all that is not ours.
+        for folder in [&job.out]
+            .into_iter()
+            .chain(&job.publish.digests_dir)
+            .filter(|folder| folder.is_dir())
+        {
+            let is_ours = |name: &str| {
+                (PUBLISHED.contains(&name) || name.parse::<Day>().is_ok())
+                    .then(|| folder.join(name))
+            };
+            let kept = archive.join(folder.file_name().unwrap_or_default());
+            create_private_folder(&kept)?;
+            sorted_names(folder, is_ours)?
+                .iter()
+                .try_for_each(|place| put_away(place, &kept))?;
         }
 
         let mut config = editable(&self.config)?;
@@ -131,19 +169,62 @@ impl SandboxedJob {
 }
 
 /// Records get other numbers on the cluster, so one that is held back by its id would be published.
-fn require_nothing_held_back(job: &Job) -> Result<()> {
+fn require_nothing_held_back(job: &Job, chain: &Path) -> Result<()> {
     let decisions = Decisions::open(&job.decisions, &job.folder, true)?;
     let withheld = Withheld::load(&job.folder, job.extras(), &decisions.choices)?;
-    let retracted = Retractions::of(&job.folder).confirmed()?;
-    let mut ids = Vec::from_iter(retracted.iter().map(|file| file.id));
-    ids.extend(withheld.ids().iter().chain(&job.publish.withhold));
+    let mut ids = Vec::from_iter(withheld.ids().iter().chain(&job.publish.withhold).copied());
+    // A sandbox that is gone has been put away by a move that had asked it.
+    if chain.exists() {
+        let sandbox = Client::new(&Endpoint::in_sandbox(chain), job.trusted.clone())?;
+        ids.extend(
+            block_on(sandbox.0.reader.retractions(|_| true))?
+                .iter()
+                .map(|retraction| retraction.id),
+        );
+    }
+    if let Some(id) = ids.first() {
+        fail!(
+            Input,
+            "{id} is withheld by name or retracted, and its row would be published on the cluster; {OTHER_WAY}"
+        );
+    }
+    if let Some(file) = &job.publish.sellers {
+        ensure!(
+            !fs::read_to_string(file).at(file)?.contains("\"obs_"),
+            Input,
+            "{} names records by their ids, which change on the cluster; name them by their URLs, or {OTHER_WAY}",
+            file.display()
+        );
+    }
+    Ok(())
+}
+
+/// This comes before anything is paid for, since a move that has begun must be able to end.
+fn require_movable_folders(job: &Job, base: &Path) -> Result<()> {
+    let inputs = job.input.find_all()?;
+    let mut inputs = inputs.values().flatten();
     ensure!(
-        ids.is_empty(),
+        !inputs.any(|input| is_below(input, &job.folder)),
         Input,
-        "{} is withheld by name or retracted, and its row would be published on the cluster; set a new folder \
-         up there, and copy only the input that you want into it",
-        ids[0]
+        "the input is inside the working folder, which stays with the sandbox; {OTHER_WAY}"
     );
+    #[cfg(unix)]
+    for place in [&job.folder, &job.out, &job.decisions]
+        .into_iter()
+        .chain(&job.publish.digests_dir)
+    {
+        let device = |path: &Path| {
+            path.metadata()
+                .map(|file| std::os::unix::fs::MetadataExt::dev(&file))
+                .ok()
+        };
+        ensure!(
+            device(place).is_none_or(|own| Some(own) == device(base)),
+            Input,
+            "{} is on another disk than the config, so it cannot be put away; {OTHER_WAY}",
+            place.display()
+        );
+    }
     Ok(())
 }
 
@@ -154,6 +235,9 @@ fn is_below(path: &Path, folder: &Path) -> bool {
 
 /// Nothing in the archive is replaced, whatever has been made again since an interrupted move.
 fn put_away(place: &Path, archive: &Path) -> Result<()> {
+    if !place.exists() {
+        return Ok(());
+    }
     let mut target = archive.join(place.file_name().unwrap_or_default());
     while target.exists() {
         target.as_mut_os_string().push("-again");

@@ -9,10 +9,6 @@ pub fn write_new(path: &Path, text: &str) -> Result<()> {
     if path.exists() {
         return Ok(());
     }
-    replace(path, text)
-}
-
-fn replace(path: &Path, text: &str) -> Result<()> {
     // A hidden file is never taken for input.
     let partial = path.with_file_name(".new.partial");
     fs::write(&partial, text)
@@ -47,18 +43,4 @@ pub fn add_lines(path: &Path, text: &str) -> Result<()> {
         }
     };
     add().with_context(|| path.display().to_string())
-}
-
-/// Takes those lines out of a file, and the file away if nothing else is in it.
-pub fn remove_lines(path: &Path, text: &str) -> Result<()> {
-    let Ok(present) = fs::read_to_string(path) else {
-        return Ok(());
-    };
-    let is_ours = |line: &str| text.lines().any(|ours| ours == line.trim_end());
-    let rest = String::from_iter(present.split_inclusive('\n').filter(|line| !is_ours(line)));
-    match rest.trim() {
-        "" => fs::remove_file(path).with_context(|| path.display().to_string()),
-        _ if rest == present => Ok(()),
-        _ => replace(path, &rest),
-    }
 }

@@ -5,7 +5,10 @@ mod identity;
 mod on_chain;
 mod templates;
 
-use std::{fs, path::PathBuf};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context as _, Result, bail, ensure};
 use clap::Args;
@@ -17,7 +20,7 @@ use observation_roots_sdk::{
 use serde_json::json;
 
 use self::{
-    files::{add_lines, remove_lines, write_new},
+    files::{add_lines, write_new},
     identity::{Identity, name_of},
     on_chain::{Opened, Opening, Program},
     templates::{GRACE_MINUTES, Template, sample},
@@ -132,7 +135,7 @@ impl New {
                 }
             }
         }
-        let deployment = self.deployment_on(endpoint, context)?;
+        let deployment = self.deployment_on(DEPLOYMENT.as_ref(), endpoint, context)?;
         ensure!(
             deployment.kind == self.kind,
             "{} is set up already, for another kind; name a new folder",
@@ -167,7 +170,7 @@ impl New {
             .then(|| SandboxedJob::open(&config))
             .transpose()?;
         let Some(sandboxed) = sandboxed.flatten() else {
-            let deployment = self.deployment_on(endpoint, context)?;
+            let deployment = self.deployment_on(&places.deployment_file, endpoint, context)?;
             let payer = *deployment
                 .memo_signers
                 .first()
@@ -208,19 +211,14 @@ impl New {
             Opened::NotYet(report) => return Ok(report),
             Opened::Log(deployment, facts) => (*deployment, facts),
         };
-        // The sample must never be anchored on a cluster.
-        let day = sandboxed.first_day();
-        remove_lines(
-            &self.dir.join(format!("input/{day}.jsonl")),
-            &sample(kind, day),
-        )?;
+        sandboxed.remove_rows(|day| sample(kind, day))?;
         sandboxed.move_to(deployment, observer.as_ref(), GRACE_MINUTES)?;
         facts.push((
             "sandbox",
             "what was made there is in sandbox/; the next run anchors the input anew".to_owned(),
         ));
         self.describe(
-            &self.deployment_on(endpoint, context)?,
+            &self.deployment_on(&places.deployment_file, endpoint, context)?,
             payer.pubkey(),
             None,
             facts,
@@ -239,9 +237,15 @@ impl New {
     }
 
     /// The folder's deployment, which must be on that cluster.
-    fn deployment_on(&self, endpoint: &Endpoint, context: &Context) -> Result<Deployment> {
-        let deployment = Deployment::read(self.dir.join(DEPLOYMENT))?;
+    fn deployment_on(
+        &self,
+        file: &Path,
+        endpoint: &Endpoint,
+        context: &Context,
+    ) -> Result<Deployment> {
+        let deployment = Deployment::read(self.dir.join(file))?;
         if deployment.genesis_hash == Client::genesis_hash(context.node(endpoint))? {
+            self.program.require_the_same(&self.dir, &deployment)?;
             return Ok(deployment);
         }
         let folder = self.dir.display();

@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
 use clap::Args;
 use observation_roots_core::primitives::Sol;
 use observation_roots_sdk::{
     Client, Cost, Deployment, Endpoint, Error, EthAddress, Kind, NewLog, PROGRAM_ID, ProgramFile,
-    ProgramRoles, Pubkey, SendOptions, Signer, Status, Submitted, UpgradeAuthority, create_sandbox,
+    ProgramRoles, ProgramStatus, Pubkey, SendOptions, Signer, Status, Submitted, UpgradeAuthority,
+    create_sandbox, read_keypair,
 };
 use serde_json::json;
 use solana_keypair::Keypair;
@@ -34,7 +35,7 @@ pub struct Program {
     /// A program that is on the cluster [default: the address on mainnet]
     #[arg(long, value_name = "PUBKEY", conflicts_with = "deploy")]
     program: Option<Pubkey>,
-    /// Deploy a program of your own first, for about 1.5 SOL
+    /// Deploy a program of your own first, for a little over one SOL
     #[arg(long)]
     deploy: bool,
     /// Who can replace that program: a keypair file, an address such as a multisig's vault, or none [default: a new key, in upgrade-authority.json]
@@ -48,7 +49,7 @@ impl Program {
         if self.deploy || endpoint.sandbox().is_some() {
             return Ok(());
         }
-        anyhow::ensure!(
+        ensure!(
             self.program.is_some() || !folder.join(PROGRAM_KEY).exists(),
             "{} has begun to deploy a program of its own; add --deploy to go on",
             folder.display()
@@ -61,6 +62,24 @@ impl Program {
             context,
         )?;
         Ok(client.require_logs()?)
+    }
+
+    /// Fails if a folder that is set up has another program than the one that is asked for.
+    pub fn require_the_same(&self, folder: &Path, deployment: &Deployment) -> Result<()> {
+        let own = read_keypair(folder.join(PROGRAM_KEY))
+            .ok()
+            .map(|key| key.pubkey());
+        let is_same = match self.deploy {
+            true => own == Some(deployment.program),
+            false => self.program.is_none_or(|named| named == deployment.program),
+        };
+        ensure!(
+            is_same,
+            "{} is set up already, with the program at {}; name a new folder",
+            folder.display(),
+            deployment.program
+        );
+        Ok(())
     }
 }
 
@@ -98,6 +117,13 @@ impl Opening<'_> {
             endpoint,
             context,
         )?;
+        let is_hot = |status: ProgramStatus| status.upgrade_authority == Some(payer);
+        ensure!(
+            program.deploy
+                || endpoint.sandbox().is_some()
+                || !client.program()?.is_some_and(is_hot),
+            "the job's wallet {payer} can replace that program; finish it with --deploy if `new` has begun it, or else hand that power on with `authority program`"
+        );
         let log = NewLog::new(self.name, self.kind, payer, payer);
         let mut deployment = client.deployment().for_log(&log, payer)?;
         deployment.observers.extend(self.observer.map(Into::into));
