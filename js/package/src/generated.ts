@@ -535,6 +535,10 @@ export type ProgramStatus = {
  */
 release: Release,
 /**
+ * The slot since which it has had those bytes. Any code that ran there before could write any account.
+ */
+sinceSlot: number,
+/**
  * Who can replace it, and so rewrite every account. Nobody can if there is none.
  */
 upgradeAuthority: string | null,
