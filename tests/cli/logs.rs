@@ -184,7 +184,14 @@ fn a_program_without_logs_is_named_as_such() {
                 Reply::result(serde_json::json!({"absoluteSlot": 9, "blockHeight": 9}))
             }
             "getMultipleAccounts" => {
-                at(vec![(); call.body["params"][0].as_array().unwrap().len()].into())
+                let program = serde_json::json!({"lamports": 1, "owner": "BPFLoaderUpgradeab1e11111111111111111111111", "data": ["AgAAAA==", "base64"]});
+                let asked = call.body["params"][0].as_array().unwrap().iter();
+                at(asked
+                    .map(|address| {
+                        (*address == observation_roots_sdk::PROGRAM_ID.to_string())
+                            .then(|| program.clone())
+                    })
+                    .collect())
             }
             // What Anchor answers to an instruction that it does not have.
             "simulateTransaction" => at(

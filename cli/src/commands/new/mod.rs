@@ -13,7 +13,7 @@ use std::{
 use anyhow::{Context as _, Result, bail, ensure};
 use clap::Args;
 use observation_roots_sdk::{
-    Client, Deployment, Endpoint, JobPlaces, Kind, Observer, ObserverKey, Pubkey, ReadFile,
+    Client, Deployment, Endpoint, Error, JobPlaces, Kind, Observer, ObserverKey, Pubkey, ReadFile,
     RecordId, SandboxedJob, Signer, Status, WriteFile, read_keypair, require_private_place,
     utc_today,
 };
@@ -90,9 +90,17 @@ impl New {
         let is_first_time = !self.dir.join(DEFAULT_CONFIG).exists();
         let is_open = self.dir.join(DEPLOYMENT).exists();
         let name = self.name.clone().unwrap_or_else(|| name_of(&self.dir));
-        if !is_open {
-            self.program.look(&self.dir, endpoint, context)?;
-        }
+        // A missing program is said first, and a node that is down only after what is typed wrongly.
+        let is_down = |error: &anyhow::Error| {
+            error.downcast_ref().map(Error::status) == Some(Status::Unknown)
+        };
+        let looked = match (!is_open)
+            .then(|| self.program.look(&self.dir, endpoint, context))
+            .transpose()
+        {
+            Err(missing) if !is_down(&missing) => return Err(missing),
+            looked => looked,
+        };
         let identity = (is_first_time && self.kind.is_signed())
             .then(|| {
                 Identity::settle(
@@ -103,6 +111,7 @@ impl New {
                 )
             })
             .transpose()?;
+        looked?;
         fs::create_dir_all(self.dir.join("input"))
             .with_context(|| self.dir.display().to_string())?;
         self.ignore_private_files()?;
