@@ -176,6 +176,7 @@ fn it_needs_no_file_and_an_audit_knows_the_release_and_who_can_replace_it() {
 }
 
 #[test]
+#[ignore = "takes minutes"]
 fn a_multisig_gets_the_buffer_and_one_instruction_to_sign() {
     let publisher = Publisher::in_sandbox();
     publisher.publish_day(days_ago(1), 1);

@@ -40,6 +40,10 @@ fn assert_moved(shell: &Shell) {
         config.replace("grace_minutes = 30", "grace_minutes = 0"),
     );
     shell.run(RUN).exits(0);
+    assert_eq!(
+        shell.json("job/public/.well-known/did.json")["id"],
+        "did:web:example.com"
+    );
     shell
         .run("audit job/public --deployment job/deployment.json")
         .exits(0)

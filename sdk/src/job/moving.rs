@@ -11,7 +11,7 @@ use observation_roots_core::{
     deployment::Deployment,
     ensure, fail,
     primitives::{AtPath, Day, Endpoint, Result, parent_folder},
-    public::INDEX,
+    public::{INDEX, LOOKUP_FOLDER},
 };
 use pollster::block_on;
 use toml_edit::value;
@@ -23,16 +23,20 @@ use super::{
 use crate::{
     client::Client,
     io::{WriteFile, create_private_folder, durable, sorted_names},
-    publisher::{publish::Withheld, sign::Observer, store::Decisions},
+    publisher::{
+        publish::{DID_DOCUMENTS, Withheld},
+        sign::Observer,
+        store::Decisions,
+    },
 };
 
 /// Where all that belongs to the sandbox is put, beside the config.
 const ARCHIVE: &str = "sandbox";
-/// What a public folder has of its records, beside the days. The page and the DID documents follow the config.
+/// What a public folder has of its records, beside the days.
 const PUBLISHED: [&str; 5] = [
     INDEX,
     "deployment.json",
-    "lookup",
+    LOOKUP_FOLDER,
     "notified.json",
     "withheld.json",
 ];
@@ -132,6 +136,12 @@ impl SandboxedJob {
             sorted_names(folder, is_ours)?
                 .iter()
                 .try_for_each(|place| put_away(place, &kept))?;
+            // The job never replaces the document of another DID.
+            if observer.map(|new| &new.id) != job.observer().map(|old| &old.id) {
+                DID_DOCUMENTS
+                    .iter()
+                    .try_for_each(|name| put_away(&folder.join(name), &kept))?;
+            }
         }
 
         let mut config = editable(&self.config)?;

@@ -16,6 +16,7 @@ use crate::{
 };
 
 const DEPLOYMENT: &str = "deployment.json";
+pub(crate) const DID_DOCUMENTS: [&str; 2] = ["did.json", ".well-known/did.json"];
 
 /// An observer's key, and the name that its records give it.
 #[derive(Clone, PartialEq)]
@@ -64,9 +65,8 @@ pub(super) fn write_trust_files(
     };
     let did = did_of(&newest.id);
     let is_bare_host = did.matches(':').count() == 2;
-    let names = ["did.json", ".well-known/did.json"];
     let mut warnings = Vec::new();
-    for path in names
+    for path in DID_DOCUMENTS
         .iter()
         .take(1 + usize::from(is_bare_host))
         .map(|name| folder.join(name))
