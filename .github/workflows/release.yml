@@ -24,7 +24,7 @@ jobs:
         env:
           WASM_TOOLS: ${{ runner.temp }}/wasm
       - name: Try the packed command
-        run: tar -xzf release/*.tar.gz && ./observation-roots-*/observation-roots demo
+        run: mkdir packed && tar -xzf release/*.tar.gz -C packed --strip-components 1 && packed/observation-roots demo
       - uses: actions/upload-artifact@v4
         with:
           name: release-${{ matrix.runner }}
