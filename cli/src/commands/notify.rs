@@ -3,11 +3,14 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::Args;
 use observation_roots_core::primitives::Count;
-use observation_roots_sdk::{JobPlaces, Notices, Status, WaitingSeller};
+use observation_roots_sdk::{Endpoint, JobPlaces, Notices, Status, WaitingSeller};
 use serde_json::json;
 
 use super::disclose::{self, Showing};
-use crate::{context::DEFAULT_CONFIG, output::Report};
+use crate::{
+    context::DEFAULT_CONFIG,
+    output::{self, Report},
+};
 
 const IDS_SHOWN: usize = 3;
 
@@ -48,7 +51,20 @@ impl Notify {
     pub fn run(self) -> Result<Report> {
         let mut notices = match self.dir.zip(self.public) {
             Some((folder, public)) => Notices::new(&folder, &public),
-            None => JobPlaces::read(&self.config)?.notices(),
+            None => {
+                let places = JobPlaces::read(&self.config)?;
+                if self.letters.is_some()
+                    && places
+                        .deployment
+                        .rpc
+                        .as_ref()
+                        .and_then(Endpoint::sandbox)
+                        .is_some()
+                {
+                    output::warn(&["this job is in a sandbox, so no seller can check these letters; `new --move` takes it to a cluster".to_owned()]);
+                }
+                places.notices()
+            }
         };
         notices.sellers = self.sellers.or(notices.sellers);
         let mut report = Report::new(Status::Done, ());

@@ -226,6 +226,11 @@ impl New {
             "sandbox",
             "what was made there is in sandbox/; the next run anchors the input anew".to_owned(),
         ));
+        facts.push((
+            "sellers",
+            "letters from the sandbox no longer verify, and each failure waits for `notify` again"
+                .to_owned(),
+        ));
         self.describe(
             &self.deployment_on(&places.deployment_file, endpoint, context)?,
             payer.pubkey(),
@@ -315,12 +320,12 @@ impl New {
             Status::Done,
             json!({ "folder": folder, "payer": payer.to_string(), "program": deployment.program.to_string(), "log": log, "next": next }),
         );
-        let place = if deployment
+        let is_sandbox = deployment
             .rpc
             .as_ref()
             .and_then(Endpoint::sandbox)
-            .is_some()
-        {
+            .is_some();
+        let place = if is_sandbox {
             "in a sandbox"
         } else {
             "on the cluster"
@@ -352,9 +357,14 @@ impl New {
         } else {
             "payer.json"
         };
+        let chain = if is_sandbox {
+            "; and chain, which is the sandbox"
+        } else {
+            ""
+        };
         report.field(
             "back up",
-            format_args!("{keys}, the input and work.decisions.jsonl, which git ignores"),
+            format_args!("{keys}, the input and work.decisions.jsonl, which git ignores{chain}"),
         );
         if deployment.rpc.is_none() {
             report.field("node", UNSAVED_NODE);
