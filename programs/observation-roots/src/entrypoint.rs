@@ -6,8 +6,8 @@ use core::slice;
 use anchor_lang::{
     prelude::Pubkey,
     solana_program::entrypoint::{
-        deserialize, BumpAllocator, HEAP_LENGTH, HEAP_START_ADDRESS, MAX_PERMITTED_DATA_INCREASE,
-        SUCCESS,
+        custom_panic_default, deserialize, BumpAllocator, HEAP_LENGTH, HEAP_START_ADDRESS,
+        MAX_PERMITTED_DATA_INCREASE, SUCCESS,
     },
 };
 
@@ -38,6 +38,9 @@ static HEAP: BumpAllocator = unsafe {
         HEAP_LENGTH - size_of::<Pubkey>(),
     )
 };
+
+// Solana's own compiler expects a program to define this.
+custom_panic_default!();
 
 /// The address at which this copy of the program runs.
 #[inline(always)]

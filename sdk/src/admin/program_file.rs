@@ -51,6 +51,7 @@ impl ProgramFile {
     }
 
     /// A file that names no contact keeps that of the `deployed` program, or else names who pays for it.
+    #[cfg_attr(not(feature = "sandbox"), allow(dead_code))]
     pub(super) fn with_some_contact(
         &self,
         deployed: Option<&DeployedProgram>,
@@ -74,6 +75,7 @@ impl ProgramFile {
     }
 
     /// Whether it is this file, with its contact.
+    #[cfg_attr(not(feature = "sandbox"), allow(dead_code))]
     pub(super) fn is(&self, deployed: &DeployedProgram) -> bool {
         ProgramBytes(&deployed.bytes).trimmed() == self.bytes().trimmed()
     }
