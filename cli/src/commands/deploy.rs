@@ -11,7 +11,7 @@ use solana_keypair::Keypair;
 use super::{
     deployment_file::{self, Trusting},
     signing::submitted,
-    upgrade_keys::{KEY_FILE, Named, Signers, describe_role, kept_keypair},
+    upgrade_keys::{KEY_FILE, Named, Signers, describe_role, handed_on, kept_keypair},
 };
 use crate::{
     context::{Context, Sending},
@@ -91,14 +91,10 @@ impl Deploy {
         let made = (self.upgrade_authority.is_none() && is_payer_hot)
             .then(|| out.with_file_name(KEY_FILE));
         let client = context.client(deployment)?;
-        let holder = client.program()?.map(|program| program.upgrade_authority);
-        let (upgrade_authority, made) = match (&self.upgrade_authority, made, holder) {
+        let heir = handed_on(&client, payer.pubkey())?;
+        let (upgrade_authority, made) = match (&self.upgrade_authority, made, heir) {
             (Some(named), ..) => (named.role()?, None),
-            // The role has been handed on, and its key may have been moved away since.
-            (None, _, Some(holder)) if holder != Some(payer.pubkey()) => (
-                holder.map_or(UpgradeAuthority::Nobody, UpgradeAuthority::Key),
-                None,
-            ),
+            (None, _, Some(heir)) => (heir, None),
             (None, Some(path), _) => (UpgradeAuthority::Key(key_in(&path)?.pubkey()), Some(path)),
             (None, None, _) => (UpgradeAuthority::Payer, None),
         };

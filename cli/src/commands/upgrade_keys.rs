@@ -62,6 +62,13 @@ pub fn kept_keypair(path: &Path) -> Result<Keypair> {
     Ok(read_keypair(path)?)
 }
 
+/// Whom an earlier run has handed the role to, if it has. That key may have been moved away since.
+pub fn handed_on(client: &Client, payer: Pubkey) -> Result<Option<UpgradeAuthority>> {
+    let holder = client.program()?.map(|program| program.upgrade_authority);
+    let heir = holder.filter(|holder| *holder != Some(payer));
+    Ok(heir.map(|heir| heir.map_or(UpgradeAuthority::Nobody, UpgradeAuthority::Key)))
+}
+
 /// Says who can replace a new program. `made` is the file of a key that was made for that.
 pub fn describe_role(role: UpgradeAuthority, made: Option<&Path>) -> String {
     match (role, made) {

@@ -16,7 +16,7 @@ use solana_keypair::Keypair;
 use crate::{
     commands::{
         signing::submitted,
-        upgrade_keys::{KEY_FILE, Named, describe_role, kept_keypair},
+        upgrade_keys::{KEY_FILE, Named, describe_role, handed_on, kept_keypair},
     },
     context::Context,
     output::{self, Report},
@@ -190,16 +190,10 @@ impl Opening<'_> {
             return Ok((named.role()?, false));
         }
         let path = self.folder.join(KEY_FILE);
-        Ok(
-            match client.program()?.map(|program| program.upgrade_authority) {
-                // An interrupted run has handed the role on already.
-                Some(holder) if holder != Some(self.payer.pubkey()) => (
-                    holder.map_or(UpgradeAuthority::Nobody, UpgradeAuthority::Key),
-                    path.exists(),
-                ),
-                _ => (UpgradeAuthority::Key(kept_keypair(&path)?.pubkey()), true),
-            },
-        )
+        Ok(match handed_on(client, self.payer.pubkey())? {
+            Some(heir) => (heir, path.exists()),
+            None => (UpgradeAuthority::Key(kept_keypair(&path)?.pubkey()), true),
+        })
     }
 
     fn not_yet(&self, meaning: String, cost: Cost, needed: Option<u64>) -> Opened {
