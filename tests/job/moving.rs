@@ -13,11 +13,16 @@ const RUN: &str = "run --config job/observation-roots.toml --send";
 fn with_own_rows() -> Shell {
     let shell = Shell::new();
     shell.run("new job").exits(0);
+    // An earlier release's sample has no `seller`.
+    let sample = format!("job/input/{}.jsonl", days_ago(1));
+    shell.write(
+        &sample,
+        shell
+            .read(&sample)
+            .replace(r#""seller":"rates.example","#, ""),
+    );
     for n in [7, 10] {
-        shell.append(
-            &format!("job/input/{}.jsonl", days_ago(1)),
-            observation(days_ago(1), n),
-        );
+        shell.append(&sample, observation(days_ago(1), n));
     }
     let config = shell.read("job/observation-roots.toml");
     shell.write(
@@ -73,6 +78,7 @@ fn the_input_is_anchored_anew_without_the_sample_and_the_sandbox_is_kept() {
         .says("--contact");
     shell.run(MOVE).exits(0);
     assert_moved(&shell);
+    assert_eq!(shell.read("job/sandbox/sample.jsonl").lines().count(), 3);
     assert_eq!(shell.read("job/public/CNAME"), "example.com");
     shell
         .run(&format!("{MOVE} --deploy"))

@@ -80,19 +80,24 @@ impl SandboxedJob {
         }))
     }
 
-    /// Takes the rows that `sample` gives for a day out of that day's input, so that no cluster gets them.
-    pub fn remove_rows(&self, sample: impl Fn(Day) -> String) -> Result<()> {
-        for (day, files) in self.job.input.find_all()? {
-            let sample = sample(day);
-            let is_sample = |line: &str| sample.lines().any(|row| row == line.trim());
+    /// Takes the lines of a sample out of the input, so that no cluster gets them. They go with the sandbox,
+    /// since a user may have made rows of their own from them.
+    pub fn remove_rows(&self, is_sample: impl Fn(&str) -> bool) -> Result<()> {
+        let archive = parent_folder(&self.config).join(ARCHIVE);
+        create_private_folder(&archive)?;
+        for files in self.job.input.find_all()?.values() {
             for path in files.iter().filter(|path| path.is_file()) {
                 let lines = BufReader::new(File::open(path).at(path)?).lines();
                 if !lines.map_while(Result::ok).any(|line| is_sample(&line)) {
                     continue;
                 }
                 let text = fs::read_to_string(path).at(path)?;
-                let rest =
-                    String::from_iter(text.split_inclusive('\n').filter(|line| !is_sample(line)));
+                let (sample, rest): (String, String) =
+                    text.split_inclusive('\n').partition(|line| is_sample(line));
+                durable::append_lines(
+                    &archive.join("sample.jsonl"),
+                    format!("{}\n", sample.trim_end()).as_bytes(),
+                )?;
                 match rest.trim() {
                     "" => durable::remove(path)?,
                     _ => durable::write_keeping_mode(path, rest.as_bytes())?,

@@ -26,6 +26,9 @@ pub const IGNORE_FILES: [(&str, &str); 3] = [
 /// On a cluster, a day stays open this long after midnight for its last rows.
 pub const GRACE_MINUTES: i64 = 30;
 
+const SAMPLE_NOTE: &str = "A sample document";
+const SAMPLE_PAYER: &str = "demo-buyer";
+
 pub struct Template {
     /// A log of documents has none.
     pub identity: Option<Identity>,
@@ -68,17 +71,23 @@ impl Template {
 
 pub fn sample(kind: Kind, day: Day) -> String {
     let row = |n| match kind {
-        Kind::Documents => json!({ "note": "A sample document", "number": n }),
+        Kind::Documents => json!({ "note": SAMPLE_NOTE, "number": n }),
         _ => observation(day, n, made_up_payment(day, n)),
     };
     (0..3).map(|n| format!("{}\n", row(n))).collect()
+}
+
+/// Whether a line of input is of the sample, as this release or an earlier one has written it.
+pub fn is_sample(line: &str) -> bool {
+    let row: serde_json::Value = serde_json::from_str(line).unwrap_or_default();
+    row["note"] == SAMPLE_NOTE || row["payment"]["payer"] == SAMPLE_PAYER
 }
 
 fn made_up_payment(day: Day, n: usize) -> serde_json::Value {
     json!({
         "network": "demo:made-up",
         "transaction": format!("payment-{day}-{n}"),
-        "payer": "demo-buyer",
+        "payer": SAMPLE_PAYER,
         "payTo": format!("demo-seller-{n}"),
         "asset": "demo-dollar",
         "amount": "1000",
