@@ -37,8 +37,7 @@ impl LocalSite {
             "{} has no {INDEX}, so it is not a public folder; `publish` makes one",
             folder.display()
         );
-        let sandbox = deployment.rpc.as_ref().and_then(Endpoint::sandbox);
-        let sandbox = sandbox.map(SandboxView::open).transpose()?;
+        let sandbox = deployment.sandbox().map(SandboxView::open).transpose()?;
         if sandbox.is_some() {
             deployment.rpc = Some(origin.clone());
         }

@@ -145,8 +145,14 @@ fn a_job_whose_records_would_be_mistaken_or_whose_input_would_be_left_is_not_mov
         "retract {secret} --reason why --dir job/work --deployment job/deployment.json -k job/payer.json --send"
     );
     shell.run(&retract).exits(0);
-    shell.remove("job/work");
-    is_refused(shell, &secret);
+    shell.run(RUN).exits(0);
+    for lost in [&["work"][..], &["chain", "work"], &["chain", "public"]] {
+        let shell = shell.fork();
+        for name in lost {
+            shell.remove(&format!("job/{name}"));
+        }
+        is_refused(shell, &secret);
+    }
 
     let shell = original.fork();
     shell.copy("job/input", "job/work/input");

@@ -86,8 +86,7 @@ impl Deploy {
         let deployment =
             self.trusting
                 .roots(out, address, [payer.pubkey(), posting_key], context)?;
-        let is_payer_hot =
-            posting_key == payer.pubkey() || deployment.memo_signers.contains(&payer.pubkey());
+        let is_payer_hot = deployment.is_hot_key(payer.pubkey(), Some(posting_key));
         let made = (self.upgrade_authority.is_none() && is_payer_hot)
             .then(|| out.with_file_name(KEY_FILE));
         let client = context.client(deployment)?;

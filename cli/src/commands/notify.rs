@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::Args;
 use observation_roots_core::primitives::Count;
-use observation_roots_sdk::{Endpoint, JobPlaces, Notices, Status, WaitingSeller};
+use observation_roots_sdk::{JobPlaces, Notices, Status, WaitingSeller};
 use serde_json::json;
 
 use super::disclose::{self, Showing};
@@ -53,14 +53,7 @@ impl Notify {
             Some((folder, public)) => Notices::new(&folder, &public),
             None => {
                 let places = JobPlaces::read(&self.config)?;
-                if self.letters.is_some()
-                    && places
-                        .deployment
-                        .rpc
-                        .as_ref()
-                        .and_then(Endpoint::sandbox)
-                        .is_some()
-                {
+                if self.letters.is_some() && places.deployment.sandbox().is_some() {
                     output::warn(&["this job is in a sandbox, so no seller can check these letters; `new --move` takes it to a cluster".to_owned()]);
                 }
                 places.notices()

@@ -94,10 +94,8 @@ impl RootsReader {
     /// Gives `None` if no program of the upgradeable loader is there.
     pub async fn program_status(&self) -> Result<Option<ProgramStatus>> {
         let (_, head, program) = self.head_and_program(0).await?;
-        let is_hot = |key: Pubkey| {
-            head.as_ref().map(Head::posting_key) == Some(key)
-                || self.deployment().memo_signers.contains(&key)
-        };
+        let posting_key = head.as_ref().map(Head::posting_key);
+        let is_hot = |key| self.deployment().is_hot_key(key, posting_key);
         Ok(program.map(|program| ProgramStatus {
             release: ProgramBytes(&program.bytes).release(self.target().program),
             since_slot: program.slot,

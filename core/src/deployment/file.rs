@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, path::Path};
 
 use serde::{Deserialize, Serialize};
 use serde_with::{DisplayFromStr, serde_as, skip_serializing_none};
@@ -184,6 +184,18 @@ impl Deployment {
         let is_local = node.url().is_some_and(is_loopback);
         node.is_bare_origin()
             && (is_local || is_known_public(node) || self.public_nodes.contains(node))
+    }
+
+    /// The folder of its node, if that is a sandbox.
+    #[doc(hidden)]
+    pub fn sandbox(&self) -> Option<&Path> {
+        self.rpc.as_ref()?.sandbox()
+    }
+
+    /// Whether `key` signs every night, and so lies on a machine that is online.
+    #[doc(hidden)]
+    pub fn is_hot_key(&self, key: Pubkey, posting_key: Option<Pubkey>) -> bool {
+        Some(key) == posting_key || self.memo_signers.contains(&key)
     }
 
     /// Every node that it names.

@@ -78,14 +78,14 @@ pub(crate) fn set_upgrade_authority(
     )
 }
 
-/// A key that signs every night lies on a machine that is online, and an account with data seldom signs at all.
+/// A hot key can be stolen, and an account with data seldom signs at all.
 pub(super) fn require_fit_holder(
     connection: &Connection,
     key: Pubkey,
     posting_key: Option<Pubkey>,
 ) -> Result<()> {
     ensure!(
-        Some(key) != posting_key && !connection.deployment().memo_signers.contains(&key),
+        !connection.deployment().is_hot_key(key, posting_key),
         Input,
         "{key} is a hot key of this deployment, so it cannot be the upgrade authority; name another"
     );

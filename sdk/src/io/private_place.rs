@@ -30,6 +30,11 @@ pub fn require_private_place(path: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Whether a path leads to `folder` or into it.
+pub(crate) fn is_below(path: &Path, folder: &Path) -> Result<bool> {
+    Ok(real_path(path)?.starts_with(real_path(folder)?))
+}
+
 /// Where a path leads, or will once its missing folders are made.
 #[doc(hidden)]
 pub fn real_path(path: &Path) -> Result<PathBuf> {

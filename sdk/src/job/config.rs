@@ -16,7 +16,7 @@ use serde::{Deserialize, Deserializer, de::Error as _};
 
 use crate::{
     alerts::NotifyCommand,
-    io::{ReadFile, key_variable, read_file, real_path},
+    io::{ReadFile, is_below, key_variable, read_file},
     publisher::{
         anchor::AnchorOptions,
         input::InputPattern,
@@ -196,11 +196,8 @@ impl Config {
             Some(file) => resolve(base, file),
             None => Decisions::usual_path(&folder)?,
         };
-        let is_in = |path: &Path, folder: &Path| {
-            Ok::<_, Error>(real_path(path)?.starts_with(real_path(folder)?))
-        };
         ensure!(
-            !is_in(&file, &folder)? && !is_in(&file, &out)?,
+            !is_below(&file, &folder)? && !is_below(&file, &out)?,
             Input,
             "decisions: name a file outside both dir and out, since it is what rebuilds them"
         );

@@ -22,24 +22,18 @@ use super::{
 };
 use crate::{
     client::Client,
-    io::{WriteFile, create_private_folder, durable, sorted_names},
+    io::{WriteFile, create_private_folder, durable, is_below, sorted_names},
     publisher::{
-        publish::{DID_DOCUMENTS, Withheld},
+        publish::{Catalog, DEPLOYMENT, DID_DOCUMENTS, NOTIFIED, WITHHELD, Withheld},
         sign::Observer,
-        store::Decisions,
+        store::{Decisions, Retractions},
     },
 };
 
 /// Where all that belongs to the sandbox is put, beside the config.
 const ARCHIVE: &str = "sandbox";
 /// What a public folder has of its records, beside the days.
-const PUBLISHED: [&str; 5] = [
-    INDEX,
-    "deployment.json",
-    LOOKUP_FOLDER,
-    "notified.json",
-    "withheld.json",
-];
+const PUBLISHED: [&str; 5] = [INDEX, DEPLOYMENT, LOOKUP_FOLDER, NOTIFIED, WITHHELD];
 const OTHER_WAY: &str =
     "set a new folder up on the cluster instead, and copy the input that you want into it";
 
@@ -56,13 +50,7 @@ impl SandboxedJob {
     /// Gives `None` for a job that is on a cluster.
     pub fn open(config: &Path) -> Result<Option<Self>> {
         let job = Job::read(config)?;
-        let Some(chain) = job
-            .trusted
-            .rpc
-            .as_ref()
-            .and_then(Endpoint::sandbox)
-            .map(Path::to_owned)
-        else {
+        let Some(chain) = job.trusted.sandbox().map(Path::to_owned) else {
             return Ok(None);
         };
         let lock = job
@@ -120,9 +108,9 @@ impl SandboxedJob {
         let archive = base.join(ARCHIVE);
         create_private_folder(&archive)?;
         let trusted = resolve(base, &Config::read(&self.config)?.deployment);
-        fs::copy(&trusted, archive.join("deployment.json")).at(&trusted)?;
+        fs::copy(&trusted, archive.join(DEPLOYMENT)).at(&trusted)?;
         // The sandbox goes first, since without it the job cannot run. One that lies elsewhere may be shared.
-        let own_chain = Some(&self.chain).filter(|chain| is_below(chain, base));
+        let own_chain = is_below(&self.chain, base)?.then_some(&self.chain);
         for place in own_chain.into_iter().chain([&job.folder, &job.decisions]) {
             put_away(place, &archive)?;
         }
@@ -188,7 +176,9 @@ fn require_nothing_held_back(job: &Job, chain: &Path) -> Result<()> {
     let decisions = Decisions::open(&job.decisions, &job.folder, true)?;
     let withheld = Withheld::load(&job.folder, job.extras(), &decisions.choices)?;
     let mut ids = Vec::from_iter(withheld.ids().iter().chain(&job.publish.withhold).copied());
-    // A sandbox that is gone has been put away by a move that had asked it.
+    // The sandbox may have been deleted, so the two folders are asked too.
+    ids.extend(Retractions::of(&job.folder).begun()?);
+    ids.extend(Catalog::open(&job.out, true)?.retracted());
     if chain.exists() {
         let sandbox = Client::new(&Endpoint::in_sandbox(chain), job.trusted.clone())?;
         ids.extend(
@@ -216,13 +206,13 @@ fn require_nothing_held_back(job: &Job, chain: &Path) -> Result<()> {
 
 /// This comes before anything is paid for, since a move that has begun must be able to end.
 fn require_movable_folders(job: &Job, base: &Path) -> Result<()> {
-    let inputs = job.input.find_all()?;
-    let mut inputs = inputs.values().flatten();
-    ensure!(
-        !inputs.any(|input| is_below(input, &job.folder)),
-        Input,
-        "the input is inside the working folder, which stays with the sandbox; {OTHER_WAY}"
-    );
+    for input in job.input.find_all()?.values().flatten() {
+        ensure!(
+            !is_below(input, &job.folder)?,
+            Input,
+            "the input is inside the working folder, which stays with the sandbox; {OTHER_WAY}"
+        );
+    }
     #[cfg(unix)]
     for place in [&job.folder, &job.out, &job.decisions]
         .into_iter()
@@ -241,11 +231,6 @@ fn require_movable_folders(job: &Job, base: &Path) -> Result<()> {
         );
     }
     Ok(())
-}
-
-fn is_below(path: &Path, folder: &Path) -> bool {
-    let real = path.canonicalize().ok().zip(folder.canonicalize().ok());
-    real.is_some_and(|(path, folder)| path.starts_with(folder))
 }
 
 /// Nothing in the archive is replaced, whatever has been made again since an interrupted move.

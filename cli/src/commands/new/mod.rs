@@ -183,7 +183,7 @@ impl New {
             return Ok(deployment);
         }
         let folder = self.dir.display();
-        match deployment.rpc.as_ref().and_then(Endpoint::sandbox) {
+        match deployment.sandbox() {
             Some(_) => bail!(
                 "{folder} is set up already, in a sandbox; add --move to take it to this cluster"
             ),
@@ -240,11 +240,7 @@ impl New {
             Status::Done,
             json!({ "folder": folder, "payer": payer.to_string(), "program": deployment.program.to_string(), "log": log, "next": next }),
         );
-        let is_sandbox = deployment
-            .rpc
-            .as_ref()
-            .and_then(Endpoint::sandbox)
-            .is_some();
+        let is_sandbox = deployment.sandbox().is_some();
         let place = if is_sandbox {
             "in a sandbox"
         } else {

@@ -104,6 +104,10 @@ impl Catalog {
         &self.days
     }
 
+    pub fn retracted(&self) -> &[RecordId] {
+        &self.retracted
+    }
+
     pub fn is_split(&self) -> bool {
         self.is_split
     }

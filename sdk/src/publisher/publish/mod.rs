@@ -26,6 +26,12 @@ mod untold;
 mod withheld;
 
 pub(crate) use self::{
-    catalog::Catalog, session::*, strays::*, trust_files::*, untold::*, withheld::Withheld,
+    catalog::Catalog,
+    notified::NOTIFIED,
+    session::*,
+    strays::*,
+    trust_files::*,
+    untold::*,
+    withheld::{WITHHELD, Withheld},
 };
 pub use self::{options::*, published::*, run::*};

@@ -20,7 +20,7 @@ use crate::{
     publisher::store::{self, Choice, Choices, layout},
 };
 
-const NOTIFIED: &str = "notified.json";
+pub(crate) const NOTIFIED: &str = "notified.json";
 const MAX_FILE_BYTES: usize = 100_000_000;
 
 #[derive(Deserialize)]

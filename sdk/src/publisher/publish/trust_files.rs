@@ -15,7 +15,7 @@ use crate::{
     publisher::store::DayFolder,
 };
 
-const DEPLOYMENT: &str = "deployment.json";
+pub(crate) const DEPLOYMENT: &str = "deployment.json";
 pub(crate) const DID_DOCUMENTS: [&str; 2] = ["did.json", ".well-known/did.json"];
 
 /// An observer's key, and the name that its records give it.

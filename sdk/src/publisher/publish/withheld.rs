@@ -17,7 +17,7 @@ use crate::{
     publisher::store::{Choice, Choices, DayFolder, layout},
 };
 
-const FILE: &str = "withheld.json";
+pub(crate) const WITHHELD: &str = "withheld.json";
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -39,7 +39,7 @@ impl Withheld {
     /// Takes the working folder, where an earlier release kept the list, and the public one or that of
     /// the digests.
     pub fn load(folder: &Path, extras: &Path, choices: &Choices) -> Result<Self> {
-        let paths = [layout::FORMER_WITHHELD.below(folder), extras.join(FILE)];
+        let paths = [layout::FORMER_WITHHELD.below(folder), extras.join(WITHHELD)];
         let mut copies = Vec::from_iter((choices.revision > 0).then(|| Stored {
             version: Version,
             revision: choices.revision,
