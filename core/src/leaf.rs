@@ -17,7 +17,10 @@ pub enum Leaf {
 
 impl Leaf {
     pub fn parse(bytes: &[u8]) -> Result<Self> {
-        Self::from_value(&json::parse_exact(bytes)?)
+        match Record::parse_as_written(bytes) {
+            Some(record) => Ok(record.into()),
+            None => Self::from_value(&json::parse_exact(bytes)?),
+        }
     }
 
     pub fn from_value(value: &Value) -> Result<Self> {

@@ -26,7 +26,7 @@ pub fn pretty(value: &impl Serialize) -> Vec<u8> {
     bytes
 }
 
-/// The same bytes as `published`, in far less time and memory, for a value that holds no fraction.
+/// The same bytes as `pretty`, in far less time and memory, for a value that holds no fraction.
 pub fn pretty_without_fractions(value: &impl Serialize) -> Vec<u8> {
     let mut bytes = serde_json::to_vec_pretty(value).expect(INFALLIBLE);
     bytes.push(b'\n');

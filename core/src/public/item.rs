@@ -37,7 +37,7 @@ struct DocumentLine {
 impl Item {
     pub fn from_line(kind: Kind, line: &[u8]) -> Result<Self> {
         if kind.is_signed() {
-            return Ok(Record::parse_line(line)?.into());
+            return Ok(Record::parse(line)?.into());
         }
         let DocumentLine { proof, document } =
             serde_json::from_slice(line).map_err(|error| Error::Invalid(error.to_string()))?;

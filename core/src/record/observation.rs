@@ -66,7 +66,11 @@ pub struct Record {
 impl Record {
     /// The published byte form, which an index hashes.
     pub fn to_bytes(&self) -> Vec<u8> {
-        json::pretty(self)
+        // Only what a seller wrote can hold a fraction.
+        match self.offer.is_some() || self.seller_receipt.is_some() {
+            true => json::pretty(self),
+            false => json::pretty_without_fractions(self),
+        }
     }
 }
 

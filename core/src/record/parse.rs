@@ -15,21 +15,24 @@ impl Record {
     /// Anything but a version 0 observation is [`Error::Input`]. One that has a key too many or
     /// too few, or a value of the wrong type, is [`Error::Invalid`].
     pub fn parse(bytes: &[u8]) -> Result<Self> {
-        Self::from_value(&json::parse_exact(bytes)?)
+        match Self::parse_as_written(bytes) {
+            Some(record) => Ok(record),
+            None => Self::from_value(&json::parse_exact(bytes)?),
+        }
     }
 
-    /// Reads as [`Record::parse`] does, and several times as fast on a line that we wrote: one that
-    /// comes back byte for byte has no key too many, too few or twice.
-    pub(crate) fn parse_line(line: &[u8]) -> Result<Self> {
-        let is_ours = |record: &Self| {
-            line.len() <= json::MAX_BYTES
-                && record.is_plain()
-                && serde_json::to_vec(record).is_ok_and(|written| written == line.trim_ascii_end())
-        };
-        serde_json::from_slice(line)
+    /// Reads a file or a line that we wrote, several times as fast as any other: one that comes back
+    /// byte for byte has no key too many, too few or twice.
+    pub(crate) fn parse_as_written(bytes: &[u8]) -> Option<Self> {
+        let text = str::from_utf8(bytes)
             .ok()
-            .filter(is_ours)
-            .map_or_else(|| Self::parse(line), Ok)
+            .filter(|text| text.len() <= json::MAX_BYTES)?;
+        let record = serde_json::from_str(text).ok().filter(Self::is_plain)?;
+        let written = match text.starts_with("{\n") {
+            true => json::pretty_without_fractions(&record),
+            false => record.to_compact(),
+        };
+        (written.trim_ascii_end() == bytes.trim_ascii_end()).then_some(record)
     }
 
     /// Whether it holds nothing that JavaScript, and so `parse`, would read otherwise than serde.
@@ -49,6 +52,12 @@ impl Record {
             response.bytes,
             response.latency_ms,
             verdict.checks.http_status,
+            self.anchor.as_ref().map(|anchor| {
+                anchor
+                    .sequence_range
+                    .into_iter()
+                    .fold(anchor.leaf_index, u64::max)
+            }),
         ];
         let is_exact = |artifact: &Artifact| {
             let given = Value::from(artifact.clone());
@@ -57,7 +66,6 @@ impl Record {
                 && json::parse(format!("[{given}]").as_bytes()).is_ok_and(|read| read[0] == given)
         };
         (&*self.r#type, self.version) == (RECORD_TYPE, 0)
-            && self.anchor.is_none()
             && numbers
                 .iter()
                 .all(|number| *number <= Some(json::MAX_SAFE_INTEGER))

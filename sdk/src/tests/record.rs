@@ -1,10 +1,10 @@
-use observation_roots_core::{json, public::Item};
+use observation_roots_core::json;
 use serde_json::{Value, json};
 
 use super::world::{World, days_ago};
 use crate::{
-    CheckName, Deployment, Kind, Outcome, Result, Status, Subject, Verification, Verifier,
-    VerifyOptions, record::*,
+    CheckName, Deployment, Outcome, Result, Status, Subject, Verification, Verifier, VerifyOptions,
+    record::*,
 };
 
 /// The second of three records, and what it was made with.
@@ -194,25 +194,16 @@ fn a_rewrite_keeps_what_the_format_leaves_open() {
     );
 }
 
-fn parse_line(line: &[u8]) -> Result<Record> {
-    Ok(Item::from_line(Kind::Observations, line)?
-        .leaf
-        .record()
-        .unwrap()
-        .clone())
-}
-
 /// Both are short cuts, each held here to the long way round.
 #[test]
-fn a_line_reads_and_hashes_as_any_json_does() {
+fn a_line_or_a_file_reads_and_hashes_as_any_json_does() {
     let (_, mut record) = sample();
-    record.anchor = None;
     record.contact = "\"\\\u{1}\u{7f}é😀{".to_owned();
     record.offer = json!({"é": 1e21, "\u{ff5e}": [{"b": 1e-7, "a": 7}], "😀": {}})
         .as_object()
         .cloned();
     let line = serde_json::to_string(&record).unwrap();
-    assert_eq!(parse_line(line.as_bytes()).unwrap(), record);
+    assert_eq!(Record::parse(line.as_bytes()).unwrap(), record);
 
     let mut signed = json!(record);
     signed
@@ -234,12 +225,19 @@ fn a_line_reads_and_hashes_as_any_json_does() {
         (r#""a":7"#, r#""a":7,"a":7"#),
         (r#""a":7"#, r#""a":9007199254740993"#),
         (r#""a":7"#, &too_deep),
+        (r#""leafIndex":2"#, r#""leafIndex":9007199254740993"#),
+        (r#""root":"0x"#, r#""root":"0X"#),
     ] {
         assert!(line.contains(from), "{from}");
         let line = line.replace(from, to).into_bytes();
-        let [quick, slow] = [parse_line(&line), Record::parse(&line)]
-            .map(|read| read.map_err(|error| error.to_string()));
-        assert_eq!(quick, slow, "{to}");
+        let file = serde_json::from_slice::<Value>(&line)
+            .map(|value| json::pretty_without_fractions(&value));
+        for bytes in file.into_iter().chain([line]) {
+            let slow = json::parse_exact(&bytes).and_then(|value| Record::from_value(&value));
+            let [quick, slow] =
+                [Record::parse(&bytes), slow].map(|read| read.map_err(|error| error.to_string()));
+            assert_eq!(quick, slow, "{to}");
+        }
     }
 }
 
