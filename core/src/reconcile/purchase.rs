@@ -1,6 +1,9 @@
 //! What is asked of a chain, and what it answers.
 
-use std::ops::{Not, RangeInclusive};
+use std::{
+    ops::{Not, RangeInclusive},
+    sync::LazyLock,
+};
 
 use alloy_primitives::U256;
 use jiff::Timestamp;
@@ -131,11 +134,17 @@ impl Purchase {
 
     /// Refuses terms that no chain could show, whatever the transaction is.
     pub fn check_terms(&self) -> Result<()> {
+        static ANY: LazyLock<[String; 2]> = LazyLock::new(|| {
+            [
+                Hash32([1; 32]).to_string(),
+                Signature::from([1; 64]).to_string(),
+            ]
+        });
         let any_transaction = match Family::of(&self.payment.network) {
-            Some(Family::Evm) => Hash32([1; 32]).to_string(),
-            _ => Signature::from([1; 64]).to_string(),
+            Some(Family::Evm) => &ANY[0],
+            _ => &ANY[1],
         };
-        self.paid_in(&any_transaction, &self.payment.amount)
+        self.paid_in(any_transaction, &self.payment.amount)
             .check(self.day)
     }
 

@@ -227,6 +227,9 @@ impl<'a> JobRun<'a> {
         let is_finished = anchored.status == Status::Done;
         self.report.add_anchoring(anchored);
         self.days.touched.insert(day);
+        if is_finished && !self.context.is_dry {
+            self.ledger.close(day);
+        }
         Ok(is_finished)
     }
 

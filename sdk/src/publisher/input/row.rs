@@ -40,8 +40,7 @@ impl RowKey {
 
     /// Spacing does not count, since an editor may change it.
     pub(super) fn of_row(text: &[u8]) -> Self {
-        let mut unspaced = text.to_vec();
-        unspaced.retain(|byte| !byte.is_ascii_whitespace());
+        let unspaced = Vec::from_iter(text.split(u8::is_ascii_whitespace)).concat();
         Self::of(Hash32::sha256(unspaced))
     }
 

@@ -403,7 +403,23 @@ impl<'a> Ledger<'a> {
     /// Notes that the root of `day` has these rows.
     pub fn enter(&mut self, day: Day, keys: &BTreeSet<RowKey>) {
         for entry in self.pages.values_mut().flat_map(|page| &mut page.entries) {
-            entry.root = entry.root.or(keys.contains(&entry.key).then_some(day));
+            if entry.root.is_none() && entry.day() <= day && keys.contains(&entry.key) {
+                entry.root = Some(day);
+            }
+        }
+    }
+
+    /// Lets go of the entries that the root of `day` has taken on chain, as the next run would.
+    pub fn close(&mut self, day: Day) {
+        let is_done = |entry: &mut Entry| entry.root == Some(day) && entry.filed <= day;
+        for page in self.pages.range_mut(..=day).map(|(_, page)| page) {
+            for entry in page.entries.extract_if(.., is_done) {
+                self.sendings.note(&entry);
+                entry
+                    .identity()
+                    .and_then(|identity| self.recorded.claim(identity, ()));
+            }
+            page.entries.shrink_to_fit();
         }
     }
 

@@ -30,10 +30,13 @@ impl ShownUrl {
                 .filter(|part| !part.is_empty())
                 .map(str::to_owned),
         );
-        // These fail only on a URL that has no host.
-        url.set_username("").and(url.set_password(None)).ok();
-        if let Some(host) = url.domain().map(str::to_owned) {
-            let shown = public_host(&host);
+        if !concealed.is_empty() {
+            // These fail only on a URL that has no host.
+            url.set_username("").and(url.set_password(None)).ok();
+        }
+        let host = url.domain().unwrap_or_default().to_owned();
+        let shown = public_host(&host);
+        if shown != host {
             let labels = host.split('.').zip(shown.split('.'));
             concealed.extend(
                 labels
@@ -56,7 +59,9 @@ impl ShownUrl {
             }
         };
         let path = Vec::from_iter(url.path().split('/').map(&mut show)).join("/");
-        url.set_path(&path);
+        if path != url.path() {
+            url.set_path(&path);
+        }
         Self {
             url: url.into(),
             concealed,

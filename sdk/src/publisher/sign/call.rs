@@ -36,7 +36,7 @@ pub(crate) struct Call {
     /// Whether only the seller says who paid.
     pub has_sellers_payer: bool,
     /// Why it can have no record unless its chain shows it after all.
-    pub seems_off_chain: Option<Error>,
+    pub seems_off_chain: Option<Box<Error>>,
     pub answer: Answer,
 }
 
@@ -94,7 +94,7 @@ impl Observation {
         };
         let is_batched = entry.is_some_and(|entry| entry.is_batched()) || seems_batched(&purchase);
         Ok(Call {
-            seems_off_chain: is_batched.then(settled_off_chain),
+            seems_off_chain: is_batched.then(|| settled_off_chain().into()),
             answer: self.answer(),
             purchase,
             url,
