@@ -22,6 +22,9 @@ mod did;
 #[doc(hidden)]
 pub mod x402;
 
+#[doc(hidden)]
+pub mod call;
+
 pub mod disclosure;
 
 #[doc(hidden)]

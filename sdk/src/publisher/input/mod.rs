@@ -1,6 +1,5 @@
 //! A day's input: which files it is in, and the rows that they hold.
 
-mod attempt;
 mod cells;
 mod columns;
 
@@ -14,4 +13,4 @@ mod scan;
 mod table;
 mod text;
 
-pub(crate) use self::{attempt::SECONDS_TO_END, files::*, loose::loosen, pattern::*, row::*};
+pub(crate) use self::{files::*, loose::loosen, pattern::*, row::*};

@@ -2,12 +2,13 @@
 
 use std::{collections::BTreeMap, path::Path};
 
-use observation_roots_core::{ensure, json, primitives::Result};
-use serde::de::IgnoredAny;
-use serde_json::{Value, value::RawValue};
+use observation_roots_core::{
+    call::{Event, EventType, RecordedPayment},
+    ensure, json,
+    primitives::Result,
+};
 
 use super::{
-    attempt::{Event, EventType, RecordedPayment},
     json_rows::each_json_row,
     row::{Content, RowKey, Unended, Visit},
     text::start_of_text,
@@ -20,7 +21,7 @@ pub(super) fn is_recording(path: &Path) -> Result<bool> {
     let mut lines = start.trim_ascii_start().split(|&byte| byte == b'\n');
     let line = lines.next().unwrap_or_default();
     let is_cut_early = line.len() > 1 && USUAL_START.starts_with(line);
-    Ok(is_cut_early || line.starts_with(USUAL_START) || matches!(read_event(line), Ok(Some(_))))
+    Ok(is_cut_early || line.starts_with(USUAL_START) || matches!(Event::read(line), Ok(Some(_))))
 }
 
 /// Gives each attempt to `visit` as it ends, so that a large file need not fit in memory.
@@ -28,7 +29,7 @@ pub(super) fn is_recording(path: &Path) -> Result<bool> {
 pub(super) fn each_attempt(path: &Path, unended: &Unended, visit: Visit) -> Result<()> {
     let mut open = BTreeMap::<String, RecordedPayment>::new();
     each_json_row(path, &mut |line, content| {
-        let event = match read_event(content.text()) {
+        let event = match Event::read(content.text()) {
             Ok(Some(event)) => event,
             Ok(None) => return Ok(()),
             Err(reason) => {
@@ -45,10 +46,7 @@ pub(super) fn each_attempt(path: &Path, unended: &Unended, visit: Visit) -> Resu
         let id = event.id.clone();
         if event.r#type == EventType::Attempt {
             ensure!(
-                event
-                    .facts
-                    .get("version")
-                    .is_some_and(|version| *version == 1),
+                !event.is_of_unknown_version(),
                 Input,
                 "{}: line {line}: this release reads version 1 of the recorder's format",
                 path.display()
@@ -71,27 +69,6 @@ pub(super) fn each_attempt(path: &Path, unended: &Unended, visit: Visit) -> Resu
     unended
         .iter()
         .try_for_each(|attempt| visit(attempt.line, row_of(attempt)))
-}
-
-/// Gives `None` for a line that was never written to its end, which is an event that did not happen.
-fn read_event(line: &[u8]) -> Result<Option<Event>> {
-    let is_cut = |error: serde_json::Error| error.is_eof() && !line.is_empty();
-    match json::parse(line) {
-        Err(_)
-            if serde_json::from_slice::<IgnoredAny>(line.trim_ascii_end()).is_err_and(is_cut) =>
-        {
-            Ok(None)
-        }
-        Err(error) => json::typed(&without_settlement(line).ok_or(error)?).map(Some),
-        Ok(event) => json::typed(&event).map(Some),
-    }
-}
-
-/// A seller must not be able to hide its answer behind a settlement that cannot be read.
-fn without_settlement(line: &[u8]) -> Option<Value> {
-    let mut event: BTreeMap<String, &RawValue> = serde_json::from_slice(line).ok()?;
-    event.remove("settlement")?;
-    json::parse(&serde_json::to_vec(&event).ok()?).ok()
 }
 
 fn row_of(attempt: &RecordedPayment) -> Content {

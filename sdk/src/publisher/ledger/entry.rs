@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use observation_roots_core::{
+    call::SECONDS_TO_END,
     deployment::Deployment,
     ensure,
     host::Reporter,
@@ -14,7 +15,7 @@ use observation_roots_core::{
 
 use super::report::EntryState::{self, *};
 use crate::publisher::{
-    input::{Content, Input, Place, RawRow, RowKey, SECONDS_TO_END},
+    input::{Content, Input, Place, RawRow, RowKey},
     secrets::OwnKeys,
     sign::{BadRow, Call, Observation, document_identity, parse_row},
     store::Rules,

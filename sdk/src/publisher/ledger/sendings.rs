@@ -2,30 +2,20 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use observation_roots_core::primitives::Hash32;
+use observation_roots_core::{
+    call::{Answer, Cuts, Merit},
+    primitives::Hash32,
+};
 
 use super::entry::{Entry, Subject};
-use crate::publisher::{input::Place, sign::Answer};
+use crate::publisher::input::Place;
 
-/// This many sellers do not cut their connections within a second of each other by chance.
-const SELLERS_OF_AN_OUTAGE: usize = 3;
-/// Cuts are compared in tenths of a second.
-const TICK_MS: i64 = 100;
-const TICKS_OF_AN_OUTAGE: i64 = 10;
-
-/// The last answer to a payment decides, except that a delivery is never undone.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Merit {
-    is_delivery: bool,
-    has_status: bool,
-    lateness: i64,
-    has_record: bool,
-    place: Place,
-}
+/// Of two equal answers, one that has its record counts.
+type Rank = (Merit, bool, Place);
 
 #[derive(Clone, Copy)]
 struct Group {
-    best: Merit,
+    best: Rank,
     first_sent_at: i64,
 }
 
@@ -33,20 +23,14 @@ struct Group {
 #[derive(Default)]
 pub(super) struct Sendings {
     recorded: BTreeMap<Hash32, Group>,
-    /// When a connection broke, with its origin and its payee.
-    cuts: BTreeSet<(i64, [String; 2])>,
+    cuts: Cuts,
 }
 
 impl Sendings {
     pub fn note(&mut self, entry: &Entry) {
         let Some(call) = entry.call() else { return };
-        let origin = || Vec::from_iter(call.url.split('/').take(3)).join("/");
-        self.cuts.extend(call.answer.cut_at.map(|time| {
-            (
-                time / TICK_MS,
-                [origin(), call.purchase.payment.pay_to.clone()],
-            )
-        }));
+        self.cuts
+            .note(&call.answer, &call.url, &call.purchase.payment.pay_to);
         if entry.root.is_some() {
             join(&mut self.recorded, entry);
         }
@@ -72,28 +56,13 @@ impl Sendings {
             };
             let group = groups.get(&sending).filter(|_| is_known_sending(entry));
             entry.is_superseded = entry.was_superseded
-                || group.is_some_and(|group| group.best > merit_of(entry, &answer));
-            entry.is_offline = answer
-                .cut_at
-                .is_some_and(|time| answer.blames_own_network || self.was_outage(time));
+                || group.is_some_and(|group| group.best > rank_of(entry, &answer));
+            entry.is_offline = self.cuts.was_offline(&answer);
             // The payment may have landed at its first sending.
             if let (Some(group), Subject::Call(call, _)) = (group, &mut entry.subject) {
                 call.purchase.time = group.first_sent_at / 1_000;
             }
         }
-    }
-
-    fn was_outage(&self, time: i64) -> bool {
-        let tick = time / TICK_MS;
-        let around = (tick - TICKS_OF_AN_OUTAGE, Default::default())
-            ..(tick + TICKS_OF_AN_OUTAGE + 1, Default::default());
-        // One seller may have many hosts, and one host may sell for many.
-        let (mut origins, mut payees) = (BTreeSet::new(), BTreeSet::new());
-        self.cuts.range(around).any(|(_, [origin, payee])| {
-            origins.insert(origin);
-            payees.insert(payee);
-            origins.len().min(payees.len()) >= SELLERS_OF_AN_OUTAGE
-        })
     }
 }
 
@@ -123,7 +92,7 @@ fn join(groups: &mut BTreeMap<Hash32, Group>, entry: &Entry) {
         return;
     };
     let own = Group {
-        best: merit_of(entry, &answer),
+        best: rank_of(entry, &answer),
         first_sent_at: answer.sent_at,
     };
     let group = groups.entry(sending).or_insert(own);
@@ -131,16 +100,6 @@ fn join(groups: &mut BTreeMap<Hash32, Group>, entry: &Entry) {
     group.first_sent_at = group.first_sent_at.min(own.first_sent_at);
 }
 
-fn merit_of(entry: &Entry, answer: &Answer) -> Merit {
-    Merit {
-        is_delivery: answer.is_delivery,
-        has_status: answer.has_status,
-        lateness: if answer.is_delivery {
-            -answer.sent_at
-        } else {
-            answer.sent_at
-        },
-        has_record: entry.root.is_some(),
-        place: entry.place,
-    }
+fn rank_of(entry: &Entry, answer: &Answer) -> Rank {
+    (answer.merit(), entry.root.is_some(), entry.place)
 }

@@ -1,6 +1,7 @@
 //! What has to be known of a row before it is signed: what to ask its chain, and how the call ended.
 
 use observation_roots_core::{
+    call::Answer,
     fail,
     primitives::{Day, Error, Result},
     reconcile::{Purchase, Settlement},
@@ -10,20 +11,6 @@ use observation_roots_core::{
 
 use super::observation::{Observation, settled_off_chain};
 
-/// The errors of `fetch` which say that the buyer could not get out, or had run out of something.
-const OWN_NETWORK_ERRORS: [&str; 11] = [
-    "EADDRNOTAVAIL",
-    "EAI_AGAIN",
-    "EHOSTUNREACH",
-    "EMFILE",
-    "ENETDOWN",
-    "ENETUNREACH",
-    "ENFILE",
-    "ENOBUFS",
-    "ENOMEM",
-    "ENOTFOUND",
-    "ETIMEDOUT",
-];
 /// Circle's Gateway has a payment signed for a week, where others take minutes.
 const SECONDS_OF_A_BATCH: i64 = 3 * 86_400;
 
@@ -38,22 +25,6 @@ pub(crate) struct Call {
     /// Why it can have no record unless its chain shows it after all.
     pub seems_off_chain: Option<Box<Error>>,
     pub answer: Answer,
-}
-
-/// How a call ended. The times are Unix milliseconds.
-#[derive(Clone, Copy)]
-pub(crate) struct Answer {
-    pub sent_at: i64,
-    pub has_status: bool,
-    pub is_success: bool,
-    /// Whether a success came, and nothing was seen to be missing of it.
-    pub is_delivery: bool,
-    /// When the connection broke, if that is why nothing was delivered.
-    pub cut_at: Option<i64>,
-    pub blames_own_network: bool,
-    pub is_recorded: bool,
-    /// How many events it has, if the recorder has yet to see its end.
-    pub unended: Option<usize>,
 }
 
 impl Observation {
@@ -95,7 +66,7 @@ impl Observation {
         let is_batched = entry.is_some_and(|entry| entry.is_batched()) || seems_batched(&purchase);
         Ok(Call {
             seems_off_chain: is_batched.then(|| settled_off_chain().into()),
-            answer: self.answer(),
+            answer: Answer::weigh(self.time, &mut self.response, self.recorded.as_ref()),
             purchase,
             url,
             claims_payment,
@@ -126,26 +97,6 @@ impl Observation {
         };
         purchase.check_terms()?;
         Ok(purchase)
-    }
-
-    fn answer(&mut self) -> Answer {
-        self.weigh_ending(false);
-        let response = &self.response;
-        let sent_at = self.time.as_millisecond();
-        let recorded = self.recorded.as_ref();
-        let cause = recorded.and_then(|recorded| recorded.cause.as_deref());
-        Answer {
-            sent_at,
-            has_status: response.has_status(),
-            is_success: response.is_success(),
-            is_delivery: response.is_delivery(),
-            cut_at: response
-                .cut_after()
-                .map(|waited| sent_at.saturating_add_unsigned(waited)),
-            blames_own_network: cause.is_some_and(|cause| OWN_NETWORK_ERRORS.contains(&cause)),
-            is_recorded: recorded.is_some(),
-            unended: recorded.and_then(|recorded| recorded.unended),
-        }
     }
 }
 

@@ -11,7 +11,6 @@ mod observation;
 mod observer;
 mod options;
 mod paid;
-mod received;
 mod row;
 mod seal;
 mod spool;
@@ -20,7 +19,7 @@ mod surrogates;
 
 pub(crate) use self::{
     builder::*,
-    call::{Answer, Call},
+    call::Call,
     earlier_days::EarlierDays,
     observation::Observation,
     row::{document_identity, identity_of, identity_of_document},

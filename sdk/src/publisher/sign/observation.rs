@@ -3,6 +3,7 @@
 use alloy_primitives::hex;
 use jiff::Timestamp;
 use observation_roots_core::{
+    call::{Received, Recorded, StatedChecks},
     ensure, fail, json,
     primitives::{Day, Error, Hash32, Result, iso_time},
     reconcile::Settlement,
@@ -19,7 +20,6 @@ use serde_json::Value;
 use super::{
     observer::Signatory,
     paid::{AssetSource, Paid, Stated},
-    received::{Received, StatedChecks},
     seal::{Sealer, SellersText},
 };
 use crate::publisher::{
@@ -55,17 +55,6 @@ pub(crate) struct Observation {
     pub source: Option<Source>,
     /// Only a row that was made from a recording has this.
     pub(super) recorded: Option<Recorded>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub(super) struct Recorded {
-    lacks_request_body: bool,
-    /// How many events it has, if its end is not among them.
-    pub unended: Option<usize>,
-    was_cut: bool,
-    /// The code of the error that ended the call.
-    pub cause: Option<String>,
 }
 
 /// What a row's record depends on beside the row.
@@ -127,15 +116,6 @@ impl Observation {
         }
     }
 
-    /// Has the response say how the call really ended, where the row alone would blame the seller.
-    pub(super) fn weigh_ending(&mut self, is_offline: bool) {
-        let was_cut = self
-            .recorded
-            .as_ref()
-            .is_some_and(|recorded| recorded.was_cut);
-        self.response.weigh(was_cut, is_offline);
-    }
-
     /// An unsigned record, numbered 1 for now, with what stays private and notes for the user.
     pub(super) fn into_record(
         mut self,
@@ -177,7 +157,8 @@ impl Observation {
             ..
         } = stated;
         if rules >= Rules::Third {
-            self.weigh_ending(key.is_some_and(|key| decision.offline.contains(&key)));
+            let is_offline = key.is_some_and(|key| decision.offline.contains(&key));
+            self.response.weigh(self.recorded.as_ref(), is_offline);
         }
         let is_inferred = found.is_some_and(|found| found.is_inferred);
         let scope = scope(

@@ -1,27 +1,33 @@
 //! One payment that the recorder saw leave, put together from its events.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
-use observation_roots_core::primitives::Day;
-use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde::{Deserialize, de::IgnoredAny};
+use serde_json::{Map, Value, json, value::RawValue};
+
+use crate::{
+    json,
+    primitives::{Day, Result},
+};
 
 /// An attempt near midnight has this long for its events. Later ones do not count, so that its day
 /// is the same whenever it is built.
-pub(crate) const SECONDS_TO_END: i64 = 600;
+pub const SECONDS_TO_END: i64 = 600;
 
-/// One line of a recording. `docs/recording.md` describes them.
+/// One line of a recording. `docs/recorder.md` describes them.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Event {
+pub struct Event {
     pub r#type: EventType,
     pub id: String,
     time: Timestamp,
     #[serde(flatten)]
-    pub facts: Map<String, Value>,
+    facts: Map<String, Value>,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
-pub(super) enum EventType {
+pub enum EventType {
     #[serde(rename = "x402-attempt")]
     Attempt,
     #[serde(rename = "x402-overdue")]
@@ -32,7 +38,40 @@ pub(super) enum EventType {
     End,
 }
 
-pub(super) struct RecordedPayment {
+impl Event {
+    /// Gives `None` for a line that was never written to its end, which is an event that did not happen.
+    pub fn read(line: &[u8]) -> Result<Option<Self>> {
+        let is_cut = |error: serde_json::Error| error.is_eof() && !line.is_empty();
+        match json::parse(line) {
+            Err(_)
+                if serde_json::from_slice::<IgnoredAny>(line.trim_ascii_end())
+                    .is_err_and(is_cut) =>
+            {
+                Ok(None)
+            }
+            Err(error) => json::typed(&without_settlement(line).ok_or(error)?).map(Some),
+            Ok(event) => json::typed(&event).map(Some),
+        }
+    }
+
+    /// Whether it starts an attempt in a later version of the format.
+    pub fn is_of_unknown_version(&self) -> bool {
+        self.r#type == EventType::Attempt
+            && self
+                .facts
+                .get("version")
+                .is_none_or(|version| *version != 1)
+    }
+}
+
+/// A seller must not be able to hide its answer behind a settlement that cannot be read.
+fn without_settlement(line: &[u8]) -> Option<Value> {
+    let mut event: BTreeMap<String, &RawValue> = serde_json::from_slice(line).ok()?;
+    event.remove("settlement")?;
+    json::parse(&serde_json::to_vec(&event).ok()?).ok()
+}
+
+pub struct RecordedPayment {
     id: String,
     time: Timestamp,
     pub line: usize,

@@ -1,13 +1,14 @@
 //! What a row says came back, and the verdict that follows from it.
 
 use jiff::Timestamp;
-use observation_roots_core::{
-    ensure, fail, json,
+use serde::{Deserialize, Deserializer, de::Error as _};
+use serde_with::{base64::Base64, serde_as};
+
+use crate::{
+    json,
     primitives::{Count, Digest, Hash32, Result, iso_time},
     record::{Response, Verdict, VerdictChecks, VerdictCode},
 };
-use serde::{Deserialize, Deserializer, de::Error as _};
-use serde_with::{base64::Base64, serde_as};
 
 /// The format calls every purchase without a status not delivered. So one that the buyer itself gave
 /// up takes the status that proxies log for that, under which the verdict is unclear.
@@ -18,7 +19,7 @@ const LEAST_WAIT_MS: u64 = 60_000;
 #[serde_as]
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "an object")]
-pub(super) struct Received {
+pub struct Received {
     /// Null means that no answer came, which is too grave to infer from a missing key.
     #[serde(deserialize_with = "Option::deserialize")]
     status: Option<u64>,
@@ -40,6 +41,18 @@ pub(super) struct Received {
     /// Whether the length of the wait counts, which it does not under the first two rules.
     #[serde(skip)]
     is_weighed: bool,
+}
+
+/// What only a row that was made from a recording says.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Recorded {
+    pub lacks_request_body: bool,
+    /// How many events it has, if its end is not among them.
+    pub unended: Option<usize>,
+    pub was_cut: bool,
+    /// The code of the error that ended the call.
+    pub cause: Option<String>,
 }
 
 /// How the exchange ended.
@@ -78,7 +91,7 @@ fn whole_milliseconds<'de, D: Deserializer<'de>>(input: D) -> Result<Option<u64>
 
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "an object")]
-pub(super) struct StatedChecks {
+pub struct StatedChecks {
     body_non_empty: Option<bool>,
     declared_format_matched: Option<bool>,
     pub seller_receipt_valid: Option<bool>,
@@ -95,9 +108,9 @@ impl Received {
     }
 
     /// Takes in what is known beside the row's own `ending`.
-    pub fn weigh(&mut self, was_cut: bool, is_offline: bool) {
+    pub fn weigh(&mut self, recorded: Option<&Recorded>, is_offline: bool) {
         self.is_weighed = true;
-        if was_cut {
+        if recorded.is_some_and(|recorded| recorded.was_cut) {
             self.ending = Some(Ending::Cut);
         }
         if is_offline {
@@ -118,6 +131,10 @@ impl Received {
 
     pub fn is_success(&self) -> bool {
         matches!(self.status, Some(200..300))
+    }
+
+    pub fn is_refusal(&self) -> bool {
+        self.status == Some(402)
     }
 
     pub fn is_delivery(&self) -> bool {
