@@ -132,6 +132,11 @@ impl RecordedPayment {
         end_of_day.max(self.time.as_second() + SECONDS_TO_END)
     }
 
+    /// The Unix time at which the payment left.
+    pub fn sent_at(&self) -> i64 {
+        self.time.as_second()
+    }
+
     pub fn has_ended(&self) -> bool {
         self.end.is_some()
     }
@@ -186,6 +191,9 @@ impl RecordedPayment {
             "latencyMs": self.milliseconds_until(*time),
             "ending": ending,
         });
+        if end["junk"] == true {
+            response["junk"] = true.into();
+        }
         // The buyer asked for no body with HEAD.
         if self.request["method"] == "HEAD" {
             return response;

@@ -38,6 +38,8 @@ pub struct Received {
     waited_ms: Option<u64>,
     ending: Option<Ending>,
     redirected: Option<bool>,
+    /// Whether the buyer has judged the body of a success to be of no use.
+    junk: Option<bool>,
     /// Whether the length of the wait counts, which it does not under the first two rules.
     #[serde(skip)]
     is_weighed: bool,
@@ -137,7 +139,17 @@ impl Received {
         self.status == Some(402)
     }
 
+    /// Whether the verdict rests on the buyer's judgement of the body.
+    pub fn is_junk(&self) -> bool {
+        self.junk == Some(true) && self.has_come()
+    }
+
     pub fn is_delivery(&self) -> bool {
+        self.has_come() && !self.is_junk()
+    }
+
+    /// Whether a success came, and nothing was seen to be missing of it.
+    fn has_come(&self) -> bool {
         let is_empty = self.bytes == Some(0) || self.body().is_some_and(<[u8]>::is_empty);
         self.is_success()
             && !is_empty
@@ -242,7 +254,7 @@ impl Received {
             payment_settled: true,
             http_status: response.status,
             body_non_empty: measured.or(stated.body_non_empty),
-            declared_format_matched: is_cut_short
+            declared_format_matched: (is_cut_short || self.is_junk())
                 .then_some(false)
                 .or(stated.declared_format_matched),
             seller_receipt_valid: stated.seller_receipt_valid,
@@ -316,6 +328,9 @@ impl Received {
             }
             (Some(Ending::Overdue), _) => &format!(" {within}"),
             (None, _) if self.status.is_none() && self.wait().is_some() => &format!(" {within}"),
+            (_, VerdictCode::Mismatch) if self.is_junk() => {
+                ", which in the buyer's own judgement was junk"
+            }
             (_, VerdictCode::Mismatch) => ", but not what the seller declared",
             _ if checks.body_non_empty == Some(false) => ", with an empty body",
             (Some(Ending::Abandoned), _) => ", whose body the buyer did not read to its end",

@@ -35,6 +35,14 @@ pub enum VerdictCode {
 
 display_as_serialized!(VerdictCode);
 
+impl VerdictCode {
+    /// Whether it says that the seller failed. An unclear answer may be the buyer's own fault.
+    #[doc(hidden)]
+    pub fn blames_seller(self) -> bool {
+        matches!(self, Self::Mismatch | Self::NotDelivered)
+    }
+}
+
 impl std::str::FromStr for VerdictCode {
     type Err = Error;
 

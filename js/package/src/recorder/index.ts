@@ -2,15 +2,20 @@
 
 import { BodyDigest } from "./digest.js";
 import { type Attempt, Journal } from "./journal.js";
+import { BodyJudge, type JunkTest } from "./junk.js";
 import { Messages, fieldsOf, paymentHeaderOf, settlementOf } from "./messages.js";
 import { textOf } from "./text.js";
 import { type Pace, watched } from "./watched.js";
+
+export type { Delivery, JunkTest } from "./junk.js";
 
 export interface RecorderOptions {
   /** The job's input folder. It gets a file for each process and UTC day. */
   dir: string;
   /** Also keeps each response's body, in `bodies` below `dir`, so that it can be disclosed. */
   keepBodies?: boolean;
+  /** Says that a success was of no use, once its body has been read. The record is then a MISMATCH, in the buyer's own judgement. */
+  isJunk?: JunkTest;
   /** Is told when a purchase cannot be recorded in full. The purchase goes on. The default is a process warning. */
   onError?: (error: Error) => void;
 }
@@ -30,8 +35,9 @@ const UNSEEN_PAYMENT =
 
 /** Wraps the `fetch` that an x402 client is given, as in `wrapFetchWithPayment(record(fetch, { dir }), client)`. */
 export function record(fetch: typeof globalThis.fetch, options: RecorderOptions): typeof globalThis.fetch {
-  const { dir, keepBodies = false, onError = (error) => process.emitWarning(error), ...others } = options;
+  const { dir, keepBodies = false, isJunk, onError = (error) => process.emitWarning(error), ...others } = options;
   if (typeof dir !== "string") throw new TypeError("expected options with `dir`, the job's input folder");
+  if (isJunk !== undefined && typeof isJunk !== "function") throw new TypeError("expected `isJunk` to be a function");
   for (const name of Object.keys(others)) throw new TypeError(`the recorder has no option \`${name}\``);
   const journal = new Journal(dir, onError);
   const messages = new Messages(journal.report);
@@ -61,9 +67,13 @@ export function record(fetch: typeof globalThis.fetch, options: RecorderOptions)
       const isOverdue = digest.bytes === 0 && waitedMs !== undefined && waitedMs >= payment.timeLimitMs;
       end(isOverdue ? "overdue" : "abandoned", { wasWaiting: waitedMs !== undefined, cause });
     };
+    const judge = isJunk && response.ok ? new BodyJudge(isJunk, request, response, journal.report) : undefined;
     const answer = watched(response, {
-      onChunk: (chunk) => digest.add(chunk),
-      onClose: () => end("complete"),
+      onChunk: (chunk) => {
+        digest.add(chunk);
+        judge?.add(chunk);
+      },
+      onClose: () => (judge ? judge.decide((junk) => end("complete", junk ? { junk } : {})) : end("complete")),
       onCancel: giveUp,
       onError: (error, pace) => {
         const isCut = endingOf(error, request) === "cut" && pace.longestPauseMs < MAX_PAUSE_MS;

@@ -29,7 +29,7 @@ pub(super) static REQUIRED: [Field; 11] = [
     field("response", "status", Status),
 ];
 
-static OPTIONAL: [Field; 23] = [
+static OPTIONAL: [Field; 24] = [
     field("", "method", Text),
     field("", "requestBody", Body),
     field("", "seller", Text),
@@ -47,6 +47,7 @@ static OPTIONAL: [Field; 23] = [
     field("response", "waitedMs", Decimal),
     field("response", "ending", Text),
     field("response", "redirected", Flag),
+    field("response", "junk", Flag),
     field("checks", "bodyNonEmpty", Flag),
     field("checks", "declaredFormatMatched", Flag),
     field("checks", "sellerReceiptValid", Flag),
@@ -90,7 +91,7 @@ impl Column {
                 .filter(|_| field.kind == Time)
                 .unwrap_or(&header);
             // A column with one of these names is usually the spreadsheet's own.
-            let is_vague = ["dataset", "row", "ending", "redirected"].contains(&field.name);
+            let is_vague = ["dataset", "row", "ending", "redirected", "junk"].contains(&field.name);
             let is_short_name = !is_vague && name == plain(field.name.as_bytes());
             (is_short_name || name == plain(field.path().as_bytes())).then_some(Self {
                 field,

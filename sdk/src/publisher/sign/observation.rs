@@ -165,6 +165,7 @@ impl Observation {
             remark,
             decision.at_their_word.contains(&payment.network),
             is_inferred,
+            self.response.is_junk(),
         );
         let ShownUrl {
             url: resource_url,
@@ -317,10 +318,15 @@ fn absent<const N: usize>(fields: [(&str, bool); N]) -> Vec<String> {
         .collect()
 }
 
-fn scope(remark: Option<String>, is_unchecked: bool, is_inferred: bool) -> Scope {
+fn scope(remark: Option<String>, is_unchecked: bool, is_inferred: bool, is_junk: bool) -> Scope {
     let list = |items: [&str; 4]| items.map(str::to_owned).to_vec();
-    let text = "The observer states that it paid, and which answer came back. Whether that answer \
-                was right is not examined.";
+    let examined = match is_junk {
+        true => {
+            "That the answer was junk is the buyer's own judgement, and no promise of the seller's was checked."
+        }
+        false => "Whether that answer was right is not examined.",
+    };
+    let text = format!("The observer states that it paid, and which answer came back. {examined}");
     let mut scope = Scope {
         proves: list([
             "observer-signed-at-time",
@@ -335,7 +341,7 @@ fn scope(remark: Option<String>, is_unchecked: bool, is_inferred: bool) -> Scope
             "refund-entitlement",
         ]),
         vantage: "One request, from the observer's own network.".to_owned(),
-        text: remark.map_or(text.to_owned(), |remark| format!("{text} {remark}")),
+        text: remark.map_or(text.clone(), |remark| format!("{text} {remark}")),
     };
     if is_unchecked {
         scope.proves.retain(|item| item != "payment-on-chain");
