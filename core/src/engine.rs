@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, path::Path, sync::Arc};
 
 use crate::{
+    advice::{Testimony, hear_publisher},
     audit::{Audit, AuditOptions, run_audit},
     chain::{RootsReader, evm_chain_id},
     deployment::{Deployment, PostedDay},
@@ -133,6 +134,15 @@ impl Engine {
     /// Lists the public purchases of a seller or a payer, and counts the records that are withheld.
     pub async fn history(&self, source: &Location, query: &HistoryQuery) -> Result<History> {
         read_history(&Session::new(&self.0), source, query).await
+    }
+
+    /// Reads and verifies a publisher's last 30 days, apart from what an `earlier` testimony has.
+    pub async fn testimony(
+        &self,
+        source: &Location,
+        earlier: Option<Testimony>,
+    ) -> Result<Testimony> {
+        hear_publisher(&Session::new(&self.0), source, earlier).await
     }
 
     /// Audits a public folder, given its path or URL, or that of its index.

@@ -49,6 +49,10 @@ pub mod verify;
 #[doc(hidden)]
 pub mod reconcile;
 
+pub mod books;
+
+pub mod advice;
+
 pub mod audit;
 
 #[cfg(feature = "html")]

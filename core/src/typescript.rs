@@ -5,6 +5,7 @@
 use ts_rs::{Config, TS};
 
 use crate::{
+    advice::*,
     audit::*,
     chain::{ProgramStatus, Release},
     deployment::Retraction,
@@ -71,7 +72,15 @@ fn the_types_of_the_npm_package_are_those_of_the_results() {
         AuditedDay,
         Release,
         ProgramStatus,
-        Audit
+        Audit,
+        Offer,
+        Recommendation,
+        ReasonCode,
+        Cited,
+        Reason,
+        Range,
+        Share,
+        Advice
     );
     let due = format!(
         "// scripts/generate writes this from the Rust types. Later releases may add fields and words.\n\n{declarations}"

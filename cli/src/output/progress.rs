@@ -117,6 +117,7 @@ fn title(step: Step) -> &'static str {
         Step::PublishFiles => "publishing files",
         Step::AuditRecords => "auditing records",
         Step::UploadPieces => "uploading pieces",
+        Step::ReadWallets => "reading wallets",
         _ => "working",
     }
 }

@@ -41,6 +41,12 @@ pub enum TokenEvent {
     NonceCancelled(Nonce),
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Side {
+    From,
+    To,
+}
+
 /// An event, with its transaction and the number of its block.
 pub type FoundEvent = (TokenEvent, Hash32, u64);
 
@@ -88,12 +94,36 @@ impl EvmNode {
         payers: &[Hash32],
         blocks: &RangeInclusive<u64>,
     ) -> Result<Option<Vec<FoundEvent>>> {
-        let filter = json!({
-            "address": tokens,
-            "topics": [[*TRANSFER, *NONCE_USED, *NONCE_CANCELLED], payers],
-            "fromBlock": format!("{:#x}", blocks.start()),
-            "toBlock": format!("{:#x}", blocks.end()),
-        });
+        let topics = json!([[*TRANSFER, *NONCE_USED, *NONCE_CANCELLED], payers]);
+        self.events(json!({ "address": tokens, "topics": topics }), blocks)
+            .await
+    }
+
+    /// The transfers from or to `wallets`, in `tokens` or else in any. It is `None` if the node refuses.
+    pub async fn transfers(
+        &self,
+        tokens: Option<&[EthAddress]>,
+        side: Side,
+        wallets: &[Hash32],
+        blocks: &RangeInclusive<u64>,
+    ) -> Result<Option<Vec<FoundEvent>>> {
+        let mut filter = match side {
+            Side::From => json!({ "topics": [*TRANSFER, wallets] }),
+            Side::To => json!({ "topics": [*TRANSFER, null, wallets] }),
+        };
+        if let Some(tokens) = tokens {
+            filter["address"] = json!(tokens);
+        }
+        self.events(filter, blocks).await
+    }
+
+    async fn events(
+        &self,
+        mut filter: serde_json::Value,
+        blocks: &RangeInclusive<u64>,
+    ) -> Result<Option<Vec<FoundEvent>>> {
+        filter["fromBlock"] = format!("{:#x}", blocks.start()).into();
+        filter["toBlock"] = format!("{:#x}", blocks.end()).into();
         let may_be_too_wide =
             |_, status| blocks.start() < blocks.end() && status != Some(UNAUTHORIZED);
         let logs: Option<Vec<PlacedLog>> = self

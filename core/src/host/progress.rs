@@ -34,6 +34,8 @@ pub enum Step {
     AuditRecords,
     /// The pieces of a program are uploaded.
     UploadPieces,
+    /// A wallet's blocks or transactions are read for its transfers.
+    ReadWallets,
 }
 
 /// Where a long operation says how far it is. The default tells nobody.

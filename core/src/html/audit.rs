@@ -1,17 +1,16 @@
 //! The report's order: the result, the findings, the days, and then what it all rests on.
 
 use jiff::Timestamp;
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{Markup, PreEscaped, html};
 
-use super::{calendar::calendar, findings::findings, marks::Tone, records::records};
+use super::{
+    calendar::calendar, document::document, findings::findings, marks::Tone, records::records,
+};
 use crate::{
     audit::{Audit, Severity},
     deployment::{Deployment, cluster_name},
     primitives::{Count, Endpoint, Status, plain},
 };
-
-const STYLE: &str = concat!(include_str!("theme.css"), include_str!("audit.css"));
-const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
 
 /// An audit, with whom it trusted, whom it asked and when.
 pub struct AuditReport<'a> {
@@ -26,25 +25,15 @@ impl AuditReport<'_> {
     /// A whole page that fetches nothing.
     pub fn document(&self) -> String {
         let name = plain(&self.deployment.name);
-        let page = html! {
-            (DOCTYPE)
-            html lang="en" {
-                head {
-                    meta charset="utf-8";
-                    meta name="viewport" content="width=device-width, initial-scale=1";
-                    meta http-equiv="Content-Security-Policy" content=(POLICY);
-                    title { "Audit of " (name) ": " (self.audit.status) }
-                    style { (PreEscaped(STYLE)) }
-                }
-                body {
-                    main.column {
-                        h1.report-title { "Audit of " bdi { (name) } }
-                        (PreEscaped(self.sections()))
-                    }
-                }
-            }
+        let content = html! {
+            h1.report-title { "Audit of " bdi { (name) } }
+            (PreEscaped(self.sections()))
         };
-        page.into_string()
+        document(
+            &format!("Audit of {name}: {}", self.audit.status),
+            include_str!("audit.css"),
+            content,
+        )
     }
 
     /// The same without its frame, for a page that has the styles already.

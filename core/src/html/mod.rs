@@ -1,10 +1,12 @@
-//! An audit as HTML, for `audit`'s report and for the page. The templates escape all text, and use
-//! no script and no inline style.
+//! An audit and a buyer's books as HTML. The templates escape all text, and use no script and no inline style.
 
 mod audit;
+mod books;
 mod calendar;
+mod charts;
+mod document;
 mod findings;
 mod marks;
 mod records;
 
-pub use self::audit::AuditReport;
+pub use self::{audit::AuditReport, books::books_page};

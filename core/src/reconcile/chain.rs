@@ -5,10 +5,13 @@ use super::{
     join::{Join, Learn},
     purchase::{AssetFacts, Purchase},
     solana::{self, SolanaSearch},
+    solana_statement,
+    statement::{Statement, StatementQuery},
 };
 use crate::{
     chain::{EvmNode, Rpc, SolanaNode, evm_chain_id},
     deployment::network_of,
+    host::Reporter,
     primitives::Result,
     record::claims::Claims,
 };
@@ -54,15 +57,35 @@ impl PaymentChain {
                     .await;
             }
             Node::Solana(node) => {
-                let network = &self.network;
-                ensure!(
-                    network_of(node.genesis_hash().await?) == *network,
-                    Unavailable,
-                    "the node given for {network} is on another cluster"
-                );
+                self.require_cluster(node).await?;
                 join.run(&mut SolanaSearch::new(node)).await;
             }
         }
+        Ok(())
+    }
+
+    /// Reads the transfers of some wallets. It fails if the node cannot be asked for all of them.
+    pub async fn statement(
+        &self,
+        query: &StatementQuery<'_>,
+        reporter: &Reporter,
+    ) -> Result<Statement> {
+        match &self.node {
+            Node::Evm(node) => evm::statement(node, &self.network, query, reporter).await,
+            Node::Solana(node) => {
+                self.require_cluster(node).await?;
+                solana_statement::statement(node, query, reporter).await
+            }
+        }
+    }
+
+    async fn require_cluster(&self, node: &SolanaNode) -> Result<()> {
+        let network = &self.network;
+        ensure!(
+            network_of(node.genesis_hash().await?) == *network,
+            Unavailable,
+            "the node given for {network} is on another cluster"
+        );
         Ok(())
     }
 

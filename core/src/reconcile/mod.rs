@@ -7,5 +7,7 @@ mod join;
 mod payer_history;
 mod purchase;
 mod solana;
+mod solana_statement;
+mod statement;
 
-pub use self::{chain::*, purchase::*};
+pub use self::{chain::*, purchase::*, statement::*};

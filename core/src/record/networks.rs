@@ -110,7 +110,14 @@ pub fn known_asset(network: &str, asset: &str) -> Option<(u64, &'static str)> {
     first_known_asset(network, asset).or_else(|| find_asset(&ADDED_ASSETS, network, asset))
 }
 
-/// The same as the first rules knew it, by which their days are rebuilt.
+/// The addresses of the assets that we know on a network.
+pub(crate) fn known_assets<'a>(network: &str) -> impl Iterator<Item = &'a str> {
+    let all = FIRST_ASSETS.iter().chain(&ADDED_ASSETS);
+    all.filter(move |(on, ..)| *on == network)
+        .map(|&(_, address, ..)| address)
+}
+
+/// An asset as the first rules knew it, by which their days are rebuilt.
 pub fn first_known_asset(network: &str, asset: &str) -> Option<(u64, &'static str)> {
     find_asset(&FIRST_ASSETS, network, asset)
 }

@@ -1,7 +1,7 @@
 //! A record's payment, read as the identifiers of its chain. `build` and `verify` both read it
 //! here, so the first cannot accept what the second would refuse.
 
-use std::{ops::Range, str::FromStr};
+use std::{ops::Range, str::FromStr, sync::LazyLock};
 
 use alloy_primitives::U256;
 use jiff::Timestamp;
@@ -93,6 +93,14 @@ impl Payment {
             amount: field("amount", &self.amount, "a whole number below 2^256")?,
             allows_splits: self.allows_splits(),
         })
+    }
+
+    /// Its asset, with one name for all the spellings of SOL.
+    pub(crate) fn chain_asset(&self) -> &str {
+        match Family::of(&self.network) {
+            Some(Family::Solana) => solana_asset(&self.asset),
+            _ => &self.asset,
+        }
     }
 
     fn is_in_sol(&self) -> bool {
@@ -201,6 +209,15 @@ impl EvmTerms {
     /// Whether the asset is one of the two addresses that wallets write for the chain's own coin.
     pub fn is_in_native_coin(&self) -> bool {
         [[0; 20], [0xee; 20]].contains(&self.asset.0)
+    }
+}
+
+/// A mint's address, or `sol` for SOL in either form.
+pub(crate) fn solana_asset(asset: &str) -> &str {
+    static WRAPPED: LazyLock<String> = LazyLock::new(|| WRAPPED_SOL.to_string());
+    match asset == SYSTEM_PROGRAM || asset == *WRAPPED || asset.eq_ignore_ascii_case(SOL) {
+        true => SOL,
+        false => asset,
     }
 }
 

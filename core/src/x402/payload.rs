@@ -10,7 +10,7 @@ use solana_transaction::versioned::VersionedTransaction;
 
 use crate::primitives::{EthAddress, Hash32, Pubkey};
 
-const TOKEN_PROGRAMS: [Pubkey; 2] = [
+pub(crate) const TOKEN_PROGRAMS: [Pubkey; 2] = [
     Pubkey::from_str_const("TokenkegQfeZyiNwAJbNbGKPFXCWuBvf9Ss623VQ5DA"),
     Pubkey::from_str_const("TokenzQdBNbLqP5VEhdkAS6EPFLC1PHnBqCXEpPxuEb"),
 ];
@@ -110,9 +110,14 @@ impl Payload {
 
 impl TokenTransfer {
     fn reaches(&self, owner: Pubkey) -> bool {
-        let seeds = [owner.as_ref(), self.program.as_ref(), self.mint.as_ref()];
-        Pubkey::find_program_address(&seeds, &ASSOCIATED_TOKEN_PROGRAM).0 == self.destination
+        associated_account(owner, self.program, self.mint) == self.destination
     }
+}
+
+/// The usual account in which `owner` holds a token.
+pub(crate) fn associated_account(owner: Pubkey, program: Pubkey, mint: Pubkey) -> Pubkey {
+    let seeds = [owner.as_ref(), program.as_ref(), mint.as_ref()];
+    Pubkey::find_program_address(&seeds, &ASSOCIATED_TOKEN_PROGRAM).0
 }
 
 fn message_in(base64: &str) -> Option<VersionedMessage> {

@@ -591,3 +591,179 @@ days: Array<AuditedDay>,
  * All that was found, the gravest first.
  */
 findings: Array<Finding>, };
+
+/**
+ * A call that is about to be paid for. Whatever is given beside its URL is held to the seller's history.
+ */
+export type Offer = {
+/**
+ * The chain, as a CAIP-2 id or a word such as `base`.
+ */
+network: string | null,
+/**
+ * The token's mint or contract.
+ */
+asset: string | null,
+/**
+ * The wallet that is to be paid.
+ */
+payTo: string | null,
+/**
+ * The price, as digits in the asset's smallest unit.
+ */
+amount: string | null, };
+
+/**
+ * What to do about an offer.
+ */
+export type Recommendation = "pay" | "unknown" | "avoid";
+
+/**
+ * The kinds of reason.
+ */
+export type ReasonCode = "failing_now" | "payto_differs" | "price_jump" | "asset_unseen" | "paid_not_delivered" | "delivered" | "never_bought" | "stale" | "too_few" | "withheld" | "unconfirmed" | "unread";
+
+/**
+ * A purchase that an answer rests on.
+ */
+export type Cited = {
+/**
+ * Whose it is.
+ */
+publisher: string,
+/**
+ * Its record, unless it is one of the buyer's own that has none yet.
+ */
+id: RecordId | null,
+/**
+ * When the call was made.
+ */
+time: string,
+/**
+ * What came back.
+ */
+verdict: Verdict,
+/**
+ * What was paid, in words.
+ */
+paid: string,
+/**
+ * Its payment. It is empty if none is known.
+ */
+transaction: string, };
+
+/**
+ * One thing that the evidence shows.
+ */
+export type Reason = {
+/**
+ * Its kind.
+ */
+code: ReasonCode,
+/**
+ * The same, in a sentence.
+ */
+detail: string,
+/**
+ * The newest few of the purchases that it rests on.
+ */
+records: Array<Cited>, };
+
+/**
+ * The two ends of what the evidence allows.
+ */
+export type Range = {
+/**
+ * The 95% lower bound of its delivery rate, if all that could not be seen is its failures.
+ */
+low: number,
+/**
+ * The 95% upper bound, if none of that is.
+ */
+high: number,
+/**
+ * The answer in the first case.
+ */
+worst: Recommendation,
+/**
+ * The answer in the second.
+ */
+best: Recommendation, };
+
+/**
+ * One publisher's part in the evidence on a seller.
+ */
+export type Share = {
+/**
+ * Its deployment's name.
+ */
+publisher: string,
+/**
+ * Whether it is the buyer who asks.
+ */
+isOwn: boolean,
+/**
+ * How many deliveries it adds.
+ */
+delivered: number,
+/**
+ * How many failures it adds.
+ */
+failed: number,
+/**
+ * How many of its purchases are retracted, unclear, or of a payment that has been counted.
+ */
+notCounted: number,
+/**
+ * How many of its records could not be seen, whatever their seller.
+ */
+withheld: number,
+/**
+ * What went wrong in reading it.
+ */
+problems: Array<string>, };
+
+/**
+ * Whether to pay a seller, and why.
+ */
+export type Advice = {
+/**
+ * The answer.
+ */
+answer: Recommendation,
+/**
+ * The seller's host, with its port if that is not the usual one.
+ */
+seller: string,
+/**
+ * The terms that were held to its history.
+ */
+offer: Offer,
+/**
+ * Why, with those that decide first.
+ */
+reasons: Array<Reason>,
+/**
+ * How many of its paid calls of the last 30 days were delivered.
+ */
+delivered: number,
+/**
+ * How many failed.
+ */
+failed: number,
+/**
+ * How many records of those days could not be seen. Any could be a failure of this seller's.
+ */
+withheld: number,
+/**
+ * How often it delivers, as far as that can be told.
+ */
+range: Range,
+/**
+ * What each publisher has added.
+ */
+publishers: Array<Share>,
+/**
+ * The newest 20 purchases that count.
+ */
+records: Array<Cited>, };

@@ -38,6 +38,8 @@ impl Sandbox {
             "getGenesisHash" => self.genesis_hash().to_string().into(),
             "getEpochInfo" => json!({"absoluteSlot": self.slot(), "blockHeight": self.slot()}),
             "getFirstAvailableBlock" => 0.into(),
+            // Only the newest block is asked about, and here that is always of this moment.
+            "getBlockTime" => jiff::Timestamp::now().as_second().into(),
             "getSlotLeaders" => json!([VALIDATOR.to_string()]),
             "getRecentPrioritizationFees" => json!([]),
             "getMinimumBalanceForRentExemption" => self.rent(json::typed(first)?).into(),

@@ -12,9 +12,9 @@ use crate::{
 };
 
 /// How many blocks to search at once, as providers limit it.
-const RANGES: [u64; 6] = [2_000, 500, 100, 10, 5, 1];
+pub(super) const RANGES: [u64; 6] = [2_000, 500, 100, 10, 5, 1];
 /// Nodes take at most 1,000 values for one topic.
-const PAYERS_AT_ONCE: usize = 500;
+pub(super) const PAYERS_AT_ONCE: usize = 500;
 
 pub(super) struct Events<'a> {
     node: &'a EvmNode,

@@ -4,5 +4,9 @@ mod blocks;
 mod events;
 mod search;
 mod signed;
+mod statement;
 
-pub(super) use self::search::{EvmSearch, asset_facts};
+pub(super) use self::{
+    search::{EvmSearch, asset_facts},
+    statement::statement,
+};

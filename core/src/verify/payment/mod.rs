@@ -12,4 +12,5 @@ mod solana_transfers;
 pub(crate) use self::{
     evm::{UPTO_PROXY, judge_on_evm},
     solana::{charged_by_escrow, judge_on_solana},
+    solana_transfers::Movements,
 };

@@ -33,7 +33,7 @@ const BATCH: u8 = 255;
 const COMPUTE_BUDGET: Pubkey =
     Pubkey::from_str_const("ComputeBudget111111111111111111111111111111");
 
-pub(super) struct Transfer {
+pub(crate) struct Transfer {
     /// The mint, which is [`WRAPPED_SOL`] for lamports too.
     pub asset: Pubkey,
     pub amount: u64,
@@ -58,7 +58,7 @@ struct TokenAccount {
 }
 
 /// Everything that a payment is judged by.
-pub(super) struct Movements<'a> {
+pub(crate) struct Movements<'a> {
     landed: &'a Landed,
     accounts: Vec<Pubkey>,
     /// The token balances before the transaction, and after it.
