@@ -176,7 +176,13 @@ fn each_layer_imports_only_from_those_that_are_declared_before_it() {
 
 #[test]
 fn no_library_names_a_flag() {
-    for (module, code) in LIBRARIES.into_iter().flat_map(sources) {
+    // A letter tells its seller which command to run, whatever has written it.
+    let is_letter = |module: &Module| module.last().is_some_and(|name| name == "letter");
+    for (module, code) in LIBRARIES
+        .into_iter()
+        .flat_map(sources)
+        .filter(|(module, _)| !is_letter(module))
+    {
         let mut after_dashes = code
             .split([' ', '"', '`'])
             .filter_map(|word| word.strip_prefix("--"));

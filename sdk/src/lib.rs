@@ -55,7 +55,14 @@ pub mod record {
 }
 
 pub use observation_roots_core::{
+    advice::{
+        Advice, Cited, Offer, Range, Reason, ReasonCode, Recommendation, Share, Testimony, advise,
+    },
     audit::{Audit, AuditOptions, AuditedDay, DayState, Finding, Issue, Severity},
+    books::{
+        Amount, AssetSums, Books, ChainRead, Charge, Currency, DaySums, Debt, DoubleCharge,
+        SellerSums, Sums, Transfer, Undecided,
+    },
     canonicalize,
     chain::{ProgramStatus, Release},
     deployment::{
@@ -90,7 +97,10 @@ pub use crate::{
         ReadFile, WriteFile, read_keypair, real_path, require_private_place, utc_today,
         write_keypair,
     },
-    job::{DueWork, Job, JobPlaces, JobReport, Rotation, SandboxedJob},
+    job::{
+        DueWork, Job, JobPlaces, JobReport, OtherPublisher, ReportOptions, Rotation, SandboxedJob,
+        write_private_page,
+    },
     page::Page,
     program::{PROGRAM_BYTES, PROGRAM_ID},
     publisher::{

@@ -35,10 +35,23 @@ impl Page {
     /// A page that trusts `deployment`, and searches `folder`, which may be relative to the page.
     /// Sandboxes are left out, and so is each node that is not known or declared to be public.
     pub fn new(deployment: Deployment, folder: Option<&str>) -> Self {
+        Self::enclosing(deployment, folder, &[])
+    }
+
+    /// The same, which checks the `enclosed` records or disclosures as soon as it is opened.
+    pub(crate) fn enclosing(
+        deployment: Deployment,
+        folder: Option<&str>,
+        enclosed: &[String],
+    ) -> Self {
         let mut deployment = deployment.keeping_nodes(Deployment::may_show);
         let without_login = |url: &str| Some(url.parse::<Location>().ok()?.to_string());
         deployment.index = deployment.index.as_deref().and_then(without_login);
-        let settings = json!({ "deployment": deployment, "folder": folder }).to_string();
+        let mut settings = json!({ "deployment": deployment, "folder": folder });
+        if !enclosed.is_empty() {
+            settings["enclosed"] = enclosed.into();
+        }
+        let settings = settings.to_string();
         // JSON has a `<` only inside a string, where it could end the element that holds it.
         Self(TEMPLATE.replacen(SETTINGS, &settings.replace('<', "\\u003c"), 1))
     }

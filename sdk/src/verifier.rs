@@ -4,6 +4,7 @@ use std::{io::Read, path::Path, sync::Arc, time::Duration};
 
 use observation_roots_core::{
     Engine,
+    advice::Testimony,
     audit::{Audit, AuditOptions},
     deployment::{Deployment, PostedDay},
     find::{Found, History, HistoryQuery},
@@ -15,7 +16,7 @@ use observation_roots_core::{
 use pollster::block_on;
 
 use crate::{
-    io::{DiskAndWeb, Limits, ReadFile, ThisMachine},
+    io::{DiskAndWeb, Limits, ReadFile, StateFile, ThisMachine, create_private_folder, durable},
     send::Cluster,
     watch::{WatchOptions, WatchReport, Watched, run_pass},
 };
@@ -98,6 +99,16 @@ impl AsyncVerifier {
     /// Audits a public folder, given its path or URL, or that of its index.
     pub async fn audit(&self, source: &Location, options: &AuditOptions) -> Result<Audit> {
         self.0.audit(source, options).await
+    }
+
+    /// Reads and verifies a publisher's last 30 days, for [`advise`](crate::advise). What an `earlier`
+    /// testimony has is not fetched again.
+    pub async fn testimony(
+        &self,
+        source: &Location,
+        earlier: Option<Testimony>,
+    ) -> Result<Testimony> {
+        self.0.testimony(source, earlier).await
     }
 
     /// Reads a day's root from the chain. It is `None` if the day has no account.
@@ -208,6 +219,24 @@ impl Verifier {
         block_on(self.0.audit(source, options))
     }
 
+    /// Reads and verifies a publisher's last 30 days, for [`advise`](crate::advise). With a `cache` folder,
+    /// a record is fetched only once.
+    pub fn testimony(&self, source: &Location, cache: Option<&Path>) -> Result<Testimony> {
+        let fingerprint = self.0.0.deployment().fingerprint();
+        let file = cache.map(|folder| folder.join(format!("{fingerprint}.json")));
+        let earlier = file.as_deref().map(Testimony::load_from).transpose()?;
+        let testimony = block_on(
+            self.0
+                .testimony(source, earlier.and_then(|loaded| loaded.sound())),
+        )?;
+        if let Some((folder, file)) = cache.zip(file) {
+            // It only saves work, and another process may be writing it or be the only one that can.
+            let lock = create_private_folder(folder).and_then(|()| durable::lock(folder));
+            lock.and_then(|_lock| testimony.save_to(&file)).ok();
+        }
+        Ok(testimony)
+    }
+
     /// Makes one pass of a watch: it audits what is new in a public folder, and holds the publisher
     /// to all that the folder `state` remembers. A host or a node that is down is a result.
     ///
@@ -223,6 +252,8 @@ impl Verifier {
         run_pass(&self.0.0, source, state, options, show)
     }
 }
+
+impl StateFile for Testimony {}
 
 impl From<AsyncVerifier> for Verifier {
     fn from(verifier: AsyncVerifier) -> Self {

@@ -12,6 +12,8 @@ use observation_roots_core::{
 };
 use tempfile::TempPath;
 
+use super::disk::create_private_file;
+
 const LOCK_FILE: &str = ".lock";
 
 /// Replaces a file, and returns once the new one is on disk.
@@ -48,6 +50,14 @@ pub(crate) fn write_keeping_mode(path: &Path, bytes: &[u8]) -> Result<()> {
     File::create(&partial)
         .and_then(|file| file.set_permissions(permissions))
         .at(path)?;
+    write(path, bytes)
+}
+
+/// Writes as `write` does, into a file that is its owner's alone.
+pub(crate) fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
+    let partial = partial(path);
+    fs::remove_file(&partial).ok();
+    create_private_file(&partial)?;
     write(path, bytes)
 }
 

@@ -83,6 +83,19 @@ pub(super) struct Config {
     #[serde(default)]
     take_at_their_word: BTreeSet<String>,
     notify: Option<String>,
+    pub public_url: Option<String>,
+    #[serde(default)]
+    pub publishers: Vec<NamedPublisher>,
+}
+
+/// Another buyer, whose records the check before paying adds to the job's own.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct NamedPublisher {
+    pub deployment: PathBuf,
+    pub r#in: Option<PathBuf>,
+    /// A node, or `env:NAME` for one in the environment.
+    pub url: Option<PathBuf>,
 }
 
 /// A key that signed earlier days, and is kept so that those can be built again.
@@ -161,11 +174,7 @@ impl Config {
                 Input,
                 "payment_rpcs: a chain is solana:<genesis>, eip155:<chain id>, or a word such as base"
             );
-            let url = match key_variable(given) {
-                Some(name) => variable(name),
-                None => Some(given.display().to_string()),
-            };
-            if let Some(url) = url {
+            if let Some(url) = url_in(given) {
                 let named = |error: Error| error.within(format_args!("payment_rpcs: {network}"));
                 nodes.push((network.to_owned(), url.parse().map_err(named)?));
             }
@@ -273,6 +282,7 @@ impl Config {
             .flatten();
         let keys = keys.chain(self.retired_observers.iter().map(|retired| &retired.key));
         let keys = keys.chain(self.payment_rpcs.values());
+        let keys = keys.chain(self.publishers.iter().flat_map(|publisher| &publisher.url));
         Some(NotifyCommand {
             line: self.notify.clone()?,
             folder: base.to_owned(),
@@ -285,6 +295,14 @@ impl Config {
 
     pub fn working_folder(&self, base: &Path) -> PathBuf {
         resolve(base, &self.dir)
+    }
+}
+
+/// The URL that is given, or that is in the variable which it names.
+pub(super) fn url_in(given: &Path) -> Option<String> {
+    match key_variable(given) {
+        Some(name) => variable(name),
+        None => Some(given.display().to_string()),
     }
 }
 

@@ -1,8 +1,11 @@
 //! A run's fixed inputs, and the ways in which its stages reach the builder, the anchor and the ledger.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use observation_roots_core::primitives::{Day, Result, Summary};
+use observation_roots_core::{
+    primitives::{Day, Result, Summary},
+    public::ListedDay,
+};
 
 use super::settings::Job;
 use crate::{
@@ -11,7 +14,7 @@ use crate::{
         ledger::{Ledger, PaymentNodes, Shelf, Tally},
         secrets::OwnKeys,
         sign::{BuildContext, BuildOptions, Builder, EarlierDays},
-        store::{DayFolder, Decisions},
+        store::{DayFolder, Decisions, built_days},
     },
     send::Connection,
 };
@@ -28,6 +31,24 @@ pub(super) struct Context<'a> {
 impl<'a> Context<'a> {
     pub fn folder(self, day: Day) -> DayFolder {
         DayFolder::new(&self.job.folder, day)
+    }
+
+    /// The days of the working folder, and the roots of those and of the days that are `listed` in the index.
+    pub fn history(
+        self,
+        listed: &BTreeMap<Day, ListedDay>,
+    ) -> Result<(BTreeSet<Day>, BTreeMap<Day, Summary>)> {
+        let built = match self.job.folder.exists() {
+            true => built_days(&self.job.folder)?,
+            false => Vec::new(),
+        };
+        let unlisted = built
+            .iter()
+            .filter(|folder| !listed.contains_key(&folder.day));
+        let roots = listed.values().map(ListedDay::summary);
+        let roots = roots.chain(unlisted.flat_map(|folder| folder.summary()));
+        let history = roots.map(|root| (root.day, root)).collect();
+        Ok((built.iter().map(|folder| folder.day).collect(), history))
     }
 
     /// Whether the day's folder names the memo that has landed for it.

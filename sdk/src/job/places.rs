@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 
 use observation_roots_core::{
     deployment::Deployment,
-    primitives::{AtPath, Result, parent_folder},
+    fail,
+    primitives::{AtPath, Location, Result, parent_folder},
 };
 
 use super::config::{Config, resolve};
-use crate::publisher::{notices::Notices, publish::PublishOptions};
+use crate::publisher::{notices::Notices, publish::PublishOptions, store::layout};
 
 /// Where a job's folders, keys and deployment are.
 #[derive(Clone, Debug)]
@@ -28,6 +29,9 @@ pub struct JobPlaces {
     pub memo_keypair: Option<PathBuf>,
     /// How the job publishes.
     pub publish: PublishOptions,
+    /// The deployment as its file has it, which is what others are given.
+    trusted: Deployment,
+    public_url: Option<Location>,
 }
 
 impl JobPlaces {
@@ -41,7 +45,14 @@ impl JobPlaces {
     pub(super) fn of(config: &Config, path: &Path) -> Result<Self> {
         let base = parent_folder(path);
         let locate = |path: &PathBuf| resolve(base, path);
-        let mut deployment = config.trusted(base)?;
+        let trusted = config.trusted(base)?;
+        let public_url = config
+            .public_url
+            .as_deref()
+            .map(web_address)
+            .transpose()
+            .at(path)?;
+        let mut deployment = trusted.clone();
         deployment.rpc = config
             .url
             .clone()
@@ -52,6 +63,8 @@ impl JobPlaces {
             .extend(config.payment_nodes().at(path)?);
         Ok(Self {
             deployment,
+            trusted,
+            public_url,
             folder: locate(&config.dir),
             out: locate(&config.out),
             keypair: config.keypair.as_ref().map(locate),
@@ -67,6 +80,23 @@ impl JobPlaces {
         notices.sellers.clone_from(&self.publish.sellers);
         notices.decisions.clone_from(&self.publish.decisions);
         notices.sources_dir.clone_from(&self.publish.sources_dir);
+        notices.deployment = Some(self.trusted.clone());
+        notices.public_url.clone_from(&self.public_url);
         notices
+    }
+
+    /// Where the check before paying keeps what it has verified of other publishers.
+    pub fn publishers_cache(&self) -> PathBuf {
+        layout::PUBLISHERS.below(&self.folder)
+    }
+}
+
+fn web_address(text: &str) -> Result<Location> {
+    match text.parse::<Location>() {
+        Ok(location) if location.url().is_some() => Ok(location),
+        _ => fail!(
+            Input,
+            "public_url: expected the https address at which the public folder is served"
+        ),
     }
 }

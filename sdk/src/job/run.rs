@@ -1,9 +1,6 @@
 //! One run of the job: the order of its stages, from its lock to its alerts.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    path::Path,
-};
+use std::{collections::BTreeSet, path::Path};
 
 use jiff::Timestamp;
 use observation_roots_core::primitives::{Day, Error, Result, Status, parent_folder};
@@ -32,7 +29,6 @@ use crate::{
         anchor::Keys,
         ledger::Ledger,
         publish::{Catalog, PublishOptions, Publishing, Site},
-        store::built_days,
     },
 };
 
@@ -126,18 +122,7 @@ impl<'a> JobRun<'a> {
     fn start(context: Context<'a>, catalog: Option<&Catalog>) -> Result<Self> {
         let job = context.job;
         let listed = catalog.map(Catalog::days).cloned().unwrap_or_default();
-        let built = match job.folder.exists() {
-            true => built_days(&job.folder)?,
-            false => Vec::new(),
-        };
-        let unlisted = built
-            .iter()
-            .filter(|folder| !listed.contains_key(&folder.day));
-        let roots = listed.values().map(|entry| entry.summary());
-        let roots = roots.chain(unlisted.flat_map(|folder| folder.summary()));
-        let history = BTreeMap::from_iter(roots.map(|root| (root.day, root)));
-        let built = built.iter().map(|folder| folder.day).collect();
-
+        let (built, history) = context.history(&listed)?;
         let mut state = JobState::load(&job.folder)?;
         let mut report = JobReport::new();
         report.newest_day = listed.keys().copied().max();

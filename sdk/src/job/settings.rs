@@ -62,7 +62,19 @@ impl Job {
     /// Reads a TOML config. Its paths are relative to its own folder.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let config = Config::read(path)?;
+        Self::of(Config::read(path)?, path)
+    }
+
+    /// Reads a config for [`Job::report`] and [`Job::testimony`], on a machine that may have no key.
+    pub fn read_without_keys(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let mut config = Config::read(path)?;
+        (config.observer_key, config.observer_id) = (None, None);
+        config.retired_observers.clear();
+        Self::of(config, path)
+    }
+
+    fn of(config: Config, path: &Path) -> Result<Self> {
         let base = parent_folder(path);
         let places = JobPlaces::of(&config, path)?;
         config.require_payment_variables().at(path)?;

@@ -26,4 +26,6 @@ pub(crate) mod retract;
 
 pub(crate) mod disclose;
 
+mod letter;
+
 pub(crate) mod notices;

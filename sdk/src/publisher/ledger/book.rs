@@ -1,9 +1,13 @@
 //! The ledger through one run: it is read, its chains are asked, roots take from it, and it is saved.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::{RangeBounds, RangeInclusive},
+};
 
 use jiff::Timestamp;
 use observation_roots_core::{
+    books::OwnPurchase,
     primitives::{Day, Error, Result, Summary},
     reconcile::PaymentOutcome,
     record::claims::Claims,
@@ -37,7 +41,7 @@ const MAX_LISTED: u64 = 1_000;
 pub(crate) struct Ledger<'a> {
     pub shelf: Shelf<'a>,
     pub nodes: PaymentNodes<'a>,
-    history: EarlierDays<'a>,
+    pub history: EarlierDays<'a>,
     first_day: Day,
     /// What the last run left of each page, and after `save` what this one does.
     pub tallies: BTreeMap<Day, Tally>,
@@ -83,12 +87,39 @@ impl<'a> Ledger<'a> {
 
     /// Reads the days that may have news, or all if the run `is_thorough`. `roots` is the whole history.
     pub fn read(&mut self, roots: &BTreeMap<Day, Summary>, is_thorough: bool) -> Result<()> {
+        self.read_days(roots, self.days_to_read(roots, is_thorough, ..))
+    }
+
+    /// Reads those of `days` that may have a purchase without a record.
+    pub fn read_unrooted(
+        &mut self,
+        roots: &BTreeMap<Day, Summary>,
+        days: RangeInclusive<Day>,
+    ) -> Result<()> {
+        // Money may have left for a row that is set aside.
+        self.tallies.retain(|_, tally| tally.unrecordable == 0);
+        self.anchored = roots.keys().copied().collect();
+        self.read_days(roots, self.days_to_read(roots, false, days))
+    }
+
+    /// The purchases among the rows that were read, which have no record.
+    pub fn unrooted(&self) -> Vec<OwnPurchase> {
+        let now = Timestamp::now().as_second();
+        let purchase = |entry: &Entry| entry.as_purchase(&self.shelf.keys, now);
+        self.entries().filter_map(purchase).collect()
+    }
+
+    fn read_days(
+        &mut self,
+        roots: &BTreeMap<Day, Summary>,
+        days: BTreeMap<Day, bool>,
+    ) -> Result<()> {
         let decided = roots
             .values()
             .filter_map(|root| self.shelf.decisions.of(root));
         let late = decided.flat_map(|decision| decision.late_keys().map(|key| (key, decision.day)));
         let late = BTreeMap::from_iter(late);
-        for (day, is_unchanged) in self.days_to_read(roots, is_thorough) {
+        for (day, is_unchanged) in days {
             match self.read_page(day, roots, &late, is_unchanged) {
                 Ok(page) => drop(self.pages.insert(day, page)),
                 Err(error) => drop(self.unreadable.insert(day, error)),
@@ -153,6 +184,7 @@ impl<'a> Ledger<'a> {
         &self,
         roots: &BTreeMap<Day, Summary>,
         is_thorough: bool,
+        wanted: impl RangeBounds<Day>,
     ) -> BTreeMap<Day, bool> {
         let saved = BTreeSet::from_iter(saved_days(self.history.folder));
         let mut days = BTreeSet::from_iter(earlier::days_with_late_rows(self.history.folder));
@@ -167,6 +199,7 @@ impl<'a> Ledger<'a> {
         days.extend(self.shelf.decisions.days());
         // Another tool has anchored those.
         days.retain(|day| *day >= self.first_day || !roots.contains_key(day));
+        days.retain(|day| wanted.contains(day));
         let newest = roots.keys().next_back();
         let mut due = BTreeMap::new();
         for day in &days {
@@ -312,7 +345,24 @@ impl<'a> Ledger<'a> {
 
     /// Asks the chains about each purchase that is not decided, and saves the answers as they come.
     pub fn look_up(&mut self) -> Result<()> {
+        self.look_up_those(&|_| true)
+    }
+
+    /// Asks only about the payees who have an undelivered call. Their deliveries are asked about too, or
+    /// a search by time could give a failure the payment of one.
+    pub fn look_up_failures(&mut self) -> Result<()> {
+        let calls = self
+            .entries()
+            .filter(|entry| entry.is_pending())
+            .filter_map(Entry::call);
+        let failures = calls.filter(|call| call.verdict.blames_seller());
+        let payees = BTreeSet::from_iter(failures.map(|call| call.purchase.payment.pay_to.clone()));
+        self.look_up_those(&|call| payees.contains(&call.purchase.payment.pay_to))
+    }
+
+    fn look_up_those(&mut self, is_wanted: &dyn Fn(&Call) -> bool) -> Result<()> {
         let mut question = Question {
+            is_wanted,
             pages: &mut self.pages,
             recorded: &self.recorded,
             assets: &mut self.assets,

@@ -20,13 +20,14 @@ use super::{
     page::Page,
     recipe::Assets,
 };
-use crate::publisher::{secrets::OwnKeys, store::asset_key};
+use crate::publisher::{secrets::OwnKeys, sign::Call, store::asset_key};
 
 /// Answers are saved after this many or this long. The number grows, since a page is written whole.
 const FEWEST_TO_SAVE: usize = 50;
 const LONGEST_UNSAVED: Duration = Duration::from_secs(10);
 
 pub(super) struct Question<'a> {
+    pub is_wanted: &'a dyn Fn(&Call) -> bool,
     pub pages: &'a mut BTreeMap<Day, Page>,
     /// What the records around the purchases claim.
     pub recorded: &'a Claims<()>,
@@ -43,10 +44,9 @@ pub(super) fn ask_chains(question: &mut Question, nodes: &PaymentNodes, save: Sa
     let mut by_network = BTreeMap::<String, Vec<Spot>>::new();
     for (&day, page) in question.pages.iter() {
         for (position, entry) in page.entries.iter().enumerate() {
-            if let Some(call) = entry
-                .call()
-                .filter(|_| entry.is_pending() && entry.doubt.is_none())
-            {
+            if let Some(call) = entry.call().filter(|call| {
+                entry.is_pending() && entry.doubt.is_none() && (question.is_wanted)(call)
+            }) {
                 by_network
                     .entry(call.purchase.payment.network.clone())
                     .or_default()

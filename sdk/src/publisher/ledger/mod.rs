@@ -16,13 +16,14 @@ mod report;
 mod rooted;
 mod sendings;
 mod shelf;
+mod unrooted;
 mod wallets;
 
 pub use self::report::{EntryState, LedgerEntry, LedgerReport};
 pub(crate) use self::{
     book::Ledger,
     former::{recipe_by_hand, recipes_of},
-    nodes::PaymentNodes,
+    nodes::{PaymentNodes, lacks_node},
     page::Tally,
     shelf::Shelf,
 };

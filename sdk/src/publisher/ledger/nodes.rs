@@ -24,7 +24,7 @@ pub(crate) struct PaymentNodes<'a> {
     own: (&'a Cluster, String),
     is_public: bool,
     /// The networks that we cannot read, and whose rows the config has us believe.
-    pub(super) believed: &'a BTreeSet<String>,
+    pub believed: &'a BTreeSet<String>,
 }
 
 impl<'a> PaymentNodes<'a> {
@@ -38,7 +38,7 @@ impl<'a> PaymentNodes<'a> {
     }
 
     /// Gives `None` if the network has no node.
-    pub(super) fn chain(&self, network: &str) -> Result<Option<PaymentChain>> {
+    pub fn chain(&self, network: &str) -> Result<Option<PaymentChain>> {
         let (own, own_network) = &self.own;
         let transport = match self.endpoints.get(network) {
             Some(node) => Cluster::open(node, Limits::within(own.deadline))?.transport,
@@ -57,7 +57,7 @@ impl<'a> PaymentNodes<'a> {
 }
 
 /// Why a purchase on a network without a node waits.
-pub(super) fn lacks_node(network: &str) -> String {
+pub(crate) fn lacks_node(network: &str) -> String {
     match Family::of(network) {
         Some(_) => format!("there is no node for {network}; name one under payment_rpcs"),
         None => format!(

@@ -28,6 +28,7 @@ mod withheld;
 pub(crate) use self::{
     catalog::Catalog,
     notified::NOTIFIED,
+    sellers::Sellers,
     session::*,
     strays::*,
     trust_files::*,

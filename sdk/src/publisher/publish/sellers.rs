@@ -46,12 +46,12 @@ struct QueryEntry {
     key: Option<String>,
 }
 
-pub(super) struct Sellers {
+pub(crate) struct Sellers {
     /// The file of sellers, by record id or by URL without a query.
     mapped: BTreeMap<String, Option<String>>,
     /// Its other entries, by URL and then by the hash of the query.
     by_query: BTreeMap<String, BTreeMap<Hash32, QueryEntry>>,
-    pub memory: SellerMemory,
+    pub(super) memory: SellerMemory,
 }
 
 impl Sellers {
@@ -176,6 +176,13 @@ impl Sellers {
         let key = given.or(looked_up.map_or(self.memory.key_of(url), Option::as_ref));
         key.iter().try_for_each(|key| seller::check(key, url))?;
         Ok(key.cloned())
+    }
+
+    /// The key of a URL whose row names none, and has no record yet.
+    pub fn key_of_url(&self, url: &str) -> Option<&String> {
+        self.mapped
+            .get(url)
+            .map_or(self.memory.key_of(url), Option::as_ref)
     }
 
     fn mapped_by_id(&self, record: &Record) -> Option<&Option<String>> {

@@ -22,6 +22,9 @@ pub(crate) struct Untold {
     /// Its seller key or, if it has none, its host.
     pub seller: String,
     pub has_key: bool,
+    pub bought: Day,
+    /// Only a search that asks for those finds any that are.
+    pub is_told: bool,
 }
 
 /// Who has been told of what, in a working folder and its public one.
@@ -96,8 +99,12 @@ impl<'a> Telling<'a> {
     }
 
     /// Those of the anchored days, oldest first. What is withheld by name, retracted or the buyer's own
-    /// failure is left out.
-    pub fn untold_failures(&self, sellers_file: Option<&Path>) -> Result<Vec<Untold>> {
+    /// failure is left out. From the day `told_since` on, it also finds those that were the seller's fault and are told.
+    pub fn failures(
+        &self,
+        sellers_file: Option<&Path>,
+        told_since: Option<Day>,
+    ) -> Result<Vec<Untold>> {
         let Self { folder, out, .. } = *self;
         let choices = &self.decisions.choices;
         // Until it is next published, a folder of an earlier release has its own list.
@@ -111,7 +118,8 @@ impl<'a> Telling<'a> {
                     && note.waiting.sellers.is_empty()
                     && note.waiting.urls.is_empty()
             });
-            if is_all_public || day.settled_memo()?.is_none() {
+            let wants_told = told_since.is_some_and(|since| day.day >= since);
+            if (is_all_public && !wants_told) || day.settled_memo()?.is_none() {
                 continue;
             }
             let summary = day.summary()?;
@@ -120,30 +128,33 @@ impl<'a> Telling<'a> {
             sellers.learn_from(&day)?;
             let privates = sellers.privates_of(&day)?;
             let examine = |item: Item| {
-                let is_waiting = |record: &&Record| {
+                let is_failure = |record: &&Record| {
                     record.verdict.code != VerdictCode::Delivered
                         && !record.is_buyers_own_failure()
-                        && !decided.contains(&record.id.sequence)
                         && !withheld.ids().contains(&record.id)
                 };
-                let Some(record) = item.leaf.record().filter(is_waiting) else {
+                let Some(record) = item.leaf.record().filter(is_failure) else {
                     return Ok(None);
                 };
                 let key = sellers.key_of(record, privates.get(&record.id.sequence))?;
-                Ok(Some(Untold {
+                let is_told = is_all_public
+                    || decided.contains(&record.id.sequence)
+                    || key
+                        .as_ref()
+                        .is_some_and(|key| choices.has_told(key, record.id));
+                let is_wanted = !is_told || (wants_told && record.verdict.code.blames_seller());
+                Ok(is_wanted.then(|| Untold {
                     id: record.id,
                     has_key: key.is_some(),
                     seller: key
                         .or(seller::host(&record.resource_url))
                         .unwrap_or_default(),
+                    bought: record.late_from().unwrap_or(record.id.day),
+                    is_told,
                 }))
             };
             day.scan(examine, |found| {
-                untold.extend(
-                    found.filter(|found| {
-                        !(found.has_key && choices.has_told(&found.seller, found.id))
-                    }),
-                );
+                untold.extend(found);
                 Ok(())
             })?;
         }

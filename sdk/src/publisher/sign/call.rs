@@ -3,9 +3,9 @@
 use observation_roots_core::{
     call::Answer,
     fail,
-    primitives::{Day, Error, Result},
+    primitives::{Day, Error, Hash32, Result},
     reconcile::{Purchase, Settlement},
-    record::url::SplitUrl,
+    record::{VerdictCode, url::SplitUrl},
     x402::{Entry, Exchange, Payload},
 };
 
@@ -25,6 +25,10 @@ pub(crate) struct Call {
     /// Why it can have no record unless its chain shows it after all.
     pub seems_off_chain: Option<Box<Error>>,
     pub answer: Answer,
+    /// These three are for the books, until it has a record.
+    pub verdict: VerdictCode,
+    pub seller: Option<Box<str>>,
+    pub request: Option<Hash32>,
 }
 
 impl Observation {
@@ -33,7 +37,10 @@ impl Observation {
         let Some(day) = Day::containing(self.time) else {
             fail!(Input, "time: {} is out of range", self.time);
         };
-        let url = SplitUrl::parse(&self.url)?.resource_url;
+        let SplitUrl {
+            resource_url: url,
+            query,
+        } = SplitUrl::parse(&self.url)?;
         let entry = self.x402.as_ref().map(Exchange::entry).transpose()?;
         let has_sellers_payer = self
             .x402
@@ -64,9 +71,18 @@ impl Observation {
             (claimed, ..) => claimed?,
         };
         let is_batched = entry.is_some_and(|entry| entry.is_batched()) || seems_batched(&purchase);
+        let answer = Answer::weigh(self.time, &mut self.response, self.recorded.as_ref());
+        let judge = |response| {
+            self.response
+                .verdict(&response, self.checks.unwrap_or_default())
+        };
+        let verdict = self.response.to_response().and_then(judge);
         Ok(Call {
             seems_off_chain: is_batched.then(|| settled_off_chain().into()),
-            answer: Answer::weigh(self.time, &mut self.response, self.recorded.as_ref()),
+            answer,
+            verdict: verdict.map_or(VerdictCode::Unclear, |verdict| verdict.code),
+            request: self.request(&url, &query),
+            seller: self.seller.map(Into::into),
             purchase,
             url,
             claims_payment,

@@ -3,6 +3,7 @@
 use alloy_primitives::hex;
 use jiff::Timestamp;
 use observation_roots_core::{
+    books::OwnPurchase,
     call::{Received, Recorded, StatedChecks},
     ensure, fail, json,
     primitives::{Day, Error, Hash32, Result, iso_time},
@@ -47,11 +48,11 @@ pub(crate) struct Observation {
     payment: Option<Paid>,
     pub(super) x402: Option<Exchange>,
     pub(super) response: Received,
-    checks: Option<StatedChecks>,
+    pub(super) checks: Option<StatedChecks>,
     offer: Option<Value>,
     seller_receipt: Option<Value>,
     seller_did_document: Option<Value>,
-    seller: Option<String>,
+    pub(super) seller: Option<String>,
     pub source: Option<Source>,
     /// Only a row that was made from a recording has this.
     pub(super) recorded: Option<Recorded>,
@@ -98,6 +99,18 @@ impl Observation {
 
     pub fn response_body(&self) -> Option<&[u8]> {
         self.response.body()
+    }
+
+    /// It is the same for two rows that asked the same. A recording may lack the body, and then has none.
+    pub(super) fn request(&self, called: &str, query: &str) -> Option<Hash32> {
+        let is_whole = !self
+            .recorded
+            .as_ref()
+            .is_some_and(|recorded| recorded.lacks_request_body);
+        let parts = [query, self.request_body.as_deref().unwrap_or_default()];
+        is_whole.then(|| {
+            OwnPurchase::request_of(self.method.as_deref(), called, parts.map(Hash32::sha256))
+        })
     }
 
     /// Its payment, with `found` in place of what the row says of the transaction.
@@ -179,6 +192,10 @@ impl Observation {
         };
         let whole_url = (!concealed.is_empty()).then_some(&*called);
         let has_parameters = !query.is_empty() || self.request_body.is_some();
+        let has_private_parts = has_parameters || whole_url.is_some();
+        let request_hash = has_private_parts
+            .then(|| self.request(&called, &query))
+            .flatten();
         // Without a salt, a withheld record could be guessed and held to a neighbour's proof.
         let purpose = match (rules >= Rules::Third, &self.x402) {
             (false, _) if !has_parameters => None,
@@ -238,6 +255,7 @@ impl Observation {
             seller: self.seller.or_else(|| self.x402.and_then(|_| host())),
             salt,
             query: has_parameters.then(|| Hash32::sha256(&query)),
+            request: request_hash,
             ..Private::default()
         };
         let text = SellersText {

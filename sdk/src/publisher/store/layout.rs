@@ -22,6 +22,7 @@ impl WorkingPath {
 pub(crate) const JOB_STATE: WorkingPath = WorkingPath("private/job.json");
 pub(crate) const LEDGER: WorkingPath = WorkingPath("private/ledger");
 pub(crate) const PAYMENTS: WorkingPath = WorkingPath("private/payments");
+pub(crate) const PUBLISHERS: WorkingPath = WorkingPath("private/publishers");
 pub(crate) const RETRACTIONS: WorkingPath = WorkingPath("private/retractions");
 pub(crate) const SELLERS: WorkingPath = WorkingPath("private/sellers.json");
 pub(crate) const DECISIONS_COPY: WorkingPath = WorkingPath("private/decisions.jsonl");

@@ -26,6 +26,8 @@ pub(crate) struct Private {
     pub salt: Option<Hash32>,
     /// The SHA-256 of the query alone, by which a file of sellers can name the request.
     pub query: Option<Hash32>,
+    /// What tells the request from others, if it has more to it than the record shows.
+    pub request: Option<Hash32>,
     /// The seller's text that the record leaves out, by the name of its field.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub sealed: BTreeMap<String, Sealed>,
