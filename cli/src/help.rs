@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use clap::Command;
 
-const EVERY_DAY: [(&str, &[&str]); 2] = [
+const EVERY_DAY: [(&str, &[&str]); 3] = [
     (
         "To check a record, with no wallet",
         &["demo", "verify", "find", "audit", "page"],
@@ -13,6 +13,7 @@ const EVERY_DAY: [(&str, &[&str]); 2] = [
         "To keep the records of your own purchases",
         &["new", "run", "status", "notify", "disclose", "retract"],
     ),
+    ("To spend your money better", &["report", "check"]),
 ];
 
 const THE_REST: [(&str, &str); 4] = [
@@ -29,7 +30,8 @@ const FOOTER: &str = "\
 In a folder that has observation-roots.toml, every command takes its folders and its deployment from that.
 `observation-roots COMMAND --help` has a command's options, and an example.
 
-Exit codes: 0 holds, 1 proven wrong or retracted, 2 bad usage or input, 3 not on chain yet, 4 could not check";
+Exit codes: 0 holds, 1 proven wrong or retracted, 2 bad usage or input, 3 not on chain yet, 4 could not check.
+`check` exits with 0 for pay, 1 for avoid and 4 for unknown.";
 
 /// Replaces the flat list of commands.
 pub fn grouped(command: Command) -> Command {

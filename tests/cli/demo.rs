@@ -7,6 +7,8 @@ fn it_leaves_a_folder_on_which_its_commands_run_again() {
         .run("demo . --json")
         .exits(0)
         .says("error 6009")
+        .says("double charge: ")
+        .says("every purchase and 1 transfer more")
         .json()["steps"]
         .take();
     let codes: Vec<_> = steps
@@ -15,7 +17,7 @@ fn it_leaves_a_folder_on_which_its_commands_run_again() {
         .iter()
         .map(|step| &step["exitCode"])
         .collect();
-    assert_eq!(codes, [0, 0, 3, 0, 0, 1, 0, 0]);
+    assert_eq!(codes, [0, 0, 3, 0, 0, 1, 0, 0, 0, 1]);
 
     let sent = || {
         shell.json("chain/sandbox.json")["transactions"]
@@ -25,14 +27,14 @@ fn it_leaves_a_folder_on_which_its_commands_run_again() {
     };
     assert_eq!(
         sent(),
-        20,
-        "the config, the token, 15 payments and three days"
+        24,
+        "the config, the token, 18 payments, a refund and three days"
     );
     for (step, code) in steps
         .as_array()
         .unwrap()
         .iter()
-        .zip([0, 0, 0, 0, 0, 1, 0, 0])
+        .zip([0, 0, 0, 0, 0, 1, 0, 0, 0, 1])
     {
         let arguments = step["command"]
             .as_str()
@@ -40,7 +42,7 @@ fn it_leaves_a_folder_on_which_its_commands_run_again() {
             .strip_prefix("observation-roots ");
         shell.run(arguments.unwrap()).exits(code);
     }
-    assert_eq!(sent(), 20);
+    assert_eq!(sent(), 24);
     shell.run("run --send").exits(0).omits("warning");
     shell.run("demo .").exits(2).says("is not empty");
 }

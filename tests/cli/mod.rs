@@ -2,6 +2,7 @@ mod anchor;
 mod audit;
 mod authority;
 mod build;
+mod check;
 mod config;
 mod demo;
 pub mod deploy;

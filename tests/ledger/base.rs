@@ -156,6 +156,18 @@ impl Chain for Base {
         self.collect(&payment, time)
     }
 
+    fn refund(&mut self, seller: usize, time: i64) -> String {
+        self.come_to(time);
+        let transfer = calldata("transfer(address,uint256)", &[&buyer(), &word(PRICE)]);
+        transaction_of(self.anvil.send(&payee(seller), Some(USDC), &transfer))
+    }
+
+    fn outflow(&self) -> u64 {
+        let asking = json!({"to": USDC, "data": format!("0x{}", calldata("balanceOf(address)", &[&buyer()]))});
+        let balance = self.anvil.call("eth_call", json!([asking, "latest"]));
+        0xffff_ffff - u64::from_str_radix(&balance.as_str().unwrap()[2..], 16).unwrap()
+    }
+
     fn invented_transaction(&self, rng: &mut fastrand::Rng) -> String {
         format!("0x{}", hash(rng.u64(..).to_be_bytes()))
     }

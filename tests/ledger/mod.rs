@@ -3,6 +3,7 @@
 mod answers;
 mod assets;
 mod base;
+mod books;
 mod calls;
 mod late;
 mod month;
@@ -35,6 +36,10 @@ trait Chain {
     fn collect(&mut self, payment: &Signed, time: i64) -> String;
     /// Somebody else pays that seller the same.
     fn payment_of_a_stranger(&mut self, seller: usize, time: i64) -> String;
+    /// That seller sends the price back.
+    fn refund(&mut self, seller: usize, time: i64) -> String;
+    /// By how much the buyer's balance has fallen.
+    fn outflow(&self) -> u64;
     fn invented_transaction(&self, rng: &mut fastrand::Rng) -> String;
     /// Makes all so far final, and lets what was not collected expire.
     fn pass_time_until(&mut self, time: i64);

@@ -33,6 +33,8 @@ struct Buyer<'a> {
     last_day: Day,
     /// The verdict and the time that each payment's record must have.
     due: BTreeMap<String, (&'static str, i64)>,
+    /// The two payments of each request that was paid for twice.
+    double_charges: Vec<[String; 2]>,
 }
 
 impl Buyer<'_> {
@@ -52,6 +54,7 @@ impl Buyer<'_> {
         for slot in 1..PURCHASES_A_DAY {
             let time = day.start() + slot * 86_400 / PURCHASES_A_DAY + self.rng.i64(0..1_800);
             match self.rng.u8(..16) {
+                _ if slot == PURCHASES_A_DAY / 2 => self.pay_twice(time),
                 0 => self.lose_the_network(time),
                 1 => self.buy_with_a_retry(time),
                 _ => self.buy(time),
@@ -97,6 +100,93 @@ impl Buyer<'_> {
             .naming(&paid),
         );
         self.due.insert(paid, ("DELIVERED", time + 20));
+    }
+
+    /// The seller takes the money and fails, and the client pays anew for its retry.
+    fn pay_twice(&mut self, time: i64) {
+        let seller = self.rng.usize(..SELLERS);
+        let payments = [(time, 503, "NOT_DELIVERED"), (time + 30, 200, "DELIVERED")].map(
+            |(time, status, verdict)| {
+                let (call, paid) = self.pay(seller, time);
+                self.write_down(&call.answered(status).naming(&paid));
+                self.due.insert(paid.clone(), (verdict, time));
+                paid
+            },
+        );
+        self.double_charges.push(payments);
+    }
+
+    /// On each chain, a seller who has failed sends a price back, and the wallet pays for something that has no row.
+    fn holds_its_books_to_its_wallets(&mut self, first_day: Day) {
+        let time = days_ago(0).start();
+        let failures = Vec::from_iter(
+            records(self.job)
+                .into_iter()
+                .filter(|record| record["verdict"]["code"] == "NOT_DELIVERED"),
+        );
+        let mut planted = Vec::new();
+        for chain in &mut self.chains {
+            let own = Vec::from_iter(
+                failures
+                    .iter()
+                    .filter(|record| record["payment"]["network"] == chain.network()),
+            );
+            let seller = (0..SELLERS).find(|seller| {
+                own[0]["resourceUrl"] == format!("https://seller-{seller}.example/data")
+            });
+            let (refund, payment) = (
+                chain.refund(seller.unwrap(), time + 10),
+                chain.sign(0, time + 20),
+            );
+            planted.push((refund, chain.collect(&payment, time + 20), own.len() as u64));
+            chain.pass_time_until(time + 60);
+        }
+
+        let books = self
+            .job
+            .run(&format!("report --from {first_day} --json"))
+            .exits(0)
+            .json();
+        for (chain, (refund, unrecorded, failures)) in self.chains.iter().zip(planted) {
+            let on_chain = |list: &str| {
+                Vec::from_iter(
+                    books[list]
+                        .as_array()
+                        .unwrap()
+                        .iter()
+                        .filter(|entry| entry["network"] == chain.network()),
+                )
+            };
+            let sum = |list: &str, field: &str| -> u64 {
+                on_chain(list)
+                    .iter()
+                    .map(|entry| entry[field].as_str().unwrap().parse::<u64>().unwrap())
+                    .sum()
+            };
+            let named = |list: &str| {
+                Vec::from_iter(
+                    on_chain(list)
+                        .iter()
+                        .map(|entry| entry["transaction"].clone()),
+                )
+            };
+            assert_eq!(
+                sum("sellers", "spent") + sum("unrecorded", "amount") - sum("sellers", "refunded"),
+                chain.outflow()
+            );
+            assert_eq!(sum("sellers", "owed"), (failures - 1) * 1_000);
+            assert_eq!(
+                [named("refunds"), named("unrecorded")],
+                [[refund], [unrecorded]]
+            );
+        }
+        let pair = |double: &Value| {
+            ["first", "retry"].map(|call| double[call]["transaction"].as_str().unwrap().to_owned())
+        };
+        assert_eq!(
+            Vec::from_iter(books["doubleCharges"].as_array().unwrap().iter().map(pair)),
+            self.double_charges
+        );
     }
 
     fn lose_the_network(&mut self, time: i64) {
@@ -192,6 +282,7 @@ fn live(seed: u64, job: &Publisher, market: Market, cluster: &str, nights: &[Nig
         chores: BTreeMap::new(),
         last_day: days_ago(2),
         due: BTreeMap::new(),
+        double_charges: Vec::new(),
     };
     for (day, night) in (0..).map(|n| first_day.offset(n).unwrap()).zip(nights) {
         buyer.live_through(day);
@@ -262,6 +353,10 @@ fn live(seed: u64, job: &Publisher, market: Market, cluster: &str, nights: &[Nig
     job.ask(&format!("audit public --payments {}", nodes.join(" ")))
         .exits(0);
     comes_back(job);
+    providers
+        .iter()
+        .for_each(|(_, provider)| provider.set(Fault::None));
+    buyer.holds_its_books_to_its_wallets(first_day);
 }
 
 /// One night in two, the first run is killed.

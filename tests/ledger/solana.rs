@@ -118,6 +118,24 @@ impl Chain for Solana<'_> {
         self.collect(&payment, time)
     }
 
+    fn refund(&mut self, seller: usize, time: i64) -> String {
+        self.come_to(time);
+        self.market
+            .send(&[self.mint.transfer(self.sellers[seller], self.buyer, PRICE)])
+    }
+
+    fn outflow(&self) -> u64 {
+        let account = self.mint.account_of(self.buyer).to_string();
+        let found = self.call(
+            "getMultipleAccounts",
+            json!([[account], {"encoding": "base64", "commitment": "confirmed"}]),
+        );
+        let data = BASE64_STANDARD
+            .decode(found["value"][0]["data"][0].as_str().unwrap())
+            .unwrap();
+        1_000_000 - u64::from_le_bytes(data[64..72].try_into().unwrap())
+    }
+
     fn invented_transaction(&self, rng: &mut fastrand::Rng) -> String {
         bs58::encode([(); 64].map(|()| rng.u8(..))).into_string()
     }

@@ -2,14 +2,14 @@
 
 use anyhow::{Context as _, Result};
 use clap::Args;
-use observation_roots_sdk::{CheckName, Deployment, EthAddress, Verifier, VerifyOptions};
+use observation_roots_sdk::{CheckName, Deployment, Endpoint, EthAddress, Verifier, VerifyOptions};
 
 use crate::{
     context::Context,
     output::{Trusted, progress},
 };
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct Checking {
     /// Ask no chain. The best result is then `consistent`
     #[arg(long)]
@@ -46,12 +46,8 @@ impl Checking {
             .or(self.signer.first().map(|_| "--signer"));
         let mut options = VerifyOptions::default();
         for pair in &self.payment_rpc {
-            let (network, url) = pair
-                .split_once('=')
-                .context("--payment-rpc takes NETWORK=URL")?;
-            options
-                .payment_rpcs
-                .insert(network.to_owned(), url.parse().context("--payment-rpc")?);
+            let (network, node) = payment_node(pair)?;
+            options.payment_rpcs.insert(network, node);
         }
         let mut own = deployment.rpc.clone();
         for (network, variable) in [
@@ -86,6 +82,14 @@ impl Checking {
             trusted,
         })
     }
+}
+
+/// Reads the value of a `--payment-rpc`.
+pub fn payment_node(pair: &str) -> Result<(String, Endpoint)> {
+    let (network, url) = pair
+        .split_once('=')
+        .context("--payment-rpc takes NETWORK=URL")?;
+    Ok((network.to_owned(), url.parse().context("--payment-rpc")?))
 }
 
 /// What the options come to.

@@ -2,6 +2,7 @@ mod anchor;
 mod audit;
 mod authority;
 mod build;
+mod check;
 mod checking;
 mod conformance;
 mod demo;
@@ -19,6 +20,7 @@ mod notify;
 mod page;
 mod post_root;
 mod publish;
+mod report;
 mod retract;
 mod rotate;
 mod run;
@@ -45,6 +47,7 @@ pub enum Command {
     Simulate(simulate::Simulate),
     Find(find::Find),
     Audit(audit::Audit),
+    Check(check::Check),
     Watch(watch::Watch),
     Page(page::Page),
     Serve(serve::Serve),
@@ -60,6 +63,7 @@ pub enum Command {
     #[command(after_help = anchor::EXAMPLES)]
     Resume(anchor::Anchor),
     Status(status::ShowStatus),
+    Report(report::ShowBooks),
     Publish(publish::Publish),
     Export(export::Export),
     Disclose(disclose::Disclose),
@@ -109,7 +113,9 @@ impl Command {
             Self::Watch(command) => command.run(context),
             Self::Retract(command) => command.run(context),
             Self::Disclose(command) => command.run(context),
-            Self::Notify(command) => command.run(),
+            Self::Notify(command) => command.run(context),
+            Self::Report(command) => command.run(context),
+            Self::Check(command) => command.run(context),
             Self::Page(command) => command.run(context),
             Self::Serve(command) => command.run(context),
             Self::Completions { shell } => completions(shell),

@@ -1,18 +1,25 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::Args;
 use observation_roots_core::primitives::Count;
-use observation_roots_sdk::{JobPlaces, Notices, Status, WaitingSeller};
+use observation_roots_sdk::{
+    Books, Day, Job, JobPlaces, Notices, ReportOptions, Status, WaitingSeller, utc_today,
+};
 use serde_json::json;
 
-use super::disclose::{self, Showing};
+use super::{
+    disclose::{self, Showing},
+    run::client_of,
+};
 use crate::{
-    context::DEFAULT_CONFIG,
+    context::{Context, DEFAULT_CONFIG},
     output::{self, Report},
 };
 
 const IDS_SHOWN: usize = 3;
+/// This makes the period of a report.
+const DAYS_OF_REMINDING: i32 = 29;
 
 /// List the sellers who have failed, and write their letters
 #[derive(Args)]
@@ -22,12 +29,18 @@ Examples:
   observation-roots notify --letters letters --with all
   observation-roots notify --told news.example")]
 pub struct Notify {
-    /// Only these sellers [default: all who are waiting]
+    /// Only these sellers [default: all who are waiting or, for letters, still owe]
     #[arg(value_name = "SELLER", conflicts_with = "told")]
     only: Vec<String>,
-    /// Write a folder for each seller here, with a letter and a disclosure of each purchase
+    /// Write a folder for each seller here, with a letter, a disclosure of each purchase, and the page that checks them
     #[arg(long, value_name = "DIR")]
     letters: Option<PathBuf>,
+    /// The first day whose failures a letter names again, although their seller has been told [default: 29 days ago]
+    #[arg(long, value_name = "DAY", requires = "letters")]
+    from: Option<Day>,
+    /// Write the letters without looking for refunds
+    #[arg(long, requires = "letters")]
+    offline: bool,
     /// Record that you have told this seller today, so that the failures in its letter are published; can be repeated
     #[arg(long, value_name = "SELLER", conflicts_with = "letters")]
     told: Vec<String>,
@@ -48,9 +61,14 @@ pub struct Notify {
 }
 
 impl Notify {
-    pub fn run(self) -> Result<Report> {
+    pub fn run(self, context: &Context) -> Result<Report> {
+        let has_job = self.dir.is_none();
         let mut notices = match self.dir.zip(self.public) {
-            Some((folder, public)) => Notices::new(&folder, &public),
+            Some((folder, public)) => {
+                let mut notices = Notices::new(&folder, &public);
+                notices.deployment = context.deployment_of_flag()?;
+                notices
+            }
             None => {
                 let places = JobPlaces::read(&self.config)?;
                 if self.letters.is_some() && places.deployment.sandbox().is_some() {
@@ -69,7 +87,14 @@ impl Notify {
             ));
         }
 
-        let mut waiting = notices.waiting()?;
+        let since = self
+            .from
+            .or(utc_today().offset(-DAYS_OF_REMINDING))
+            .filter(|_| self.letters.is_some());
+        let mut waiting = match since {
+            Some(since) => notices.waiting_or_owing(since)?,
+            None => notices.waiting()?,
+        };
         for name in &self.only {
             ensure!(
                 waiting.iter().any(|seller| seller.seller == *name),
@@ -77,10 +102,24 @@ impl Notify {
             );
         }
         waiting.retain(|seller| self.only.is_empty() || self.only.contains(&seller.seller));
+        let oldest = waiting
+            .iter()
+            .map(|seller| seller.since)
+            .min()
+            .filter(|_| self.letters.is_some());
+        if let Some(oldest) = oldest {
+            if has_job && !self.offline {
+                notices.books = Some(books_since(oldest, &self.config, context)?);
+            }
+            if notices.link().is_none() {
+                output::warn(&["the letters cannot link to your public folder; give its address as public_url in the config".to_owned()]);
+            }
+        }
         let written = match &self.letters {
             Some(letters) => notices.write_letters(&waiting, letters, &self.showing.options())?,
             None => Vec::new(),
         };
+        waiting.retain(|seller| !seller.records.is_empty());
         for seller in &waiting {
             describe(&mut report, seller);
         }
@@ -101,6 +140,17 @@ impl Notify {
             json!({ "waiting": waiting, "disclosures": written, "told": self.told }),
         ))
     }
+}
+
+/// A chain that cannot be read must not keep a seller from being told, so its problem is only a warning.
+fn books_since(from: Day, config: &Path, context: &Context) -> Result<Books> {
+    let job = Job::read_without_keys(config)?;
+    let mut options = ReportOptions::default();
+    options.from = Some(from);
+    let books = job.report(&client_of(&job, config, context)?, &options)?;
+    let missed = |problem| format!("a refund may be missed, and the letters say so: {problem}");
+    output::warn(&Vec::from_iter(books.problems.iter().map(missed)));
+    Ok(books)
 }
 
 fn describe(report: &mut Report, seller: &WaitingSeller) {

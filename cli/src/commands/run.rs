@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::Args;
 use observation_roots_core::primitives::Count;
-use observation_roots_sdk::{Error, Job, JobReport, read_keypair};
+use observation_roots_sdk::{Client, Error, Job, JobReport, read_keypair};
 
 use super::{anchor, ledger, publish};
 use crate::{
@@ -53,13 +53,7 @@ pub fn run_job(config: &Path, extent: Extent, is_deep: bool, context: &Context) 
     if is_deep {
         job = job.with_deep_check();
     }
-    ensure!(
-        context
-            .deployment_of_flag()?
-            .is_none_or(|named| named.trusts_the_same(&job.deployment)),
-        "--deployment differs from the one in {}",
-        config.display()
-    );
+    let client = client_of(&job, config, context)?;
     let posting = context
         .keypair
         .as_ref()
@@ -72,10 +66,6 @@ pub fn run_job(config: &Path, extent: Extent, is_deep: bool, context: &Context) 
         "{} names no keypair",
         config.display()
     );
-    // The build looks for the key in this URL, wherever it was named.
-    let mut deployment = job.deployment.clone();
-    deployment.rpc = Some(context.endpoint(deployment.rpc.as_ref())?);
-    let client = context.client(deployment)?;
     let keys = anchor::keys(&posting, &memo);
     let result = match extent {
         Extent::Status => job.status(&client, keys)?,
@@ -83,6 +73,21 @@ pub fn run_job(config: &Path, extent: Extent, is_deep: bool, context: &Context) 
     };
     output::warn(&result.warnings);
     Ok(describe(&result, is_deep))
+}
+
+/// The client of the job that was read from `config`.
+pub fn client_of(job: &Job, config: &Path, context: &Context) -> Result<Client> {
+    ensure!(
+        context
+            .deployment_of_flag()?
+            .is_none_or(|named| named.trusts_the_same(&job.deployment)),
+        "--deployment differs from the one in {}",
+        config.display()
+    );
+    // The build looks for the key in this URL, wherever it was named.
+    let mut deployment = job.deployment.clone();
+    deployment.rpc = Some(context.endpoint(deployment.rpc.as_ref())?);
+    context.client(deployment)
 }
 
 fn describe(result: &JobReport, is_deep: bool) -> Report {

@@ -4,6 +4,7 @@ pub mod hints;
 pub mod progress;
 mod report;
 mod styles;
+mod tables;
 mod text;
 mod trusted;
 

@@ -119,6 +119,16 @@ impl Tour<'_> {
             "Publish the records. Each failure is withheld until its seller has been told.",
             "publish",
             Status::Done,
+        )?;
+        self.step(
+            "The buyer's own books, held to its wallet. They have today's purchases too, and the withheld ones.",
+            "report --html report.html",
+            Status::Verified,
+        )?;
+        self.step(
+            "Before paying again, ask. This seller is to be avoided, which exits with 1.",
+            "check https://news.example/headlines",
+            Status::Invalid,
         )
     }
 

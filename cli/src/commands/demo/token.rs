@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use observation_roots_sdk::{Pubkey, Signer, send_in_sandbox};
+use observation_roots_sdk::{Pubkey, Signature, Signer, send_in_sandbox};
 use serde_json::{Value, json};
 use solana_keypair::Keypair;
 use solana_system_interface::instruction::create_account;
@@ -55,15 +55,32 @@ impl<'a> Token<'a> {
         })
     }
 
+    /// Moves the price from one wallet to another at the Unix `time`. The buyer pays the fee.
+    pub fn transfer(&self, owner: &Keypair, receiver: Pubkey, time: i64) -> Result<Signature> {
+        let (mint, buyer, sender) = (self.mint, self.buyer.pubkey(), owner.pubkey());
+        let [from, to] =
+            [sender, receiver].map(|owner| get_associated_token_address(&owner, &mint));
+        let instructions = [
+            create_associated_token_account_idempotent(&buyer, &receiver, &mint, &TOKEN),
+            transfer_checked(&TOKEN, &from, &mint, &to, &sender, &[], PRICE, DECIMALS)?,
+        ];
+        let signers: &[&dyn Signer] = if sender == buyer {
+            &[owner]
+        } else {
+            &[self.buyer, owner]
+        };
+        Ok(send_in_sandbox(
+            &self.sandbox,
+            time,
+            &instructions,
+            signers,
+        )?)
+    }
+
     /// Pays `seller` at the Unix `time`, and returns the `payment` of a row.
     pub fn pay(&self, seller: Pubkey, time: i64) -> Result<Value> {
         let (mint, buyer) = (self.mint, self.buyer.pubkey());
-        let [from, to] = [buyer, seller].map(|owner| get_associated_token_address(&owner, &mint));
-        let instructions = [
-            create_associated_token_account_idempotent(&buyer, &seller, &mint, &TOKEN),
-            transfer_checked(&TOKEN, &from, &mint, &to, &buyer, &[], PRICE, DECIMALS)?,
-        ];
-        let transaction = send_in_sandbox(&self.sandbox, time, &instructions, &[self.buyer])?;
+        let transaction = self.transfer(self.buyer, seller, time)?;
         Ok(json!({
             "network": self.network,
             "transaction": transaction.to_string(),

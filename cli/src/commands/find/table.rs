@@ -54,15 +54,8 @@ pub fn as_table(history: &History) -> Report {
 
 /// The counts go to standard error, so that nobody has the rows without them.
 pub fn as_csv(history: &History) -> Result<Report> {
-    let mut table = csv::Writer::from_writer(Vec::new());
-    table.write_record(COLUMNS)?;
-    for purchase in &history.purchases {
-        table.write_record(cells(purchase).map(as_text))?;
-    }
     let mut report = Report::new(history.status, history);
-    for line in String::from_utf8(table.into_inner()?)?.lines() {
-        report.line(line);
-    }
+    report.csv(COLUMNS, history.purchases.iter().map(cells))?;
     summary(history).into_iter().for_each(output::note);
     output::note(format_args!("{}: {}", history.status, meaning(history)));
     Ok(report)
@@ -89,22 +82,6 @@ fn cells(purchase: &Purchase) -> [String; 12] {
             .map(|retraction| written_time(retraction.time))
             .unwrap_or_default(),
     ]
-}
-
-/// A spreadsheet would run a cell that starts like a formula, and some split cells at `;` too.
-fn as_text(cell: String) -> String {
-    let is_formula = |text: &str| {
-        text.trim_start_matches([' ', '"'])
-            .starts_with(['=', '+', '-', '@'])
-    };
-    let guard = |part: &str| {
-        if is_formula(part) {
-            format!("'{part}")
-        } else {
-            part.to_owned()
-        }
-    };
-    Vec::from_iter(output::plain(cell).split(';').map(guard)).join(";")
 }
 
 fn summary(history: &History) -> Vec<String> {
