@@ -18,6 +18,7 @@ function buildPackages(): void {
   const library: BuildOptions = { ...common, format: "esm", platform: "neutral" };
   buildSync({ ...library, entryPoints: ["package/src/index.ts"], outdir: "package/dist" });
   buildSync({ ...library, entryPoints: ["package/src/recorder/index.ts"], outdir: "package/dist/recorder", platform: "node" });
+  buildSync({ ...library, entryPoints: ["package/src/guard/index.ts"], outdir: "package/dist/guard", platform: "node", external: ["../index.js"] });
   buildSync({ ...library, entryPoints: ["package/src/kit/index.ts"], outdir: "package/dist/kit", packages: "external" });
   buildSync({ ...library, entryPoints: ["package/src/command.ts"], outdir: "package/dist", platform: "node" });
   buildSync({ ...library, entryPoints: ["mcp/src/main.ts"], outdir: "mcp/dist", packages: "external" });

@@ -33,7 +33,7 @@ async function connect(project: Shell, world: World, folder: string, line: "1" |
 for (const line of ["1", "2"] as const) {
   test(`a client of the official SDK's version ${line} calls each tool`, async ({ project, world }) => {
     const session = await connect(project, world, world.url, line);
-    expect(session.tools).toEqual(["verify_record", "find_purchase", "seller_history"]);
+    expect(session.tools).toEqual(["verify_record", "find_purchase", "seller_history", "check_before_paying"]);
     const id = idOf(DAYS[0], 3);
     const genuine = { status: "verified", records: [{ id, claimedVerdict: "NOT_DELIVERED", checks: { program: "passed" } }] };
     for (const record of [id, `${world.url}${DAYS[0]}/${id}.json`, world.read(world.files.notDelivered)]) {
@@ -58,6 +58,10 @@ for (const line of ["1", "2"] as const) {
         warning: expect.stringContaining("better than the whole"),
         untrusted: { purchases: [{ id: idOf(DAYS[2], 13) }] },
       },
+    });
+    expect(await session.call("check_before_paying", { url: "https://news.example/headlines", payTo: "thief", amount: "" })).toMatchObject({
+      isError: false,
+      structuredContent: { answer: "avoid", reasons: expect.arrayContaining(["payto_differs"]), delivered: 3, failed: 3, withheld: 3 },
     });
     for (const nothing of ["", null]) {
       const given = { seller: "news.example", payer: nothing, from: nothing, until: nothing };

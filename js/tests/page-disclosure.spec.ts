@@ -33,3 +33,13 @@ test("the page, the package and the command agree on a disclosure, and show it a
     await expect(page.locator(".disclosed")).toHaveCount(0);
   }
 });
+
+test("the page in a letter's folder checks its purchases as soon as it is opened from disk", async ({ world, visitor, page }) => {
+  await world.run("notify maps.example --dir work --in public --letters letters --with all");
+  await page.goto(`file://${world.path("letters/to-maps.example/verify.html")}`);
+  await expect(visitor.result.locator("[data-answer=consistent]")).toHaveCount(3);
+  await visitor.useNodes(world.node);
+  await expect(visitor.result.locator("[data-answer=genuine]")).toHaveCount(3);
+  await expect(page.locator("#page").locator("img, script, b")).toHaveCount(0);
+  await visitor.looksAt("letter");
+});

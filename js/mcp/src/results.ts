@@ -1,7 +1,7 @@
 // Results for a model to read. Whatever a stranger may have written is kept apart, and labelled.
 
 import type { CallToolResult } from "@modelcontextprotocol/server";
-import type { Coverage, Failure, Found, History, Status, Verification } from "observation-roots";
+import type { Checked, Coverage, Failure, Found, History, Recommendation, Status, Verification } from "observation-roots";
 import { z } from "zod";
 
 const NOTICE =
@@ -10,7 +10,9 @@ const NOTICE =
 
 const OF_DOCUMENTS = "This is about the digest alone. No document of yours was compared with it.";
 
-const MEANINGS: Record<Status, string> = {
+const MEANINGS: Record<Status | Recommendation, string> = {
+  pay: "This seller delivers more often than not, even if every withheld record is a failure of its.",
+  avoid: "Do not pay. This seller has been failing, or this offer is far from all that it has delivered on.",
   verified: "Genuine, and anchored on Solana. Whether the seller delivered is the verdict.",
   consistent: "It holds together, but no chain was asked, so it is not shown to be anchored, and no retraction was looked for.",
   pending: "Sound so far, and not on chain yet.",
@@ -52,6 +54,31 @@ export const historySchema = z.object({
   ...coverage,
   warning: z.string().optional(),
 });
+
+export const adviceSchema = z.object({
+  ...envelope,
+  answer: z.enum(["pay", "avoid", "unknown"]).optional(),
+  reasons: z.array(z.string()).optional().describe("The kinds of reason, with those that decide first."),
+  delivered: count.optional().describe("Its paid calls of the last 30 days that were delivered."),
+  failed: count.optional(),
+  withheld: coverage.withheld,
+  range: z.object({ low: z.number(), high: z.number(), worst: z.string(), best: z.string() }).optional()
+    .describe("Its delivery rate and the answer, if all that is withheld is its failures and if none is."),
+});
+
+export function ofAdvice(result: Checked | Failure): CallToolResult {
+  if ("error" in result) return present(result, {});
+  const { answer, reasons, delivered, failed, withheld, range } = result;
+  return present(result, {
+    ...(answer === "unknown" && { meaning: "The evidence does not decide. That is no reason to trust this seller, and none to shun it." }),
+    answer,
+    reasons: reasons.map(({ code }) => code),
+    delivered,
+    failed,
+    withheld,
+    range,
+  });
+}
 
 export function ofRecords(result: Verification | Found | Failure): CallToolResult {
   if ("error" in result) return present(result, {});
@@ -108,7 +135,7 @@ function spelledOut(result: object): Record<string, unknown> {
   return JSON.parse(JSON.stringify(result).replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, spell));
 }
 
-function present(result: { status: Status }, facts: object): CallToolResult {
+function present(result: { status: Status | Recommendation }, facts: object): CallToolResult {
   const { status } = result;
   const untrusted = spelledOut(result);
   const trusted = { status, meaning: MEANINGS[status], ...facts };

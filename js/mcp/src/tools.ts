@@ -1,8 +1,8 @@
 import { type CallToolResult, McpServer } from "@modelcontextprotocol/server";
-import { type FindOptions, find, verify } from "observation-roots";
+import { type FindOptions, check, find, verify } from "observation-roots";
 import { z } from "zod";
 import { version } from "../package.json";
-import { historySchema, ofHistory, ofRecords, recordsSchema, refusal } from "./results.js";
+import { adviceSchema, historySchema, ofAdvice, ofHistory, ofRecords, recordsSchema, refusal } from "./results.js";
 import type { Settings } from "./settings.js";
 
 const RECORD_ID = /^(obs|doc)_[\d_-]+$/i;
@@ -77,6 +77,29 @@ export function createServer({ deployment, folder, options }: Settings): McpServ
     ({ seller, payer, from, until, limit }, context) => {
       const query = { seller, payer: payer || undefined, from: from || undefined, until: until || undefined };
       return search(async (url) => ofHistory(await find(query, { ...optionsFor(context.mcpReq.signal), in: url }), limit));
+    },
+  );
+
+  server.registerTool(
+    "check_before_paying",
+    {
+      title: "Check a seller before paying",
+      description: "Answers pay, avoid or unknown, from the publisher's verified purchases of the last 30 days. Give it the terms of the 402 too.",
+      inputSchema: z.strictObject({
+        url: z.string().describe("What you are about to call, or the seller's host. It is never called, and no host is told of it."),
+        payTo: optional.describe("The wallet that the seller asks to be paid in."),
+        amount: optional.describe("The price, as digits in the asset's smallest unit."),
+        asset: optional.describe("The token's mint or contract."),
+        network: optional.describe("The token's chain, such as eip155:8453."),
+      }),
+      outputSchema: adviceSchema,
+      annotations,
+    },
+    async ({ url, ...terms }, { mcpReq: { signal } }) => {
+      if (options.offline) return refusal("This server asks no chain, and only the chain shows how many records are withheld.");
+      const offer = Object.fromEntries(Object.entries(terms).filter(([, value]) => value));
+      const { nodes, fetch } = options;
+      return search(async (folder) => ofAdvice(await check(url, { ...offer, deployment, in: folder, nodes, fetch, signal })));
     },
   );
 

@@ -11,6 +11,9 @@ import type {
 import type { Audit, CallerArguments, Failure, Found, History, Verification } from "./results.js";
 import { run } from "./task.js";
 
+export { check } from "./advice.js";
+/** @internal */
+export { hear, newMemory } from "./advice.js";
 export type * from "./options.js";
 export type * from "./results.js";
 

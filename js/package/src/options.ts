@@ -77,6 +77,27 @@ export interface HistoryQuery {
   until?: string;
 }
 
+/** A buyer whose public records count in the check before paying. */
+export interface Publisher extends Pick<Options, "deployment" | "nodes" | "signers" | "did" | "rate"> {
+  /** The URL of its public folder. The default is its deployment's `index`. */
+  in?: string | URL;
+}
+
+export type Asking = Pick<Options, "fetch" | "signal" | "timeoutMs">;
+
+export interface CheckOptions extends Publisher, Asking {
+  /** Several publishers, in place of the one that `deployment` and `in` name. */
+  publishers?: Publisher[];
+  /** The wallet that the seller asks to be paid in. */
+  payTo?: string;
+  /** The price that it asks, in the asset's smallest unit. */
+  amount?: string | bigint;
+  /** The token's mint or contract. */
+  asset?: string;
+  /** The token's chain, as a CAIP-2 id or a word such as `base`. */
+  network?: string;
+}
+
 export interface Progress {
   /** How many published records have been checked. */
   done: number;

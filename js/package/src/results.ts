@@ -1,4 +1,4 @@
-import type { Status } from "./generated.js";
+import type { Advice, Recommendation, Status } from "./generated.js";
 
 // These are the objects that the command prints with `--json`.
 export type * from "./generated.js";
@@ -7,6 +7,11 @@ export type * from "./generated.js";
 export interface Failure {
   status: Exclude<Status, "verified" | "consistent" | "pending" | "retracted">;
   error: string;
+}
+
+/** The answer of the check before paying. Its `status` is its `answer`. */
+export interface Checked extends Advice {
+  status: Recommendation;
 }
 
 /** A string, whole or as its hash. */

@@ -25,7 +25,8 @@ export function CheckedRecords({ call }: { call: Call }): JSX.Element {
     return (
       <>
         {result.cards.length === 0 && <NothingFound {...result} />}
-        {result.cards.length > 1 && <p>This transaction paid for {counted(result.cards.length, "public purchase")}.</p>}
+        {"checkAll" in call && <p>This page came with {counted(result.cards.length, "purchase")}, and checks each of them.</p>}
+        {isSearch && result.cards.length > 1 && <p>This transaction paid for {counted(result.cards.length, "public purchase")}.</p>}
         <BlindSpots {...result} />
         {result.cards.map((card) => (
           <RecordCard card={card} isDone={isDone} trouble={result.trouble} />
@@ -37,6 +38,7 @@ export function CheckedRecords({ call }: { call: Call }): JSX.Element {
 }
 
 function failureOf(call: Call): { headline: string; meaning: string } {
+  if ("checkAll" in call) return { headline: "These purchases could not be checked", meaning: "Try each of their files alone." };
   if (!("check" in call)) return { headline: "The search could not be made", meaning: "That says nothing about the purchase." };
   if (call.check.some((source) => typeof source === "object" && "url" in source)) {
     return { headline: "No record could be fetched from there", meaning: "The address may be wrong, or the record may not be public." };

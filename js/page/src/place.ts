@@ -4,7 +4,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { type Given, given } from "./check.js";
 import type { Search } from "./find.js";
 import { type Proposal, readLink } from "./link.js";
-import { hostOf } from "./trust.js";
+import { hostOf, writtenSettings } from "./trust.js";
 
 export interface Place {
   view: "check" | "find" | "audit";
@@ -17,6 +17,8 @@ function placeOfLink(folder: string): Place {
   const { sources, url, query, proposal, isBroken } = readLink(location.hash);
   if (isBroken) return { view: "check", input: { refusal: "This link is damaged: a web address in it cannot be read." } };
   if (sources.length === 0 && query) return { view: "find", search: { kind: "purchase", text: query }, proposal };
+  const { enclosed } = writtenSettings();
+  if (enclosed && sources.length === 0 && !url) return { view: "check", input: { call: { checkAll: enclosed } }, proposal };
   if (sources.length > 0 || !url) return { view: "check", input: given(sources), proposal };
   // A link alone must not make the browser call a stranger.
   return { view: "check", input: hostOf(url) === hostOf(folder) ? given([{ url }]) : { suggestion: url }, proposal };

@@ -12,6 +12,7 @@ export type Call =
   | { trust: Source }
   | { checkOptions: object }
   | { check: Source[] }
+  | { checkAll: Source[] }
   | { find: { query: string; folder: string } }
   | { history: HistoryQuery & { folder: string } }
   | { audit: { folder: string; payments: boolean } };

@@ -30,11 +30,13 @@ export async function trustIn(source: Source): Promise<Trust> {
   return { publisher, isReplaced: true, nodes: isUsable ? [rpc] : [], paymentNodes: paymentRpcs, folder: index };
 }
 
-/** What the page was written with. */
+/** What the page was written with. A letter's page encloses the disclosures of its purchases. */
+export function writtenSettings(): { deployment: unknown; folder: string | null; enclosed?: string[] } {
+  return JSON.parse(document.getElementById("settings")?.textContent ?? "");
+}
+
 export async function builtInTrust(): Promise<Trust> {
-  const settings: { deployment: unknown; folder: string | null } = JSON.parse(
-    document.getElementById("settings")?.textContent ?? "",
-  );
+  const settings = writtenSettings();
   const trust = await trustIn(JSON.stringify(settings.deployment));
   // A folder that is relative to the page cannot be read when the page is on disk.
   const folder = settings.folder === null ? "" : new URL(settings.folder, location.href).href;

@@ -8,6 +8,7 @@ import type { Chain } from "./market.js";
 import { REPOSITORY, Shell } from "./shell.js";
 
 export type Recorder = typeof import("observation-roots/recorder");
+export type Guard = typeof import("observation-roots/guard");
 
 export interface StoredRecord {
   file: string;
@@ -67,7 +68,13 @@ export class Buyer extends Shell {
   }
 }
 
-export const test = base.extend<{ buyer: Buyer }, { recorder: Recorder }>({
+export const test = base.extend<{ buyer: Buyer }, { recorder: Recorder; guard: Guard }>({
+  guard: [
+    async ({ project }, use) => {
+      await use(await import(pathToFileURL(project.write("guard.mjs", 'export * from "observation-roots/guard";')).href));
+    },
+    { scope: "worker" },
+  ],
   recorder: [
     async ({ project }, use) => {
       await use(await import(pathToFileURL(project.write("recorder.mjs", 'export * from "observation-roots/recorder";')).href));

@@ -76,7 +76,9 @@ function faulty(chain: Chain): FacilitatorClient {
   };
 }
 
-export async function openMarket(chain: Chain, servers: Servers): Promise<Market> {
+/** `more` adds routes, or replaces their handlers. */
+export async function openMarket(chain: Chain, servers: Servers, more: Record<string, RequestHandler> = {}): Promise<Market> {
+  const handlers = { ...HANDLERS, ...more };
   const facilitator = faulty(chain);
   let settling = 0;
   const settle: FacilitatorClient["settle"] = (...call) => {
@@ -101,8 +103,8 @@ export async function openMarket(chain: Chain, servers: Servers): Promise<Market
     paymentHeaders.push(...(request.headersDistinct["payment-signature"] ?? []));
     next();
   });
-  app.use(paymentMiddleware(Object.fromEntries(Object.keys(HANDLERS).map((name) => [`/${name}`, route(name)])), server));
-  for (const [name, handle] of Object.entries({ ...HANDLERS, free: deliver })) {
+  app.use(paymentMiddleware(Object.fromEntries(Object.keys(handlers).map((name) => [`/${name}`, route(name)])), server));
+  for (const [name, handle] of Object.entries({ ...handlers, free: deliver })) {
     app.all(`/${name}`, (request, response, next) => {
       served.push(name);
       return handle(request, response, next);

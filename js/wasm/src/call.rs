@@ -33,6 +33,10 @@ enum Call {
     },
     History(HistoryCall),
     Audit(AuditCall),
+    Testimony {
+        folder: Option<String>,
+        earlier: Option<Source>,
+    },
     CallerArguments {
         record: Source,
         encoding: Option<StringEncoding>,
@@ -95,6 +99,16 @@ impl Call {
             }
             Self::History(call) => json!(call.run(context).await?),
             Self::Audit(call) => json!(call.run(context).await?),
+            Self::Testimony { folder, earlier } => {
+                let earlier = match earlier {
+                    Some(earlier) => serde_json::from_slice(&context.read(&earlier).await?).ok(),
+                    None => None,
+                };
+                let folder = context.folder(folder.as_deref())?;
+                let testimony = context.verifier()?.testimony(&folder, earlier).await?;
+                // JavaScript only keeps it and hands it back, so it need not be parsed there.
+                json!({ "text": serde_json::to_string(&testimony).expect("it is plain JSON") })
+            }
             Self::CallerArguments { record, encoding } => {
                 let record = context.read(&record).await?;
                 caller_arguments(&context.deployment, &record, encoding.unwrap_or_default())?

@@ -3,6 +3,7 @@
 //! It holds no JavaScript object and does no I/O. A [`Task`] says what it wants fetched, and
 //! JavaScript brings the answer. So to cancel a task is to drop it.
 
+mod adviser;
 mod call;
 mod caller;
 mod host;
@@ -11,4 +12,4 @@ mod options;
 mod page;
 mod task;
 
-pub use crate::task::Task;
+pub use crate::{adviser::*, task::Task};

@@ -1,7 +1,7 @@
 // Notes what happens to each paid call. It judges nothing: the job reads these events, and decides.
 
 import { BodyDigest } from "./digest.js";
-import { type Attempt, Journal } from "./journal.js";
+import { type Attempt, Journal, RECORDS_INTO } from "./journal.js";
 import { BodyJudge, type JunkTest } from "./junk.js";
 import { Messages, fieldsOf, paymentHeaderOf, settlementOf } from "./messages.js";
 import { textOf } from "./text.js";
@@ -42,7 +42,7 @@ export function record(fetch: typeof globalThis.fetch, options: RecorderOptions)
   const journal = new Journal(dir, onError);
   const messages = new Messages(journal.report);
 
-  return async (input, init) => {
+  const recording: typeof fetch = async (input, init) => {
     const request = input instanceof Request && !init ? input : new Request(input, init);
     const payment = messages.paymentIn(request);
     if (!payment) {
@@ -83,6 +83,7 @@ export function record(fetch: typeof globalThis.fetch, options: RecorderOptions)
     // A seller who refuses a payment sends new terms, which the next payment may answer.
     return messages.noteTerms(request, answer);
   };
+  return Object.assign(recording, { [RECORDS_INTO]: journal.folder });
 }
 
 async function describe(request: Request): Promise<object> {

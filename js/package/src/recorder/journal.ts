@@ -10,12 +10,15 @@ export interface Attempt {
   note(type: string, facts?: object): void;
 }
 
+/** A recorder's `fetch` has its folder under this key, so that a guard around it finds the recordings. */
+export const RECORDS_INTO = Symbol.for("observation-roots.dir");
+
 /** Containers share process ids, and may share a folder. */
 const WRITER = `${process.pid}-${randomBytes(4).toString("hex")}`;
 
 export class Journal {
   readonly bodies: string;
-  private readonly folder: string;
+  readonly folder: string;
   private syncedFile = "";
   private mayEndInHalfALine = false;
 

@@ -1,10 +1,10 @@
 /** Reads a copy of a body. It gives `undefined` for one that is too long, too slow or not UTF-8. */
-export async function textOf(request: Request, maxBytes: number, maxWaitMs: number): Promise<string | undefined> {
+export async function textOf(message: Request | Response, maxBytes: number, maxWaitMs: number): Promise<string | undefined> {
   let reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
   let timer: NodeJS.Timeout | undefined;
   const tooSlow = new Promise<undefined>((resolve) => (timer = setTimeout(resolve, maxWaitMs, undefined)));
   const read = async (): Promise<string | undefined> => {
-    reader = request.clone().body?.getReader();
+    reader = message.clone().body?.getReader();
     const chunks: Uint8Array[] = [];
     for (let size = 0; size <= maxBytes; ) {
       const chunk = (await reader?.read())?.value;

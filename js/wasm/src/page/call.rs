@@ -30,6 +30,10 @@ pub enum PageCall {
         first: Source,
         second: Option<Source>,
     },
+    /// Checks several records at once, as those of a letter.
+    CheckAll {
+        files: Vec<Source>,
+    },
     Find {
         query: String,
         folder: Option<String>,
@@ -43,6 +47,7 @@ impl PageCall {
         let result = match self {
             Self::Trust {} => trust(context),
             Self::Check { first, second } => check(context, &first, second.as_ref()).await,
+            Self::CheckAll { files } => check_all(context, &files).await,
             Self::Find { query, folder } => find(context, &query, folder.as_deref()).await,
             Self::History(call) => history(context, call).await,
             Self::Audit(call) => audit(context, call).await,
@@ -71,6 +76,20 @@ async fn check(context: &Context, first: &Source, second: Option<&Source>) -> Re
     };
     let offline = context.offline_verifier()?.verify(&subject).await?;
     Ok(ask_nodes(context, vec![offline], json!({})).await)
+}
+
+async fn check_all(context: &Context, files: &[Source]) -> Result<Value> {
+    let mut subjects = Vec::new();
+    for file in files {
+        subjects.push(context.subject(file, None).await);
+    }
+    let offline = context.offline_verifier()?.verify_all(subjects).await;
+    Ok(ask_nodes(
+        context,
+        offline.into_iter().collect::<Result<_>>()?,
+        json!({}),
+    )
+    .await)
 }
 
 /// Takes a proof with its document, or a record with its response, in either order.
