@@ -1,7 +1,8 @@
 //! `cargo bench` prints the timed figures of docs/performance.md. `cargo bench -- speed`, `wasm`,
-//! `recorder`, `scale`, `years`, `payments` or `watch` runs one part, and `days=N` one length of history.
+//! `recorder`, `guard`, `books`, `scale`, `years`, `payments` or `watch` runs one part, and `days=N` one length of history.
 //! `cargo bench -- against=FILE` instead compares this build with another build of the command.
 
+mod books;
 mod job;
 mod payments;
 mod publisher;
@@ -44,6 +45,8 @@ fn main() {
         ("speed", speed as fn()),
         ("wasm", wasm::package_and_page),
         ("recorder", recorder::costs),
+        ("guard", books::guard),
+        ("books", books::costs),
         ("scale", scale),
         ("years", years),
         ("payments", payments::requests),

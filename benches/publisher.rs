@@ -107,20 +107,42 @@ impl Publisher {
     }
 
     pub fn run_with(&self, command: &str, arguments: &str, cores: usize) -> Usage {
-        let written_before = bytes_written();
-        let start = Instant::now();
-        let mut child = Command::new(command)
-            .args(arguments.split(' '))
+        let mut command = Command::new(command);
+        command
             .current_dir(self.0.path())
             .env("OBSERVATION_ROOTS_URL", "sandbox:chain")
             .env("OBSERVATION_ROOTS_DEPLOYMENT", "deployment.json")
-            .env("RAYON_NUM_THREADS", cores.to_string())
+            .env("RAYON_NUM_THREADS", cores.to_string());
+        Usage::of(command, arguments, &[0])
+    }
+
+    /// Runs a command below the publisher's folder, whose answer may be `unknown`.
+    pub fn ask_in(&self, folder: &str, arguments: &str) -> Usage {
+        let mut command = Command::new(COMMAND);
+        command.current_dir(self.path(folder));
+        Usage::of(command, arguments, &[0, 4])
+    }
+}
+
+impl Usage {
+    fn of(mut command: Command, arguments: &str, exit_codes: &[i32]) -> Self {
+        let written_before = bytes_written();
+        let start = Instant::now();
+        let mut child = command
+            .args(arguments.split(' '))
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .spawn()
             .unwrap();
         let ended = child.wait4().unwrap();
-        assert!(ended.status.success(), "{arguments}: {}", ended.status);
+        assert!(
+            ended
+                .status
+                .code()
+                .is_some_and(|code| exit_codes.contains(&code)),
+            "{arguments}: {}",
+            ended.status
+        );
         Usage {
             seconds: start.elapsed().as_secs_f64(),
             cpu_seconds: (ended.rusage.utime + ended.rusage.stime).as_secs_f64(),
