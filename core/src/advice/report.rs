@@ -120,7 +120,7 @@ display_as_serialized!(ReasonCode);
 #[non_exhaustive]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Share {
-    /// Its deployment's name.
+    /// Its deployment's name, or `you`.
     pub publisher: String,
     /// Whether it is the buyer who asks.
     pub is_own: bool,

@@ -16,6 +16,7 @@ use crate::{
 /// Older purchases do not count.
 #[doc(hidden)]
 pub const DAYS_OF_EVIDENCE: i32 = 30;
+const OWN_NAME: &str = "you";
 
 /// One publisher's purchases of the last 30 days, each of which has been verified, with a count of those
 /// that it does not show. One serves any number of checks.
@@ -117,6 +118,7 @@ impl Testimony {
         problems: Vec<String>,
     ) -> Self {
         Self {
+            publisher: OWN_NAME.to_owned(),
             is_own: true,
             purchases: purchases.into_iter().map(Experience::of).collect(),
             unseen: lost,
@@ -129,7 +131,7 @@ impl Testimony {
     /// The buyer's own, where only the recorder's events are known.
     pub(super) fn recorded() -> Self {
         Self {
-            publisher: "you".to_owned(),
+            publisher: OWN_NAME.to_owned(),
             is_own: true,
             is_counted: true,
             ..Self::default()

@@ -18,7 +18,7 @@ use crate::{
 pub fn books_page(books: &Books, name: &str) -> String {
     let (name, [from, until]) = (plain(name), books.period);
     let content = html! {
-        h1.report-title { "The books of " bdi { (name) } }
+        h1.report-title { "Your books" }
         p.quiet { (from) " to " (until) ", in UTC. This file is private: it has the failures that are withheld." }
         (result(books))
         @for total in books.totals.iter().filter(|total| total.sums.purchases > 0 || !total.sums.refunded.is_zero()) {

@@ -695,7 +695,7 @@ best: Recommendation, };
  */
 export type Share = {
 /**
- * Its deployment's name.
+ * Its deployment's name, or `you`.
  */
 publisher: string,
 /**

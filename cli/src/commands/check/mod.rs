@@ -112,7 +112,7 @@ fn describe(report: &mut Report, advice: &Advice) {
                     .id
                     .map_or("no record yet".to_owned(), |id| id.to_string());
                 report.line(format_args!(
-                    "    {}  {:<13}  {name}, of {}",
+                    "    {}  {:<13}  {name}, from {}",
                     cited.time,
                     cited.verdict.to_string(),
                     cited.publisher
@@ -149,8 +149,8 @@ fn describe_share(report: &mut Report, share: &Share) {
             Count(share.withheld, "record")
         );
     }
-    let whose = if share.is_own { " (you)" } else { "" };
-    report.line(format_args!("from {}{whose}: {counts}", share.publisher));
+
+    report.line(format_args!("from {}: {counts}", share.publisher));
     share
         .problems
         .iter()
