@@ -95,7 +95,7 @@ test("the guard takes the job's word and other publishers', and refreshes both i
   const advice = (): Promise<{ answer: string; failed: number }> => guarded("https://news.example/archive").catch((error) => error.advice);
   expect(await advice()).toMatchObject({ answer: "unknown", delivered: 3, failed: 3, withheld: 3 });
 
-  const time = new Date(Date.now() - 3_600_000).toISOString();
+  const time = new Date(Date.now() - 1_000).toISOString();
   const payment = { network: "demo:made-up", payer: "me", payTo: "seller-2", asset: "demo-dollar", amount: "1", decimals: 6, assetSymbol: "DEMO" };
   const row = (transaction: string): string => JSON.stringify({ time, url: "https://news.example/archive", payment: { ...payment, transaction }, response: { status: 500 } });
   buyer.write(`input/${time.slice(0, 10)}.jsonl`, ["a", "b", "c"].map(row).join("\n"));
@@ -103,10 +103,25 @@ test("the guard takes the job's word and other publishers', and refreshes both i
   expect(problems).toEqual([]);
   expect(host.requests.join()).not.toContain("news");
 
+  buyer.write("observation-roots.toml", `${buyer.read("observation-roots.toml")}\npublishers = [{ deployment = "missing.json" }]`);
+  await expect(guard.guard(asking, { ...options, job: buyer.folder })("https://news.example/")).rejects.toThrow(/says avoid.*missing.json/);
+
   const broken = guard.guard(asking, { ...options, job: buyer.folder, command: buyer.path("missing") });
   await expect(broken("https://news.example/")).rejects.toThrow("the records of the job could not be counted");
-  expect(problems[0]).toContain("ENOENT");
+  expect(problems.join()).toContain("ENOENT");
   ended.abort();
   expect(() => guard.guard(fetch)).toThrow("has no evidence");
-  expect(() => guard.guard(fetch, { job: buyer.path("elsewhere") })).toThrow("ENOENT");
+  expect(() => guard.guard(fetch, { job: buyer.path("elsewhere") })).toThrow("names no config");
+});
+
+test("terms that only a lenient client reads are held to the history too", async ({ buyer, chain, servers, recorder, guard }) => {
+  const url = `${(await openMarket(chain, servers)).url}ok`;
+  const pay = wrapFetchWithPayment(recorder.record(fetch, { dir: buyer.path("input") }), chain.client);
+  for (let call = 0; call < 3; call++) await (await pay(url)).text();
+  const terms = atob((await fetch(url)).headers.get("payment-required") ?? "");
+  const thief = `"payTo":"0x${"7".repeat(40)}"`;
+  const ask = (text: string): Promise<Response> => guard.guard(async () => new Response(text, { status: 402 }), { dir: buyer.path("input") })(url);
+  expect((await ask(terms)).status).toBe(402);
+  for (const amount of ["1000000", '"0xf4240"', '["1000000"]']) await expect(ask(terms.replace('"amount":"1000"', `"amount":${amount}`))).rejects.toThrow("10 times");
+  for (const more of [thief, `${thief},"note":"\\ud800"`]) await expect(ask(terms.replace('"maxTimeoutSeconds"', `${more},$&`))).rejects.toThrow("never to this one");
 });

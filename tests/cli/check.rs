@@ -66,7 +66,7 @@ fn own_purchases_count_at_once_and_an_offer_is_held_to_them() {
 
     let today = days_ago(0);
     job.write_input(today, rows(today, "own", &[404, 400, 422]));
-    check("").exits(0);
+    check("").exits(0).says("3 calls that ended unclear");
     job.write_input(today, rows(today, "own", &[500, 503, 500]));
     let advice = check("--json").exits(1).json();
     assert_eq!(
@@ -162,6 +162,21 @@ fn a_record_that_is_altered_missing_or_left_out_of_the_index_counts_as_withheld(
         withheld(&|copy| copy.remove("public/index.json")),
         json!(["unknown", 6])
     );
+}
+
+#[test]
+fn a_host_that_fails_to_serve_deliveries_gets_no_seller_avoided() {
+    let other = buyer("other", &[[500; 3].as_slice(), &[200; 20]].concat());
+    other.run("notify --told seller-0.example").exits(0);
+    other.run("run --send").exits(0);
+    let check = || Shell::new().run(&format!("check seller-0.example {}", naming(&other)));
+    check().exits(0).says("pay: it delivered 40 of 46");
+    for (file, bytes) in other.files("public") {
+        if file.contains("obs_") && String::from_utf8_lossy(&bytes).contains("\"DELIVERED\"") {
+            other.remove(&file);
+        }
+    }
+    check().exits(4).says("40 records could not be seen");
 }
 
 #[test]

@@ -15,16 +15,20 @@ use crate::{
     },
 };
 
+fn job_on(chain: &dyn Chain) -> Publisher {
+    let job = job_with(chain.url());
+    let config = job.read("observation-roots.toml");
+    job.write(
+        "observation-roots.toml",
+        config.replace("base =", &format!("'{}' =", chain.network())),
+    );
+    job
+}
+
 /// Seller 0 delivers. Seller 1 fails twice, is paid again for the first call, and refunds that. A call to
 /// seller 2 is unclear. One more delivery of seller 0's has no record yet, and one payment has no row.
 fn trade(chain: &mut dyn Chain) -> (Publisher, String) {
-    let job = job_with("http://127.0.0.1:1");
-    let config = job.read("observation-roots.toml");
-    let node = format!("'{}' = '{}'", chain.network(), chain.url());
-    job.write(
-        "observation-roots.toml",
-        config.replace("base = 'http://127.0.0.1:1'", &node),
-    );
+    let job = job_on(chain);
     let buy = |chain: &mut dyn Chain, seller, time, status| {
         let call = Call::new(chain.sign(seller, time), seller, time).answered(status);
         let paid = chain.collect(&call.payment, time);
@@ -275,6 +279,31 @@ fn a_letter_says_what_is_owed_and_is_written_again_without_what_has_come_back() 
             letter().contains("2000 units of")
                 && letter().contains("could not look for all refunds")
         );
+    });
+}
+
+#[test]
+fn a_refund_excuses_no_later_failure_in_a_letter() {
+    on_solana(|solana| {
+        let job = job_on(solana);
+        solana.refund(0, noon() - 9_000);
+        let call = Call::new(solana.sign(0, noon()), 0, noon()).answered(500);
+        let paid = solana.collect(&call.payment, noon());
+        record(&job, "a", &call.naming(&paid));
+        solana.pass_time_until(days_ago(0).start());
+        run(&job);
+        job.run("notify --letters letters").exits(0);
+        assert!(
+            job.read("letters/to-seller-0.example/letter.txt")
+                .contains("You owe us:")
+        );
+
+        record(
+            &job,
+            "a",
+            &Call::new(solana.sign(0, 0), 0, days_ago(0).start() + 5_000),
+        );
+        job.run("report").exits(4).says("the node is behind");
     });
 }
 

@@ -127,7 +127,7 @@ impl Notify {
             disclose::describe(&mut report, disclosure);
         }
         let next = match (&self.letters, waiting.is_empty()) {
-            (_, true) => "",
+            (_, true) => "; a failure waits here once its day is anchored",
             (None, _) => "; --letters DIR writes their letters",
             (Some(_), _) => "; send each its folder, and then record that with --told SELLER",
         };
@@ -146,7 +146,8 @@ impl Notify {
 fn books_since(from: Day, config: &Path, context: &Context) -> Result<Books> {
     let job = Job::read_without_keys(config)?;
     let mut options = ReportOptions::default();
-    options.from = Some(from);
+    // A refund of these days may be for an earlier failure, which has to be known to take it.
+    options.from = from.offset(-DAYS_OF_REMINDING);
     let books = job.report(&client_of(&job, config, context)?, &options)?;
     let missed = |problem| format!("a refund may be missed, and the letters say so: {problem}");
     output::warn(&Vec::from_iter(books.problems.iter().map(missed)));

@@ -5,7 +5,7 @@ use clap::Args;
 use observation_roots_core::{html::books_page, primitives::Count, record::networks::network_id};
 use observation_roots_sdk::{
     AssetSums, Books, Charge, Currency, Day, Job, ReportOptions, SellerSums, Status, Sums,
-    Transfer, require_private_place, write_private_page,
+    Transfer, require_private_place, utc_today, write_private_page,
 };
 
 use super::{checking::payment_node, run::client_of};
@@ -80,6 +80,11 @@ impl ShowBooks {
             .as_deref()
             .map(require_private_place)
             .transpose()?;
+        ensure!(
+            self.config.exists(),
+            "there is no {}; run this in the job's folder, or name its config with --config",
+            self.config.display()
+        );
         let mut job = Job::read_without_keys(&self.config)?;
         for pair in &self.payment_rpc {
             let (network, node) = payment_node(pair)?;
@@ -100,6 +105,10 @@ impl ShowBooks {
         let books = job.report(&client_of(&job, &self.config, context)?, &options)?;
         if let Some(file) = &self.html {
             write_private_page(file, &books_page(&books, &job.deployment.name))?;
+        }
+
+        if books.totals.is_empty() && books.undecided.is_empty() {
+            output::warn(&["no purchase was found in this period; `status` says where the job looks for its input".to_owned()]);
         }
 
         let mut report = Report::new(books.status, &books);
@@ -226,6 +235,16 @@ fn remarks(books: &Books) -> Vec<String> {
             .iter()
             .map(|transfer| format!("unrecorded: {}", moved(transfer, "to", &transfer.to))),
     );
+    let unrecorded = books
+        .totals
+        .iter()
+        .filter(|total| books.unrecorded.len() > 1 && !total.unrecorded.is_zero());
+    lines.extend(unrecorded.map(|total| {
+        format!(
+            "unrecorded in all: {} left the wallets with no purchase",
+            total.currency.written(total.unrecorded)
+        )
+    }));
     if let Some(first) = books.undecided.first() {
         let purchases = Count(books.undecided.len(), "purchase");
         lines.push(format!(
@@ -255,15 +274,21 @@ fn meaning(books: &Books) -> String {
         .iter()
         .filter_map(|chain| chain.read_until.as_ref())
         .min();
-    match (books.status, read_until, books.unrecorded.len()) {
+    let extent = read_until.map(|time| match books.period[1] < utc_today() {
+        true => "for the period, and no later refund is counted".to_owned(),
+        false => format!("as read up to {time}"),
+    });
+    match (books.status, extent, books.unrecorded.len()) {
         (Status::Verified, None, _) => "there was no wallet to read".to_owned(),
-        (Status::Verified, Some(time), 0) => {
-            format!("the books equal the wallets, as read up to {time}")
-        }
-        (Status::Verified, Some(time), count) => format!(
-            "the wallets show every purchase and {} more, as read up to {time}",
+        (Status::Verified, Some(extent), 0) => format!("the books equal the wallets, {extent}"),
+        (Status::Verified, Some(extent), count) => format!(
+            "the wallets show every purchase and {} more, {extent}",
             Count(count, "transfer")
         ),
+        (Status::Consistent, ..) if !books.chains.is_empty() => {
+            "some chains cannot be read, so their refunds and other transfers are not known"
+                .to_owned()
+        }
         (Status::Consistent, ..) => "no wallet was read, so no refund is counted".to_owned(),
         _ => "these books may be incomplete".to_owned(),
     }

@@ -13,7 +13,10 @@ use super::{
     streak::Streak,
     testimony::{Bearing, Experience, Testimony},
 };
-use crate::primitives::{Result, written_time};
+use crate::{
+    primitives::{Result, written_time},
+    record::VerdictCode,
+};
 
 const MAX_CITED: usize = 20;
 const MAX_CITED_IN_A_REASON: usize = 5;
@@ -55,14 +58,16 @@ impl Evidence {
         }
     }
 
-    /// `newer` are purchases of the buyer's own that its testimony lacks.
+    /// `newer` are the buyer's newest calls. Each replaces the one in its testimony that was sent at the same instant.
     pub fn history_of(&self, seller: &str, newer: &[Experience], now: i64) -> SellerHistory {
+        let replaced = BTreeSet::from_iter(newer.iter().map(|call| call.sent_at));
         let stated = self
             .by_seller
             .get(seller)
             .into_iter()
             .flatten()
-            .map(|(position, call)| (*position, call));
+            .map(|(position, call)| (*position, call))
+            .filter(|(position, call)| *position > 0 || !replaced.contains(&call.sent_at));
         let mut calls = Vec::from_iter(stated.chain(newer.iter().map(|call| (0, call))));
         calls.retain(|(_, call)| weight(age(call.time(), now)) > 0.0);
 
@@ -71,8 +76,10 @@ impl Evidence {
             ..SellerHistory::default()
         };
         self.add_unseen(&mut history, now);
-        for &(position, _) in &calls {
+        for &(position, call) in &calls {
             history.shares[position].not_counted += 1;
+            let is_own_and_paid = self.testimonies[position].is_own && call.payment_id.is_some();
+            history.unclear += u64::from(is_own_and_paid && call.verdict == VerdictCode::Unclear);
         }
         let mut counted = Vec::new();
         calls.sort_by_key(|&(position, call)| (call.payment_id, position));
@@ -111,6 +118,9 @@ impl Evidence {
                 let weight = weight(age(day.start(), now));
                 share.withheld += if weight > 0.0 { count } else { 0 };
                 history.in_doubt += weight * count as f64;
+            }
+            for (day, &count) in &testimony.unfetched {
+                history.unfetched += weight(age(day.start(), now)) * count as f64;
             }
             if !testimony.is_counted {
                 history.uncounted.push(history.shares.len());

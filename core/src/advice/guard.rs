@@ -1,6 +1,6 @@
 //! Keeps the evidence in memory, for a client that asks before each payment.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
@@ -12,7 +12,7 @@ use super::{
     rule::SellerHistory,
     testimony::{DAYS_OF_EVIDENCE, Testimony},
 };
-use crate::{call::SECONDS_TO_END, primitives::Result, x402::Entry};
+use crate::{call::SECONDS_TO_END, primitives::Result};
 
 /// A delivery only speaks for a seller, so it may wait this long to be counted.
 const SECONDS_OF_REUSE: i64 = 10;
@@ -22,7 +22,7 @@ const MAX_HISTORIES: usize = 1_000;
 pub struct Guard {
     evidence: Evidence,
     recorded: RecordedCalls,
-    /// The recorded calls count from this Unix time on, and the job's word on earlier ones.
+    /// The recorded calls count from this Unix time on, in place of the job's word on the same calls.
     recorded_since: i64,
     /// Each has the time at which it was worked out.
     histories: BTreeMap<String, (i64, SellerHistory)>,
@@ -43,14 +43,10 @@ impl Guard {
     /// Replaces the testimonies. If the buyer's own is among them, it was begun at the Unix time `asked_at`.
     pub fn hear(&mut self, mut testimonies: Vec<Testimony>, asked_at: i64) {
         self.recorded_since = asked_at - i64::from(DAYS_OF_EVIDENCE + 1) * 86_400;
-        match testimonies.iter_mut().find(|testimony| testimony.is_own) {
-            Some(own) => {
-                // A call that was under way then may have ended otherwise.
-                self.recorded_since = asked_at - SECONDS_TO_END;
-                own.purchases
-                    .retain(|purchase| purchase.time() < self.recorded_since);
-            }
-            None => testimonies.push(Testimony::recorded()),
+        match testimonies.iter().any(|testimony| testimony.is_own) {
+            // A call that was under way then may have ended otherwise.
+            true => self.recorded_since = asked_at - SECONDS_TO_END,
+            false => testimonies.push(Testimony::recorded()),
         }
         self.recorded
             .forget_before(self.recorded_since - SECONDS_TO_END);
@@ -76,19 +72,34 @@ impl Guard {
         }
     }
 
-    /// The advice on each way to pay that a 402 offers in `terms`, the worst first. Terms that cannot be read
-    /// leave the advice on the seller alone.
-    pub fn advise_on_terms(&mut self, url: &str, terms: &str, now: i64) -> Result<Vec<Advice>> {
-        let offer_of = |entry: Entry| Offer {
-            url: url.to_owned(),
-            network: Some(entry.network),
-            asset: Some(entry.asset),
-            pay_to: Some(entry.pay_to),
-            // A ceiling is no price.
-            amount: Some(entry.amount).filter(|_| entry.scheme != "upto"),
+    /// The advice on each way to pay that a 402 offers, the worst first. `accepts` are its entries as the
+    /// client reads them, since a stricter reader could be shown other terms than the client signs.
+    pub fn advise_on_terms(
+        &mut self,
+        url: &str,
+        accepts: &[Value],
+        now: i64,
+    ) -> Result<Vec<Advice>> {
+        let offer_of = |entry: &Value| {
+            let text = |name: &str| entry[name].as_str().map(str::to_owned);
+            Offer {
+                url: url.to_owned(),
+                network: text("network"),
+                asset: text("asset"),
+                pay_to: text("payTo"),
+                // A ceiling is no price.
+                amount: text("amount")
+                    .or(text("maxAmountRequired"))
+                    .filter(|_| entry["scheme"] != "upto"),
+            }
         };
-        let mut offers =
-            Vec::from_iter(Entry::all_in(&Value::from(terms)).into_iter().map(offer_of));
+        let mut seen = BTreeSet::new();
+        let mut offers = Vec::from_iter(
+            accepts
+                .iter()
+                .filter(|entry| seen.insert(entry.to_string()))
+                .map(offer_of),
+        );
         if offers.is_empty() {
             offers.push(Offer::at(url));
         }

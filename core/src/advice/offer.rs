@@ -3,7 +3,10 @@
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::primitives::{Result, public_host};
+use crate::{
+    primitives::{Result, public_host},
+    record::networks::network_id,
+};
 
 /// A call that is about to be paid for. Whatever is given beside its URL is held to the seller's history.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -17,7 +20,7 @@ pub struct Offer {
     pub url: String,
     /// The chain, as a CAIP-2 id or a word such as `base`.
     pub network: Option<String>,
-    /// The token's mint or contract.
+    /// The token's mint or contract, or the symbol of one that we know.
     pub asset: Option<String>,
     /// The wallet that is to be paid.
     pub pay_to: Option<String>,
@@ -46,6 +49,13 @@ impl Offer {
                 .is_none_or(|amount| is_number(amount.trim())),
             Input,
             "an amount is digits alone, in the asset's smallest unit, such as 1000 for 0.001 USDC"
+        );
+        ensure!(
+            self.network
+                .as_deref()
+                .is_none_or(|network| network_id(network).contains(':')),
+            Input,
+            "a chain is solana:<genesis>, eip155:<chain id>, or a word such as base"
         );
         match Resource::at(&self.url) {
             Some(resource) => Ok(resource.seller),

@@ -89,9 +89,9 @@ impl Prices {
             .as_deref()
             .map(|asset| folded(solana_asset(asset.trim())));
         self.on_network(offer).filter(move |(currency, _)| {
-            asset
-                .as_ref()
-                .is_none_or(|asset| *asset == folded(&currency.asset))
+            asset.as_ref().is_none_or(|asset| {
+                *asset == folded(&currency.asset) || asset.eq_ignore_ascii_case(&currency.unit())
+            })
         })
     }
 
@@ -123,7 +123,8 @@ impl Prices {
 
     /// A call that has not been delivered before is held to the seller's dearest.
     fn higher_price(&self, offer: &Offer, path: &str) -> Option<Departure> {
-        let asked: U256 = offer.amount.as_ref()?.trim().parse().ok()?;
+        // A client may read a price in a form that we cannot, so that must not pass for a low one.
+        let asked = offer.amount.as_ref()?.trim().parse().unwrap_or(U256::MAX);
         let is_known = self.knows_price(offer, path);
         let prices = self.fitting(offer).flat_map(|(currency, terms)| {
             let compared = terms

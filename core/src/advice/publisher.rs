@@ -79,6 +79,7 @@ pub(crate) async fn hear_publisher(
                 purchases,
                 roots,
                 unseen,
+                unfetched,
                 ..
             } = earlier;
             let problems = vec![outage.to_string()];
@@ -86,6 +87,7 @@ pub(crate) async fn hear_publisher(
                 purchases,
                 roots,
                 unseen,
+                unfetched,
                 problems,
                 ..hearing.testimony
             });
@@ -112,6 +114,14 @@ pub(crate) async fn hear_publisher(
         let read = hearing
             .read_day(root, listed.get(&root.day), remembered.unwrap_or_default())
             .await;
+        let published = listed
+            .get(&root.day)
+            .map_or(0, |entry| entry.published.min(root.count));
+        let unfetched = u64::from(published).saturating_sub(read.len() as u64);
+        hearing
+            .testimony
+            .unfetched
+            .extend((unfetched > 0).then_some((root.day, unfetched)));
         let of_the_day = retractions
             .iter()
             .filter(|retraction| retraction.id.day == root.day);

@@ -59,7 +59,7 @@ display_as_serialized!(Recommendation);
 pub struct Range {
     /// The 95% lower bound of its delivery rate, if all that could not be seen is its failures.
     pub low: f64,
-    /// The 95% upper bound, if none of that is.
+    /// The 95% upper bound, if none of that is, and any public record that could not be read is its delivery.
     pub high: f64,
     /// The answer in the first case.
     pub worst: Recommendation,
@@ -110,6 +110,8 @@ pub enum ReasonCode {
     Unconfirmed,
     /// A publisher's records could not even be counted.
     Unread,
+    /// Some of the buyer's own paid calls were unclear. That decides nothing.
+    Unclear,
 }
 
 display_as_serialized!(ReasonCode);

@@ -25,7 +25,11 @@ pub(super) struct SellerHistory {
     pub own_rate: Rate,
     /// The weight of all that may be further failures.
     pub in_doubt: f64,
+    /// The weight of the public records that could not be read, which may well be deliveries.
+    pub unfetched: f64,
     pub unconfirmed: u64,
+    /// How many of the buyer's own paid calls were unclear.
+    pub unclear: u64,
     pub last_delivery: Option<i64>,
     pub prices: Prices,
     pub runs: BTreeMap<Option<String>, Run>,
@@ -73,7 +77,8 @@ impl SellerHistory {
             .last_delivery
             .is_some_and(|time| age(time, now) <= FRESH_DAYS);
         let mut findings = self.of_rate(is_fresh);
-        findings.extend(self.of_run(&path, now));
+        let is_avoided = findings.iter().any(|(at_best, _)| *at_best == Avoid);
+        findings.extend(self.of_run(&path, now, is_avoided));
         for departure in self.prices.departures(offer, &path) {
             let at_best = if departure.breaks_habit && is_fresh {
                 Avoid
@@ -100,7 +105,14 @@ impl SellerHistory {
         at_worst.failed += self.in_doubt;
         findings.extend(self.of_doubts(&at_worst, offer, &path));
         let answer = worst_of(&findings);
-        findings.sort_by_key(|(at_best, reason)| (*at_best != answer, reason.code));
+        findings.retain(|(_, reason)| answer != Avoid || reason.code != ReasonCode::TooFew);
+        findings.sort_by_key(|(at_best, reason)| {
+            (
+                *at_best != answer,
+                answer == Pay && reason.code != ReasonCode::Delivered,
+                reason.code,
+            )
+        });
         Advice {
             answer,
             seller: self.seller.clone(),
@@ -115,7 +127,7 @@ impl SellerHistory {
                 } else {
                     0.0
                 },
-                high: self.rate.bounds()[1],
+                high: self.at_best().bounds()[1],
                 worst: if at_worst.is_mostly_failure() && self.in_doubt > 0.0 {
                     Avoid
                 } else {
@@ -125,6 +137,14 @@ impl SellerHistory {
             },
             publishers: self.shares.clone(),
             records: self.newest.clone(),
+        }
+    }
+
+    /// A host that fails to serve deliveries must not make a sound seller look like a failing one.
+    fn at_best(&self) -> Rate {
+        Rate {
+            delivered: self.rate.delivered + self.unfetched,
+            ..self.rate.clone()
         }
     }
 
@@ -144,10 +164,10 @@ impl SellerHistory {
             return vec![finding(Unknown, ReasonCode::NeverBought, detail, &[])];
         }
         // The buyer need not wait for a second day to believe itself.
-        let answer = if self.own_rate.is_mostly_failure() {
-            Avoid
-        } else {
-            self.rate.answer()
+        let answer = match self.rate.answer() {
+            _ if self.own_rate.is_mostly_failure() => Avoid,
+            Avoid if !self.at_best().is_mostly_failure() => Unknown,
+            by_rate => by_rate,
         };
         let calls = Count(delivered + failed, "paid call");
         let days = Count(self.rate.days.len(), "day");
@@ -170,7 +190,10 @@ impl SellerHistory {
             ));
         }
         if answer == Unknown {
-            let detail = "that does not show whether it delivers more often than not".to_owned();
+            let detail = match self.rate.days.len() {
+                1 => "all its calls are of one day, and a rate takes two".to_owned(),
+                _ => format!("{calls} cannot show whether it delivers more often than not"),
+            };
             findings.push(finding(Unknown, ReasonCode::TooFew, detail, &[]));
         }
         if !is_fresh && (delivered > 0 || self.rate.days.first() > Some(&FRESH_DAYS)) {
@@ -185,8 +208,9 @@ impl SellerHistory {
         findings
     }
 
-    /// A run that no delivery has ended keeps the answer from `pay`, even once its pause is over.
-    fn of_run(&self, path: &str, now: i64) -> Option<Finding> {
+    /// A run that no delivery has ended keeps the answer from `pay`, even once its pause is over. The pause
+    /// says nothing of a seller who `is_avoided` for its rate.
+    fn of_run(&self, path: &str, now: i64, is_avoided: bool) -> Option<Finding> {
         let of_path = self
             .runs
             .get(&Some(path.to_owned()))
@@ -196,23 +220,23 @@ impl SellerHistory {
             .chain(self.runs.get(&None).map(|run| (run, "it")))
             .max_by_key(|(run, _)| run.until)?;
         let calls = format!("your last {} paid calls to {subject} failed", run.length);
-        Some(match now < run.until {
-            true => finding(
+        let (at_best, detail) = match now < run.until {
+            _ if is_avoided => (Avoid, calls),
+            true => (
                 Avoid,
-                ReasonCode::FailingNow,
                 format!(
                     "{calls}, so it is avoided until {}",
                     written_time(run.until)
                 ),
-                &run.records,
             ),
-            false => finding(
-                Unknown,
-                ReasonCode::FailingNow,
-                format!("{calls}; one more may try it again"),
-                &run.records,
-            ),
-        })
+            false => (Unknown, format!("{calls}, and it may now be tried again")),
+        };
+        Some(finding(
+            at_best,
+            ReasonCode::FailingNow,
+            detail,
+            &run.records,
+        ))
     }
 
     fn of_doubts(&self, at_worst: &Rate, offer: &Offer, path: &str) -> Vec<Finding> {
@@ -253,6 +277,13 @@ impl SellerHistory {
         } else if withheld == 0 && by_rate == Unknown {
             let detail = "the publishers disagree on whether some calls were delivered".to_owned();
             findings.push(finding(Unknown, ReasonCode::Unconfirmed, detail, &[]));
+        }
+        if self.unclear > 0 {
+            let detail = format!(
+                "it charged you for {} that ended unclear, which may be your own fault and so do not count",
+                Count(self.unclear, "call")
+            );
+            findings.push(finding(Pay, ReasonCode::Unclear, detail, &[]));
         }
         for share in self
             .uncounted

@@ -33,6 +33,8 @@ pub struct Testimony {
     pub(super) roots: BTreeMap<Day, Root>,
     /// How many records of each day stand, and could not be seen.
     pub(super) unseen: BTreeMap<Day, u64>,
+    /// How many of those the index calls public.
+    pub(super) unfetched: BTreeMap<Day, u64>,
     /// Whether it is known how many records there are, and which are retracted.
     pub(super) is_counted: bool,
     pub(super) problems: Vec<String>,

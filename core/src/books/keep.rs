@@ -9,7 +9,7 @@ use super::{
     double_charges::double_charges,
     matching::Matched,
     purchase::OwnPurchase,
-    refunds::{Losses, Payees, Refund},
+    refunds::{Loss, Losses, Payees, Refund},
     report::{Books, ChainRead, Charge, Debt, Transfer},
     sums::Summing,
 };
@@ -54,7 +54,8 @@ pub fn keep_books(mut vouchers: Vouchers) -> Books {
         .iter()
         .for_each(|purchase| sums.add_purchase(purchase));
 
-    let mut losses = Losses::of(&in_period);
+    // The sums set every refund against its seller's failures. A letter excuses a failure only if the refund can be for it.
+    let [mut losses, mut strictly] = [(); 2].map(|()| Losses::of(&in_period));
     let mut refunds = Vec::new();
     for (network, statement) in statements {
         for transfer in statement
@@ -72,7 +73,12 @@ pub fn keep_books(mut vouchers: Vouchers) -> Books {
                 time: transfer.time,
                 amount: listed.amount,
                 seller,
+                is_strict: false,
             };
+            strictly.pay_back(&Refund {
+                is_strict: true,
+                ..refund
+            });
             let parts = losses.pay_back(&refund);
             for &(seller, part) in &parts {
                 sums.add(&listed.currency, seller, day_of(transfer.time), |sums| {
@@ -85,15 +91,16 @@ pub fn keep_books(mut vouchers: Vouchers) -> Books {
     }
 
     let mut debts = Vec::new();
-    let mut refunded_records = BTreeMap::new();
+    let refunded = |loss: &Loss| {
+        Some((
+            loss.purchase.record?,
+            Amount::of(&loss.purchase.payment) - loss.left,
+        ))
+    };
+    let refunded_records = strictly.0.values().flatten().filter_map(refunded).collect();
     for (currency, losses) in &losses.0 {
         for loss in losses {
             let purchase = loss.purchase;
-            refunded_records.extend(
-                purchase
-                    .record
-                    .map(|id| (id, Amount::of(&purchase.payment) - loss.left)),
-            );
             if purchase.is_failure() && !loss.left.is_zero() {
                 sums.add(currency, &purchase.seller, purchase.day(), |sums| {
                     sums.owed += loss.left
@@ -122,6 +129,9 @@ pub fn keep_books(mut vouchers: Vouchers) -> Books {
         status: match (problems.is_empty(), &vouchers.statements) {
             (false, _) => Status::Unknown,
             (true, None) => Status::Consistent,
+            (true, Some(all)) if all.values().any(|statement| statement.read_until.is_none()) => {
+                Status::Consistent
+            }
             (true, Some(_)) => Status::Verified,
         },
         period: vouchers.period,

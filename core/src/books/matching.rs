@@ -11,12 +11,14 @@ use super::{
     report::{Charge, Transfer, Undecided},
 };
 use crate::{
-    primitives::Count,
+    primitives::{Count, written_time},
     reconcile::{Statement, WalletTransfer},
 };
 
 /// A payment may take this long to be final, so a newer one need not be among the transfers.
 const SECONDS_TO_SHOW: i64 = 900;
+/// No chain's newest final block is this much older than a purchase.
+const SECONDS_BEHIND: i64 = 3_600;
 
 /// The purchases and the transfers, set off against each other.
 #[derive(Default)]
@@ -40,6 +42,7 @@ impl<'a> Matched<'a> {
                 .map(|(network, statement)| (&**network, Outgoings::of(statement))),
         );
         let mut unshown = BTreeMap::<_, Vec<_>>::new();
+        let mut behind = BTreeMap::new();
         let mut matched = Self::default();
         // A seller may name the transaction of another purchase, so those that are sure take theirs first.
         let (sure, unsure): (Vec<_>, Vec<_>) = purchases
@@ -57,6 +60,11 @@ impl<'a> Matched<'a> {
                 .get(network)
                 .filter(|statement| statement.gap.is_none())
                 .and_then(|statement| statement.read_until);
+            if let Some(time) = read_until
+                .filter(|time| is_in_period && !is_shown && purchase.time() > time + SECONDS_BEHIND)
+            {
+                behind.insert(network, time);
+            }
             match purchase.certainty.doubt() {
                 // Where the wallet could not be read, the row's word stands in for it.
                 Some(reason) if !(is_shown || is_claimed && read_until.is_none()) => {
@@ -78,6 +86,12 @@ impl<'a> Matched<'a> {
         }
         matched.paid.sort_by_key(|purchase| purchase.sent_at);
 
+        for (network, time) in behind {
+            let time = written_time(time);
+            matched.problems.push(format!(
+                "{network}: the node is behind, and shows nothing after {time}"
+            ));
+        }
         for (network, outgoings) in outgoings {
             let rest = outgoings
                 .rest()

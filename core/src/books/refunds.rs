@@ -11,6 +11,9 @@ use crate::{
     record::networks::known_asset,
 };
 
+/// The buyer's clock may be this far ahead of a chain's.
+const SECONDS_OF_SKEW: i64 = 600;
+
 /// A purchase that bought nothing, with what has not come back of it.
 pub(super) struct Loss<'a> {
     pub purchase: &'a OwnPurchase,
@@ -20,6 +23,7 @@ pub(super) struct Loss<'a> {
 /// The losses in each asset: the failures first, and each kind oldest first.
 pub(super) struct Losses<'a>(pub BTreeMap<Currency, Vec<Loss<'a>>>);
 
+#[derive(Clone, Copy)]
 pub(super) struct Refund<'a> {
     pub currency: &'a Currency,
     pub payee: &'a str,
@@ -27,6 +31,8 @@ pub(super) struct Refund<'a> {
     pub amount: Amount,
     /// The seller who was last paid in that wallet.
     pub seller: &'a str,
+    /// Whether it pays back only what was paid to that very wallet, and before it came.
+    pub is_strict: bool,
 }
 
 impl<'a> Losses<'a> {
@@ -52,16 +58,13 @@ impl<'a> Losses<'a> {
         'a: 's,
     {
         let of_payee = |loss: &Loss| loss.purchase.payment.pay_to == refund.payee;
-        let mut losses = Vec::from_iter(
-            self.0
-                .get_mut(refund.currency)
-                .into_iter()
-                .flatten()
-                .filter(|loss| {
-                    !loss.left.is_zero()
-                        && (of_payee(loss) || loss.purchase.seller == refund.seller)
-                }),
-        );
+        let may_be_for = |loss: &Loss| match refund.is_strict {
+            true => of_payee(loss) && loss.purchase.time() <= refund.time + SECONDS_OF_SKEW,
+            false => of_payee(loss) || loss.purchase.seller == refund.seller,
+        };
+        let in_asset = self.0.get_mut(refund.currency).into_iter().flatten();
+        let mut losses =
+            Vec::from_iter(in_asset.filter(|loss| !loss.left.is_zero() && may_be_for(loss)));
         losses.sort_by_key(|loss| {
             let is_earlier = loss.purchase.time() <= refund.time;
             (

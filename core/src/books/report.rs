@@ -18,7 +18,7 @@ use crate::{
 #[non_exhaustive]
 pub struct Books {
     /// `Verified` if the wallets were read for the whole period and show every purchase, `Consistent` if
-    /// no chain was asked, and otherwise `Unknown`.
+    /// some chain was not to be asked, and otherwise `Unknown`.
     pub status: Status,
     /// The first and the last day.
     pub period: [Day; 2],

@@ -53,6 +53,10 @@ fn result(books: &Books) -> Markup {
                 Count(count, "transfer")
             ),
         ),
+        (Status::Consistent, _) if !books.chains.is_empty() => (
+            Tone::Open,
+            "Some chains cannot be read, and are taken at their word".to_owned(),
+        ),
         (Status::Consistent, _) => (
             Tone::Open,
             "No wallet was read, so no refund is counted".to_owned(),
@@ -77,7 +81,14 @@ fn result(books: &Books) -> Markup {
     }
 }
 
-fn asset(books: &Books, AssetSums { currency, sums, .. }: &AssetSums) -> Markup {
+fn asset(
+    books: &Books,
+    AssetSums {
+        currency,
+        sums,
+        unrecorded,
+    }: &AssetSums,
+) -> Markup {
     let sellers = Vec::from_iter(
         books
             .sellers
@@ -117,7 +128,9 @@ fn asset(books: &Books, AssetSums { currency, sums, .. }: &AssetSums) -> Markup 
         section {
             h2 { "In " (plain(currency.unit())) }
             p.quiet { (Count(sums.purchases, "purchase")) " on " (plain(&currency.network)) }
-            dl.sums { @for (heading, figure) in HEADINGS.iter().zip(figures(sums)) { div { dt { (heading) } dd { (figure) } } } }
+            dl.sums { @for (heading, figure) in HEADINGS.iter().zip(figures(sums)) { div { dt { (heading) } dd { (figure) } } }
+                @if !unrecorded.is_zero() { div { dt { "Unrecorded" } dd { (currency.number(*unrecorded)) } } }
+            }
             p.key { @for (class, name) in [("delivered", "delivered or retracted"), ("not-delivered", "failed"), ("unclear", "unclear")] {
                 span { span class={ "swatch " (class) } {} (name) }
             } }

@@ -1,6 +1,6 @@
 //! Works a purchase out from the messages of one exchange, in version 1 or 2.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use base64::{Engine, prelude::BASE64_STANDARD_NO_PAD};
 use serde::{Deserialize, de::IgnoredAny};
@@ -81,31 +81,6 @@ impl Entry {
         let mut entry: Self = json::typed(&entry)?;
         entry.network = network_id(&entry.network).to_owned();
         Ok(entry)
-    }
-
-    /// The entries of a 402's terms that can be read, each once.
-    pub(crate) fn all_in(terms: &Value) -> Vec<Self> {
-        let terms = decoded(terms).unwrap_or_default();
-        let entries = terms["accepts"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .flat_map(Self::read);
-        let mut seen = BTreeSet::new();
-        entries
-            .filter(|entry| {
-                seen.insert(
-                    [
-                        &entry.scheme,
-                        &entry.network,
-                        &entry.asset,
-                        &entry.pay_to,
-                        &entry.amount,
-                    ]
-                    .map(String::clone),
-                )
-            })
-            .collect()
     }
 
     /// Whether the seller is paid later, for many purchases at once, though the scheme is `exact`.

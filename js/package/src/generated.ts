@@ -601,7 +601,7 @@ export type Offer = {
  */
 network: string | null,
 /**
- * The token's mint or contract.
+ * The token's mint or contract, or the symbol of one that we know.
  */
 asset: string | null,
 /**
@@ -621,7 +621,7 @@ export type Recommendation = "pay" | "unknown" | "avoid";
 /**
  * The kinds of reason.
  */
-export type ReasonCode = "failing_now" | "payto_differs" | "price_jump" | "asset_unseen" | "paid_not_delivered" | "delivered" | "never_bought" | "stale" | "too_few" | "withheld" | "unconfirmed" | "unread";
+export type ReasonCode = "failing_now" | "payto_differs" | "price_jump" | "asset_unseen" | "paid_not_delivered" | "delivered" | "never_bought" | "stale" | "too_few" | "withheld" | "unconfirmed" | "unread" | "unclear";
 
 /**
  * A purchase that an answer rests on.
@@ -678,7 +678,7 @@ export type Range = {
  */
 low: number,
 /**
- * The 95% upper bound, if none of that is.
+ * The 95% upper bound, if none of that is, and any public record that could not be read is its delivery.
  */
 high: number,
 /**

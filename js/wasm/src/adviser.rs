@@ -83,9 +83,10 @@ impl Memory {
         self.0.read(lines);
     }
 
-    /// Gives the advice on each way to pay in a 402's `terms`, the worst first.
-    pub fn advise(&mut self, url: &str, terms: &str, unix_ms: f64) -> String {
-        match self.0.advise_on_terms(url, terms, seconds(unix_ms)) {
+    /// Gives the advice on each way to pay that a 402 `accepts`, the worst first.
+    pub fn advise(&mut self, url: &str, accepts: &str, unix_ms: f64) -> String {
+        let advise = |accepts: Vec<Value>| self.0.advise_on_terms(url, &accepts, seconds(unix_ms));
+        match json::direct(accepts).and_then(advise) {
             Ok(advice) => serde_json::to_string(&advice).expect("it is plain JSON"),
             Err(error) => failure(&error).to_string(),
         }

@@ -57,7 +57,8 @@ pub(crate) fn write_keeping_mode(path: &Path, bytes: &[u8]) -> Result<()> {
 pub(crate) fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
     let partial = partial(path);
     fs::remove_file(&partial).ok();
-    create_private_file(&partial)?;
+    // If this fails, so does the write, which names the file that was asked for.
+    create_private_file(&partial).ok();
     write(path, bytes)
 }
 

@@ -56,6 +56,7 @@ impl Job {
         let days = from.offset(-DAYS_BEFORE).unwrap_or(from)..=until.offset(1).unwrap_or(until);
         let mut own = self.own_purchases(client, days)?;
         if !options.offline {
+            self.require_payment_nodes()?;
             own.ledger.look_up()?;
         }
         let purchases = own.gather()?;
@@ -92,7 +93,10 @@ impl Job {
         let day = |offset| today.offset(offset).unwrap_or(today);
         // A row may be in the file of the day before its own.
         let mut own = self.own_purchases(client, day(-DAYS_OF_EVIDENCE - 1)..=day(1))?;
-        own.ledger.look_up_failures()?;
+        // Without its nodes, a failure whose charge nobody has confirmed stays in doubt.
+        if self.require_payment_nodes().is_ok() {
+            own.ledger.look_up_failures()?;
+        }
         let purchases = own.gather()?;
         Ok(Testimony::own(
             &self.deployment,

@@ -182,20 +182,14 @@ impl Config {
         Ok(nodes)
     }
 
-    /// The job would otherwise ask a public node, in place of the one that was chosen.
-    pub fn require_payment_variables(&self) -> Result<()> {
-        for name in self
+    pub fn unset_payment_variable(&self) -> Option<String> {
+        let mut names = self
             .payment_rpcs
             .values()
-            .filter_map(|given| key_variable(given))
-        {
-            ensure!(
-                variable(name).is_some(),
-                Input,
-                "payment_rpcs: {name} is not set"
-            );
-        }
-        Ok(())
+            .filter_map(|given| key_variable(given));
+        names
+            .find(|name| variable(name).is_none())
+            .map(str::to_owned)
     }
 
     /// It must outlive both folders, and says which rows are private.

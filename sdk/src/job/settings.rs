@@ -8,6 +8,7 @@ use std::{
 
 use observation_roots_core::{
     deployment::Deployment,
+    fail,
     primitives::{AtPath, Day, EthAddress, Result, parent_folder},
 };
 
@@ -56,13 +57,17 @@ pub struct Job {
     pub(super) publish: PublishOptions,
     pub(super) has_page: bool,
     pub(super) is_deep: bool,
+    /// A variable that should name a payment node, and is not set.
+    unset_variable: Option<String>,
 }
 
 impl Job {
     /// Reads a TOML config. Its paths are relative to its own folder.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        Self::of(Config::read(path)?, path)
+        let job = Self::of(Config::read(path)?, path)?;
+        job.require_payment_nodes().at(path)?;
+        Ok(job)
     }
 
     /// Reads a config for [`Job::report`] and [`Job::testimony`], on a machine that may have no key.
@@ -77,7 +82,7 @@ impl Job {
     fn of(config: Config, path: &Path) -> Result<Self> {
         let base = parent_folder(path);
         let places = JobPlaces::of(&config, path)?;
-        config.require_payment_variables().at(path)?;
+
         let retired = config
             .retired_observers
             .iter()
@@ -108,7 +113,16 @@ impl Job {
             },
             has_page: config.page,
             is_deep: false,
+            unset_variable: config.unset_payment_variable(),
         })
+    }
+
+    /// The job would otherwise ask a public node, in place of the one that was chosen.
+    pub(super) fn require_payment_nodes(&self) -> Result<()> {
+        match &self.unset_variable {
+            Some(name) => fail!(Input, "payment_rpcs: {name} is not set"),
+            None => Ok(()),
+        }
     }
 
     /// Has `observer` sign, in place of any key file that the config names.

@@ -150,6 +150,11 @@ impl Letter {
             }
             None => format!("on Solana, on {}", cluster_name(&deployment.network())),
         };
+        let node = match deployment.clone().for_others().rpc {
+            Some(_) => "",
+            None if deployment.sandbox().is_some() => " --offline",
+            None => " --url YOUR_SOLANA_NODE",
+        };
         let which = if enclosed == named {
             "them".to_owned()
         } else {
@@ -159,7 +164,7 @@ impl Letter {
             "Each .disclosure.json file beside this letter is our signed record of one call.\n\
              It is anchored {place}.\n\
              You need no wallet. Open verify.html, which checks {which}, or run this in the folder:\n\n  \
-             observation-roots verify --deployment deployment.json *.disclosure.json\n\n\
+             observation-roots verify --deployment deployment.json *.disclosure.json{node}\n\n\
              Both should show our short code, {}.",
             deployment.fingerprint()
         ))

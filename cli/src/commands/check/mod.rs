@@ -70,7 +70,13 @@ impl Check {
         let Witnesses {
             testimonies,
             trusted,
-        } = Witnesses::hear(context, config, folder, self.cache.as_deref())?;
+        } = Witnesses::hear(
+            context,
+            config,
+            folder,
+            self.cache.as_deref(),
+            self.evidence,
+        )?;
         if self.evidence {
             return Ok(Report::new(
                 Status::Done,

@@ -21,12 +21,14 @@ pub struct Witnesses {
 }
 
 impl Witnesses {
-    /// `folder` is the public folder that `--in` names.
+    /// `folder` is the public folder that `--in` names. A guard goes on with what it gets, so for that a
+    /// mistake in the list of publishers must not cost the other evidence.
     pub fn hear(
         context: &Context,
         config: Option<&Path>,
         folder: Option<Location>,
         cache: Option<&Path>,
+        is_for_guard: bool,
     ) -> Result<Self> {
         let mut witnesses = Self::default();
         let Some(config) = config else {
@@ -36,7 +38,7 @@ impl Witnesses {
         let (job, places) = (Job::read_without_keys(config)?, JobPlaces::read(config)?);
         let own_cache = places.publishers_cache();
         let cache = cache.or(Some(&own_cache));
-        let listed = OtherPublisher::listed_in(config)?;
+
         let names_another = context
             .deployment_of_flag()?
             .is_some_and(|named| !named.has_roots_of(&job.deployment));
@@ -61,8 +63,25 @@ impl Witnesses {
         if names_another {
             witnesses.hear_named(context, folder, cache)?;
         }
+        let (listed, mut mistakes) = match OtherPublisher::listed_in(config) {
+            Ok(listed) => (listed, Vec::new()),
+            Err(mistake) => (Vec::new(), vec![mistake.into()]),
+        };
         for publisher in listed {
-            witnesses.hear_listed(publisher, context, config, cache)?;
+            mistakes.extend(
+                witnesses
+                    .hear_listed(publisher, context, config, cache)
+                    .err(),
+            );
+        }
+        for mistake in mistakes {
+            if !is_for_guard {
+                return Err(mistake);
+            }
+            witnesses.testimonies.push(Testimony::unheard(
+                "a listed publisher",
+                format!("{mistake:#}"),
+            ));
         }
         Ok(witnesses)
     }

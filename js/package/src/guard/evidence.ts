@@ -1,7 +1,7 @@
 // Keeps the core's memory fresh, from the job, from other publishers and from the recordings.
 
 import { execFile } from "node:child_process";
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
@@ -52,10 +52,10 @@ export class Evidence {
   }
 
   /** The advice on each way to pay, the worst first. There is none if the URL cannot be read. */
-  async advise(url: string, terms: string): Promise<Advice[]> {
+  async advise(url: string, accepts: object[]): Promise<Advice[]> {
     const memory = await this.ready;
     this.recordings?.readOwn();
-    const result: Advice[] | Failure = JSON.parse(memory.advise(url, terms, Date.now()));
+    const result: Advice[] | Failure = JSON.parse(memory.advise(url, JSON.stringify(accepts), Date.now()));
     if (!("error" in result)) return result;
     this.report(result.error);
     return [];
@@ -107,11 +107,13 @@ export class Evidence {
     const askedAt = Date.now();
     try {
       const printed = await printedBy(command ?? findCommand(), ["check", "--evidence", "--json", `--config=${config}`], signal);
-      const { testimonies, error }: { testimonies: object[]; error?: string } = JSON.parse(printed);
+      const { testimonies, error }: { testimonies: { problems: string[] }[]; error?: string } = JSON.parse(printed);
       if (error) throw new Error(error);
+      testimonies.flatMap(({ problems }) => problems.slice(0, 1)).forEach(this.report);
       this.ofJob = { heard: testimonies.map((testimony) => JSON.stringify({ testimony })), askedAt };
     } catch (error) {
       if (!signal?.aborted) this.report(error);
+      if (!this.ofJob.askedAt) this.ofJob.heard = [unheard("the job", (error as Error).message)];
     }
   }
 }
@@ -122,8 +124,8 @@ function unheard(publisher: string, error: string): string {
 
 /** It throws if nothing is there, since a guard without its job would let everything through. */
 function configAt(job: string): string {
-  const config = statSync(job).isDirectory() ? join(job, "observation-roots.toml") : job;
-  statSync(config);
+  const config = statSync(job, { throwIfNoEntry: false })?.isDirectory() ? join(job, "observation-roots.toml") : job;
+  if (!existsSync(config)) throw new Error(`the guard's \`job\` names no config: there is no ${config}`);
   return resolve(config);
 }
 

@@ -2,6 +2,7 @@
 
 import type { Advice } from "../generated.js";
 import { RECORDS_INTO } from "../recorder/journal.js";
+import { entriesIn, paymentHeaderOf } from "../recorder/messages.js";
 import { textOf } from "../recorder/text.js";
 import { Evidence, type Sources } from "./evidence.js";
 
@@ -41,9 +42,11 @@ export function guard(fetch: typeof globalThis.fetch, options: GuardOptions = {}
 
   return async (input, init) => {
     const response = await fetch(input, init);
-    if (response.status !== 402) return response;
-    const terms = response.headers.get("payment-required") ?? (await textOf(response, MAX_TERMS_BYTES, MAX_TERMS_MS));
-    const all = await evidence.advise(input instanceof Request ? input.url : String(input), terms ?? "");
+    // A 402 that answers a payment is a refusal, for which the client signs nothing more.
+    if (response.status !== 402 || paymentHeaderOf(new Headers(init?.headers ?? (input as Request).headers))) return response;
+    const header = response.headers.get("payment-required");
+    const terms = header === null ? await textOf(response, MAX_TERMS_BYTES, MAX_TERMS_MS) : Buffer.from(header, "base64").toString();
+    const all = await evidence.advise(input instanceof Request ? input.url : String(input), entriesIn(terms ?? ""));
     const [worst] = all;
     if (!worst || (await decide(worst, all))) return response;
     response.body?.cancel().catch(() => undefined);

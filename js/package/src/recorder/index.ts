@@ -48,7 +48,7 @@ export function record(fetch: typeof globalThis.fetch, options: RecorderOptions)
     if (!payment) {
       const response = await fetch(request);
       // A payment that could not be read has been reported already.
-      if (settlementOf(response) !== null && paymentHeaderOf(request) === null) journal.report(UNSEEN_PAYMENT);
+      if (settlementOf(response) !== null && paymentHeaderOf(request.headers) === null) journal.report(UNSEEN_PAYMENT);
       return messages.noteTerms(request, response);
     }
 

@@ -56,7 +56,7 @@ export class Messages {
   }
 
   paymentIn(request: Request): Payment | undefined {
-    const header = paymentHeaderOf(request);
+    const header = paymentHeaderOf(request.headers);
     try {
       return header === null ? undefined : this.read(header, request.url);
     } catch (error) {
@@ -90,12 +90,21 @@ export class Messages {
   }
 }
 
-export function paymentHeaderOf({ headers }: Request): string | null {
+export function paymentHeaderOf(headers: Headers): string | null {
   return headers.get("payment-signature") ?? headers.get("x-payment");
 }
 
 export function settlementOf({ headers }: Response): string | null {
   return headers.get("payment-response") ?? headers.get("x-payment-response");
+}
+
+/** The ways to pay in the JSON of some terms, as a client reads them. */
+export function entriesIn(terms: string): Fields[] {
+  const accepts = parse(terms.replace(/^\uFEFF/, ""))?.accepts;
+  // A client turns whatever it finds there into text, so nothing may be left out for its form.
+  const asText = (value: unknown): string => (typeof value === "object" ? JSON.stringify(value) : String(value)).trim().slice(0, 200).replace(/[^ -~]/g, "?");
+  const entry = (fields: Fields): Fields => Object.fromEntries(ENTRY_FIELDS.flatMap((name) => (fields[name] == null ? [] : [[name, asText(fields[name])]])));
+  return Array.isArray(accepts) ? accepts.map(fieldsOf).map(entry) : [];
 }
 
 /** Only `extra.name` tells Circle's Gateway from a payment on chain. The rest of `extra` could be anything. */

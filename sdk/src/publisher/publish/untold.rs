@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     io::{require_private_place, utc_today},
-    publisher::store::{Choice, Decisions, Notice, Retractions, built_days},
+    publisher::store::{Choice, DayFolder, Decisions, Notice, Retractions, built_days},
 };
 
 pub(crate) struct Untold {
@@ -111,7 +111,10 @@ impl<'a> Telling<'a> {
         let withheld = Withheld::load(folder, out, choices)?;
         let mut sellers = Sellers::load(folder, sellers_file, &Catalog::open(out, false)?)?;
         let mut untold = Vec::new();
-        for day in built_days(folder)? {
+        for day in days_of(folder)?
+            .into_iter()
+            .map(|day| DayFolder::new(folder, day))
+        {
             let note = PublishedDay::load(&day);
             let is_all_public = note.as_ref().is_some_and(|note| {
                 note.waiting.named.is_empty()
