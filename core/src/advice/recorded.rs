@@ -136,7 +136,7 @@ impl Sending {
         let (entry, payload, settled) = (x402.entry().ok()?, x402.payload(), x402.settled().ok());
         let mut payment = Payment {
             network: entry.network,
-            scheme: String::new(),
+            scheme: entry.scheme,
             transaction: settled
                 .as_ref()
                 .map(|settled| settled.transaction.clone())

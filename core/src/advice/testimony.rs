@@ -150,6 +150,11 @@ impl Testimony {
         }
     }
 
+    /// What went wrong in reading it.
+    pub fn problems(&self) -> &[String] {
+        &self.problems
+    }
+
     /// Whether these are the records of that deployment.
     pub fn is_of(&self, deployment: &Deployment) -> bool {
         self.history == history_of(deployment)

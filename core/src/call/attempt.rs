@@ -71,6 +71,20 @@ fn without_settlement(line: &[u8]) -> Option<Value> {
     json::parse(&serde_json::to_vec(&event).ok()?).ok()
 }
 
+/// A record knows only HTTP's statuses, so the answer of an MCP tool takes the one that means the same.
+fn status_of_tool(answer: &Value) -> i64 {
+    const INVALID_CALL: [i64; 4] = [-32700, -32600, -32601, -32602];
+    const PAYMENT_REQUIRED: i64 = -32042;
+    match answer["code"].as_i64() {
+        Some(of_transport @ 400..600) => of_transport,
+        Some(code) if INVALID_CALL.contains(&code) => 400,
+        Some(PAYMENT_REQUIRED) => 402,
+        None if answer["isError"] != true => 200,
+        None if answer["asksForPayment"] == true => 402,
+        _ => 500,
+    }
+}
+
 pub struct RecordedPayment {
     id: String,
     time: Timestamp,
@@ -121,6 +135,9 @@ impl RecordedPayment {
             EventType::Answer => {
                 if let Some(messages) = self.request["x402"].as_object_mut() {
                     messages.extend(facts.remove_entry("settlement"));
+                }
+                if let Some(tool) = facts.get("tool") {
+                    facts.insert("status".to_owned(), status_of_tool(tool).into());
                 }
                 self.answer = Some((time, facts.into()));
             }
@@ -191,6 +208,9 @@ impl RecordedPayment {
             "latencyMs": self.milliseconds_until(*time),
             "ending": ending,
         });
+        if answer["tool"].is_object() {
+            response["tool"] = true.into();
+        }
         if end["junk"] == true {
             response["junk"] = true.into();
         }

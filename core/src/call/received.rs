@@ -40,6 +40,8 @@ pub struct Received {
     redirected: Option<bool>,
     /// Whether the buyer has judged the body of a success to be of no use.
     junk: Option<bool>,
+    /// Whether the status stands for the answer of an MCP tool.
+    tool: Option<bool>,
     /// Whether the length of the wait counts, which it does not under the first two rules.
     #[serde(skip)]
     is_weighed: bool,
@@ -310,9 +312,14 @@ impl Received {
             None if self.is_weighed => "before the buyer's time ran out".to_owned(),
             None => "within the time that the seller allows itself".to_owned(),
         };
-        let answer = self
-            .status
-            .map_or("no answer".to_owned(), |status| format!("HTTP {status}"));
+        let answer = match (self.status, self.tool == Some(true)) {
+            (None, _) => "no answer".to_owned(),
+            (Some(status), false) => format!("HTTP {status}"),
+            (Some(200), true) => "the result of an MCP tool (given here as status 200)".to_owned(),
+            (Some(status), true) => {
+                format!("an error of an MCP tool (given here as status {status})")
+            }
+        };
         let way = if self.was_redirected() {
             " after a redirect"
         } else {
@@ -320,7 +327,7 @@ impl Received {
         };
         let detail = match (self.ending, code) {
             (Some(Ending::Cut), _) if self.status.is_some() => {
-                ", and the connection was cut before the body's end"
+                ", and its body could not be read to the end"
             }
             (Some(Ending::Cut), _) => ": the connection was cut",
             (Some(Ending::Overdue), _) if self.status.is_some() => {

@@ -5,7 +5,7 @@ use std::sync::{
     atomic::{AtomicU64, Ordering},
 };
 
-use alloy_primitives::{Address, U256, keccak256};
+use alloy_primitives::{Address, U256, hex, keccak256};
 use serde::{Deserialize, Deserializer, de::Error as _};
 use serde_json::json;
 
@@ -17,8 +17,11 @@ const GET_RECEIPT: &str = "eth_getTransactionReceipt";
 
 pub(super) static TRANSFER: LazyLock<Hash32> =
     LazyLock::new(|| Hash32(keccak256("Transfer(address,address,uint256)").0));
-static TRANSFER_WITH_MEMO: LazyLock<Hash32> =
+pub(super) static TRANSFER_WITH_MEMO: LazyLock<Hash32> =
     LazyLock::new(|| Hash32(keccak256("TransferWithMemo(address,address,uint256,bytes32)").0));
+
+/// Tempo takes its fee in a token, and logs that as a transfer to this address.
+const FEE_MANAGER: EthAddress = EthAddress(hex!("feec000000000000000000000000000000000000"));
 
 pub struct EvmNode {
     pub(super) rpc: Rpc,
@@ -202,6 +205,7 @@ impl EvmReceipt {
 }
 
 impl EventLog {
+    /// A fee is no payment, and would make the payer seem to have spent more than the price.
     pub fn transfer(&self) -> Option<EvmTransfer> {
         let (from, to, memo) = match self.topics[..] {
             [event, from, to] if event == *TRANSFER => (from, to, None),
@@ -216,5 +220,6 @@ impl EventLog {
             amount: self.data.parse().ok()?,
             memo,
         })
+        .filter(|transfer| transfer.to != FEE_MANAGER)
     }
 }

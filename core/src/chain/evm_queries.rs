@@ -10,7 +10,10 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{
-    evm::{EventLog, EvmNode, EvmReceipt, EvmTransfer, GET_BLOCK, Quantity, TRANSFER},
+    evm::{
+        EventLog, EvmNode, EvmReceipt, EvmTransfer, GET_BLOCK, Quantity, TRANSFER,
+        TRANSFER_WITH_MEMO,
+    },
     rpc::UNAUTHORIZED,
 };
 use crate::primitives::{EthAddress, Hash32, Result};
@@ -94,7 +97,15 @@ impl EvmNode {
         payers: &[Hash32],
         blocks: &RangeInclusive<u64>,
     ) -> Result<Option<Vec<FoundEvent>>> {
-        let topics = json!([[*TRANSFER, *NONCE_USED, *NONCE_CANCELLED], payers]);
+        let topics = json!([
+            [
+                *TRANSFER,
+                *TRANSFER_WITH_MEMO,
+                *NONCE_USED,
+                *NONCE_CANCELLED
+            ],
+            payers
+        ]);
         self.events(json!({ "address": tokens, "topics": topics }), blocks)
             .await
     }
@@ -117,7 +128,7 @@ impl EvmNode {
         self.events(filter, blocks).await
     }
 
-    async fn events(
+    pub(super) async fn events(
         &self,
         mut filter: serde_json::Value,
         blocks: &RangeInclusive<u64>,

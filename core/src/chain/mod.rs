@@ -15,8 +15,9 @@ mod retractions;
 mod rpc;
 mod simulate;
 mod solana;
+mod tempo;
 
 pub use self::{
     answers::*, control::*, effects::*, evm::*, evm_queries::*, formats::*, memo_search::*,
-    program_bytes::*, reader::*, retractions::*, rpc::*, simulate::*, solana::*,
+    program_bytes::*, reader::*, retractions::*, rpc::*, simulate::*, solana::*, tempo::*,
 };

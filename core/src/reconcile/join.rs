@@ -48,6 +48,8 @@ type Named = BTreeMap<PaymentId, (usize, Settlement)>;
 pub(super) struct Nearby {
     /// Each has its Unix time.
     pub payments: Vec<(i64, Settlement)>,
+    /// The transactions among them that carry something which the buyer signed for this purchase.
+    pub signed: Vec<String>,
     /// The outcome if none of them is this purchase's.
     pub otherwise: PaymentOutcome,
 }
@@ -200,14 +202,21 @@ impl Join<'_> {
             None if self.claimed.has(payment) => i64::MIN,
             None => i64::MAX,
         };
-        let (nearby, otherwise) = match search.nearby(purchase, &free_until).await {
-            Ok(nearby) => (nearby.payments, nearby.otherwise),
-            Err(error) => (Vec::new(), outcome_of(error)),
+        let (nearby, signed, otherwise) = match search.nearby(purchase, &free_until).await {
+            Ok(nearby) => (nearby.payments, nearby.signed, nearby.otherwise),
+            Err(error) => (Vec::new(), Vec::new(), outcome_of(error)),
         };
         let mut payments = Vec::from_iter(nearby.into_iter().map(|(time, mut settlement)| {
+            let is_signed = signed.contains(&settlement.transaction);
             settlement.is_inferred =
-                !is_same_id(&settlement.transaction, &purchase.payment.transaction);
-            (purchase.distance_to(time), settlement)
+                !is_signed && !is_same_id(&settlement.transaction, &purchase.payment.transaction);
+            // What the buyer signed for this purchase makes a payment nearer to it than to any other.
+            let distance = if is_signed {
+                0
+            } else {
+                purchase.distance_to(time).saturating_add(1)
+            };
+            (distance, settlement)
         }));
         let is_over = matches!(otherwise, PaymentOutcome::Unpaid { .. });
         let fallback = match shown {

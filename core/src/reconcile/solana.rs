@@ -155,6 +155,7 @@ impl Search for SolanaSearch<'_> {
         };
         Ok(Nearby {
             payments,
+            signed: Vec::new(),
             otherwise,
         })
     }

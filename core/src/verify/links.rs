@@ -1,6 +1,7 @@
 //! Where to see things in an explorer. A link holds only text that parsed as a hash or an address.
 
-use super::{report::Link, session::Session, tempo::TEMPO};
+use super::{report::Link, session::Session};
+use crate::chain::TEMPO;
 use crate::{
     deployment::{Retraction, public_cluster},
     leaf::Leaf,

@@ -2,21 +2,18 @@
 
 use std::sync::Arc;
 
-use alloy_primitives::{U256, hex};
+use alloy_primitives::U256;
 
 use super::{
     report::{Concluded, Conclusion, inapplicable, passed, pending, skipped},
     session::{PaymentNode, Session, agreed},
 };
 use crate::{
-    chain::{EvmNode, EvmTransfer},
+    chain::{EvmNode, EvmTransfer, TEMPO, USDC_E},
     leaf::Leaf,
     primitives::{Error, EthAddress, Hash32, Location, Remedy, Result, Summary},
     public::{INDEX, Index, TempoAnchor},
 };
-
-pub(super) const TEMPO: &str = "eip155:4217";
-const USDC_E: EthAddress = EthAddress(hex!("20c000000000000000000000b9537d11c60e8b50"));
 
 impl Session<'_> {
     pub(super) async fn check_tempo_of(

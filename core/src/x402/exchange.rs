@@ -6,7 +6,7 @@ use base64::{Engine, prelude::BASE64_STANDARD_NO_PAD};
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::Value;
 
-use super::{artifact::stated_payload, payload::Payload};
+use super::{artifact::stated_payload, mpp::Credential, payload::Payload};
 use crate::{
     json,
     primitives::{Error, Result},
@@ -30,6 +30,8 @@ pub struct Exchange {
     /// The chosen entry of the terms, or its index.
     #[serde(default)]
     accepted: Value,
+    /// It takes the place of the terms and the payment, and `settlement` is then its receipt.
+    mpp: Option<Credential>,
     /// These two are for what the messages do not say, and win over them.
     payer: Option<String>,
     transaction: Option<String>,
@@ -103,11 +105,24 @@ impl Entry {
 
 impl Exchange {
     pub fn payload(&self) -> Payload {
-        Payload::read(&decoded(&self.payment).unwrap_or_default()["payload"])
+        match &self.mpp {
+            Some(credential) => credential.payload(),
+            None => Payload::read(&decoded(&self.payment).unwrap_or_default()["payload"]),
+        }
+    }
+
+    fn settlement(&self) -> Result<Value> {
+        match &self.mpp {
+            Some(credential) => Ok(credential.settlement(&self.settlement)),
+            None => decoded(&self.settlement),
+        }
     }
 
     /// The entry that was paid. A version 1 payment does not name it, so it is told by what is paid.
     pub fn entry(&self) -> Result<Entry> {
+        if let Some(credential) = &self.mpp {
+            return Entry::read(&credential.entry()?).map_err(|error| error.within("x402.mpp"));
+        }
         let payment = decoded(&self.payment).map_err(|error| error.within("x402.payment"))?;
         let named = match &self.accepted {
             Value::Null => payment.get("accepted").cloned(),
@@ -178,7 +193,7 @@ impl Exchange {
 
     /// Whatever the row or the seller gives as the transaction, even beside a failure.
     pub fn named_transaction(&self) -> String {
-        let settlement = decoded(&self.settlement).unwrap_or_default();
+        let settlement = self.settlement().unwrap_or_default();
         let named = self
             .transaction
             .as_deref()
@@ -195,8 +210,10 @@ impl Exchange {
     /// A purchase that has no transaction of its own is [`Error::NoTransaction`].
     pub fn settled(&self) -> Result<Settled> {
         let entry = self.entry()?;
-        require_own_transaction(&entry.scheme)?;
-        let settlement = match decoded(&self.settlement) {
+        if self.mpp.is_none() {
+            require_own_transaction(&entry.scheme)?;
+        }
+        let settlement = match self.settlement() {
             Err(unreadable) if self.transaction.is_none() => {
                 return Err(unreadable.within("x402.settlement"));
             }

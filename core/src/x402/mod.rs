@@ -4,8 +4,9 @@ mod artifact;
 mod eip712;
 mod exchange;
 
+mod mpp;
 mod payload;
 mod seal;
 mod standing;
 
-pub use self::{exchange::*, payload::*, seal::*, standing::*};
+pub use self::{exchange::*, mpp::MPP_CHARGE, payload::*, seal::*, standing::*};

@@ -24,6 +24,7 @@ pub enum Payload {
     Permit2(Box<Permit>),
     /// The transaction's message, which has no signature and so cannot be spent.
     Solana(Box<VersionedMessage>),
+    Mpp(Box<Charge>),
     /// Nothing is known of it that would tell its payment from another.
     #[default]
     Other,
@@ -54,6 +55,14 @@ pub struct Authorization {
     pub nonce: Hash32,
 }
 
+#[derive(Clone)]
+pub struct Charge {
+    pub from: EthAddress,
+    /// A seller may give several charges the same one, so it can only rule a transfer out.
+    pub memo: Option<Hash32>,
+    pub identity: Hash32,
+}
+
 struct TokenTransfer {
     program: Pubkey,
     mint: Pubkey,
@@ -77,6 +86,7 @@ impl Payload {
         match self {
             Self::Eip3009(authorization) => Some(authorization.from.to_string()),
             Self::Permit2(permit) => Some(permit.from.to_string()),
+            Self::Mpp(charge) => Some(charge.from.to_string()),
             Self::Solana(message) => Some(transfer_in(message)?.authority.to_string()),
             Self::Other => None,
         }
@@ -88,6 +98,7 @@ impl Payload {
             Self::Eip3009(signed) => Hash32::sha256([&signed.from.0[..], &signed.nonce.0].concat()),
             Self::Permit2(signed) => Hash32::sha256(format!("{} {}", signed.from, signed.nonce)),
             Self::Solana(message) => Hash32::sha256(message.serialize()),
+            Self::Mpp(charge) => charge.identity,
             Self::Other => return None,
         })
     }
@@ -103,7 +114,7 @@ impl Payload {
                     && asset.parse() == Ok(transfer.mint)
                     && amount.parse() == Ok(transfer.amount)
             }),
-            Self::Permit2(_) | Self::Other => true,
+            Self::Permit2(_) | Self::Mpp(_) | Self::Other => true,
         }
     }
 }

@@ -113,13 +113,21 @@ impl<'a> EvmSearch<'a> {
     ) -> Option<(u64, Settlement)> {
         let (block, transfers) = self.events.of(transaction)?;
         let terms = purchase.evm_terms().ok()?;
-        let amounts = transfers
-            .iter()
-            .filter(|transfer| {
-                (transfer.token, transfer.from, transfer.to)
-                    == (terms.asset, terms.payer, terms.pay_to)
-            })
-            .map(|transfer| transfer.amount);
+        let spent = || {
+            transfers
+                .iter()
+                .filter(|transfer| (transfer.token, transfer.from) == (terms.asset, terms.payer))
+        };
+        let to_payee = || spent().filter(|transfer| transfer.to == terms.pay_to);
+        // A transfer with a memo is logged a second time, without it.
+        let total = spent()
+            .filter(|transfer| transfer.memo.is_none())
+            .fold(U256::ZERO, |sum, transfer| {
+                sum.saturating_add(transfer.amount)
+            });
+        let split = (terms.allows_splits && to_payee().any(|transfer| !transfer.amount.is_zero()))
+            .then_some(total);
+        let amounts = to_payee().map(|transfer| transfer.amount).chain(split);
         let amount = amounts
             .filter(|&amount| purchase.may_cost(amount))
             .min_by_key(|&amount| amount != terms.amount)?;
@@ -190,7 +198,7 @@ impl Search for EvmSearch<'_> {
         Ok(match found {
             Some((block, settlement))
                 if self.is_in_time(block, purchase).await?
-                    && self.has_permit(terms.transaction, purchase).await? != Some(false) =>
+                    && self.carries(terms.transaction, purchase).await? != Some(false) =>
             {
                 Some(PaymentOutcome::Paid(settlement))
             }
@@ -209,6 +217,7 @@ impl Search for EvmSearch<'_> {
             if !may_be_used {
                 return Ok(Nearby {
                     payments: Vec::new(),
+                    signed: Vec::new(),
                     otherwise: outcome,
                 });
             }
@@ -222,7 +231,7 @@ impl Search for EvmSearch<'_> {
         }
         let blocks = self.blocks_of(&times).await?;
         while self.search_more_of(&blocks).await? {}
-        let mut payments = Vec::new();
+        let (mut payments, mut signed) = (Vec::new(), Vec::new());
         // The transactions come in order, so the last time that was read rules many out unasked.
         let mut earliest = *times.start();
         for transaction in Vec::from_iter(self.events.transactions_in(&blocks)) {
@@ -235,14 +244,19 @@ impl Search for EvmSearch<'_> {
             }
             let time = self.blocks.time_of(block).await?;
             earliest = earliest.max(time);
-            if (*times.start()..limit).contains(&time)
-                && self.has_permit(transaction, purchase).await? != Some(false)
-            {
-                payments.push((time, settlement));
+            if !(*times.start()..limit).contains(&time) {
+                continue;
             }
+            match self.carries(transaction, purchase).await? {
+                Some(false) => continue,
+                Some(true) => signed.push(settlement.transaction.clone()),
+                None => {}
+            }
+            payments.push((time, settlement));
         }
         Ok(Nearby {
             payments,
+            signed,
             otherwise,
         })
     }

@@ -1,4 +1,5 @@
-//! Follows what the buyer signed: an EIP-3009 authorization or a Permit2 permit, each with a nonce.
+//! Follows what the buyer signed: an EIP-3009 authorization or a Permit2 permit, each with a nonce, or the
+//! memo of an MPP charge.
 
 use std::ops::RangeInclusive;
 
@@ -83,7 +84,7 @@ impl EvmSearch<'_> {
     ) -> Result<Option<PaymentOutcome>> {
         let named = purchase.evm_terms()?.transaction;
         if let Ok(Some(paid @ PaymentOutcome::Paid(_))) = self.by_name(purchase).await
-            && self.has_permit(named, purchase).await? == Some(true)
+            && self.carries(named, purchase).await? == Some(true)
         {
             return Ok(Some(paid));
         }
@@ -93,7 +94,7 @@ impl EvmSearch<'_> {
         let found = async |search: &mut Self, blocks: &RangeInclusive<u64>| {
             for transaction in Vec::from_iter(search.events.transactions_in(blocks)) {
                 if let Some((block, settlement)) = search.payment_in(transaction, purchase)
-                    && search.has_permit(transaction, purchase).await? == Some(true)
+                    && search.carries(transaction, purchase).await? == Some(true)
                 {
                     return search.paid_in(block, settlement, purchase).await.map(Some);
                 }
@@ -126,14 +127,21 @@ impl EvmSearch<'_> {
         ))
     }
 
-    /// Whether a transaction carries the permit of `purchase`, if its call shows that either way.
-    pub(super) async fn has_permit(
+    /// Whether a transaction carries the permit or the memo of `purchase`, if it shows that either way.
+    pub(super) async fn carries(
         &mut self,
         transaction: Hash32,
         purchase: &Purchase,
     ) -> Result<Option<bool>> {
-        let Payload::Permit2(permit) = &purchase.payload else {
-            return Ok(None);
+        let permit = match &purchase.payload {
+            Payload::Permit2(permit) => permit,
+            Payload::Mpp(charge) if charge.memo.is_some() => {
+                let transfers = self.events.of(transaction).map(|(_, transfers)| transfers);
+                return Ok(
+                    transfers.map(|all| all.iter().any(|transfer| transfer.memo == charge.memo))
+                );
+            }
+            _ => return Ok(None),
         };
         if self.events.used.values().any(|used| *used == transaction) {
             return Ok(Some(false));

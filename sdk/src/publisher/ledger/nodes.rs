@@ -39,14 +39,22 @@ impl<'a> PaymentNodes<'a> {
 
     /// Gives `None` if the network has no node.
     pub fn chain(&self, network: &str) -> Result<Option<PaymentChain>> {
+        Ok(self
+            .rpc(network)?
+            .map(|rpc| PaymentChain::new(network, rpc)))
+    }
+
+    pub fn rpc(&self, network: &str) -> Result<Option<Rpc>> {
         let (own, own_network) = &self.own;
         let transport = match self.endpoints.get(network) {
             Some(node) => Cluster::open(node, Limits::within(own.deadline))?.transport,
             None if network == own_network => own.transport.clone(),
             None => return Ok(None),
         };
-        let rpc = Rpc::resting_after_outage(transport, Arc::new(ThisMachine));
-        Ok(Some(PaymentChain::new(network, rpc)))
+        Ok(Some(Rpc::resting_after_outage(
+            transport,
+            Arc::new(ThisMachine),
+        )))
     }
 
     /// Whether a row on a network without a node is signed all the same. In a sandbox or on a local

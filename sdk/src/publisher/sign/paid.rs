@@ -9,7 +9,7 @@ use observation_roots_core::{
         Payment,
         networks::{first_known_asset, known_asset, network_id},
     },
-    x402::{Exchange, require_own_transaction},
+    x402::{Exchange, MPP_CHARGE, require_own_transaction},
 };
 use serde::Deserialize;
 
@@ -119,7 +119,7 @@ impl Stated {
         });
         let paid = Paid {
             network: entry.network,
-            scheme: None,
+            scheme: Some(entry.scheme).filter(|scheme| scheme == MPP_CHARGE),
             transaction: Some(settled.transaction),
             payer: settled.payer,
             pay_to: entry.pay_to,
