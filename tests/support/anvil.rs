@@ -9,6 +9,13 @@ use serde_json::{Value, json};
 
 use super::{node::forward, read_json, repository, validator::wait_until};
 
+pub const USDC_E: &str = "0x20c000000000000000000000b9537d11c60e8b50";
+pub const PATH_USD: &str = "0x20c0000000000000000000000000000000000000";
+const ALPHA_USD: &str = "0x20c0000000000000000000000000000000000001";
+const FEE_MANAGER: &str = "0xfeec000000000000000000000000000000000000";
+/// The first of anvil's accounts, which holds each of those tokens.
+pub const TEMPO_BANK: &str = "0xf39fd6e51aad88f6f4ce6ab8827279cfffb92266";
+
 pub struct Anvil {
     pub url: String,
     process: Child,
@@ -22,6 +29,41 @@ impl Anvil {
 
     /// A block is final after two epochs of `epoch` blocks.
     pub fn with(chain_id: u64, time: i64, epoch: &str) -> Self {
+        Self::run(&format!(
+            "--chain-id {chain_id} --timestamp {time} --slots-in-an-epoch {epoch}"
+        ))
+    }
+
+    /// Tempo's own node, on which USDC.e is a copy of one of the TIP-20 tokens that anvil comes with.
+    pub fn tempo(time: i64) -> Self {
+        let tempo = Self::run(&format!(
+            "--network tempo --chain-id 4217 --timestamp {time} --slots-in-an-epoch 0"
+        ));
+        let balance =
+            solana_program::keccak::hash(&hex::decode(words(&[TEMPO_BANK, "9"])).unwrap())
+                .to_bytes();
+        tempo.call("anvil_setCode", json!([USDC_E, "0xef"]));
+        for slot in (0..16)
+            .map(word)
+            .chain([hex::encode(balance)])
+            .map(|slot| format!("0x{slot}"))
+        {
+            let value = tempo.call("eth_getStorageAt", json!([ALPHA_USD, slot, "latest"]));
+            tempo.call("anvil_setStorageAt", json!([USDC_E, slot, value]));
+        }
+        // A fee in it is changed into the validator's token, for which there has to be a pool.
+        let pool = calldata(
+            "mint(address,address,uint256,address)",
+            &[USDC_E, PATH_USD, "ffffffff", TEMPO_BANK],
+        );
+        assert_eq!(
+            tempo.send(TEMPO_BANK, Some(FEE_MANAGER), &pool)["status"],
+            "0x1"
+        );
+        tempo
+    }
+
+    fn run(chain: &str) -> Self {
         let port = TcpListener::bind("127.0.0.1:0")
             .unwrap()
             .local_addr()
@@ -33,10 +75,7 @@ impl Anvil {
         let binary = packages
             .map(|package| package.unwrap().path().join("bin/anvil"))
             .find(|path| path.is_file());
-        let arguments = format!(
-            "--host 127.0.0.1 --port {port} --chain-id {chain_id} --timestamp {time} \
-             --auto-impersonate --slots-in-an-epoch {epoch}"
-        );
+        let arguments = format!("--host 127.0.0.1 --port {port} --auto-impersonate {chain}");
         let process = Command::new(binary.unwrap())
             .args(arguments.split(' '))
             .stdout(Stdio::null())

@@ -86,6 +86,12 @@ impl Job {
         }))
     }
 
+    /// Whether its input could be in `folder`.
+    #[doc(hidden)]
+    pub fn reads_from(&self, folder: &std::path::Path) -> bool {
+        self.input.reaches(folder)
+    }
+
     /// The buyer's own purchases of the last 30 days, for [`advise`](crate::advise). Those that are withheld
     /// or have no record yet are among them. It writes nothing, and can run beside the job.
     pub fn testimony(&self, client: &Client) -> Result<Testimony> {

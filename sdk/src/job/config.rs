@@ -51,6 +51,7 @@ pub(super) struct Config {
     memo_only: bool,
     pub observer_key: Option<PathBuf>,
     pub observer_id: Option<String>,
+    pub tempo_key: Option<PathBuf>,
     #[serde(default)]
     pub retired_observers: Vec<RetiredObserver>,
     contact: Option<String>,
@@ -271,9 +272,14 @@ impl Config {
     }
 
     pub fn notify_command(&self, base: &Path) -> Option<NotifyCommand> {
-        let keys = [&self.keypair, &self.memo_keypair, &self.observer_key]
-            .into_iter()
-            .flatten();
+        let keys = [
+            &self.keypair,
+            &self.memo_keypair,
+            &self.observer_key,
+            &self.tempo_key,
+        ]
+        .into_iter()
+        .flatten();
         let keys = keys.chain(self.retired_observers.iter().map(|retired| &retired.key));
         let keys = keys.chain(self.payment_rpcs.values());
         let keys = keys.chain(self.publishers.iter().flat_map(|publisher| &publisher.url));

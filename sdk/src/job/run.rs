@@ -20,6 +20,7 @@ use super::{
     retractions::take_up_retractions,
     settings::Job,
     state::JobState,
+    tempo::copy_days,
 };
 use crate::{
     alerts::{AlertKind, Problem, WithOutbox},
@@ -88,6 +89,8 @@ impl Job {
             let taken_up = take_up_retractions(context, &mut run.state, &mut run.report);
             run.note_failure(taken_up);
         }
+        let late_copy = copy_days(context, &mut run.days, &run.ledger.nodes, &mut run.report);
+        run.problems.extend(late_copy);
         let published = catalog.and_then(|catalog| run.publish(catalog));
         if published.is_err() || !has_surveyed {
             run.state.index = None;
@@ -110,8 +113,8 @@ struct JobRun<'a> {
     ledger: Ledger<'a>,
     state: JobState,
     report: JobReport,
-    /// The later failures that wait to be published.
-    accusations: Vec<Problem>,
+    /// The copies on Tempo that are late, and the later failures that wait to be published.
+    problems: Vec<Problem>,
     /// Whether the chain has answered so far.
     has_node: bool,
     has_read_ledger: bool,
@@ -144,7 +147,7 @@ impl<'a> JobRun<'a> {
             ledger: context.open_ledger(state.ledger.clone())?,
             state,
             report,
-            accusations: Vec::new(),
+            problems: Vec::new(),
             has_node: true,
             has_read_ledger: false,
         })
@@ -259,7 +262,7 @@ impl<'a> JobRun<'a> {
             }
             rounds.visit(&round, &self.days, &mut self.state, &mut self.report);
         }
-        self.accusations = rounds.accusations();
+        self.problems.extend(rounds.accusations());
         rounds.finish(&self.days, &mut self.state, &mut self.report)
     }
 
@@ -310,7 +313,7 @@ impl<'a> JobRun<'a> {
             &self.ledger.shelf.decisions,
             &mut state,
         );
-        let problems = [stops(&report), overdue, self.accusations, low];
+        let problems = [stops(&report), overdue, self.problems, low];
         let problems = problems.into_iter().flatten().collect();
         match has_seen_all {
             true => state.outbox.replace_problems(problems),

@@ -13,7 +13,7 @@ use observation_roots_core::{
 };
 
 use super::{
-    config::{Config, OnBadRow, OnEmpty},
+    config::{Config, OnBadRow, OnEmpty, resolve},
     places::JobPlaces,
 };
 use crate::{
@@ -55,6 +55,8 @@ pub struct Job {
     pub(super) build: BuildOptions,
     pub(super) anchor: AnchorOptions,
     pub(super) publish: PublishOptions,
+    /// Its file is read only when it is needed, so that its loss stops nothing else.
+    pub(super) tempo_key: Option<PathBuf>,
     pub(super) has_page: bool,
     pub(super) is_deep: bool,
     /// A variable that should name a payment node, and is not set.
@@ -111,6 +113,7 @@ impl Job {
                 mend: true,
                 ..places.publish
             },
+            tempo_key: config.tempo_key.as_ref().map(|key| resolve(base, key)),
             has_page: config.page,
             is_deep: false,
             unset_variable: config.unset_payment_variable(),

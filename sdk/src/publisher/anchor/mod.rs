@@ -7,7 +7,9 @@ mod days;
 mod driver;
 mod report;
 mod step;
+mod tempo;
 mod transaction;
 
 pub(crate) use self::days::*;
+pub(crate) use self::tempo::*;
 pub use self::{anchoring::*, report::*};

@@ -12,6 +12,7 @@ use observation_roots_core::{
 use regex::Regex;
 
 use super::files::visible_names;
+use crate::io::real_path;
 
 /// What stands for the date.
 const DAY: &str = "{day}";
@@ -43,6 +44,16 @@ impl InputPattern {
                 .to_string_lossy()
                 .replace(DAY, &day.to_string()),
         )
+    }
+
+    /// Whether the files that a recorder writes into `folder` could be among the input.
+    pub fn reaches(&self, folder: &Path) -> bool {
+        let plain = self
+            .pattern
+            .iter()
+            .take_while(|part| matcher(&part.to_string_lossy()).is_none());
+        let top = real_path(&self.base.join(PathBuf::from_iter(plain)));
+        top.is_ok_and(|top| real_path(folder).is_ok_and(|folder| folder.starts_with(top)))
     }
 
     /// Every day's files in order of name, from one look into each folder.

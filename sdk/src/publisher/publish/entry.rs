@@ -9,7 +9,9 @@ use observation_roots_core::{
 };
 use serde_json::Value;
 
-use crate::{io::load_json_if_present, publisher::store::DayFolder};
+use crate::{
+    io::load_json_if_present, publisher::anchor::TEMPO_JOURNAL, publisher::store::DayFolder,
+};
 
 /// The day's entry as it was `before`, with whatever it has gained since.
 pub(super) fn entry_of(
@@ -94,9 +96,9 @@ fn program_root(folder: &DayFolder, deployment: &Deployment) -> Result<Option<Pr
     }))
 }
 
-/// The second copy of the root that vet402's scripts put on Tempo, once it has landed.
+/// The second copy of the root on Tempo, once it has landed.
 fn tempo_anchor(folder: &DayFolder) -> Result<Option<TempoAnchor>> {
-    let path = folder.file("anchor-tempo-sent.json");
+    let path = folder.file(TEMPO_JOURNAL);
     let sent = load_json_if_present::<Value>(&path, json::MAX_BYTES)?
         .filter(|state| state["status"] == "sent");
     sent.map(|state| json::typed(&state)).transpose().at(&path)

@@ -44,7 +44,10 @@ pub(crate) fn has_deployment(folder: &Path, deployment: &Deployment) -> bool {
         let is_harmless = |node: &Endpoint| {
             node.sandbox().is_some() || present.may_show(node) || deployment.may_show(node)
         };
-        present.trusts_the_same(deployment) && present.nodes().all(is_harmless)
+        let names_sender = deployment
+            .tempo_sender
+            .is_none_or(|sender| present.tempo_sender == Some(sender));
+        present.trusts_the_same(deployment) && names_sender && present.nodes().all(is_harmless)
     })
 }
 

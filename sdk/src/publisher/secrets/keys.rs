@@ -35,6 +35,7 @@ static BYTE_LISTS: LazyLock<Regex> =
 pub(crate) struct OwnKeys {
     observer_key: Option<[u8; 32]>,
     observers: Vec<EthAddress>,
+    tempo_sender: Option<EthAddress>,
     wallets: Vec<Pubkey>,
     rpc_keys: Vec<String>,
     pub(super) plain: PlainTexts,
@@ -62,6 +63,7 @@ impl OwnKeys {
                 .map(|observer| observer.address)
                 .collect(),
             wallets: [&deployment.memo_signers, wallets].concat(),
+            tempo_sender: deployment.tempo_sender,
             rpc_keys: rpc_keys.collect(),
             plain: PlainTexts::new(),
         }
@@ -105,7 +107,9 @@ impl OwnKeys {
         let address = curve::address_of_secret(&seed);
         if address.is_some_and(|address| self.observers.contains(&address)) {
             Some("the observer's key")
-        } else if self.wallets.contains(&wallet) {
+        } else if self.wallets.contains(&wallet)
+            || (address.is_some() && address == self.tempo_sender)
+        {
             Some("the key of a wallet that posts")
         } else {
             let is_payers = payer.parse() == Ok(wallet)
