@@ -2,6 +2,7 @@
 
 use anyhow::{Context as _, Result};
 use clap::Args;
+use observation_roots_core::record::networks::network_id;
 use observation_roots_sdk::{CheckName, Deployment, Endpoint, EthAddress, Verifier, VerifyOptions};
 
 use crate::{
@@ -89,7 +90,10 @@ pub fn payment_node(pair: &str) -> Result<(String, Endpoint)> {
     let (network, url) = pair
         .split_once('=')
         .context("--payment-rpc takes NETWORK=URL")?;
-    Ok((network.to_owned(), url.parse().context("--payment-rpc")?))
+    Ok((
+        network_id(network).to_owned(),
+        url.parse().context("--payment-rpc")?,
+    ))
 }
 
 /// What the options come to.

@@ -48,6 +48,8 @@ pub enum Command {
     Find(find::Find),
     Audit(audit::Audit),
     Check(check::Check),
+    #[command(hide = true)]
+    Guard(check::guard::ServeGuard),
     Watch(watch::Watch),
     Page(page::Page),
     Serve(serve::Serve),
@@ -116,6 +118,7 @@ impl Command {
             Self::Notify(command) => command.run(context),
             Self::Report(command) => command.run(context),
             Self::Check(command) => command.run(context),
+            Self::Guard(command) => command.run(context),
             Self::Page(command) => command.run(context),
             Self::Serve(command) => command.run(context),
             Self::Completions { shell } => completions(shell),

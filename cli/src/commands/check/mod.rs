@@ -1,3 +1,5 @@
+pub mod guard;
+mod recordings;
 mod witnesses;
 
 use std::path::{Path, PathBuf};
@@ -9,7 +11,7 @@ use observation_roots_core::primitives::Count;
 use observation_roots_sdk::{Advice, Cited, Offer, Recommendation, Share, Status, advise};
 use serde_json::json;
 
-use self::witnesses::Witnesses;
+use self::witnesses::{Witnesses, stray_recordings};
 use crate::{
     context::{Context, DEFAULT_CONFIG},
     output::{Report, Styled},
@@ -52,6 +54,9 @@ pub struct Check {
     /// Print all the evidence as JSON, for the guard of the same release
     #[arg(long, hide = true, requires = "json", conflicts_with = "resource")]
     evidence: bool,
+    /// Where that guard's recorder writes
+    #[arg(long, hide = true, requires = "evidence")]
+    recordings: Option<PathBuf>,
 }
 
 impl Check {
@@ -80,7 +85,7 @@ impl Check {
         if self.evidence {
             return Ok(Report::new(
                 Status::Done,
-                json!({ "testimonies": testimonies }),
+                json!({ "testimonies": testimonies, "stray": stray_recordings(config, self.recordings.as_deref()) }),
             ));
         }
         let advice = advise(&offer, testimonies, Timestamp::now().as_second())?;

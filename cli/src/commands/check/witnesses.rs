@@ -49,7 +49,7 @@ impl Witnesses {
         };
         ensure!(
             names_another || folder.iter().all(is_own),
-            "say whose folder --in is, with --deployment"
+            "that is not the job's public folder, so say whose folder --in is, with their --deployment"
         );
 
         // A --url is the node of whichever publisher the flags are about.
@@ -151,6 +151,14 @@ impl Witnesses {
             .push(verifier.testimony(&folder, cache).context(entry)?);
         Ok(())
     }
+}
+
+/// Says so if a guard's recorder writes where its job does not read, since those purchases would get no record.
+pub fn stray_recordings(config: Option<&Path>, recordings: Option<&Path>) -> Option<String> {
+    let (job, folder) = (Job::read_without_keys(config?).ok()?, recordings?);
+    let folder_name = folder.display();
+    (!job.reads_from(folder))
+        .then(|| format!("the job does not read {folder_name}, so make `dir` its input folder"))
 }
 
 fn folder_of(deployment: &Deployment, named: Option<Location>) -> Option<Location> {
