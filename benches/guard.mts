@@ -13,7 +13,8 @@ import { guard } from "observation-roots/guard";
 import { record } from "observation-roots/recorder";
 
 const EARLIER = 5_000;
-const PURCHASES = 1_000;
+const PURCHASES = 2_000;
+const RUN = 50;
 
 const hex = (bytes: number): string => `0x${randomBytes(bytes).toString("hex")}`;
 const encoded = (message: object): string => btoa(JSON.stringify(message));
@@ -34,8 +35,6 @@ async function timePurchase(inner: typeof fetch): Promise<number> {
   const start = performance.now();
   await (await inner(new Request(url))).text();
   await (await inner(new Request(url, { headers }))).text();
-  // The guard reads the last event a moment later, which must not fall into the other's time.
-  await new Promise(setImmediate);
   return performance.now() - start;
 }
 
@@ -46,9 +45,10 @@ let known = 0;
 const guarded = guard(inner, { decide: ({ delivered }) => (known = delivered) > 0 });
 
 const times: [number[], number[]] = [[], []];
-for (let round = 0; round < PURCHASES; round++) {
-  times[0].push(await timePurchase(recorded));
-  times[1].push(await timePurchase(guarded));
+// They take turns in long runs, so that the guard's reading of an event falls into its own time.
+for (let round = 0; round < PURCHASES / RUN; round++) {
+  for (let count = 0; count < RUN; count++) times[0].push(await timePurchase(recorded));
+  for (let count = 0; count < RUN; count++) times[1].push(await timePurchase(guarded));
 }
 if (known < EARLIER) throw new Error(`the guard knows of only ${known} deliveries`);
 const [without, within] = times.map((all) => [0.5, 0.99].map((share) => all.sort((a, b) => a - b)[PURCHASES * share]));

@@ -106,6 +106,9 @@ test("the guard takes the job's word and other publishers', and refreshes both i
   buyer.write("observation-roots.toml", `${buyer.read("observation-roots.toml")}\npublishers = [{ deployment = "missing.json" }]`);
   await expect(guard.guard(asking, { ...options, job: buyer.folder })("https://news.example/")).rejects.toThrow(/says avoid.*missing.json/);
 
+  await guard.guard(asking, { ...options, job: buyer.folder, dir: buyer.path("elsewhere") })("https://news.example/").catch(() => undefined);
+  expect(problems.join()).toContain("the job does not read");
+
   const broken = guard.guard(asking, { ...options, job: buyer.folder, command: buyer.path("missing") });
   await expect(broken("https://news.example/")).rejects.toThrow("the records of the job could not be counted");
   expect(problems.join()).toContain("ENOENT");

@@ -300,3 +300,17 @@ test("an entry of the terms keeps a plain name, and nothing else of its extra", 
     expect([JSON.parse(atob(older.terms)).accepts[0].extra, newer.accepted.extra]).toEqual([kept, kept]);
   }
 });
+
+test("no MPP credential, challenge or receipt breaks a purchase", async ({ buyer, recorder, guard }) => {
+  let seed = 1;
+  const pick = <T>(among: T[]): T => among[(seed = (seed * 48_271) % 2_147_483_647) % among.length] as T;
+  const names = ["challenge", "payload", "request", "methodDetails", "source", "signature", "hash", "type", "currency", "amount", "chainId"];
+  const odd = (depth: number): unknown => (depth === 0 || pick([0, 1, 2]) === 0 ? pick([null, 7, "0x", "hash", "\ud800", "a".repeat(70_000), [[]]]) : Object.fromEntries([1, 2, 3, 4].map(() => [pick(names), odd(depth - 1)])));
+  const token = (): string => pick([Buffer.from(JSON.stringify(odd(3))).toString("base64url"), Buffer.from("[".repeat(50_000)).toString("base64url"), "!", ""]);
+  const errors: Error[] = [];
+  const answer = async (): Promise<Response> => new Response("ok", { status: pick([200, 402]), headers: { "payment-receipt": token(), "www-authenticate": `Payment request="${token()}"` } });
+  const pay = guard.guard(recorder.record(answer, { dir: buyer.path("input"), onError: (error) => errors.push(error) }), { decide: () => true });
+  for (let round = 0; round < 300; round++) expect(await (await pay("https://seller.example/", { headers: { authorization: `Payment ${token()}` } })).text()).toBe("ok");
+  expect(errors.filter(({ message }) => message.length > 300)).toEqual([]);
+  expect(Math.max(...buyer.recording().split("\n").map((line) => line.length))).toBeLessThan(200_000);
+});

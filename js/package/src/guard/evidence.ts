@@ -103,12 +103,14 @@ export class Evidence {
 
   /** What the job said before stands if it cannot be asked now. */
   private async askJob(config: string): Promise<void> {
-    const { command, signal } = this.sources;
+    const { command, dir, signal } = this.sources;
     const askedAt = Date.now();
     try {
-      const printed = await printedBy(command ?? findCommand(), ["check", "--evidence", "--json", `--config=${config}`], signal);
-      const { testimonies, error }: { testimonies: { problems: string[] }[]; error?: string } = JSON.parse(printed);
+      const args = ["check", "--evidence", "--json", `--config=${config}`, ...(dir ? [`--recordings=${dir}`] : [])];
+      const printed = await printedBy(command ?? findCommand(), args, signal);
+      const { testimonies, stray, error }: { testimonies: { problems: string[] }[]; stray?: string; error?: string } = JSON.parse(printed);
       if (error) throw new Error(error);
+      if (stray) this.report(stray);
       testimonies.flatMap(({ problems }) => problems.slice(0, 1)).forEach(this.report);
       this.ofJob = { heard: testimonies.map((testimony) => JSON.stringify({ testimony })), askedAt };
     } catch (error) {

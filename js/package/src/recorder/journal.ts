@@ -8,9 +8,13 @@ import { join, resolve } from "node:path";
 export interface Attempt {
   /** Adds an event. It is with the system at once, so it outlasts the process. */
   note(type: string, facts?: object): void;
+  /** Waits for the answer, and notes if the seller's time limit passes first. */
+  within<Answer>(timeLimitMs: number, call: () => Promise<Answer>): Promise<Answer>;
 }
 
-/** A recorder's `fetch` has its folder under this key, so that a guard around it finds the recordings. */
+const MAX_TIMER_MS = 2 ** 31 - 1;
+
+/** What a recorder has wrapped has its `dir` and its `url` under this key, so that a guard around it finds the recordings. */
 export const RECORDS_INTO = Symbol.for("observation-roots.dir");
 
 /** Containers share process ids, and may share a folder. */
@@ -47,7 +51,16 @@ export class Journal {
     };
     write("x402-attempt", start, { version: 1, ...facts });
     if (!unwritten) await this.sync(file).catch(this.report);
-    return { note: (type, more = {}) => write(type, now(), more) };
+    const note: Attempt["note"] = (type, more = {}) => write(type, now(), more);
+    const within: Attempt["within"] = async (timeLimitMs, call) => {
+      const overdue = setTimeout(() => note("x402-overdue"), Math.min(timeLimitMs, MAX_TIMER_MS)).unref();
+      try {
+        return await call();
+      } finally {
+        clearTimeout(overdue);
+      }
+    };
+    return { note, within };
   }
 
   private append(file: string, lines: string): boolean {

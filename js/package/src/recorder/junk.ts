@@ -21,8 +21,8 @@ export class BodyJudge {
 
   constructor(
     private readonly test: JunkTest,
-    private readonly request: Request,
-    private readonly response: Response,
+    private readonly url: string,
+    private readonly response: Pick<Response, "status" | "headers">,
     private readonly report: (error: unknown) => void,
   ) {}
 
@@ -42,7 +42,7 @@ export class BodyJudge {
     const body = new TextDecoder().decode(Buffer.concat(this.start));
     let result: unknown;
     try {
-      result = this.test({ url: this.request.url, status, headers, body, isWhole: this.bytes <= MAX_BYTES });
+      result = this.test({ url: this.url, status, headers, body, isWhole: this.bytes <= MAX_BYTES });
     } catch (error) {
       return failed(error);
     }

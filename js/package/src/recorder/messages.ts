@@ -1,9 +1,9 @@
 // Takes from the protocol's messages what the job needs, and nothing that could be spent.
 
+import { type Fields, PLAIN_VALUE, decode, encode, fieldsOf, parse, strings } from "./fields.js";
+import { chargeIn, credentialOf } from "./mpp.js";
 import { isSolana, withoutSignatures } from "./solana.js";
 import { watched } from "./watched.js";
-
-type Fields = Record<string, unknown>;
 
 export interface Payment {
   /** The `x402` of a row. */
@@ -20,11 +20,12 @@ const EVM_NETWORK = /^(eip155:\d+|[a-z0-9-]+)$/i;
 const EVM_ADDRESS = /^0x[0-9a-f]{40}$/i;
 /** An address, a number or a nonce fits in 32 bytes, and a signature does not. */
 const EVM_WORD = /^(0x[0-9a-f]{1,64}|\d{1,78})$/i;
-/** Anything else is no address, word or amount, and could make its line unreadable. */
-const PLAIN_VALUE = /^[ -~]{0,200}$/;
 const MAX_TERMS_LENGTH = 1_000_000;
+export const MAX_SETTLEMENT_LENGTH = 100_000;
 const MAX_OFFERS_LENGTH = 100_000;
 const REMEMBERED_TERMS = 1_000;
+/** MPP's terms name none, and its challenges usually last this long. */
+const MPP_TIME_LIMIT_MS = 300_000;
 const UNSEEN_TERMS = "its payment is of version 1, and no terms for its URL were read through this recorder";
 
 export class Messages {
@@ -55,17 +56,27 @@ export class Messages {
     });
   }
 
-  paymentIn(request: Request): Payment | undefined {
-    const header = paymentHeaderOf(request.headers);
+  paymentIn({ headers, url }: Request): Payment | undefined {
+    const [header, credential] = [paymentHeaderOf(headers), credentialOf(headers)];
+    if (header !== null) return this.paymentOf(decode(header), url);
     try {
-      return header === null ? undefined : this.read(header, request.url);
+      const mpp = credential && chargeIn(credential);
+      return mpp ? { x402: { mpp }, timeLimitMs: MPP_TIME_LIMIT_MS } : undefined;
     } catch (error) {
       return this.report(error);
     }
   }
 
-  private read(header: string, url: string): Payment {
-    const sent = decode(header);
+  /** `sent` is a payment of x402, unless it could not be read. */
+  paymentOf(sent: Fields | undefined, url: string): Payment | undefined {
+    try {
+      return this.read(sent, url);
+    } catch (error) {
+      return this.report(error);
+    }
+  }
+
+  private read(sent: Fields | undefined, url: string): Payment {
     if (!sent) throw new Error("its payment header is not JSON in base64");
     const { network = "" } = strings(sent.accepted || sent, ["network"]);
     const payment = { ...strings(sent, ["scheme", "network"]), payload: unspendable(fieldsOf(sent.payload), network) };
@@ -82,7 +93,7 @@ export class Messages {
     return { x402: { terms, payment }, timeLimitMs: timeLimitOf(accepts) };
   }
 
-  private remember(urls: string[], { accepts, extensions }: Fields): void {
+  remember(urls: string[], { accepts, extensions }: Fields): void {
     if (!Array.isArray(accepts)) return;
     const entries = accepts.map((entry) => ({ ...entryOf(entry), maxTimeoutSeconds: secondsIn(entry) }));
     this.terms.push({ urls, accepts: entries, extensions: offersIn(extensions) });
@@ -95,12 +106,13 @@ export function paymentHeaderOf(headers: Headers): string | null {
 }
 
 export function settlementOf({ headers }: Response): string | null {
-  return headers.get("payment-response") ?? headers.get("x-payment-response");
+  const header = headers.get("payment-response") ?? headers.get("x-payment-response") ?? headers.get("payment-receipt");
+  // A huge one would make its line unreadable, and the job finds the payment without it.
+  return header !== null && header.length <= MAX_SETTLEMENT_LENGTH ? header : null;
 }
 
-/** The ways to pay in the JSON of some terms, as a client reads them. */
-export function entriesIn(terms: string): Fields[] {
-  const accepts = parse(terms.replace(/^\uFEFF/, ""))?.accepts;
+/** The ways to pay in some terms, as a client reads them. */
+export function entriesIn({ accepts }: Fields): Fields[] {
   // A client turns whatever it finds there into text, so nothing may be left out for its form.
   const asText = (value: unknown): string => (typeof value === "object" ? JSON.stringify(value) : String(value)).trim().slice(0, 200).replace(/[^ -~]/g, "?");
   const entry = (fields: Fields): Fields => Object.fromEntries(ENTRY_FIELDS.flatMap((name) => (fields[name] == null ? [] : [[name, asText(fields[name])]])));
@@ -141,32 +153,4 @@ function timeLimitOf(entries: unknown[]): number {
 function secondsIn(entry: unknown): number {
   // `Number` can throw on an object.
   return Number(strings(entry, ["maxTimeoutSeconds"]).maxTimeoutSeconds);
-}
-
-export function fieldsOf(value: unknown): Fields {
-  return typeof value === "object" && value !== null ? (value as Fields) : {};
-}
-
-function strings(value: unknown, names: string[], form: RegExp = PLAIN_VALUE): Record<string, string> {
-  const fields = fieldsOf(value);
-  const isGiven = (name: string): boolean => ["string", "number"].includes(typeof fields[name]) && form.test(String(fields[name]));
-  return Object.fromEntries(names.filter(isGiven).map((name) => [name, String(fields[name])]));
-}
-
-/** The parser's own error would quote the text, which may be a payment. */
-function parse(text: string): Fields | undefined {
-  try {
-    return fieldsOf(JSON.parse(text));
-  } catch {
-    return undefined;
-  }
-}
-
-function decode(header: string): Fields | undefined {
-  return parse(Buffer.from(header, "base64").toString());
-}
-
-/** In base64, nothing that a seller writes can make the line around it unreadable. */
-function encode(message: object): string {
-  return Buffer.from(JSON.stringify(message)).toString("base64");
 }
