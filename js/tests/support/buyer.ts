@@ -1,6 +1,6 @@
 // A buyer's folder with the packed recorder, on a clock that is set back so that its day has ended.
 
-import { mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { test as base } from "./fixtures.js";
@@ -14,7 +14,8 @@ export interface StoredRecord {
   file: string;
   id: string;
   resourceUrl: string;
-  payment: { transaction: string };
+  payment: { transaction: string; scheme: string };
+  scope: { doesNotProve: string[] };
   verdict: { code: string; reason: string; checks: { sellerReceiptValid: boolean | null } };
 }
 
@@ -42,7 +43,13 @@ export class Buyer extends Shell {
     return `--require ${this.write("clock.cjs", `const { now } = Date; Date.now = () => now() + ${this.shiftMs};`)}`;
   }
 
-  async setUpJob(chain?: Chain): Promise<void> {
+  /** Has the command run on the next day, which needs Debian's `libfaketime`. */
+  waitForTomorrow(): void {
+    const library = readdirSync("/usr/lib").map((folder) => `/usr/lib/${folder}/faketime/libfaketimeMT.so.1`).find(existsSync) ?? "";
+    this.env = { LD_PRELOAD: library, FAKETIME: "+86400", FAKETIME_DONT_FAKE_MONOTONIC: "1", NO_FAKE_STAT: "1" };
+  }
+
+  async setUpJob(chain?: Pick<Chain, "network" | "url">): Promise<void> {
     await this.run("new .");
     rmSync(this.path("input"), { recursive: true });
     const firstDay = new Date(this.startOfYesterday - DAY_MS).toISOString().slice(0, 10);
@@ -50,7 +57,7 @@ export class Buyer extends Shell {
     if (chain) this.useNodeOf(chain);
   }
 
-  useNodeOf({ network, url }: Chain): void {
+  useNodeOf({ network, url }: Pick<Chain, "network" | "url">): void {
     this.write("observation-roots.toml", `${this.read("observation-roots.toml")}\npayment_rpcs = { "${network}" = "${url}" }\n`);
   }
 

@@ -22,16 +22,17 @@ const TOKEN = parseAbi(["function mint(address, uint256)", "event Transfer(addre
 export interface EvmChain extends Chain {
   /** The source of a module that exports this buyer's `client`. */
   clientModule: string;
+  buyerKey: Hex;
 }
 
 let tokenCode: Hex | undefined;
 const compileToken = () => execFileSync("node", ["js/tests/support/compile-token.mjs"], { cwd: REPOSITORY, encoding: "utf8" }) as Hex;
 
-async function startAnvil(): Promise<{ url: string; stop: () => void }> {
+export async function startAnvil(chain: string): Promise<{ url: string; stop: () => void }> {
   // This avoids npm's wrapper, whose child would outlive the test.
   const packages = join(REPOSITORY, "node_modules/@foundry-rs");
   const binary = join(packages, readdirSync(packages).find((name) => name.startsWith("anvil-")) ?? "", "bin/anvil");
-  const options = `--host 127.0.0.1 --port 0 --chain-id 8453 --slots-in-an-epoch 0 --timestamp ${Math.floor(Date.now() / 1000)}`;
+  const options = `--host 127.0.0.1 --port 0 ${chain} --slots-in-an-epoch 0 --timestamp ${Math.floor(Date.now() / 1000)}`;
   const anvil = spawn(binary, options.split(" "), { stdio: ["ignore", "pipe", "inherit"] });
   const url = await new Promise<string>((resolve) => {
     createInterface(anvil.stdout).on("line", (line) => line.startsWith("Listening on ") && resolve(`http://${line.slice(13)}`));
@@ -41,7 +42,7 @@ async function startAnvil(): Promise<{ url: string; stop: () => void }> {
 
 export async function startEvm(): Promise<EvmChain> {
   tokenCode ??= compileToken();
-  const { url, stop } = await startAnvil();
+  const { url, stop } = await startAnvil("--chain-id 8453");
   const node = createTestClient({ mode: "anvil", transport: http(url, { timeout: 120_000 }), pollingInterval: 100 }).extend(publicActions).extend(walletActions);
   const [account = "0x"] = await node.getAddresses();
   const buyerKey = generatePrivateKey();
@@ -71,6 +72,7 @@ export async function startEvm(): Promise<EvmChain> {
       import { ExactEvmScheme } from "@x402/evm/exact/client";
       import { privateKeyToAccount } from "viem/accounts";
       export const client = new x402Client().register("${NETWORK}", new ExactEvmScheme(privateKeyToAccount("${buyerKey}")));`,
+    buyerKey,
     serverScheme: new ServerScheme(),
     facilitatorScheme: new FacilitatorScheme(signer),
     issuer: createEIP712OfferReceiptIssuer(`did:pkh:${NETWORK}:${seller.address}`, (data) => seller.signTypedData(data)),

@@ -11,6 +11,9 @@ import type { Readable } from "node:stream";
 export const REPOSITORY = resolve(import.meta.dirname, "../../..");
 export const COMMAND = process.env.OBSERVATION_ROOTS_COMMAND ?? join(REPOSITORY, "target/debug/command-under-test");
 
+/** It has the real clients and the installed wheel, once `scripts/python-env` has run. */
+export const PYTHON = join(REPOSITORY, "target/python/bin/python");
+
 /** A file of the published data, which is not part of this repository. */
 export function data(path: string): string {
   const root = process.env.OBSERVATION_ROOTS_DATA;
@@ -20,6 +23,8 @@ export function data(path: string): string {
 
 export class Shell {
   readonly folder = mkdtempSync(join(tmpdir(), "observation-roots-"));
+  /** Further variables for the command. */
+  env: Record<string, string> = {};
   private readonly servers: ChildProcess[] = [];
 
   path(name: string): string {
@@ -63,6 +68,6 @@ export class Shell {
   }
 
   private start(line: string, texts: string[] = []): ChildProcess & { stdout: Readable; stderr: Readable } {
-    return spawn(COMMAND, [...line.split(" "), ...texts], { cwd: this.folder, env: { HOME: this.folder } });
+    return spawn(COMMAND, [...line.split(" "), ...texts], { cwd: this.folder, env: { HOME: this.folder, ...this.env } });
   }
 }
