@@ -87,13 +87,14 @@ for (const client of CLIENTS) {
       shopper.kill("SIGKILL");
       await anchor();
 
-      // A tool's result comes whole or not at all.
-      const due = SCENARIOS.map(([route, verdict]) => [route, client.endsWith("mcp") && verdict === "MISMATCH" ? "NOT_DELIVERED" : verdict]);
+      // A tool's result comes whole or not at all, and mppx follows no redirect of a paid call.
+      const lost = client.endsWith("mcp") ? "cut-inside" : client.includes("mppx") ? "redirect" : "";
+      const due = SCENARIOS.map(([route, verdict]) => [route, route === lost ? "NOT_DELIVERED" : verdict]);
       const records = buyer.records();
       expect(records.map(({ resourceUrl, verdict }) => [resourceUrl.split("upfront-")[1], verdict.code]), await printed).toEqual(due);
       expect(new Set(records.map(({ payment }) => payment.scheme))).toEqual(new Set([client.includes("mpp") ? "mpp-charge" : "x402-exact"]));
       expect(records.flatMap(({ scope }) => scope.doesNotProve)).not.toContain("payment-was-for-this-call");
-      expect(await buyer.json("report")).toMatchObject({ status: "verified", totals: [{ spent: "9000", owed: "4000" }], unrecorded: [], doubleCharges: [{}] });
+      expect(await buyer.json("report")).toMatchObject({ status: "verified", totals: [{ spent: "9000", owed: lost === "redirect" ? "5000" : "4000" }], unrecorded: [], doubleCharges: [{}] });
 
       const recording = buyer.recording();
       expect(market.paymentHeaders.length).toBeGreaterThanOrEqual(SCENARIOS.length);

@@ -7,7 +7,6 @@ import { BodyJudge } from "./junk.js";
 import { paymentHeaderOf, settlementOf } from "./messages.js";
 import { credentialOf } from "./mpp.js";
 import { MAX_REQUEST_BODY_BYTES, type Recorder } from "./options.js";
-import { Redirects } from "./redirects.js";
 import { textOf } from "./text.js";
 import { type Pace, watched } from "./watched.js";
 
@@ -18,12 +17,9 @@ const UNSEEN_PAYMENT =
   "an answer has a settlement, but no payment passed the recorder; put it inside the client, as in wrapFetchWithPayment(record(fetch, options), client)";
 
 export function recordFetch(fetch: typeof globalThis.fetch, { journal, messages, keepBodies, isJunk }: Recorder): typeof globalThis.fetch {
-  const redirects = new Redirects();
   return async (input, init) => {
     const request = input instanceof Request && !init ? input : new Request(input, init);
-    const sent = messages.paymentIn(request);
-    const earlier = redirects.take(request, sent);
-    const payment = earlier?.payment ?? sent;
+    const payment = messages.paymentIn(request);
     if (!payment) {
       const response = await fetch(request);
       // A payment that could not be read has been reported already.
@@ -31,16 +27,14 @@ export function recordFetch(fetch: typeof globalThis.fetch, { journal, messages,
       return messages.noteTerms(request, response);
     }
 
-    const attempt = earlier?.attempt ?? (await journal.begin({ ...(await describe(request)), x402: payment.x402 }));
+    const attempt = await journal.begin({ ...(await describe(request)), x402: payment.x402 });
     const response = await send(() => fetch(request), request, attempt, payment.timeLimitMs);
-    const settlement = settlementOf(response) ?? earlier?.settlement ?? null;
     attempt.note("x402-answer", {
       status: response.status,
       contentType: response.headers.get("content-type"),
-      redirected: response.redirected || earlier !== undefined,
-      settlement,
+      redirected: response.redirected,
+      settlement: settlementOf(response),
     });
-    if (redirects.note({ attempt, payment, settlement }, request, response)) return response;
 
     const digest = new BodyDigest(keepBodies ? journal.bodies : undefined, journal.report);
     const end = (ending: string, more = {}): void => attempt.note("x402-end", { ending, ...more, ...digest.finish(ending !== "abandoned") });
