@@ -84,7 +84,12 @@ test("the guide leads from a client to a disclosed complaint", async ({ buyer, c
     BASE_RPC_URL: chain.url,
     DAY: new Date(buyer.startOfYesterday).toISOString().slice(0, 10),
   };
-  const { stdout } = await promisify(execFile)("bash", ["-euc", blocks("sh").join("")], { cwd: buyer.folder, env });
+  const follow = async (steps: string): Promise<string> => (await promisify(execFile)("bash", ["-euc", steps], { cwd: buyer.folder, env })).stdout;
+  const [buying, nextDay] = [blocks("sh").join("").replace(/cd my-records[^]*/, ""), blocks("sh").join("").replace(/[^]*?(?=cd my-records)/, "")];
+  let stdout = await follow(buying);
+  // The purchase was yesterday at noon, and the books need a chain that has gone on since.
+  for (let time = buyer.startOfYesterday + 12 * 3_600_000; time < Date.now(); time += 3_600_000) await chain.letPaymentsExpire();
+  stdout += await follow(nextDay);
   for (const line of blocks("text").join("").split("\n")) expect(stdout).toContain(line);
   expect(stdout).toMatch(/payment +passed[^]*seller +passed +The receipt is valid/);
   expect(buyer.read("my-records/letters/to-127.0.0.1/letter.txt")).toContain("0.001 USDC");
