@@ -88,7 +88,7 @@ test("the guide leads from a client to a disclosed complaint", async ({ buyer, c
   const [buying, nextDay] = [blocks("sh").join("").replace(/cd my-records[^]*/, ""), blocks("sh").join("").replace(/[^]*?(?=cd my-records)/, "")];
   let stdout = await follow(buying);
   // The purchase was yesterday at noon, and the books need a chain that has gone on since.
-  for (let time = buyer.startOfYesterday + 12 * 3_600_000; time < Date.now(); time += 3_600_000) await chain.letPaymentsExpire();
+  for (let hour = 0; hour < 38; hour++) await chain.letPaymentsExpire();
   stdout += await follow(nextDay);
   for (const line of blocks("text").join("").split("\n")) expect(stdout).toContain(line);
   expect(stdout).toMatch(/payment +passed[^]*seller +passed +The receipt is valid/);

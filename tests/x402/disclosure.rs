@@ -146,7 +146,7 @@ fn a_seller_gets_its_own_failures_and_only_telling_publishes_them() {
         .says("inside a public folder");
     assert_eq!(publisher.files("public"), public);
     let folder = publisher.files("letters/to-weather.example");
-    assert_eq!(folder.len(), 3);
+    assert_eq!(folder.len(), 5);
     assert!(
         folder
             .values()
