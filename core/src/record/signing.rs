@@ -67,9 +67,10 @@ impl Record {
         let Some(signature) = &self.signature else {
             fail!(Invalid, "the record is not signed");
         };
-        let signer = signer_of(digest, &signature.signature)?;
+        let named = self.observer_address();
+        let signer = signer_of(digest, &signature.signature, named)?;
         ensure!(
-            self.observer_address() == Some(signer),
+            named == Some(signer),
             Invalid,
             "{} did not sign this content",
             self.observer.address
@@ -83,7 +84,7 @@ impl Record {
     }
 }
 
-fn signer_of(digest: Digest, signature: &str) -> Result<EthAddress> {
+fn signer_of(digest: Digest, signature: &str, expected: Option<EthAddress>) -> Result<EthAddress> {
     let malformed = || Error::Invalid("the signature is malformed".to_owned());
     let [r_and_s @ .., v] = decode_hex::<65>(signature).ok_or_else(malformed)?;
     let is_odd = match v {
@@ -97,7 +98,7 @@ fn signer_of(digest: Digest, signature: &str) -> Result<EthAddress> {
         Invalid,
         "the signature has a high s, a form that anyone can derive from a genuine one"
     );
-    curve::recover(digest, &r_and_s, is_odd).ok_or_else(malformed)
+    curve::recover_expecting(expected, digest, &r_and_s, is_odd).ok_or_else(malformed)
 }
 
 impl EthAddress {

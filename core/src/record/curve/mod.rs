@@ -8,11 +8,13 @@ mod address;
 mod native;
 #[cfg(any(target_arch = "wasm32", test))]
 mod portable;
+mod tables;
 
 #[cfg(not(target_arch = "wasm32"))]
 pub use self::native::*;
 #[cfg(target_arch = "wasm32")]
 pub use self::portable::*;
+pub use self::tables::recover_expecting;
 
 #[cfg(test)]
 mod tests;

@@ -3,7 +3,7 @@
 use alloy_primitives::{U256, hex};
 use fastrand::Rng;
 
-use super::{native, portable};
+use super::{native, portable, recover_expecting, tables};
 use crate::primitives::{Digest, EthAddress};
 
 /// The order of the curve, which no `r`, `s` or secret may reach.
@@ -118,4 +118,61 @@ fn made_up_signatures_recover_alike() {
     }
     // About half of all numbers are the `x` of no point.
     assert!((10..30).contains(&recovered), "{recovered}");
+}
+
+#[test]
+fn a_keys_table_accepts_exactly_what_recovers_to_that_key() {
+    let rng = &mut Rng::with_seed(3);
+    let edges = [word(0), word(1), ORDER, [0xff; 32]];
+    let mut accepted = 0;
+    // With the secrets 1 and -1 the two tables have the same points, which then double or cancel.
+    for secret in [word(1), negated(&word(1)), random(rng)] {
+        let signer = native::address_of_secret(&secret);
+        let (first, is_odd) = native::sign(&secret, Digest([7; 32]));
+        let table = tables::Multiples::of_signer(Digest([7; 32]), &first, is_odd).unwrap();
+        for round in 0..60 {
+            let digest = Digest(edges.get(round).copied().unwrap_or_else(|| random(rng)));
+            let (genuine, _) = native::sign(&secret, digest);
+            let (r, s) = genuine.split_at(32);
+            let mut flipped = genuine;
+            flipped[rng.usize(..64)] ^= 1 << rng.u8(..8);
+            let edge = &edges[round % 4];
+            for (digest, signature) in [
+                (digest, genuine),
+                (Digest(random(rng)), genuine),
+                (digest, flipped),
+                (digest, joined(r, &negated(s))),
+                (digest, joined(&negated(r), s)),
+                (digest, joined(edge, s)),
+                (digest, joined(r, edge)),
+                (digest, native::sign(&random(rng), digest).0),
+                // For those two secrets, one of these sums to the point at infinity.
+                (Digest(negated(r)), genuine),
+                (Digest(r.try_into().unwrap()), genuine),
+            ] {
+                for is_odd in [false, true] {
+                    let is_its = native::recover(digest, &signature, is_odd) == signer;
+                    assert_eq!(table.has_signed(digest, &signature, is_odd), is_its);
+                    accepted += usize::from(is_its);
+                }
+            }
+        }
+    }
+    assert!(accepted >= 2 * 3 * 60, "{accepted}");
+}
+
+#[test]
+fn a_key_that_signs_often_gets_a_table_and_others_are_still_recovered() {
+    let rng = &mut Rng::with_seed(4);
+    let [often, other] = [random(rng), random(rng)];
+    let expected = native::address_of_secret(&often);
+    for _ in 0..300 {
+        for secret in [often, other] {
+            let digest = Digest(random(rng));
+            let (signature, is_odd) = native::sign(&secret, digest);
+            let found = recover_expecting(expected, digest, &signature, is_odd);
+            assert_eq!(found, native::address_of_secret(&secret));
+        }
+    }
+    assert!(tables::table_of(expected.unwrap()).is_some());
 }
