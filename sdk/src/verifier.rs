@@ -16,7 +16,10 @@ use observation_roots_core::{
 use pollster::block_on;
 
 use crate::{
-    io::{DiskAndWeb, Limits, ReadFile, StateFile, ThisMachine, create_private_folder, durable},
+    io::{
+        DiskAndWeb, Limits, ReadFile, StateFile, ThisMachine, block_on_reads,
+        create_private_folder, durable,
+    },
     send::Cluster,
     watch::{WatchOptions, WatchReport, Watched, run_pass},
 };
@@ -159,7 +162,7 @@ impl Verifier {
 
     /// Reads a subject as [`AsyncVerifier::load`] does.
     pub fn load(&self, location: &Location, proof: Option<&Location>) -> Result<Subject> {
-        block_on(self.0.load(location, proof))
+        block_on_reads(self.0.load(location, proof))
     }
 
     /// Reads a stream, which is a document if there is a `proof`.
@@ -200,7 +203,7 @@ impl Verifier {
         &self,
         subjects: impl IntoIterator<Item = Result<Subject>>,
     ) -> Vec<Result<Verification>> {
-        block_on(self.0.verify_all(subjects.into_iter().collect()))
+        block_on_reads(self.0.verify_all(subjects.into_iter().collect()))
     }
 
     /// Finds the records that have a transaction, an id or a digest in a public folder, and

@@ -74,7 +74,7 @@ impl Verify {
             let (status, mut result) = match verified {
                 Ok(mut found) => {
                     describe(&mut text, &input, &mut found, self.expect);
-                    (found.status, json!(found))
+                    (found.status, json!(context.json.then_some(found)))
                 }
                 Err(error) => {
                     let message = hints::explain(&error);

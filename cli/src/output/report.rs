@@ -1,5 +1,11 @@
-use std::{ffi::OsString, fmt::Display, process::ExitCode};
+use std::{
+    ffi::OsString,
+    fmt::Display,
+    io::{Write, stdout},
+    process::ExitCode,
+};
 
+use anstream::AutoStream;
 use observation_roots_core::primitives::Sol;
 use observation_roots_sdk::{Cost, Endpoint, Error, Status};
 use serde::Serialize;
@@ -157,9 +163,12 @@ impl Report {
                 .iter()
                 .for_each(|line| write_line(anstream::stderr(), line));
         } else {
+            // Standard output would take a system call for each line.
+            let mut text = AutoStream::new(Vec::new(), AutoStream::choice(&stdout()));
             self.lines
                 .iter()
-                .for_each(|line| write_line(anstream::stdout(), line));
+                .for_each(|line| write_line(&mut text, line));
+            stdout().write_all(&text.into_inner()).ok();
         }
         ExitCode::from(self.status.exit_code())
     }

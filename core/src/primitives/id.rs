@@ -5,7 +5,8 @@ use serde_with::{DeserializeFromStr, SerializeDisplay};
 use super::{day::Day, kind::Kind};
 
 /// How the name of a document's proof ends.
-pub(crate) const PROOF_SUFFIX: &str = ".proof.json";
+#[doc(hidden)]
+pub const PROOF_SUFFIX: &str = ".proof.json";
 
 /// It comes first, so that a pattern such as `obs_*.json` finds only records.
 const RETRACTION_PREFIX: &str = "retraction-";
@@ -52,7 +53,8 @@ impl RecordId {
     }
 
     /// The last id that `text` holds, as a file's name or a URL may.
-    pub(crate) fn last_in(text: &str) -> Option<Self> {
+    #[doc(hidden)]
+    pub fn last_in(text: &str) -> Option<Self> {
         const SHAPE: &str = "_0000-00-00_000000";
         let id_at = |(start, _): (usize, char)| {
             let rest = &text[start..];

@@ -26,6 +26,9 @@ pub struct Subject {
 impl Subject {
     /// Reads a record, a disclosure, or a proof without its document.
     pub fn parse(bytes: &[u8]) -> Result<Self> {
+        if let Some(record) = Record::parse_as_written(bytes) {
+            return Ok(record.into());
+        }
         let mut value = json::parse_exact(bytes)?;
         let mut disclosed = None;
         if value["type"] == DISCLOSURE_TYPE {
@@ -143,17 +146,10 @@ impl Subject {
             return Ok(subject);
         };
         let named = proof.unwrap_or(location);
-        // A log of documents can hold a record, under that record's own name.
-        let asked_for = RecordId::last_in(&named.decoded_name())
-            .or_else(|| RecordId::last_in(&named.request()))
-            .filter(|id| id.kind == Kind::Documents || subject.document.is_none());
-        if let Some(asked_for) = asked_for.filter(|&id| id != leaf.id()) {
-            fail!(
-                Input,
-                "{named}: {asked_for} was asked for, and this is {}",
-                leaf.id()
-            );
-        }
+        let name = Some(named.decoded_name()).filter(|name| RecordId::last_in(name).is_some());
+        subject
+            .require_name(&name.unwrap_or_else(|| named.request()))
+            .map_err(|error| error.within(named))?;
         if subject
             .document
             .is_some_and(|digest| digest != leaf.digest())
@@ -165,6 +161,36 @@ impl Subject {
             );
         }
         Ok(subject)
+    }
+
+    /// Fails if `name` holds the id of another record.
+    #[doc(hidden)]
+    pub fn require_name(&self, name: &str) -> Result<()> {
+        // A log of documents can hold a record, under that record's own name.
+        let asked_for = RecordId::last_in(name)
+            .filter(|id| id.kind == Kind::Documents || self.document.is_none());
+        match asked_for.zip(self.leaf().map(Leaf::id)) {
+            Some((asked_for, id)) if asked_for != id => {
+                fail!(Input, "{asked_for} was asked for, and this is {id}")
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The text of the record, with all that is disclosed beside it.
+    #[doc(hidden)]
+    pub fn record_file(&self) -> Option<Vec<u8>> {
+        let record = self.leaf()?.record()?;
+        Some(match &self.disclosed {
+            Some(disclosed) => disclosed.to_file(record),
+            None => record.to_compact(),
+        })
+    }
+
+    /// Whether it came with a file that is to be its response.
+    #[doc(hidden)]
+    pub fn has_body(&self) -> bool {
+        self.body.is_some()
     }
 
     async fn fetch(
@@ -237,6 +263,9 @@ impl Subject {
         let is_named_a_document = stem
             .parse()
             .is_ok_and(|id: RecordId| id.kind == Kind::Documents);
+        if let Some(record) = Record::parse_as_written(bytes).filter(|_| !is_named_a_document) {
+            return Ok(record.into());
+        }
         let parsed = json::parse(bytes).map_err(|error| match name.ends_with(".json") {
             true => error,
             false => Error::Input(format!(

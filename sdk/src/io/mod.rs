@@ -15,5 +15,6 @@ mod stored;
 
 #[cfg(feature = "anchor-client")]
 pub use self::anchor_client::*;
+pub(crate) use self::runtime::block_on_reads;
 pub(crate) use self::{disk::*, files::*, http::*, state::*};
 pub use self::{keys::*, machine::*, private_place::*, stored::*};

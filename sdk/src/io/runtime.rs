@@ -1,7 +1,7 @@
 //! HTTP needs tokio, and our callers need not. So it runs on a small runtime of our own, and any
 //! executor can await the result, as can a plain thread that blocks.
 
-use std::{panic, sync::LazyLock};
+use std::{cell::Cell, panic, sync::LazyLock};
 
 use tokio::{
     runtime::{Builder, Runtime},
@@ -17,6 +17,17 @@ static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
         .expect("the system lets a thread start")
 });
 
+thread_local!(static MAY_BLOCK: Cell<bool> = const { Cell::new(false) });
+
+/// Blocks on a future that reads one file after another. Handing each read to another thread would
+/// take longer than the read.
+pub(crate) fn block_on_reads<T>(task: impl Future<Output = T>) -> T {
+    let before = MAY_BLOCK.replace(true);
+    let result = pollster::block_on(task);
+    MAY_BLOCK.set(before);
+    result
+}
+
 /// Runs a future on our runtime. If the caller stops waiting, it is cancelled.
 pub(super) async fn in_background<T: Send + 'static>(
     task: impl Future<Output = T> + Send + 'static,
@@ -26,6 +37,9 @@ pub(super) async fn in_background<T: Send + 'static>(
 
 /// Runs a function that blocks, on a thread that is allowed to.
 pub(super) async fn off_thread<T: Send + 'static>(task: impl FnOnce() -> T + Send + 'static) -> T {
+    if MAY_BLOCK.get() {
+        return task();
+    }
     joined(RUNTIME.spawn_blocking(task)).await
 }
 
