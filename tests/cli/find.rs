@@ -93,7 +93,6 @@ fn what_is_withheld_or_absent_is_unknown_and_leaves_no_trace_in_the_hints() {
     for query in [
         transaction(day, 1),
         transaction(day, 9),
-        format!("obs_{day}_000010"),
         format!("obs_{}_000001", days_ago(9)),
     ] {
         publisher
@@ -101,6 +100,10 @@ fn what_is_withheld_or_absent_is_unknown_and_leaves_no_trace_in_the_hints() {
             .exits(4)
             .says("does not show that there was no such purchase");
     }
+    publisher
+        .ask(&format!("find obs_{day}_000010 --in public"))
+        .exits(4)
+        .says("the publisher withholds it");
     assert_eq!(find(&publisher, &transaction(day, 1)).json()["withheld"], 3);
 
     // The public records alone make the same files.

@@ -160,7 +160,7 @@ fn a_host_that_answers_any_name_proves_no_document_wrong() {
 
 #[test]
 fn an_audit_stops_asking_a_host_that_keeps_failing() {
-    let (publisher, _) = published(40);
+    let (publisher, _) = published(120);
     let failing = host(&publisher, |call| {
         call.path
             .contains("obs_")
@@ -173,7 +173,7 @@ fn an_audit_stops_asking_a_host_that_keeps_failing() {
     let audit = Ran::from(audit.env("RAYON_NUM_THREADS", "2").output().unwrap());
     audit.exits(4).says("not asked again").says("HTTP 503");
     assert!(
-        failing.methods().len() < 40,
+        failing.methods().len() < 120,
         "{} requests",
         failing.methods().len()
     );

@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use futures_util::{StreamExt, stream};
+use futures_util::StreamExt;
 
 use super::testimony::{Bearing, DAYS_OF_EVIDENCE, Experience, Testimony};
 use crate::{
@@ -11,11 +11,10 @@ use crate::{
     host::Step,
     leaf::Leaf,
     primitives::{Day, Digest, Error, Location, RecordId, Result, Status, Summary},
-    public::{DayInFolder, DayListing, Folder, Item, ListedDay, RecordFile},
+    public::{DayInFolder, DayListing, Folder, Item, ListedDay, RecordFile, few_at_a_time},
     verify::Session,
 };
 
-const DOWNLOADS_AT_ONCE: usize = 16;
 const RECORDS_AT_ONCE: usize = 1_024;
 /// Past this many, the older records count as unseen.
 const MAX_RECORDS: usize = 500_000;
@@ -273,10 +272,7 @@ impl Hearing<'_> {
         );
         for batch in wanted.chunks(RECORDS_AT_ONCE) {
             let downloads = Vec::from_iter(batch.iter().map(|listed| self.folder.record(listed)));
-            let files = stream::iter(downloads)
-                .buffered(DOWNLOADS_AT_ONCE)
-                .collect()
-                .await;
+            let files = few_at_a_time(downloads).collect().await;
             let day = listing.day.clone();
             let check = move |file: RecordFile| match file.check(&day)? {
                 Ok((leaf, digest)) => experience(&leaf, digest),

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use futures_util::{StreamExt, stream};
+use futures_util::StreamExt;
 
 use super::{
     auditor::Auditor,
@@ -13,12 +13,10 @@ use super::{
 use crate::{
     deployment::Deployment,
     primitives::{RecordId, Result, Summary},
-    public::{Chunk, Fetched, Item, Lines, ListedDay, ListedRecord, RecordFile},
+    public::{Chunk, Fetched, Item, Lines, ListedDay, ListedRecord, RecordFile, few_at_a_time},
     tree::Tree,
 };
 
-/// How many downloads are under way at once.
-const DOWNLOADS_AT_ONCE: usize = 4;
 /// How many records are in memory at once. Each may take 1 MB.
 const RECORDS_AT_ONCE: usize = 64;
 /// Hashing a chunk takes one core, and can be a tenth of the work.
@@ -39,6 +37,7 @@ pub(super) async fn check_files(
         let files = few_at_a_time(Vec::from_iter(
             batch.iter().map(|listed| auditor.folder.record(listed)),
         ))
+        .collect::<Vec<_>>()
         .await;
         let files = Vec::from_iter(
             files
@@ -52,16 +51,17 @@ pub(super) async fn check_files(
             .iter()
             .zip(checked)
             .map(|(listed, checked)| with_document(auditor, listed, checked));
-        for (listed, checked) in batch
-            .iter()
-            .zip(few_at_a_time(Vec::from_iter(documents)).await)
-        {
+        for (listed, checked) in batch.iter().zip(
+            few_at_a_time(Vec::from_iter(documents))
+                .collect::<Vec<_>>()
+                .await,
+        ) {
             if let Some(record) = tally.findings.usable(auditor.folder, listed.id, checked) {
                 tally.accept(listed.id, record, place).await;
             }
             place += 1;
         }
-        auditor.report_records(place);
+        auditor.report_records(tally.sound());
     }
 }
 
@@ -134,7 +134,7 @@ impl Packed<'_> {
                         .await;
                 }
                 place += chunk.count as usize;
-                self.auditor.report_records(place);
+                self.auditor.report_records(tally.sound());
             }
         }
         held
@@ -265,7 +265,7 @@ async fn read_chunks(
     let downloads = chunks
         .iter()
         .map(|chunk| auditor.folder.chunk(day.day, chunk));
-    let files = few_at_a_time(Vec::from_iter(downloads)).await;
+    let files = few_at_a_time(Vec::from_iter(downloads)).collect().await;
     let summary = day.summary();
     auditor
         .machine
@@ -291,12 +291,4 @@ fn check_item(
         record.check_numbers(document.as_bytes());
     }
     Ok(record)
-}
-
-/// Awaits downloads a few at a time, and keeps their order.
-async fn few_at_a_time<Download: Future>(downloads: Vec<Download>) -> Vec<Download::Output> {
-    stream::iter(downloads)
-        .buffered(DOWNLOADS_AT_ONCE)
-        .collect()
-        .await
 }

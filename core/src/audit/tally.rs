@@ -106,15 +106,19 @@ impl<'a> Tally<'a> {
             0
         };
         let draw = || auditor.machine.rng().choose_multiple(0..published, size);
+        let asks_about_payments = asks_chains && auditor.asks(CheckName::Payment);
         Self {
             auditor,
             summary,
             digests,
             findings,
-            result: DayResult::default(),
+            result: DayResult {
+                payments_confirmed: asks_about_payments.then_some(0),
+                ..DayResult::default()
+            },
             keys: DayKeys::default(),
             simulated: (size < published).then(|| BTreeSet::from_iter(draw())),
-            asks_about_payments: asks_chains && auditor.asks(CheckName::Payment),
+            asks_about_payments,
             retracted: auditor
                 .retractions_on(summary.day)
                 .map(|retraction| retraction.digest)
@@ -122,6 +126,11 @@ impl<'a> Tally<'a> {
             waiting: Vec::new(),
             key_ids: BTreeSet::new(),
         }
+    }
+
+    /// How many records have been found to hold.
+    pub fn sound(&self) -> usize {
+        self.result.sound.len()
     }
 
     fn simulates(&self, place: usize) -> bool {
@@ -232,6 +241,7 @@ impl<'a> Tally<'a> {
                 .findings
                 .add(Issue::PaymentNotChecked, leaf.id(), paid.detail),
             Outcome::Pending => self.findings.add(Issue::NotFinal, leaf.id(), paid.detail),
+            Outcome::Passed => *self.result.payments_confirmed.get_or_insert(0) += 1,
             _ => {}
         }
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
     query::HistoryQuery,
-    report::{History, Purchase},
+    report::{History, HistoryDay, Purchase},
     search::Search,
 };
 use crate::{
@@ -43,7 +43,7 @@ pub(crate) async fn read_history(
     {
         fail!(Input, "a history cannot skip `{name}`");
     }
-    let mut search = Search::new(from, session.files);
+    let mut search = Search::new(from, session);
     let mut days = search.days().await?;
     let index_start = days.first().map(|first| first.day);
     days.retain(|day| query.covers(day.day));
@@ -64,18 +64,33 @@ pub(crate) async fn read_history(
             .map(|(day, summary)| (*day, summary.count)),
     );
     let public = BTreeMap::from_iter(days.iter().map(|day| (day.day, day.published)));
-    let withheld =
-        |(day, count): (&Day, &u32)| count.saturating_sub(*public.get(day).unwrap_or(&0));
-    search.coverage.withheld = totals.iter().map(withheld).map(u64::from).sum();
+    let mut by_day = BTreeMap::from_iter(totals.iter().map(|(&day, count)| {
+        let withheld = count.saturating_sub(*public.get(&day).unwrap_or(&0)).into();
+        let verdicts = BTreeMap::new();
+        (
+            day,
+            HistoryDay {
+                day,
+                verdicts,
+                withheld,
+            },
+        )
+    }));
+    search.coverage.withheld = by_day.values().map(|day| day.withheld).sum();
 
+    let account_of = |day: Day| accounts.as_ref().map(|accounts| accounts.get(&day));
+    let check = |item: Item| {
+        let lacks_account = account_of(item.leaf.id().day) == Some(None);
+        check(item, lacks_account)
+    };
+    let matches = search
+        .matches(&Vec::from_iter(&days), &criteria, check)
+        .await;
     let mut found = Vec::new();
-    for day in &days {
-        let account = accounts.as_ref().map(|accounts| accounts.get(&day.day));
+    for (day, matches) in days.iter().zip(matches) {
+        let account = account_of(day.day);
         let mut sound = Vec::new();
-        for checked in search
-            .matches(day, &criteria, |item| check(item, account == Some(None)))
-            .await
-        {
+        for checked in matches {
             checked
                 .map(|record| sound.push(record))
                 .unwrap_or_else(|problem| search.note(problem));
@@ -108,6 +123,9 @@ pub(crate) async fn read_history(
         .filter(|purchase| purchase.retraction.is_none())
     {
         *verdicts.entry(purchase.verdict).or_default() += 1;
+        if let Some(day) = by_day.get_mut(&purchase.id.day) {
+            *day.verdicts.entry(purchase.verdict).or_default() += 1;
+        }
     }
     let at_best = match (
         purchases.is_empty() || search.coverage.unsearched > 0,
@@ -125,6 +143,7 @@ pub(crate) async fn read_history(
             .zip(totals.keys().next_back())
             .map(|(first, last)| [*first, *last]),
         verdicts,
+        days: by_day.into_values().collect(),
         retracted,
         purchases,
         coverage: search.coverage,

@@ -6,6 +6,8 @@ mod purchase;
 mod query;
 mod report;
 mod search;
+mod wanted;
+mod wish;
 
 pub(crate) use self::{history::read_history, purchase::find, query::Criterion};
-pub use self::{query::HistoryQuery, report::*};
+pub use self::{query::HistoryQuery, report::*, wish::Wish};

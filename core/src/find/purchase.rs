@@ -1,6 +1,11 @@
 //! Finds the records of one purchase, and verifies them.
 
-use super::{query::Criterion, report::Found, search::Search};
+use super::{
+    query::Criterion,
+    report::{Absence, Found},
+    search::{Search, read_file},
+    wanted::check_count,
+};
 use crate::{
     primitives::{Digest, Location, RecordId, Result, Status},
     public::{DayInFolder, Item, ListedDay, folded},
@@ -17,7 +22,7 @@ pub(crate) async fn find(session: &Session<'_>, from: &Location, query: &str) ->
         Input,
         "expected a payment's transaction, or a record's id or digest"
     );
-    let mut search = Search::new(from, session.files);
+    let mut search = Search::new(from, session);
     let items = match query.to_lowercase().parse() {
         Ok(id) => Vec::from_iter(by_id(&mut search, id).await?),
         Err(_) => by_content(&mut search, query).await?,
@@ -39,6 +44,7 @@ pub(crate) async fn find(session: &Session<'_>, from: &Location, query: &str) ->
     };
     Ok(Found {
         status,
+        absence: results.is_empty().then_some(search.absence),
         results,
         coverage: search.coverage,
     })
@@ -52,30 +58,30 @@ async fn by_id(search: &mut Search<'_>, id: RecordId) -> Result<Option<Item>> {
         DayInFolder::NoIndex => return search.days().await.map(|_| None),
     };
     let day = &listing.day;
-    search.coverage.withheld = day
-        .summary()
-        .position(id)
-        .map_or(0, |_| day.withheld().into());
     let source = &search.source;
     let read = async {
-        match day.packed {
-            Some(_) => {
-                source
-                    .cut(
-                        &source
-                            .packed_day(day.anchor_block(), day.chunks().to_vec())
-                            .await?,
-                        id,
-                    )
-                    .await
-            }
-            None => source.copy(id, Some(&listing)).await,
+        if day.packed.is_some() {
+            let chunks = day.chunks().to_vec();
+            let packed = source.packed_day(day.anchor_block(), chunks).await?;
+            return source.cut(&packed, id).await;
+        }
+        match listing.records.iter().any(|listed| listed.id == id) {
+            true => read_file(source, id, &listing).await.map(Some),
+            false => check_count(&listing).map(|()| None),
         }
     };
-    Ok(read.await.unwrap_or_else(|problem| {
-        search.note(problem);
-        None
-    }))
+    match read.await {
+        Ok(None) if day.summary().position(id).is_some() && day.withheld() > 0 => {
+            search.coverage.withheld = day.withheld().into();
+            search.absence = Absence::Withheld;
+        }
+        Ok(item) => {
+            search.coverage.withheld = item.as_ref().map_or(0, |_| day.withheld().into());
+            return Ok(item);
+        }
+        Err(problem) => search.note(problem),
+    }
+    Ok(None)
 }
 
 async fn by_content(search: &mut Search<'_>, query: &str) -> Result<Vec<Item>> {
@@ -97,11 +103,11 @@ async fn by_content(search: &mut Search<'_>, query: &str) -> Result<Vec<Item>> {
         let mut found = Vec::new();
         for day in &days {
             match search.has_hints(day, criterion).await {
-                true => found.extend(
-                    search
-                        .matches(day, std::slice::from_ref(criterion), |item| item)
-                        .await,
-                ),
+                true => {
+                    let criteria = std::slice::from_ref(criterion);
+                    let of_day = search.matches(&[day], criteria, |item| item).await;
+                    found.extend(of_day.into_iter().flatten());
+                }
                 false => unhinted.push(day),
             }
         }
@@ -127,7 +133,8 @@ async fn without_hints(
             .then_some(item)
     };
     for day in days.iter().rev() {
-        let found = Vec::from_iter(search.matches(day, &[], is_it).await.into_iter().flatten());
+        let found = search.matches(&[day], &[], is_it).await;
+        let found = Vec::from_iter(found.into_iter().flatten().flatten());
         if !found.is_empty() {
             return found;
         }

@@ -1,13 +1,21 @@
-//! Takes from one day after another the records that meet some criteria, and keeps count of what it
+//! Takes from some days the records that meet some criteria, and keeps count of what it
 //! could not see.
 
 use std::collections::BTreeSet;
 
-use super::{hints::Hints, query::Criterion, report::Coverage};
+use futures_util::StreamExt;
+
+use super::{
+    hints::Hints,
+    query::Criterion,
+    report::{Absence, Coverage},
+    wanted::{Wanted, read_listing},
+};
 use crate::{
-    host::Files,
+    host::Step,
     primitives::{Error, Location, RecordId, Result, Status},
-    public::{DayInFolder, DayListing, Folder, Item, ListedDay, ListedRecord},
+    public::{DayListing, Folder, Item, ListedDay, few_at_a_time},
+    verify::Session,
 };
 
 /// How many records or chunks are fetched with no hint that they are the right ones.
@@ -15,44 +23,30 @@ const MAX_BLIND_READS: usize = 1_000;
 const MAX_PROBLEMS: usize = 20;
 
 pub(super) struct Search<'a> {
+    session: &'a Session<'a>,
     pub source: Folder<'a>,
     hints: Hints,
     blind_reads: usize,
+    has_told_of_outage: bool,
 
     pub coverage: Coverage,
     /// The worst that any problem shows.
     pub status: Status,
-}
-
-/// Which of a day's records are worth reading.
-struct Wanted<'c> {
-    criteria: &'c [Criterion],
-    /// It is `None` if no look-up file covers the day.
-    positions: Option<BTreeSet<u32>>,
-}
-
-impl Wanted<'_> {
-    /// A listing names each record's host, which spares reading the others.
-    fn rules_out(&self, listed: &ListedRecord) -> bool {
-        let is_other_host = |criterion: &Criterion| matches!((criterion, &listed.host), (Criterion::Seller(wanted), Some(host)) if !wanted.contains(host));
-        self.criteria.iter().any(is_other_host)
-    }
-
-    fn is_blind(&self) -> bool {
-        self.positions.is_none()
-    }
+    /// The gravest reason so far why a record may not be found.
+    pub absence: Absence,
 }
 
 impl<'a> Search<'a> {
-    pub fn new(from: &Location, files: &'a dyn Files) -> Self {
-        let source = Folder::new(from, files);
+    pub fn new(from: &Location, session: &'a Session<'a>) -> Self {
         Self {
+            session,
+            source: Folder::new(from, session.files),
             hints: Hints::default(),
-            source,
             blind_reads: 0,
-
+            has_told_of_outage: false,
             coverage: Coverage::default(),
             status: Status::Done,
+            absence: Absence::Unlisted,
         }
     }
 
@@ -79,13 +73,71 @@ impl<'a> Search<'a> {
             .is_some()
     }
 
-    /// What `convert` makes of each record of the day that meets all `criteria`.
+    /// What `convert` makes of each record that meets all `criteria`, in a list for each of the days.
     pub async fn matches<T>(
         &mut self,
-        day: &ListedDay,
+        days: &[&ListedDay],
         criteria: &[Criterion],
         convert: impl Fn(Item) -> T,
-    ) -> Vec<T> {
+    ) -> Vec<Vec<T>> {
+        let keep = |item: Item| {
+            criteria
+                .iter()
+                .all(|criterion| criterion.holds_for(&item.leaf))
+                .then(|| convert(item))
+        };
+        let mut found = Vec::from_iter(days.iter().map(|_| Vec::new()));
+        let mut as_files = Vec::new();
+        for (place, wanted, mut listing) in self.listings(days, criteria).await {
+            if listing.day.packed.is_some() {
+                found[place] = self.read_chunks(&listing.day, &wanted, &keep).await;
+                continue;
+            }
+            let is_blind = wanted.is_blind() && !criteria.iter().any(Criterion::is_seller);
+            let count = listing.records.len();
+            listing.records.retain(|_| self.may_read(is_blind));
+            self.coverage.unsearched += (count - listing.records.len()) as u64;
+            as_files.push((place, listing));
+        }
+        self.read_files(&as_files, &mut found, &keep).await;
+        found
+    }
+
+    pub fn note(&mut self, problem: Error) {
+        let (status, absence) = match (problem.status(), &problem) {
+            (Status::Invalid | Status::Conflict, _) => (Status::Invalid, Absence::Altered),
+            (_, Error::Unavailable(_)) => (Status::Unknown, Absence::Unreachable),
+            _ => (Status::Unknown, Absence::Lost),
+        };
+        self.status = self.status.max(status);
+        self.absence = self.absence.max(absence);
+        let (problem, problems) = (problem.to_string(), &mut self.coverage.problems);
+        if problems.len() < MAX_PROBLEMS && !problems.contains(&problem) {
+            problems.push(problem);
+        }
+    }
+
+    /// Whether one more file may be fetched.
+    fn may_read(&mut self, is_blind: bool) -> bool {
+        self.blind_reads += usize::from(is_blind);
+        self.source.why_given_up().is_none() && !(is_blind && self.blind_reads > MAX_BLIND_READS)
+    }
+
+    /// A host that is down is one problem, however many files that leaves unread.
+    fn unless_failed<T>(&mut self, read: Result<T>) -> Option<T> {
+        match (read, self.source.why_given_up()) {
+            (Ok(read), _) => return Some(read),
+            (Err(Error::Unavailable(_)), Some(why)) => {
+                if !std::mem::replace(&mut self.has_told_of_outage, true) {
+                    self.note(Error::Unavailable(why));
+                }
+            }
+            (Err(problem), _) => self.note(problem),
+        }
+        None
+    }
+
+    async fn wanted<'c>(&mut self, day: &ListedDay, criteria: &'c [Criterion]) -> Wanted<'c> {
         let mut positions: Option<BTreeSet<u32>> = None;
         // A listing that is at hand names each record's host, and needs no hint that could leave one out.
         let lists_hosts = day.packed.is_none() && day.listing.is_none();
@@ -97,106 +149,78 @@ impl<'a> Search<'a> {
                 positions = Some(positions.map_or(hinted.clone(), |earlier| &earlier & &hinted));
             }
         }
-        let wanted = Wanted {
+        Wanted {
             criteria,
             positions,
-        };
-        let candidates = wanted
-            .positions
-            .as_ref()
-            .map_or(day.published as usize, BTreeSet::len);
-        if candidates == 0 && day.published <= day.in_root {
-            return Vec::new();
-        }
-        let Some(listing) = self.listing(day, &wanted).await else {
-            self.coverage.unsearched += candidates as u64;
-            return Vec::new();
-        };
-        let keep = |item: Item| {
-            criteria
-                .iter()
-                .all(|criterion| criterion.holds_for(&item.leaf))
-                .then(|| convert(item))
-        };
-        match listing.day.packed {
-            Some(_) => self.read_chunks(&listing.day, &wanted, keep).await,
-            None => self.read_files(&listing, &wanted, keep).await,
         }
     }
 
-    pub fn note(&mut self, problem: Error) {
-        let status = match problem.status() {
-            Status::Invalid | Status::Conflict => Status::Invalid,
-            _ => Status::Unknown,
-        };
-
-        self.status = self.status.max(status);
-        if self.coverage.problems.len() < MAX_PROBLEMS {
-            self.coverage.problems.push(problem.to_string());
-        }
-    }
-
-    /// Whether one more file may be fetched.
-    fn may_read(&mut self, is_blind: bool) -> bool {
-        self.blind_reads += usize::from(is_blind);
-        self.source.why_given_up().is_none() && !(is_blind && self.blind_reads > MAX_BLIND_READS)
-    }
-
-    fn unless_failed<T>(&mut self, read: Result<T>) -> Option<T> {
-        read.map_err(|problem| self.note(problem)).ok()
-    }
-
-    async fn listing(&mut self, day: &ListedDay, wanted: &Wanted<'_>) -> Option<DayListing> {
-        if !self.may_read(wanted.is_blind() && day.listing.is_some()) {
-            return None;
-        }
-        let found = self.source.indexed_day(day.day).await;
-        match self.unless_failed(found)? {
-            DayInFolder::Listed(listing) => {
-                self.unless_failed(check_count(&listing));
-                Some(*listing)
-            }
-            _ => None,
-        }
-    }
-
-    async fn read_files<T>(
+    /// The narrowed listing of each day that may have a match, with the day's place among `days`.
+    async fn listings<'c>(
         &mut self,
-        listing: &DayListing,
-        wanted: &Wanted<'_>,
-        keep: impl Fn(Item) -> Option<T>,
-    ) -> Vec<T> {
-        let summary = listing.day.summary();
-        let by_host = wanted.criteria.iter().any(Criterion::is_seller);
-        let is_by_host_alone = by_host && wanted.criteria.len() == 1;
-        let mut kept = Vec::new();
-        let mut seen = BTreeSet::new();
-        for listed in &listing.records {
-            let is_hinted = |positions: &BTreeSet<u32>| {
-                summary
-                    .position(listed.id)
-                    .is_some_and(|at| positions.contains(&at))
-            };
-            if wanted.rules_out(listed)
-                || !(is_by_host_alone || wanted.positions.as_ref().is_none_or(is_hinted))
-                || !seen.insert(listed.id)
-            {
+        days: &[&ListedDay],
+        criteria: &'c [Criterion],
+    ) -> Vec<(usize, Wanted<'c>, DayListing)> {
+        let mut due = Vec::new();
+        for (place, day) in days.iter().enumerate() {
+            let wanted = self.wanted(day, criteria).await;
+            if wanted.count(day) == 0 && day.published <= day.in_root {
                 continue;
             }
-            let item = match self.may_read(wanted.is_blind() && !by_host) {
-                true => self.read_file(listed.id, listing).await,
-                false => None,
-            };
-            self.coverage.unsearched += u64::from(item.is_none());
-            kept.extend(item.and_then(&keep));
+            match self.may_read(wanted.is_blind() && day.listing.is_some()) {
+                true => due.push((place, wanted)),
+                false => self.coverage.unsearched += wanted.count(day),
+            }
         }
-        kept
+        let downloads = due
+            .iter()
+            .map(|(place, wanted)| read_listing(&self.source, days[*place], wanted));
+        let read: Vec<_> = few_at_a_time(Vec::from_iter(downloads)).collect().await;
+        let mut listings = Vec::new();
+        for ((place, wanted), read) in due.into_iter().zip(read) {
+            match self.unless_failed(read).flatten() {
+                Some((listing, counted)) => {
+                    self.unless_failed(counted);
+                    listings.push((place, wanted, listing));
+                }
+                None => self.coverage.unsearched += wanted.count(days[place]),
+            }
+        }
+        listings
     }
 
-    async fn read_file(&mut self, id: RecordId, listing: &DayListing) -> Option<Item> {
-        let read = self.source.copy(id, Some(listing)).await;
-        let missing = || Error::Input(format!("{id} is listed, and is not there"));
-        self.unless_failed(read.and_then(|item| item.ok_or_else(missing)))
+    /// The files of all the days share the downloads, since a day may have only one.
+    async fn read_files<T>(
+        &mut self,
+        listings: &[(usize, DayListing)],
+        found: &mut [Vec<T>],
+        keep: impl Fn(Item) -> Option<T>,
+    ) {
+        let (mut places, mut downloads) = (Vec::new(), Vec::new());
+        for (place, listing) in listings {
+            for listed in &listing.records {
+                places.push(*place);
+                downloads.push(read_file(&self.source, listed.id, listing));
+            }
+        }
+        let (total, mut done, mut problems) = (downloads.len(), 0, Vec::new());
+        let mut downloads = few_at_a_time(downloads);
+        for place in places {
+            match downloads.next().await.expect("there is one for each place") {
+                Ok(item) => {
+                    found[place].extend(keep(item));
+                    done += 1;
+                    let reporter = &self.session.setup.reporter;
+                    reporter.count(Step::CheckRecords, done, total);
+                }
+                Err(problem) => problems.push(problem),
+            }
+        }
+        drop(downloads);
+        self.coverage.unsearched += problems.len() as u64;
+        for problem in problems {
+            self.unless_failed::<()>(Err(problem));
+        }
     }
 
     async fn read_chunks<T>(
@@ -251,27 +275,11 @@ impl<'a> Search<'a> {
     }
 }
 
-/// A count that is too high would hide withheld records, and a list that is too short public ones.
-fn check_count(listing: &DayListing) -> Result<()> {
-    let day = &listing.day;
-    let in_chunks: u64 = day
-        .chunks()
-        .iter()
-        .map(|chunk| u64::from(chunk.count))
-        .sum();
-    let singly = BTreeSet::from_iter(listing.records.iter().map(|listed| listed.id)).len() as u64;
-    let listed = if day.packed.is_some() {
-        in_chunks
-    } else {
-        singly
-    };
-    ensure!(
-        listed == u64::from(day.published) && day.published <= day.in_root,
-        Invalid,
-        "the index counts {} published of {} on {}, and lists {listed}",
-        day.published,
-        day.in_root,
-        day.day
-    );
-    Ok(())
+pub(super) async fn read_file(
+    source: &Folder<'_>,
+    id: RecordId,
+    listing: &DayListing,
+) -> Result<Item> {
+    let item = source.copy(id, Some(listing)).await?;
+    item.ok_or_else(|| Error::Input(format!("{id} is listed, and is not there")))
 }

@@ -4,6 +4,7 @@ mod accident;
 mod chunk;
 mod day_listing;
 mod digests;
+mod downloads;
 mod extract;
 mod folder;
 mod index;
@@ -13,6 +14,7 @@ mod lookup;
 mod outages;
 mod retraction_file;
 
+pub(crate) use self::downloads::few_at_a_time;
 pub use self::{
     accident::*, chunk::*, day_listing::*, digests::*, extract::*, folder::*, index::*, item::*,
     listing::*, lookup::*, retraction_file::*,

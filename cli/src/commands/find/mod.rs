@@ -98,17 +98,14 @@ fn describe(mut found: Found, expect: Option<VerdictCode>) -> Report {
             Count(withheld, "record")
         ));
     }
-    match found.results.len() {
-        0 => text.result(
-            found.status,
-            "no such record was found, which does not show that there was no such purchase",
-        ),
+    match (found.absence, found.results.len()) {
+        (Some(absence), _) => text.result(found.status, absence.meaning()),
         _ if !found.coverage.problems.is_empty() => text.result(
             found.status,
             "a file that could not be used may be of the same purchase",
         ),
-        1 => {}
-        count => text.result(found.status, format_args!("the worst of {count} results")),
+        (_, 1) => {}
+        (_, count) => text.result(found.status, format_args!("the worst of {count} results")),
     }
     text.with_result(found.status, &found)
 }
