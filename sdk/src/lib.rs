@@ -58,7 +58,7 @@ pub use observation_roots_core::{
     advice::{
         Advice, Cited, Offer, Range, Reason, ReasonCode, Recommendation, Share, Testimony, advise,
     },
-    audit::{Audit, AuditOptions, AuditedDay, DayState, Finding, Issue, Severity},
+    audit::{Audit, AuditOptions, AuditTotals, AuditedDay, DayState, Finding, Issue, Severity},
     books::{
         Amount, AssetSums, Books, ChainRead, Charge, Currency, DaySums, Debt, DoubleCharge,
         SellerSums, Sums, Transfer, Undecided,
@@ -69,7 +69,7 @@ pub use observation_roots_core::{
         CallerArguments, Deployment, LogState, NewLog, PostedDay, Retraction, Role, TrustedObserver,
     },
     disclosure::{Disclosed, DisclosedRequest, DisclosedResponse, Unsealed},
-    find::{Coverage, Found, History, HistoryQuery, Purchase},
+    find::{Absence, Coverage, Found, History, HistoryDay, HistoryQuery, Purchase},
     host::{CallError, Files, Progress, Reporter, Step, Transport, async_trait},
     primitives::{
         Day, Digest, Endpoint, Error, EthAddress, Hash, Hash32, Kind, Location, Pubkey, RecordId,

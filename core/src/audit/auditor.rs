@@ -30,7 +30,7 @@ pub(super) struct Auditor<'a> {
     pub listing: Listing<'a>,
     /// It is `None` offline, or if the accounts could not be read.
     pub chain: Option<ChainState>,
-    /// How many records the days before the present one list, and how many all the days list.
+    /// How many records of the days before the present one hold, and how many all the days list.
     pub records_done: AtomicUsize,
     pub records_in_all: usize,
     pub wants_record: Option<WantsRecord<'a>>,
@@ -106,7 +106,7 @@ impl<'a> Auditor<'a> {
             .filter(move |retraction| retraction.id.day == day)
     }
 
-    /// Tells the reporter that this many records of the present day have been checked.
+    /// Tells the reporter that this many records of the present day have been read, and hold.
     pub fn report_records(&self, of_this_day: usize) {
         let done = self.records_done.load(Ordering::Relaxed) + of_this_day;
         self.session

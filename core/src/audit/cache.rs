@@ -17,6 +17,7 @@ use crate::{
     json,
     primitives::{Hash32, Location, Result, Root, Version},
     public::MAX_INDEX_BYTES,
+    verify::CheckName,
 };
 
 /// One day's file in the cache.
@@ -68,7 +69,9 @@ pub(super) async fn check_day_with_cache(
     };
     let earlier = match remembered {
         Some(Remembered::Unchanged(result)) => {
-            if still_holds(auditor, listed, &result, is_oldest).await? {
+            let lacks_count =
+                auditor.asks(CheckName::Payment) && result.payments_confirmed.is_none();
+            if !lacks_count && still_holds(auditor, listed, &result, is_oldest).await? {
                 return Ok(DayResult {
                     is_cached: true,
                     ..result

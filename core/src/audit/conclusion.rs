@@ -6,7 +6,7 @@ use super::{
     auditor::Auditor,
     day_result::DayResult,
     program::describe_program,
-    report::{Audit, AuditedDay, DayState, Finding, Issue, Severity},
+    report::{Audit, AuditTotals, AuditedDay, DayState, Finding, Issue, Severity},
 };
 use crate::{
     primitives::{Count, Day, Location, Status, Summary},
@@ -63,10 +63,23 @@ pub(super) async fn conclude(
     sort_gravest_first(&mut findings);
     let states = DayStates::new(&findings, auditor.is_cut_off());
     let newest_day = newest_anchored_day(auditor, &findings);
+    let mut findings = one_for_each_cause(findings);
     findings
         .iter_mut()
         .for_each(|finding| add_links(auditor, finding));
+    let totals = totals_of(auditor, summaries, &checked);
     let (program, mut caveats) = describe_program(auditor).await;
+    caveats.extend(
+        totals
+            .payments_confirmed
+            .filter(|&confirmed| confirmed < totals.published)
+            .map(|confirmed| {
+                format!(
+                    "Only {confirmed} of {} were confirmed.",
+                    Count(totals.published, "payment")
+                )
+            }),
+    );
     caveats.extend(caveats_of(auditor, newest_day));
     let day = |summary: &Summary| {
         let checked = checked.remove(&summary.day).unwrap_or_default();
@@ -93,8 +106,43 @@ pub(super) async fn conclude(
         caveats,
         newest_day,
         newest_day_age_days: newest_day.map(|day| day.age_in_days(auditor.machine.now())),
+        totals,
         days: summaries.iter().map(day).collect(),
         findings,
+    }
+}
+
+/// An outage leaves many days unchecked, and is one thing to mend.
+fn one_for_each_cause(findings: Vec<Finding>) -> Vec<Finding> {
+    let mut merged = Vec::<Finding>::new();
+    let mut places = BTreeMap::new();
+    for finding in findings {
+        let key = (finding.issue, finding.detail.clone());
+        let place = *places.entry(key).or_insert(merged.len());
+        if !merged
+            .get_mut(place)
+            .is_some_and(|first| first.absorbs(&finding))
+        {
+            merged.push(finding);
+        }
+    }
+    merged
+}
+
+fn totals_of(
+    auditor: &Auditor<'_>,
+    summaries: &[Summary],
+    checked: &BTreeMap<Day, DayResult>,
+) -> AuditTotals {
+    let listed = || auditor.listing.days.values().map(|listed| listed.day);
+    let confirmed = checked.values().filter_map(|day| day.payments_confirmed);
+    let wants_payments = auditor.options.payments && auditor.session.deployment.kind.is_signed();
+    AuditTotals {
+        records: summaries.iter().map(|day| u64::from(day.count)).sum(),
+        published: listed().map(|day| u64::from(day.published)).sum(),
+        withheld: listed().map(|day| u64::from(day.withheld())).sum(),
+        checked: checked.values().map(|day| day.sound.len() as u64).sum(),
+        payments_confirmed: wants_payments.then(|| confirmed.map(u64::from).sum()),
     }
 }
 

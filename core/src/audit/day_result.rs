@@ -16,6 +16,9 @@ pub(super) struct DayResult {
     #[serde(default, skip_serializing_if = "is_zero")]
     pub retracted: u32,
     pub simulated: u32,
+    /// It is `None` if no payment was looked up.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub payments_confirmed: Option<u32>,
     #[serde(with = "as_borsh")]
     pub sound: Vec<SoundRecord>,
     pub memo_time: Option<i64>,

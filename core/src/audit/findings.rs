@@ -48,9 +48,20 @@ impl Finding {
             day,
             record,
             detail: detail.to_string(),
+            others: None,
             remedy: None,
             links: Vec::new(),
         }
+    }
+
+    /// Counts `other` in, if both only say that one cause kept something from being checked.
+    pub(super) fn absorbs(&mut self, other: &Self) -> bool {
+        let has_one_cause = matches!(self.issue, Issue::Unchecked | Issue::PaymentNotChecked)
+            && (self.issue, &self.detail) == (other.issue, &other.detail);
+        if has_one_cause {
+            *self.others.get_or_insert(0) += 1 + other.others.unwrap_or(0);
+        }
+        has_one_cause
     }
 }
 
@@ -60,6 +71,10 @@ impl Findings {
     }
 
     pub fn push(&mut self, finding: Finding) {
+        let mut recent = self.kept.iter_mut().rev().take(MAX_ALIKE);
+        if recent.any(|kept| kept.day == finding.day && kept.absorbs(&finding)) {
+            return;
+        }
         let count = self.counts.entry((finding.day, finding.issue)).or_default();
         *count += 1;
         if *count <= MAX_ALIKE {

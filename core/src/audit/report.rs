@@ -150,6 +150,10 @@ pub struct Finding {
     pub record: Option<RecordId>,
     /// What was found, in words.
     pub detail: String,
+    /// How many more records or days went unchecked for the same cause.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub others: Option<u64>,
     /// What the user can change, if something could not be checked.
     #[serde(skip)]
     pub remedy: Option<Remedy>,
@@ -161,10 +165,14 @@ impl Finding {
     /// The record or the day that it is about, in words.
     #[doc(hidden)]
     pub fn subject(&self) -> String {
-        match (self.record, self.day) {
+        let first = match (self.record, self.day) {
             (Some(id), _) => id.to_string(),
             (None, Some(day)) => day.to_string(),
             (None, None) => "all days".to_owned(),
+        };
+        match self.others {
+            Some(others) => format!("{first} and {others} more"),
+            None => first,
         }
     }
 }
@@ -217,6 +225,24 @@ pub struct AuditedDay {
     pub links: Vec<Link>,
 }
 
+/// How far an audit has come with a publisher's records.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct AuditTotals {
+    /// How many are in the roots.
+    pub records: u64,
+    /// How many the index says are public.
+    pub published: u64,
+    /// How many the index counts, and says are not public.
+    pub withheld: u64,
+    /// How many were read intact, whatever else was found about them.
+    pub checked: u64,
+    /// How many have a payment that its chain confirms. It is `None` if that was not asked for.
+    pub payments_confirmed: Option<u64>,
+}
+
 /// What an audit found of a publisher's whole history.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -237,6 +263,8 @@ pub struct Audit {
     pub newest_day: Option<Day>,
     /// How many whole days ago that day ended.
     pub newest_day_age_days: Option<u64>,
+    /// How many records there are, and how many were checked.
+    pub totals: AuditTotals,
     /// Every day that the index or the chain has, oldest first.
     pub days: Vec<AuditedDay>,
     /// All that was found, the gravest first.

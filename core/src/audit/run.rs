@@ -98,10 +98,10 @@ async fn check_days(auditor: &Auditor<'_>) -> Result<BTreeMap<Day, DayResult>> {
         auditor.session.setup.reporter.line(line);
         let result = check_day_with_cache(auditor, listed, basis, !has_used_cache).await?;
         has_used_cache |= result.is_cached;
-        results.insert(*day, result);
         auditor
             .records_done
-            .fetch_add(listed.count(), Ordering::Relaxed);
+            .fetch_add(result.sound.len(), Ordering::Relaxed);
+        results.insert(*day, result);
         auditor.report_records(0);
     }
     Ok(results)

@@ -156,6 +156,15 @@ impl Deployment {
             .join("-")
     }
 
+    /// What to call its publisher in a sentence. One that nobody has named is called after its file.
+    #[doc(hidden)]
+    pub fn title(&self) -> String {
+        match &*self.name {
+            "deployment" => "the publisher".to_owned(),
+            name => format!("the publisher “{name}”"),
+        }
+    }
+
     /// The same trust, without the nodes that make sense only on one machine or that may hold a
     /// credential. This is what is published, and all that is believed of a file from the web.
     #[doc(hidden)]

@@ -6,7 +6,7 @@ use std::{fmt, sync::Arc};
 pub struct Progress {
     /// What is being done, which also says what is counted.
     pub step: Step,
-    /// How many are done. A step starts at 0, and is over when this reaches `total`.
+    /// How many are done. A step starts at 0, and stops short of `total` only if some could not be done.
     pub done: u64,
     /// How many there are.
     pub total: u64,

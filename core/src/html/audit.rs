@@ -24,7 +24,7 @@ pub struct AuditReport<'a> {
 impl AuditReport<'_> {
     /// A whole page that fetches nothing.
     pub fn document(&self) -> String {
-        let name = plain(&self.deployment.name);
+        let name = plain(self.deployment.title());
         let content = html! {
             h1.report-title { "Audit of " bdi { (name) } }
             (PreEscaped(self.sections()))
@@ -67,7 +67,16 @@ impl AuditReport<'_> {
             .iter()
             .filter(|finding| finding.severity == Severity::Fault)
             .count();
+        let totals = audit.totals;
+        let lacks_payments = totals
+            .payments_confirmed
+            .is_some_and(|confirmed| confirmed < totals.published);
         let (tone, headline, meaning) = match audit.status {
+            Status::Verified if lacks_payments => (
+                Tone::Open,
+                "No fault was found, but not every payment is confirmed".to_owned(),
+                "The published records hold, and Solana has the same history.",
+            ),
             Status::Verified => (
                 Tone::Good,
                 "No fault was found".to_owned(),
@@ -94,12 +103,6 @@ impl AuditReport<'_> {
                 "That is no evidence for the publisher, and none against.",
             ),
         };
-        let published: u64 = audit.days.iter().map(|day| u64::from(day.published)).sum();
-        let in_roots: u64 = audit
-            .days
-            .iter()
-            .map(|day| u64::from(day.summary.count))
-            .sum();
         html! {
             section class={ "answer " (tone.class()) } data-status=(audit.status) {
                 (tone.mark())
@@ -107,7 +110,13 @@ impl AuditReport<'_> {
                     h2 { (headline) }
                     p { (meaning) }
                     p.quiet {
-                        (Count(audit.days.len(), "day")) ", with " (published) " of " (Count(in_roots, "record")) " published"
+                        "This is about " bdi { (plain(self.deployment.title())) } ", " code { (self.deployment.fingerprint()) } ". "
+                        "It has " (Count(totals.records, "record")) " on " (Count(audit.days.len(), "day"))
+                        @if totals.withheld > 0 { ", and withholds " (totals.withheld) }
+                        ". " (totals.checked) " of the " (totals.published) " published were read intact."
+                        @if let Some(confirmed) = totals.payments_confirmed {
+                            " " (confirmed) " of " (Count(totals.published, "payment")) " confirmed."
+                        }
                     }
                 }
             }

@@ -65,7 +65,7 @@ fn month(first: Date, states: &BTreeMap<Date, DayState>) -> Markup {
                 @for date in dates {
                     @if let Some((tone, meaning)) = states.get(&date).copied().map(look) {
                         @let label = format!("{date}: {meaning}");
-                        span class={ "date " (tone.class()) } role="img" aria-label=(label) title=(label) {
+                        a class={ "date " (tone.class()) } href={ "#" (date) } aria-label=(label) title=(label) {
                             (date.day()) (tone.mark())
                         }
                     } @else {

@@ -7,8 +7,10 @@ use maud::{Markup, html};
 use super::marks::{Tone, links};
 use crate::{
     audit::{Audit, Finding, Issue, Severity},
-    primitives::plain,
+    primitives::{Count, plain},
 };
+
+const MOST_UNFOLDED: usize = 10;
 
 pub(super) fn findings(audit: &Audit) -> Markup {
     let mut groups = BTreeMap::<_, Vec<_>>::new();
@@ -20,12 +22,20 @@ pub(super) fn findings(audit: &Audit) -> Markup {
         section #findings {
             h2 { "Findings" }
             @if groups.is_empty() { p { "There are none." } }
-            @for ((Reverse(severity), issue), alike) in groups { (group(severity, issue, &alike)) }
+            @for ((Reverse(severity), issue), alike) in groups { (group(severity, issue, &alike, audit.totals.withheld)) }
         }
     }
 }
 
-fn group(severity: Severity, issue: Issue, alike: &[&Finding]) -> Markup {
+fn group(severity: Severity, issue: Issue, alike: &[&Finding], withheld: u64) -> Markup {
+    let count = match issue {
+        // There is one such finding for each day.
+        Issue::Withheld => Count(withheld, "record").to_string(),
+        _ => {
+            let each = alike.iter().map(|finding| 1 + finding.others.unwrap_or(0));
+            each.sum::<u64>().to_string()
+        }
+    };
     let (tone, weight) = match severity {
         Severity::Fault => (Tone::Bad, "Fault"),
         Severity::Unknown => (Tone::Open, "Not checked"),
@@ -33,11 +43,11 @@ fn group(severity: Severity, issue: Issue, alike: &[&Finding]) -> Markup {
         Severity::Note => (Tone::Note, "Note"),
     };
     html! {
-        details class={ "finding " (tone.class()) } open[severity != Severity::Note] {
+        details class={ "finding " (tone.class()) } open[severity != Severity::Note && alike.len() <= MOST_UNFOLDED] {
             summary {
                 (tone.mark())
                 span { strong { (weight) ": " } (title(issue)) " " code.quiet { (issue) } }
-                span.count { (alike.len()) }
+                span.count { (count) }
             }
             ul {
                 @for finding in alike {

@@ -57,6 +57,10 @@ pub(super) fn explain(error: serde_json::Error) -> Error {
         cause
     } else if cause.contains("hex escape") {
         format!("lone surrogate in a \\u escape at line {line} column {column}")
+    } else if error.is_eof() && (line, column) == (1, 0) {
+        "not JSON: it is empty".to_owned()
+    } else if error.is_eof() {
+        format!("not JSON: it breaks off at line {line} column {column}")
     } else {
         format!("not JSON: {cause}")
     })

@@ -105,6 +105,12 @@ pub fn network_id(network: &str) -> &str {
     known.map_or(network, |(_, id)| id)
 }
 
+/// The protocol's word for a chain, or else its CAIP-2 id.
+pub fn network_word(network: &str) -> &str {
+    let known = WORDS.iter().find(|(_, id)| *id == network);
+    known.map_or(network, |(word, _)| word)
+}
+
 /// The decimals and the symbol of an asset.
 pub fn known_asset(network: &str, asset: &str) -> Option<(u64, &'static str)> {
     first_known_asset(network, asset).or_else(|| find_asset(&ADDED_ASSETS, network, asset))

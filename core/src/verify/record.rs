@@ -47,12 +47,25 @@ impl Session<'_> {
             .check_retraction(leaf, claim.digest, subject.origin.as_ref())
             .await;
         let is_refused = checks.iter().any(|check| check.shows_retraction);
-        checks.push(match is_refused && retraction.is_none() {
-            true => Check::new(
+        let is_disowned = checks.iter().any(|check| match check.name {
+            CheckName::Key => matches!(check.outcome, Outcome::Failed | Outcome::Unknown),
+            CheckName::Signature | CheckName::Merkle | CheckName::Program => {
+                check.outcome == Outcome::Failed
+            }
+            _ => false,
+        });
+        checks.push(if is_refused && retraction.is_none() {
+            Check::new(
                 CheckName::Retraction,
                 failed("the program refuses it as retracted"),
-            ),
-            false => stands,
+            )
+        } else if is_disowned && stands.outcome == Outcome::Passed {
+            Check::new(
+                CheckName::Retraction,
+                inapplicable("nothing shows that the publisher ever stood by this copy"),
+            )
+        } else {
+            stands
         });
         let mut links = self.links_of(leaf);
         links.extend(

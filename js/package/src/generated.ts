@@ -332,6 +332,11 @@ unsearched: number,
 problems: Array<string>, };
 
 /**
+ * Why a search has found nothing, from the least grave to the most.
+ */
+export type Absence = "unlisted" | "withheld" | "lost" | "unreachable" | "altered";
+
+/**
  * The records that have a transaction, an id or a digest.
  */
 export type Found = {
@@ -339,6 +344,10 @@ export type Found = {
  * The worst result of any. It is `Unknown` if there is none.
  */
 status: Status,
+/**
+ * Why there is none, if there is none.
+ */
+absence: Absence | null,
 /**
  * Each of them, verified. One EVM transaction may pay for several.
  */
@@ -386,6 +395,23 @@ payment: Payment,
 retraction?: Retraction, };
 
 /**
+ * One day of a history.
+ */
+export type HistoryDay = {
+/**
+ * Which it is.
+ */
+day: Day,
+/**
+ * How many of its purchases have each verdict, apart from those that are retracted.
+ */
+verdicts: { [key in Verdict]?: number },
+/**
+ * How many of its records are not public. They could be anybody's.
+ */
+withheld: number, };
+
+/**
  * The public purchases of a seller or a payer.
  */
 export type History = {
@@ -402,6 +428,10 @@ period: [Day, Day] | null,
  * How many of the purchases have each verdict, apart from those that are retracted.
  */
 verdicts: { [key in Verdict]?: number },
+/**
+ * The same for each day that has any records, oldest first.
+ */
+days: Array<HistoryDay>,
 /**
  * How many of the purchases are retracted. It is `None` if no retraction was looked for.
  */
@@ -457,6 +487,10 @@ record: RecordId | null,
  * What was found, in words.
  */
 detail: string,
+/**
+ * How many more records or days went unchecked for the same cause.
+ */
+others?: number,
 /**
  * Where an explorer shows the evidence.
  */
@@ -552,6 +586,31 @@ isHotKey: boolean,
 contact: string | null, };
 
 /**
+ * How far an audit has come with a publisher's records.
+ */
+export type AuditTotals = {
+/**
+ * How many are in the roots.
+ */
+records: number,
+/**
+ * How many the index says are public.
+ */
+published: number,
+/**
+ * How many the index counts, and says are not public.
+ */
+withheld: number,
+/**
+ * How many were read, and hold.
+ */
+checked: number,
+/**
+ * How many have a payment that its chain confirms. It is `None` if that was not asked for.
+ */
+paymentsConfirmed: number | null, };
+
+/**
  * What an audit found of a publisher's whole history.
  */
 export type Audit = {
@@ -583,6 +642,10 @@ newestDay: Day | null,
  * How many whole days ago that day ended.
  */
 newestDayAgeDays: number | null,
+/**
+ * How many records there are, and how many were checked.
+ */
+totals: AuditTotals,
 /**
  * Every day that the index or the chain has, oldest first.
  */
