@@ -43,3 +43,49 @@ test("the page in a letter's folder checks its purchases as soon as it is opened
   await expect(page.locator("#page").locator("img, script, b")).toHaveCount(0);
   await visitor.looksAt("letter");
 });
+
+test("a letter's folder shows all of its purchases with their total, which leaves out a forgery", async ({ world, visitor, page }) => {
+  await world.run("notify maps.example --dir work --in public --letters chosen --with all");
+  await page.goto(world.url);
+  await page.getByLabel("Choose a folder").setInputFiles(world.path("chosen/to-maps.example"));
+  await visitor.reads("3 purchases, for 75000 units of made-up demo-dollar in all");
+  await expect(visitor.result.locator("[data-answer=genuine]")).toHaveCount(3);
+  await expect(visitor.result).toContainText("no records: letter.txt");
+  await visitor.looksAt("several");
+
+  await visitor.press("Check another");
+  await visitor.choose(world.path(world.files.delivered), world.path(world.files.altered), world.write("copy.json", world.read(world.files.delivered)));
+  await visitor.reads("1 purchase, for 25000 units of made-up demo-dollar in all");
+  await expect(visitor.result).toContainText("The total leaves out 1 record");
+});
+
+test("the link and the copy of a forged disclosure give its reader the same result", async ({ world, visitor, page }) => {
+  await world.run(`disclose ${idOf(DAYS[2], 14)} --dir work --out shown.json --with all`);
+  await world.run(`page --out on-disk.html --deployment acme.json`);
+  await page.goto(`file://${world.path("on-disk.html")}`);
+  await visitor.paste(world.read("shown.json").replace("city=Oslo", "city=Rome"));
+  await visitor.press("Copy a link to it");
+  const link = await page.getByLabel("This link holds").inputValue();
+  expect([link.startsWith("verify.html#"), new URL(page.url()).hash]).toEqual([true, ""]);
+  const saved = page.waitForEvent("download");
+  await visitor.press("Save this record");
+  await (await saved).saveAs(world.path("passed-on.json"));
+
+  await page.goto(world.url);
+  await visitor.paste(link);
+  await visitor.reads("What came with this record does not belong to it");
+  expect(new URL(page.url()).hash).toBe("");
+  await visitor.press("Check another");
+  await visitor.choose(world.path("passed-on.json"));
+  await visitor.reads("What came with this record does not belong to it");
+});
+
+test("a response that is dropped after its record is checked with it", async ({ world, visitor, page }) => {
+  await page.goto(`${world.url}#find=${idOf(DAYS[0], 1)}`);
+  await visitor.reads("This record is genuine");
+  await visitor.drop("answer.txt", "ok");
+  await expect(visitor.result.locator(".answer")).toContainText("The response that you gave matches");
+  await visitor.drop("answer.txt", "no");
+  await visitor.reads("What came with this record does not belong to it");
+  await expect(page.getByRole("button", { name: "Copy a link to it" })).toHaveCount(0);
+});

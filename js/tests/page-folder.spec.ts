@@ -1,24 +1,16 @@
 import { pathToFileURL } from "node:url";
-import { type Page, expect } from "@playwright/test";
+import { expect } from "@playwright/test";
 import { test } from "./support/visitor.js";
 import { DAYS, idOf } from "./support/world.js";
 
-async function search(page: Page, kind: string, text: string): Promise<void> {
-  await page.getByLabel(kind).check();
-  await page.locator("input[name=text]").fill(text);
-  await page.getByRole("button", { name: "Search" }).click();
-}
-
 test("it finds a packed purchase, and says what finding nothing means", async ({ world, visitor, page }) => {
   await page.goto(world.url);
-  await visitor.press("Find");
-  await visitor.looksAt("find");
-  await search(page, "One purchase", ` payment-${DAYS[1]}-1 `);
+  await visitor.paste(` payment-${DAYS[1]}-1 `);
   await visitor.reads("This record is genuine");
   await expect(visitor.result).toContainText(idOf(DAYS[1], 7));
 
-  await visitor.press("Search again");
-  await search(page, "One purchase", `payment-${DAYS[1]}-3`);
+  await visitor.press("Check another");
+  await visitor.paste(`payment-${DAYS[1]}-3`);
   await visitor.reads("No such record was found");
   await expect(visitor.result).toContainText("withholds 3 records");
   await visitor.looksAt("not-found");
@@ -26,16 +18,15 @@ test("it finds a packed purchase, and says what finding nothing means", async ({
 
 test("a seller's history stands beside what is withheld", async ({ world, visitor, page }) => {
   await page.goto(world.url);
-  await visitor.press("Find");
-  await search(page, "A seller’s history", "https://news.example/anything");
-  await visitor.reads("6 public purchases");
-  await expect(page.locator(".counts li")).toHaveText(["3 Delivered", "3 Not delivered"]);
+  await visitor.paste("https://news.example/anything");
+  await visitor.reads("news.example: 6 public purchases");
+  await expect(page.locator(".counts li")).toHaveText(["3 Delivered", "3 Not delivered", "3 Withheld, of any seller"]);
   await expect(visitor.result).toContainText("withholds 3 records of this period");
   await visitor.looksAt("history");
   await visitor.press(idOf(DAYS[2], 13));
   await visitor.reads("This record is genuine");
   await page.goBack();
-  await visitor.reads("6 public purchases");
+  await visitor.reads("news.example: 6 public purchases");
 });
 
 test("an audit ends in findings and a calendar", async ({ world, visitor, page }) => {
@@ -44,7 +35,7 @@ test("an audit ends in findings and a calendar", async ({ world, visitor, page }
   await visitor.looksAt("audit-start");
   await visitor.press("Start the audit");
   await visitor.reads("No fault was found");
-  for (const day of DAYS.slice(0, 3)) await expect(page.getByRole("img", { name: `${day}: no fault` })).toBeVisible();
+  for (const day of DAYS.slice(0, 3)) await expect(page.getByRole("link", { name: `${day}: no fault` })).toBeVisible();
   await visitor.looksAt("audit");
 
   await visitor.press("Audit again");
@@ -90,7 +81,7 @@ test("the command's report puts findings first, and keeps faults apart from fail
 test("a word that is pasted is searched for, and a record that cannot be had says why", async ({ world, visitor, page }) => {
   for (const [url, text, answer] of [
     [world.url, `${idOf(DAYS[0], 1)}.json`, "This record is genuine"],
-    [world.url, "weather.example", "3 public purchases"],
+    [world.url, "weather.example", "weather.example: 3 public purchases"],
     [world.url, idOf(DAYS[0], 4), "This record is not public"],
     [world.url, idOf(DAYS[0], 99), "No such record was found"],
     [world.url, `${world.url}${DAYS[0]}/${idOf(DAYS[0], 4)}.json`, "No record could be fetched from there"],

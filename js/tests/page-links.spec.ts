@@ -8,7 +8,7 @@ test("the link that the page gives holds the record, and sends it to no server",
   await page.goto(world.url);
   await visitor.choose(world.path(world.files.markup));
   await visitor.reads("This record is genuine");
-  await visitor.press("Get a link to it");
+  await visitor.press("Copy a link to it");
   const url = await page.getByLabel("This link holds").inputValue();
   const saved = page.waitForEvent("download");
   await visitor.press("Save this record");
@@ -29,12 +29,12 @@ test("a link changes neither the deployment nor the node until the visitor agree
   await visitor.reads("The signer is not known");
   await visitor.looksAt("consent");
   await visitor.press("Keep my settings");
-  await expect(visitor.trustBar).toContainText("Trusting acme");
+  await expect(visitor.trustBar).toContainText("Trusting the publisher “acme”");
   expect([...host.requests, ...node.requests]).toEqual([]);
 
   await page.goto(url);
   await visitor.press("Agree to the change");
-  await expect(visitor.trustBar).toContainText(/Trusting stranger .*your choice/);
+  await expect(visitor.trustBar).toContainText(/“stranger” .*your choice/);
   await expect(visitor.trustBar).toContainText(new URL(node.url).host);
   await expect(page.locator(".card h2")).toHaveText("Signed and intact, but not confirmed yet");
 });
@@ -61,7 +61,7 @@ test("the visitor can trust another deployment file, and a wrong file changes no
   await page.getByLabel("To trust another publisher").setInputFiles(world.path(world.files.delivered));
   await expect(page.getByRole("alert")).toContainText("Nothing was changed");
   await page.getByLabel("To trust another publisher").setInputFiles(world.path("reviews.json"));
-  await expect(visitor.trustBar).toContainText(/Trusting reviews .*your choice/);
+  await expect(visitor.trustBar).toContainText(/“reviews” .*your choice/);
 });
 
 test("a refusal stands, even if the deployment that was agreed to comes later", async ({ world, visitor, page, servers }) => {
@@ -91,6 +91,6 @@ test("a deployment that borrows a publisher's name and key has another code", as
   await page.goto(world.url);
   await expect(visitor.trustBar).toContainText(fingerprint);
   await page.goto(await world.serve("public --deployment impostor.json"));
-  await expect(visitor.trustBar).toContainText("Trusting acme");
+  await expect(visitor.trustBar).toContainText("Trusting the publisher “acme”");
   await expect(visitor.trustBar).not.toContainText(fingerprint);
 });

@@ -7,7 +7,7 @@ import { DAYS, idOf } from "./support/world.js";
 
 test("a failed delivery is genuine, and is told in plain words first", async ({ world, visitor, page }) => {
   await page.goto(world.url);
-  await expect(visitor.trustBar).toContainText(/Trusting acme \w{5}-.*Test chain/);
+  await expect(visitor.trustBar).toContainText(/Trusting the publisher “acme” \w{5}-.*Test chain/);
   await expect(page.getByRole("contentinfo")).toContainText("only as honest as the publisher");
   await visitor.looksAt("start");
 
@@ -89,12 +89,7 @@ test("from disk it checks a real record and calls nobody", async ({ world, visit
   await expect(visitor.trustBar).toContainText("vet402");
 
   const text = readFileSync(data("records/2026-09-28/obs_2026-09-28_000164.json"), "utf8");
-  const dataTransfer = await page.evaluateHandle((text) => {
-    const dropped = new DataTransfer();
-    dropped.items.add(new File([text], "record.json"));
-    return dropped;
-  }, text);
-  await page.dispatchEvent("main", "drop", { dataTransfer });
+  await visitor.drop("record.json", text);
   await visitor.reads("Signed and intact, but not confirmed yet");
   await expect(page.getByRole("button", { name: "Ask Solana through solana-rpc.publicnode.com" })).toBeVisible();
   await visitor.looksAt("real-offline");
@@ -155,7 +150,7 @@ test("the policy stops a script that gets into the page", async ({ world, page }
   const planted = world.read("planted.html").replace('<div id="page">', '<script>document.title = "ran"</script>$&');
   await page.goto(pathToFileURL(world.write("planted.html", planted)).href);
   await expect(page.getByRole("navigation")).toBeVisible();
-  await expect(page).toHaveTitle("Check a record");
+  await expect(page).toHaveTitle(/^Is this record genuine/);
 });
 
 test("the keyboard alone checks a record and changes the node", async ({ world, visitor, page }) => {
@@ -172,7 +167,7 @@ test("the keyboard alone checks a record and changes the node", async ({ world, 
   await tabTo("form button");
   await page.keyboard.press("Enter");
   await visitor.reads("This record is genuine");
-  await expect(page.locator(".outcome")).toBeFocused();
+  await expect(page.locator(".view")).toBeFocused();
 
   await tabTo("aside button");
   await page.keyboard.press("Enter");

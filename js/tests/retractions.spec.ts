@@ -8,7 +8,7 @@ const ID = idOf(DAYS[0], 3);
 // It is too long for a memo, so only the folder has it.
 const REASON = `Our own proxy failed. ${MARKUP}${" It is a long story.".repeat(40)}`;
 
-test("the package, the MCP tools and the page all show a retraction", async ({ world, library, project, visitor, page }) => {
+test("the package, the MCP tools and the page all show a retraction", async ({ world, library, project, visitor, page, servers }) => {
   const { url, deployment, saved } = await world.publishRetraction(ID, REASON);
   const options = { deployment: world.read(deployment), nodes: world.node };
 
@@ -49,12 +49,12 @@ test("the package, the MCP tools and the page all show a retraction", async ({ w
     await visitor.reads("This record has been retracted");
     await expect(page.locator(".retraction")).toHaveText(/Retracted on .* UTC\. Our own proxy failed\. <img src=x/);
     await visitor.looksAt("retracted");
-    await visitor.press("Find");
-    await page.getByLabel("A seller’s history").check();
-    await page.locator("input[name=text]").fill("news.example");
-    await visitor.press("Search");
-    await visitor.reads("2 public purchases");
-    await expect(page.locator(".counts li")).toHaveText(["1 Delivered", "1 Retracted"]);
+    await visitor.press("Check another");
+    await visitor.paste("news.example");
+    await visitor.reads("news.example: 2 public purchases");
+    await expect(page.locator(".counts li")).toHaveText(["1 Delivered", "1 Retracted", "1 Withheld, of any seller"]);
     await visitor.looksAt("history-retracted");
+    await visitor.useNodes(await servers.down());
+    await expect(page.locator(".counts li").first()).toHaveText("1 Delivered, unconfirmed");
   });
 });

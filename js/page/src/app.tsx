@@ -1,38 +1,49 @@
 import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
+import { Answer } from "./answer.js";
 import { AuditView } from "./audit.js";
-import { CheckView, given } from "./check.js";
+import { Box, callOf } from "./box.js";
+import { recordInSight } from "./cards.js";
 import { Consent } from "./consent.js";
-import { FindView } from "./find.js";
+import { dropped, refusalOf } from "./files.js";
+import { isDamaged } from "./link.js";
 import { TrustBar, TrustPanel } from "./panel.js";
-import { type Place, usePlace } from "./place.js";
-import { TrustContext, type TrustControl } from "./settings.js";
+import { Banner, Outcome } from "./parts.js";
+import { type Place, useWay } from "./place.js";
+import { type Control, PageContext, usePage } from "./settings.js";
 import type { Trust } from "./trust.js";
 
-const VIEWS = { check: "Check", find: "Find", audit: "Audit" };
-
 export function App({ builtIn }: { builtIn: Trust }): JSX.Element {
-  const [trust, setTrust] = useState(builtIn);
-  const [{ view, input, search, proposal }, go] = usePlace(builtIn.folder);
-  const dialog = useRef<HTMLDialogElement>(null);
+  const way = useWay(builtIn);
+  const { place, go, amend } = way;
+  const [panel, setPanel] = useState<{ network?: string }>();
+  const isAudit = place.fields.audit !== undefined;
+  // Each tab leads back to what it showed last.
+  const lastOf = useRef(new Map<boolean, Place>()).current.set(isAudit, place);
+  const openTab = (ofAudit: boolean): void => {
+    const last = lastOf.get(ofAudit);
+    const isResumed = ofAudit !== isAudit && last?.settings === place.settings;
+    go(isResumed ? { ...last, before: place } : { fields: ofAudit ? { audit: "" } : {} });
+  };
   useEffect(() => {
     document.ondragover = (event) => event.preventDefault();
-    document.ondrop = (event) => {
-      const files = [...(event.dataTransfer?.files ?? [])];
-      if (files.length === 0 || dialog.current?.open) return;
+    document.ondrop = async (event) => {
+      if (!event.dataTransfer?.files.length || panel) return;
       event.preventDefault();
-      go({ view: "check", input: given(files) });
+      go({ given: { check: { earlier: recordInSight.file, files: await dropped(event.dataTransfer) } } });
     };
   });
 
-  const control: TrustControl = {
-    trust,
-    setTrust,
-    setFolder: (folder) => folder !== trust.folder && setTrust({ ...trust, folder }),
-    openPanel: () => dialog.current?.showModal(),
+  const { trust } = place.settings;
+  const setTrust = (changed: Trust): void => {
+    if (changed === builtIn) return go({ settings: { trust: builtIn } });
+    if (changed.publisher !== trust.publisher) return go({ settings: { trust: changed }, given: place.given });
+    place.settings.trust = changed;
+    amend({});
   };
+  const control: Control = { ...way, trust, setTrust, openPanel: (network) => setPanel({ network }) };
   return (
-    <TrustContext.Provider value={control}>
+    <PageContext.Provider value={control}>
       <TrustBar />
       <header class="column masthead">
         <h1>
@@ -42,28 +53,58 @@ export function App({ builtIn }: { builtIn: Trust }): JSX.Element {
           observation-roots
         </h1>
         <nav aria-label="Tasks">
-          {Object.entries(VIEWS).map(([name, label]) => (
-            <button type="button" aria-current={view === name ? "page" : undefined} onClick={() => go({ view: name as Place["view"] })}>
-              {label}
+          {[false, true].map((ofAudit) => (
+            <button type="button" aria-current={ofAudit === isAudit ? "page" : undefined} onClick={() => openTab(ofAudit)}>
+              {ofAudit ? "Audit" : "Check"}
             </button>
           ))}
         </nav>
       </header>
       <main class="column">
-        {proposal && <Consent key={proposal} proposal={proposal} onEnd={() => go({ proposal: undefined })} />}
-        <div hidden={view !== "check"} tabIndex={-1}>
-          <CheckView input={input} onInput={(input) => go({ input })} onSearch={(search) => go({ view: "find", search })} />
-        </div>
-        <div hidden={view !== "find"} tabIndex={-1}>
-          <FindView search={search} onSearch={(search) => go({ search })} />
-        </div>
-        <div hidden={view !== "audit"} tabIndex={-1}>
-          <AuditView />
-        </div>
+        {place.proposal && <Consent key={place.proposal} proposal={place.proposal} />}
+        <View key={place.notes} />
       </main>
       <Footer />
-      <TrustPanel dialog={dialog} onClose={() => dialog.current?.close()} />
-    </TrustContext.Provider>
+      {panel && <TrustPanel builtIn={builtIn} network={panel.network} onClose={() => setPanel(undefined)} />}
+    </PageContext.Provider>
+  );
+}
+
+/** One entry of the history. It takes the focus, the scroll position and the tab's title. */
+function View(): JSX.Element {
+  const { place, go } = usePage();
+  const region = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    const view = region.current as HTMLDivElement;
+    const retitle = (): void => void (document.title = `${view.querySelector("h2")?.textContent ?? "Checking…"} · observation-roots`);
+    const keepFocus = (): unknown => document.activeElement === document.body && view.focus({ preventScroll: true });
+    const changes = new MutationObserver(() => (retitle(), keepFocus()));
+    changes.observe(view, { childList: true, characterData: true, subtree: true });
+    retitle();
+    if (place.before || place.notes.scroll !== undefined) keepFocus();
+    scrollTo(0, place.notes.scroll ?? 0);
+    return () => changes.disconnect();
+  }, []);
+
+  const call = callOf(place);
+  const refusal = isDamaged(place.fields) ? "This link is damaged: a web address in it cannot be read." : call && "check" in call && refusalOf(call.check.files);
+  const content = (): JSX.Element | null => {
+    if (refusal) {
+      return (
+        <Outcome back="Check another" onBack={() => go({})} isDone>
+          <Banner tone="open" headline="Nothing was checked" meaning={refusal} />
+        </Outcome>
+      );
+    }
+    if (place.fields.audit !== undefined) return <AuditView />;
+    // What a link searches for waits until it is known whose folder is meant.
+    if (place.proposal && !place.given && call) return null;
+    return call ? <Answer call={call} /> : <Box />;
+  };
+  return (
+    <div class="view" ref={region} tabIndex={-1}>
+      {content()}
+    </div>
   );
 }
 

@@ -1,102 +1,131 @@
 // The result of checking records: the answer, the story, each check, and the path.
 
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { Disclosed } from "./disclosed.js";
-import { useJob } from "./job.js";
 import { linkTo } from "./link.js";
-import { Banner, FailureBanner, Mark, RetractionNote, Working, save } from "./parts.js";
+import { Banner, BlindSpots, Mark, Pill, RetractionNote, Working, save } from "./parts.js";
 import { PathDrawing } from "./path.js";
-import type { Call, Card, Cards, Check } from "./protocol.js";
-import { NodeChoice, useTrust } from "./settings.js";
+import type { Card, Cards, Check, GivenFile, Shown } from "./protocol.js";
+import { NodeChoice, usePage } from "./settings.js";
 import { Story } from "./story.js";
-import { hostOf, nameOf } from "./trust.js";
-import { OUTCOMES, QUESTIONS, counted, wordsOf } from "./words.js";
+import { hostOf } from "./trust.js";
+import { ABSENCES, OUTCOMES, QUESTIONS, type Wording, capitalised, counted, wordsOf } from "./words.js";
 
 const WANT_A_NODE = ["consistent", "unchecked", "genuine-in-part"];
 
-export function CheckedRecords({ call }: { call: Call }): JSX.Element {
-  const { trust } = useTrust();
-  const { result, isDone } = useJob<Cards>(call, trust);
-  const isSearch = "find" in call;
-  const view = (): JSX.Element => {
-    if (!result) return <Working>{isSearch ? "Searching…" : "Checking…"}</Working>;
-    if ("error" in result) return <FailureBanner failure={result} {...failureOf(call)} />;
-    return (
-      <>
-        {result.cards.length === 0 && <NothingFound {...result} />}
-        {"checkAll" in call && <p>This page came with {counted(result.cards.length, "purchase")}, and checks each of them.</p>}
-        {isSearch && result.cards.length > 1 && <p>This transaction paid for {counted(result.cards.length, "public purchase")}.</p>}
-        <BlindSpots {...result} />
-        {result.cards.map((card) => (
-          <RecordCard card={card} isDone={isDone} trouble={result.trouble} />
-        ))}
-      </>
-    );
-  };
-  return <div data-done={isDone}>{view()}</div>;
-}
+/** The one record that is on the screen, which a response that is dropped next belongs to. */
+export const recordInSight: { file?: GivenFile } = {};
 
-function failureOf(call: Call): { headline: string; meaning: string } {
-  if ("checkAll" in call) return { headline: "These purchases could not be checked", meaning: "Try each of their files alone." };
-  if (!("check" in call)) return { headline: "The search could not be made", meaning: "That says nothing about the purchase." };
-  if (call.check.some((source) => typeof source === "object" && "url" in source)) {
-    return { headline: "No record could be fetched from there", meaning: "The address may be wrong, or the record may not be public." };
-  }
-  if (call.check.length > 1) {
-    return { headline: "These two files do not go together", meaning: "Choose one record, alone or with its response, or one document with its proof." };
-  }
-  return {
-    headline: "This could not be read as a record",
-    meaning: "A record is a whole file with a name like obs_2026-09-28_000013.json. A document needs its .proof.json file with it.",
-  };
-}
-
-function NothingFound({ withheld = 0, isTampered, isWithheld }: Cards): JSX.Element {
-  if (isTampered) {
-    return <Banner tone="bad" headline="Some of this folder is proven wrong" meaning="It has no copy of this record that can be used. An audit says more." />;
-  }
-  if (isWithheld) {
-    const meaning = "The publisher counts it, and withholds it. A failure stays private until its seller has been told, so ask the publisher for the file.";
-    return <Banner tone="open" headline="This record is not public" meaning={meaning} />;
-  }
+export function CheckedRecords(job: Shown<Cards>): JSX.Element {
+  const { cards, unread = [], ignored = [] } = job.result;
+  const { given } = usePage().place;
+  useLayoutEffect(() => {
+    const [card, other] = cards;
+    const check = given && "check" in given ? given.check : undefined;
+    // The core gives no text for a proof, or for a record whose response does not fit.
+    const asGiven = check?.files.length !== 1 ? undefined : card?.answer === "wrong-parts" ? check.earlier : check.files[0];
+    if (card && !other) recordInSight.file = card.record ? { name: "", source: card.record } : asGiven;
+    return () => void delete recordInSight.file;
+  }, [cards]);
   return (
-    <Banner tone="open" headline="No such record was found" meaning="That does not show that there was no such purchase.">
-      <p class="quiet">
-        It may be too recent, or never have been recorded.
-        {withheld > 0 && ` The publisher also withholds ${counted(withheld, "record")} from the public, such as failures whose seller has not been told.`}
-      </p>
+    <>
+      {cards.length + unread.length === 0 && <NothingFound {...job} />}
+      <BlindSpots {...job.result} />
+      {ignored.length > 0 && (
+        <p class="notice open">
+          Not checked, since they are no records: <bdi>{ignored.join(", ")}</bdi>. A response is compared only if it is given alone with its record.
+        </p>
+      )}
+      {cards.length + unread.length > 1 ? <Several {...job} /> : cards.map((card) => <RecordCard card={card} {...job} />)}
+    </>
+  );
+}
+
+function NothingFound({ result: { absence, withheld = 0 }, again }: Shown<Cards>): JSX.Element {
+  return (
+    <Banner {...ABSENCES[absence ?? "unlisted"]}>
+      {absence === "unlisted" && (
+        <p class="quiet">
+          It may be too recent, or never have been recorded.
+          {withheld > 0 && ` The publisher also withholds ${counted(withheld, "record")} from the public, such as failures whose seller has not been told.`}
+        </p>
+      )}
+      {absence === "unreachable" && (
+        <p class="buttons">
+          <button type="button" onClick={again}>
+            Try again
+          </button>
+        </p>
+      )}
     </Banner>
   );
 }
 
-export function BlindSpots({ problems = [], unsearched = 0 }: { problems?: string[]; unsearched?: number }): JSX.Element | null {
-  if (problems.length + unsearched === 0) return null;
+function useWords(): (card: Card) => Wording {
+  const { title } = usePage().trust.publisher;
+  return (card) => wordsOf(card.answer, capitalised(title), card.claim !== null && card.story === null);
+}
+
+/** The purchases of a letter or of one transaction, with a line for each that opens its card. */
+function Several(job: Shown<Cards>): JSX.Element {
+  const { cards, total, unread = [] } = job.result;
+  const words = useWords();
+  const hasPurchases = cards.some(({ story }) => story);
+  const headline = hasPurchases ? `${counted(total.purchases, "purchase")}, for ${total.paid.join(" and ") || "nothing"} in all` : counted(cards.length, "file");
+  const standing = total.isConfirmed ? "Each that is counted is genuine." : "Not all of them are confirmed yet.";
   return (
-    <div class="notice wary">
-      <strong>The search was not complete.</strong> {unsearched > 0 && `It left out ${counted(unsearched, "public record")}.`}
-      <ul>
-        {problems.map((problem) => (
-          <li>{problem}</li>
+    <>
+      <Banner tone={total.leftOut + unread.length > 0 && hasPurchases ? "wary" : "note"} headline={headline} meaning={hasPurchases ? standing : "Each has its own result below."}>
+        {hasPurchases && total.leftOut > 0 && <p>The total leaves out {counted(total.leftOut, "record")}, which cannot be relied on.</p>}
+        {unread.map((reason) => (
+          <p class="quiet">Not read: {reason}.</p>
         ))}
-      </ul>
-    </div>
+        {!job.isDone && <Working>Asking the node…</Working>}
+        {job.isDone && cards.some(({ answer }) => WANT_A_NODE.includes(answer)) && <NodeChoice onAgain={job.again} />}
+      </Banner>
+      {cards.map((card) => (
+        <details class="one-of-several">
+          <summary>
+            <Mark tone={words(card).tone} />
+            <span>
+              <code>{card.claim?.id}</code> {card.claim?.verdict && <Pill verdict={card.claim.verdict} />} <bdi>{card.story?.paid}</bdi>
+              <small>{words(card).headline}</small>
+            </span>
+          </summary>
+          <RecordCard card={card} {...job} />
+        </details>
+      ))}
+    </>
   );
 }
 
-function RecordCard({ card, isDone, trouble }: { card: Card; isDone: boolean; trouble?: string }): JSX.Element {
-  const { trust } = useTrust();
-  const words = wordsOf(card.answer, nameOf(trust.publisher), card.claim !== null && card.story === null);
-  const cause = trouble ?? firstCause(card.checks);
+function RecordCard({ card, isDone, again, result }: { card: Card } & Shown<Cards>): JSX.Element {
+  const { trust, openPanel } = usePage();
+  const words = useWords()(card);
+  const chain = card.lacksNodeOf;
+  const cause = result.trouble ?? firstCause(card.checks.filter(({ name }) => !(chain && name === "payment")));
+  const meaning = chain && card.answer === "genuine-in-part" && !cause ? "The day’s account on Solana shows that it has not changed." : words.meaning;
   return (
     <article class="card" data-answer={card.answer}>
-      <Banner {...words}>
+      <Banner {...words} meaning={meaning}>
+        {card.hasItsResponse && <p>The response that you gave matches the one that was recorded.</p>}
         {card.retraction ? <RetractionNote {...card.retraction} /> : cause && <p class="quiet">{cause}</p>}
         {!isDone && <Working>Asking {trust.nodes.map(hostOf).join(" and ")}…</Working>}
         {card.answer === "unchecked" && location.protocol === "file:" && (
           <p class="quiet">Some nodes refuse a page that was opened from disk, and answer the same page on a web host.</p>
         )}
-        {isDone && WANT_A_NODE.includes(card.answer) && <NodeChoice />}
+        {chain && (
+          <>
+            <p>Its payment was made on {capitalised(chain.name)}, and no node is set for that chain.</p>
+            <p class="buttons">
+              <button type="button" onClick={() => openPanel(chain.id)}>
+                Set a node for {capitalised(chain.name)}
+              </button>
+            </p>
+          </>
+        )}
+        {isDone && WANT_A_NODE.includes(card.answer) && (cause || !chain) && <NodeChoice onAgain={again} />}
       </Banner>
       <Story card={card} />
       <Disclosed card={card} />
@@ -124,7 +153,7 @@ function CheckLine({ name, outcome, detail }: Check): JSX.Element {
   const { tone, label } = OUTCOMES[outcome];
   return (
     <li class={tone} data-check={name}>
-      <details open={outcome === "failed" || outcome === "unknown"}>
+      <details open={outcome === "failed"}>
         <summary>
           <Mark tone={tone} />
           <span>{QUESTIONS[name]}</span>
@@ -142,20 +171,29 @@ function CheckLine({ name, outcome, detail }: Check): JSX.Element {
 
 function Keep({ name, record }: { name: string; record: string }): JSX.Element {
   const [isShown, setShown] = useState(false);
+  const [isCopied, setCopied] = useState(false);
+  const { deployment } = usePage().place.fields;
+  const link = linkTo({ record, deployment });
+  const copy = (): void => {
+    setShown(true);
+    // A page on plain http has no clipboard, and the link is then copied from its field.
+    navigator.clipboard?.writeText(link).then(() => setCopied(true), () => undefined);
+  };
   return (
     <section>
       <p class="buttons">
         <button type="button" onClick={() => save(name, record)}>
           Save this record
         </button>
-        <button type="button" aria-expanded={isShown} onClick={() => setShown(!isShown)}>
-          Get a link to it
+        <button type="button" aria-expanded={isShown} onClick={copy}>
+          Copy a link to it
         </button>
       </p>
       {isShown && (
         <label>
-          This link holds the whole record
-          <input readOnly value={linkTo(record)} onFocus={(event) => event.currentTarget.select()} />
+          <span role="status">{isCopied && "Copied. "}</span>
+          This link holds the whole record, with all that it discloses. Any copy of this page takes it.
+          <input readOnly value={link} onFocus={(event) => event.currentTarget.select()} />
         </label>
       )}
     </section>

@@ -4,16 +4,16 @@ import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Proposal } from "./link.js";
 import { Working } from "./parts.js";
-import { useTrust } from "./settings.js";
+import { usePage } from "./settings.js";
 import { hostOf, trustIn } from "./trust.js";
 
 /** A click that was meant for an earlier notice must not land on this one. */
 const MILLISECONDS_TO_READ = 1_000;
 
-export function Consent({ proposal, onEnd }: { proposal: Proposal; onEnd: () => void }): JSX.Element {
-  const { trust, setTrust } = useTrust();
+export function Consent({ proposal }: { proposal: Proposal }): JSX.Element {
+  const { trust, place, go, amend } = usePage();
   const [problem, setProblem] = useState<string>();
-  const { deployment, node, folder } = proposal;
+  const { deployment, node, in: folder } = proposal;
   const [stage, setStage] = useState<"new" | "open" | "loading">("new");
   const isShown = useRef(true);
   useEffect(() => {
@@ -27,9 +27,10 @@ export function Consent({ proposal, onEnd }: { proposal: Proposal; onEnd: () => 
     const base = deployment ? await trustIn({ url: deployment }).finally(() => setStage("open")) : trust;
     // The link's host chooses how long this takes, and the visitor may have refused meanwhile.
     if (!isShown.current) return;
-    setTrust({ ...base, nodes: node ? [node] : base.nodes, folder: folder ?? base.folder });
-    onEnd();
+    const settings = { trust: { ...base, nodes: node ? [node] : base.nodes, folder: folder ?? base.folder } };
+    go({ fields: place.fields, given: place.given, isTyped: false, settings });
   };
+  const refuse = (): void => amend({ proposal: undefined, fields: { ...place.fields, deployment: undefined, node: undefined, in: folder ? undefined : place.fields.in } });
   return (
     <section class="notice wary" aria-labelledby="consent-title">
       <h2 id="consent-title">This link asks to change whom you trust</h2>
@@ -55,7 +56,7 @@ export function Consent({ proposal, onEnd }: { proposal: Proposal; onEnd: () => 
       {stage === "loading" && <Working>Fetching the deployment file…</Working>}
       {problem && <p role="alert">That did not work: {problem}</p>}
       <p class="buttons">
-        <button type="button" class="primary" onClick={onEnd}>
+        <button type="button" class="primary" onClick={refuse}>
           Keep my settings
         </button>
         <button type="button" disabled={stage !== "open"} onClick={() => agree().catch((error: Error) => setProblem(error.message))}>

@@ -1,9 +1,9 @@
 // Small pieces that several views share.
 
 import type { ComponentChildren, JSX } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
+import type { Progress } from "../../package/src/options.js";
 import type { Failure, Retraction, Verdict } from "./protocol.js";
-import { type Tone, VERDICTS, type Wording, longDate } from "./words.js";
+import { type Tone, VERDICTS, type Wording, counted, longDate } from "./words.js";
 
 export function Mark({ tone }: { tone: Tone }): JSX.Element {
   return <span class={`mark ${tone}`} aria-hidden="true" />;
@@ -22,11 +22,46 @@ export function Banner({ tone, headline, meaning, children }: Wording & { childr
   );
 }
 
-export function FailureBanner({ failure, headline, meaning }: { failure: Failure; headline: string; meaning: string }): JSX.Element {
+export function FailureBanner({ failure, headline, meaning, onAgain }: { failure: Failure; onAgain: () => void } & Omit<Wording, "tone">): JSX.Element {
   return (
     <Banner tone={failure.status === "invalid" ? "bad" : "open"} headline={headline} meaning={meaning}>
-      <p class="quiet">{failure.error}</p>
+      {failure.status === "unknown" ? (
+        <>
+          <Reasons summary="A server did not answer as it should" lines={[failure.error]} />
+          <p class="buttons">
+            <button type="button" onClick={onAgain}>
+              Try again
+            </button>
+          </p>
+        </>
+      ) : (
+        <p class="quiet">The reason: {failure.error}.</p>
+      )}
     </Banner>
+  );
+}
+
+/** The words of a node or a host, which few visitors need. */
+function Reasons({ summary, lines }: { summary: string; lines: string[] }): JSX.Element {
+  return (
+    <details class="quiet">
+      <summary>{summary}</summary>
+      <ul>
+        {lines.map((line) => (
+          <li>{line}</li>
+        ))}
+      </ul>
+    </details>
+  );
+}
+
+export function BlindSpots({ problems = [], unsearched = 0 }: { problems?: string[]; unsearched?: number }): JSX.Element | null {
+  if (problems.length + unsearched === 0) return null;
+  return (
+    <div class="notice wary">
+      <strong>The search was not complete.</strong> {unsearched > 0 && `It left out ${counted(unsearched, "public record")}.`}
+      {problems.length > 0 && <Reasons summary="What went wrong" lines={problems} />}
+    </div>
   );
 }
 
@@ -45,12 +80,20 @@ export function RetractionNote({ time, reason }: Retraction): JSX.Element {
   );
 }
 
-export function Working({ children }: { children: ComponentChildren }): JSX.Element {
+export function Working({ progress, children }: { progress?: Progress; children: ComponentChildren }): JSX.Element {
   return (
-    <p class="working" role="status">
-      <span class="spinner" aria-hidden="true" />
-      {children}
-    </p>
+    <>
+      <p class="working" role="status">
+        <span class="spinner" aria-hidden="true" />
+        {children}
+      </p>
+      {progress && (
+        <label>
+          {progress.done.toLocaleString("en")} of {counted(progress.total, "record")} checked
+          <progress value={progress.done} max={progress.total} />
+        </label>
+      )}
+    </>
   );
 }
 
@@ -63,22 +106,26 @@ export function Outside({ href, children }: { href: string; children: ComponentC
   );
 }
 
-/** Takes the place of a form, and so takes the keyboard's focus too. */
-export function Outcome({ back, onBack, children }: { back: string; onBack: () => void; children: ComponentChildren }): JSX.Element {
-  const region = useRef<HTMLDivElement>(null);
-  useLayoutEffect(() => {
-    region.current?.focus({ preventScroll: true });
-    scrollTo(0, 0);
-    const view = region.current?.parentElement;
-    // Otherwise the focus would be lost with this element, and the next Tab would start anywhere.
-    return () => view?.focus({ preventScroll: true });
-  }, []);
+interface OutcomeProps {
+  back?: string;
+  onBack: () => void;
+  isDone: boolean;
+  children: ComponentChildren;
+}
+
+/** Takes the place of a form. A screen reader is told when its job has ended. */
+export function Outcome({ back, onBack, isDone, children }: OutcomeProps): JSX.Element {
   return (
-    <div class="outcome" ref={region} tabIndex={-1}>
-      <button type="button" class="back" onClick={onBack}>
-        <span aria-hidden="true">← </span>
-        {back}
-      </button>
+    <div class="outcome" data-done={isDone}>
+      {back && (
+        <button type="button" class="back" onClick={onBack}>
+          <span aria-hidden="true">← </span>
+          {back}
+        </button>
+      )}
+      <p class="unseen" role="status">
+        {isDone && "The result is ready."}
+      </p>
       {children}
     </div>
   );

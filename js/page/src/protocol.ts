@@ -1,21 +1,27 @@
 // What the page asks of its worker, and what comes back. `js/wasm/src/page` makes the results.
 
-import type { Deployment, HistoryQuery, Options, Progress } from "../../package/src/options.js";
-import type { Coverage, Failure, History, Purchase, Verification } from "../../package/src/results.js";
+import type { Deployment, Options, Progress } from "../../package/src/options.js";
+import type { Advice, Coverage, Failure, Found, History, Purchase, Verification } from "../../package/src/results.js";
 
-export type { Check, CheckName, Failure, Outcome, Retraction, Verdict } from "../../package/src/results.js";
+export type { Advice, Check, CheckName, Failure, Outcome, Retraction, Verdict } from "../../package/src/results.js";
 
 /** A file's bytes or text, or where to fetch it. A `URL` object cannot be sent to a worker. */
 export type Source = Blob | string | { url: string };
 
+export interface GivenFile {
+  name: string;
+  source: Source;
+}
+
 export type Call =
   | { trust: Source }
   | { checkOptions: object }
-  | { check: Source[] }
-  | { checkAll: Source[] }
-  | { find: { query: string; folder: string } }
-  | { history: HistoryQuery & { folder: string } }
+  | { check: { files: GivenFile[]; earlier?: GivenFile } }
+  | { ask: { text: string; folder?: string; from?: string; until?: string; isTyped: boolean } }
   | { audit: { folder: string; payments: boolean } };
+
+/** What the core took a text for. */
+export type Asked = "files" | "url" | "search";
 
 export interface Job {
   call: Call;
@@ -29,8 +35,16 @@ export interface JobState<Result> {
   progress?: Progress;
 }
 
+/** A job that has something to show. */
+export interface Shown<Result> extends JobState<Result> {
+  result: Result;
+  again: () => void;
+}
+
 /** A deployment, with its text made safe to show. */
 export interface Publisher extends Deployment {
+  /** What to call it in a sentence. */
+  title: string;
   fingerprint: string;
   cluster: string;
   publicCluster: string | null;
@@ -56,6 +70,7 @@ export interface Story {
   paid: string;
   seller: string | null;
   day: string;
+  method: string | null;
   time: string | null;
   httpStatus: number | null;
   reason: string;
@@ -81,20 +96,29 @@ export interface Card extends Omit<Verification, "disclosed"> {
   answer: Answer;
   story: Story | null;
   path: Path | null;
-  /** The record's exact text. */
+  /** The payment's chain, if no node is set for it. */
+  lacksNodeOf: { id: string; name: string } | null;
+  hasItsResponse: boolean;
+  /** The exact text of the record, with what it discloses. */
   record: string | null;
 }
 
 export interface Cards extends Partial<Coverage> {
   cards: Card[];
-  /** Whether what was searched for is in the folder, and not as its index says. */
-  isTampered?: boolean;
-  isWithheld?: boolean;
+  total: { purchases: number; paid: string[]; isConfirmed: boolean; leftOut: number };
+  absence?: Found["absence"];
+  /** Each file that is named like a record and is none, with the reason. */
+  unread?: string[];
+  /** The names of the other files that were not checked. */
+  ignored?: string[];
   /** Why the node was of no use. */
   trouble?: string;
 }
 
 export interface Listing extends History {
+  party: string;
+  isSeller: boolean;
+  advice?: Advice;
   purchases: (Purchase & { paid: string })[];
 }
 

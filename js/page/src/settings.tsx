@@ -1,37 +1,44 @@
-// How the views read and change whom the page trusts.
+// How the views read and change where the visitor is, and whom the page trusts.
 
 import { type JSX, createContext } from "preact";
 import { useContext } from "preact/hooks";
+import { type Way, folderOf } from "./place.js";
 import { type Trust, hostOf, suggestedNode } from "./trust.js";
 
-export interface TrustControl {
+export interface Control extends Way {
   trust: Trust;
   setTrust: (trust: Trust) => void;
-  setFolder: (folder: string) => void;
-  openPanel: () => void;
+  /** Given a chain, the panel opens at the field for its node. */
+  openPanel: (network?: string) => void;
 }
 
-export const TrustContext = createContext<TrustControl | undefined>(undefined);
+export const PageContext = createContext<Control | undefined>(undefined);
 
-export function useTrust(): TrustControl {
-  const control = useContext(TrustContext);
+export function usePage(): Control {
+  const control = useContext(PageContext);
   if (!control) throw new Error("a view was drawn outside the page");
   return control;
 }
 
-export function FolderField(): JSX.Element {
-  const { folder } = useTrust().trust;
+export function FolderField({ isRequired }: { isRequired: boolean }): JSX.Element {
+  const folder = folderOf(usePage().place);
   return (
     <label>
       The publisher’s public folder
-      <input key={folder} name="folder" type="url" required defaultValue={folder} placeholder="https://" />
+      <input key={folder} name="folder" type="url" required={isRequired} defaultValue={folder} placeholder="https://" />
     </label>
   );
 }
 
+/** The address's field for a folder that was typed. People paste the address of the page that is in it. */
+export function folderField(typed: string, { folder }: Trust): string | undefined {
+  const named = typed.replace(/#.*/, "").replace(/[^/]*\.html$/, "");
+  return named && named !== folder ? named : undefined;
+}
+
 /** A way on, for a result that a node could improve. */
-export function NodeChoice(): JSX.Element {
-  const { trust, setTrust, openPanel } = useTrust();
+export function NodeChoice({ onAgain }: { onAgain?: () => void }): JSX.Element {
+  const { trust, setTrust, openPanel } = usePage();
   const node = suggestedNode(trust);
   return (
     <p class="buttons">
@@ -40,7 +47,12 @@ export function NodeChoice(): JSX.Element {
           Ask Solana through {hostOf(node)}
         </button>
       )}
-      <button type="button" onClick={openPanel}>
+      {onAgain && trust.nodes.length > 0 && (
+        <button type="button" onClick={onAgain}>
+          Try again
+        </button>
+      )}
+      <button type="button" onClick={() => openPanel()}>
         {node || trust.nodes.length > 0 ? "Choose another node" : "Choose a node"}
       </button>
     </p>

@@ -42,7 +42,7 @@ export function Story({ card }: { card: Card }): JSX.Element | null {
       )}
       {isVouchedFor && verdict !== "DELIVERED" && (
         <p class="quiet">
-          The call was to <code>{claim.resourceUrl}</code>. To dispute the record, contact <code>{story.contact}</code>
+          To dispute the record, contact <code>{story.contact}</code>
         </p>
       )}
       {claim.corrections.map(({ kind, by, text }) => (
@@ -50,18 +50,20 @@ export function Story({ card }: { card: Card }): JSX.Element | null {
           <strong>Unsigned remark</strong>, which anyone could have added ({kind}, by <bdi>{by}</bdi>): <bdi>{text}</bdi>
         </p>
       ))}
+      <dl class="facts">
+        <Fact name="Record" value={claim.id} />
+        <Fact name="Called" value={[story.method, claim.resourceUrl].filter(Boolean).join(" ")} />
+        <Fact name="Transaction" value={payment.transaction} />
+      </dl>
       <details>
         <summary>All the details</summary>
         <dl class="facts">
-          <Fact name="Record" value={claim.id} />
-          <Fact name="Called" value={claim.resourceUrl} />
           <Fact name="Time" value={story.time} />
           <Fact name="Signer’s words" value={story.reason} />
           <Fact name="Buyer" value={payment.payer} />
           <Fact name="Paid to" value={payment.payTo} />
           <Fact name="Amount" value={`${story.paid}, which is ${payment.amount} of the smallest unit of ${payment.asset}`} />
           <Fact name="Chain" value={payment.network} />
-          <Fact name="Transaction" value={payment.transaction} />
           <Fact name="Signer" value={story.observer} />
           <Fact name="Where to dispute" value={story.contact} />
           <Fact name="Fingerprint" value={claim.digest} />

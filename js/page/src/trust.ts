@@ -50,11 +50,6 @@ export async function usable(trust: Trust): Promise<Trust> {
   return trust;
 }
 
-/** A deployment is named after its file, unless somebody has chosen a name. */
-export function nameOf({ name }: Publisher): string {
-  return name === "deployment" ? "This publisher" : name;
-}
-
 export function suggestedNode({ publisher, nodes }: Trust): string | undefined {
   const node = OPEN_NODES[publisher.publicCluster ?? ""];
   return nodes.some((asked) => hostOf(asked) === hostOf(node ?? "")) ? undefined : node;

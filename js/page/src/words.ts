@@ -1,6 +1,6 @@
 // The page's plain words for what the core has found.
 
-import type { Answer, CheckName, Outcome, Verdict } from "./protocol.js";
+import type { Answer, Cards, CheckName, Outcome, Verdict } from "./protocol.js";
 
 /** Each has a colour and a shape in the style sheet. */
 export type Tone = "good" | "bad" | "wary" | "open" | "waiting" | "note";
@@ -83,6 +83,18 @@ export function wordsOf(answer: Answer, publisher: string, isDocument: boolean):
   return { tone, headline, meaning };
 }
 
+export const ABSENCES: Record<NonNullable<Cards["absence"]>, Wording> = {
+  unlisted: { tone: "open", headline: "No such record was found", meaning: "That does not show that there was no such purchase." },
+  withheld: {
+    tone: "open",
+    headline: "This record is not public",
+    meaning: "The publisher counts it, and withholds it. A failure stays private until its seller has been told, so ask the publisher for the file.",
+  },
+  lost: { tone: "wary", headline: "A file is listed, and is not there", meaning: "The publisher’s host has lost or damaged a public file, which may be this record. Ask the publisher for it." },
+  unreachable: { tone: "open", headline: "The search could not be made", meaning: "The publisher’s host did not answer. That says nothing about the purchase." },
+  altered: { tone: "bad", headline: "Some of this folder is proven wrong", meaning: "It has no copy of this record that can be used. An audit says more." },
+};
+
 export const VERDICTS: Record<Verdict, { style: string; label: string; meaning: string }> = {
   DELIVERED: { style: "delivered", label: "Delivered", meaning: "The seller answered as promised" },
   NOT_DELIVERED: { style: "not-delivered", label: "Not delivered", meaning: "The seller gave no usable answer" },
@@ -115,6 +127,10 @@ export const OUTCOMES: Record<Outcome, { tone: Tone; label: string }> = {
 
 export function counted(count: number, noun: string): string {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
 /** The two ends of an address or a hash. The whole is always shown somewhere near. */

@@ -14,14 +14,15 @@ async function read(source: Source): Promise<Input> {
 async function work({ call, options }: Job): Promise<unknown> {
   if ("trust" in call) return run(() => ({ page: { trust: {} } }), { deployment: await read(call.trust) });
   if ("checkOptions" in call) return run(() => call, options);
-  const files = await Promise.all(("check" in call ? call.check : "checkAll" in call ? call.checkAll : []).map(read));
+  const given = "check" in call ? [call.check.earlier, ...call.check.files] : [];
+  const inputs = await Promise.all(given.map((file) => file && read(file.source)));
   const describe = (attach: Attach): object => {
-    if ("check" in call) return { check: { first: attach(files[0]), second: attach(files[1]) } };
-    return "checkAll" in call ? { checkAll: { files: files.map(attach) } } : call;
+    const [earlier, ...files] = given.map((file, number) => file && { name: file.name, source: attach(inputs[number]) });
+    return "check" in call ? { check: { files, earlier } } : call;
   };
   return run((attach) => ({ page: describe(attach) }), options, {
     onProgress: (progress) => report({ isDone: false, progress }),
-    onPreview: (result) => report({ isDone: false, result }),
+    onPreview: (result) => report({ isDone: false, result, progress: undefined }),
   });
 }
 

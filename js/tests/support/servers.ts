@@ -71,6 +71,15 @@ export class Servers {
     });
   }
 
+  /** The same, but it answers with the status that `fault` gives, if that gives one. */
+  faultyHost(folder: string, fault: (path: string) => number | undefined): Promise<Listening> {
+    return this.start(async ({ url = "" }, response) => {
+      const status = fault(url);
+      const answer = status ? new Response(null, { status }) : await fetch(new URL(url, folder));
+      response.writeHead(answer.status).end(Buffer.from(await answer.arrayBuffer()));
+    });
+  }
+
   close(): void {
     this.running.forEach((server) => server.close().closeAllConnections());
   }

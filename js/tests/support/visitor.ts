@@ -5,7 +5,7 @@ import axe from "axe-core";
 import { test as base } from "./fixtures.js";
 
 const LOOKS = [
-  { name: "phone-dark", colorScheme: "dark", width: 360 },
+  { name: "phone-dark", colorScheme: "dark", width: 320 },
   { name: "light", colorScheme: "light", width: 1000 },
 ] as const;
 
@@ -39,12 +39,27 @@ export class Visitor {
   }
 
   async choose(...files: string[]): Promise<void> {
-    await this.page.locator(".drop input").setInputFiles(files);
+    await this.page.getByLabel("Choose files").setInputFiles(files);
   }
 
   async paste(text: string): Promise<void> {
-    await this.page.getByLabel("Or paste its text").fill(text);
+    await this.page.locator("textarea[name=text]").fill(text);
     await this.press("Check");
+  }
+
+  async drop(name: string, text: string): Promise<void> {
+    const dataTransfer = await this.page.evaluateHandle(([name = "", text = ""]) => {
+      const dropped = new DataTransfer();
+      dropped.items.add(new File([text], name));
+      return dropped;
+    }, [name, text]);
+    await this.page.dispatchEvent("main", "drop", { dataTransfer });
+  }
+
+  async audit(folder?: string): Promise<void> {
+    await this.press("Audit");
+    if (folder) await this.page.getByLabel("public folder").fill(folder);
+    await this.press("Start the audit");
   }
 
   async useNodes(nodes: string): Promise<void> {
@@ -54,7 +69,7 @@ export class Visitor {
     await expect(this.page.getByRole("dialog")).toBeHidden();
   }
 
-  async reads(answer: string): Promise<void> {
+  async reads(answer: string | RegExp): Promise<void> {
     await expect(this.result.getByRole("heading").first()).toHaveText(answer);
   }
 

@@ -9,6 +9,13 @@ const PUBLISHER = "--deployment acme.json -k payer.json";
 export const MARKUP = '<img src=x onerror=alert(1)><script>alert(2)</script>"\'><b>bold</b>\u202e\u001b[2J';
 export const DAYS = [6, 5, 4, 1].map(daysAgo) as [string, string, string, string];
 
+export const SHOPPER = `0x${"1".repeat(40)}`;
+const BASE_USDC = "0x833589fCD6eDb6E08f4c7C32D4f71b54bdA02913";
+
+export function shopTransaction(number: number): string {
+  return `0x${String(number).padStart(64, "a")}`;
+}
+
 function daysAgo(days: number): string {
   return new Date(Date.now() - days * 86_400_000).toISOString().slice(0, 10);
 }
@@ -56,6 +63,7 @@ export class World extends Shell {
   documentsUrl = "";
   /** A node of the publisher's cluster. */
   node = "";
+  private shop?: Promise<string>;
 
   readonly files = {
     delivered: fileOf("public", DAYS[0], 1),
@@ -108,6 +116,27 @@ export class World extends Shell {
     await this.run(`retract ${id} ${options} --send --reason`, reason);
     await this.run(`publish --out second-thoughts/public ${options}`);
     return { url: await this.serve(`second-thoughts/public --deployment ${deployment}`), deployment, saved };
+  }
+
+  /** Publishes a log of three days, on each of which shop.example fails 20 of 80 calls, all withheld. Its payments are on Base. */
+  publishShop(): Promise<string> {
+    return (this.shop ??= this.publishShopOnce());
+  }
+
+  private async publishShopOnce(): Promise<string> {
+    const options = "--dir shop/work --deployment shop.json -k payer.json";
+    await this.run(`log create shop --observer ${JSON.parse(this.read("acme.json")).observers[0].address} --out shop.json ${PUBLISHER} --send`);
+    for (const [number, day] of DAYS.slice(0, 3).entries()) {
+      const row = (_: unknown, n: number): string => {
+        const payment = { network: "eip155:8453", transaction: shopTransaction(80 * number + n), payer: SHOPPER, payTo: `0x${"2".repeat(40)}`, asset: BASE_USDC, amount: "1000" };
+        return JSON.stringify({ time: `${day}T09:00:00Z`, url: "https://shop.example/a_b", payment, response: { status: n % 4 === 3 ? 500 : 200, body: "ok" } });
+      };
+      this.write(`shop-${day}.jsonl`, Array.from({ length: 80 }, row).join("\n"));
+      await this.run(`build shop-${day}.jsonl --day ${day} --observer-key observer.key --observer-id did:web:acme.example#1 ${options}`);
+    }
+    await this.run(`anchor ${options} --send`);
+    await this.run(`publish --out shop/public ${options}`);
+    return this.serve("shop/public --deployment shop.json");
   }
 
   private async publishRecords(): Promise<void> {

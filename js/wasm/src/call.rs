@@ -48,7 +48,7 @@ enum Call {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct HistoryCall {
+struct HistoryCall {
     folder: Option<String>,
     seller: Option<String>,
     payer: Option<String>,
@@ -121,7 +121,7 @@ impl Call {
 }
 
 impl HistoryCall {
-    pub async fn run(self, context: &Context) -> Result<History> {
+    async fn run(self, context: &Context) -> Result<History> {
         let mut query = HistoryQuery::default();
         query.seller = self.seller;
         query.payer = self.payer;

@@ -3,9 +3,9 @@
 use observation_roots_core::{
     deployment::Deployment,
     disclosure::Disclosed,
-    primitives::{Count, Hash32, plain},
-    record::{Anchor, Record, seller},
-    verify::{Subject, Verification},
+    primitives::{Count, Hash32, Remedy, plain},
+    record::{Anchor, Record, networks::network_word, seller},
+    verify::{Check, CheckName, Outcome, Subject, Verification},
 };
 use serde_json::{Value, json};
 
@@ -25,9 +25,27 @@ pub fn card(found: &Verification, answer: Answer, deployment: &Deployment) -> Va
         .map(|anchor| path(anchor, deployment))
         .into();
     card["disclosed"] = found.disclosed.as_ref().map(shown_parts).into();
+    let applies = Vec::from_iter(found.checks.iter().filter(|check| check.applies));
+    card["checks"] = json!(applies);
+    let lacks_node = |check: &&Check| {
+        check.name == CheckName::Payment && check.remedy == Some(Remedy::NamePaymentNode)
+    };
+    let unasked = record.filter(|_| applies.iter().any(lacks_node));
+    card["lacksNodeOf"] = unasked.map(|record| chain(&record.payment.network)).into();
+    let has_body = found.subject.as_ref().is_some_and(Subject::has_body);
+    let fits =
+        |check: &&Check| check.name == CheckName::Disclosure && check.outcome == Outcome::Passed;
+    let has_its_response = has_body && applies.iter().any(fits);
+    card["hasItsResponse"] = has_its_response.into();
     card = as_plain_text(card);
+    // A copy must give the result that is on the screen, and it cannot hold a response that does not fit.
+    let copied = found
+        .subject
+        .as_ref()
+        .filter(|_| !has_body || has_its_response);
+    let text = copied.and_then(|subject| String::from_utf8(subject.record_file()?).ok());
     // This is saved or put in a link and never drawn, so it stays exact.
-    card["record"] = record.map(|record| json!(record).to_string()).into();
+    card["record"] = text.into();
     card
 }
 
@@ -79,11 +97,16 @@ fn shown_parts(disclosed: &Disclosed) -> Value {
     parts.iter().map(part).collect()
 }
 
+fn chain(network: &str) -> Value {
+    json!({ "id": network, "name": network_word(network) })
+}
+
 fn story(record: &Record) -> Value {
     json!({
         "paid": record.payment.written_amount(),
         "seller": seller::host(&record.resource_url),
         "day": record.late_from().unwrap_or(record.id.day),
+        "method": record.request.method,
         "time": record.request.ts,
         "httpStatus": record.response.status,
         "reason": record.verdict.reason,

@@ -3,5 +3,8 @@
 mod answer;
 mod call;
 mod card;
+mod files;
+mod party;
+mod results;
 
 pub use self::call::PageCall;

@@ -1,0 +1,31 @@
+// The answer of the check before paying, as `check` gives it.
+
+import type { JSX } from "preact";
+import { Banner } from "./parts.js";
+import type { Advice } from "./protocol.js";
+import type { Wording } from "./words.js";
+
+// Green and red say whether a record is genuine, so neither is used for a seller.
+const ANSWERS: Record<Advice["answer"], Omit<Wording, "meaning">> = {
+  pay: { tone: "note", headline: "The check says: pay" },
+  avoid: { tone: "wary", headline: "The check says: avoid" },
+  unknown: { tone: "open", headline: "The check says: unknown" },
+};
+
+export function AdviceBanner({ answer, range, reasons }: Advice): JSX.Element {
+  const rate = `${Math.floor(100 * range.low)}% to ${Math.ceil(100 * range.high)}%`;
+  return (
+    <Banner {...ANSWERS[answer]} meaning={`By this publisher’s last 30 days, the seller delivers on ${rate} of paid calls.`}>
+      <ul class="reasons">
+        {reasons.map(({ detail }) => (
+          <li>{detail}</li>
+        ))}
+      </ul>
+      {range.worst !== range.best && (
+        <p class="quiet">
+          If all that cannot be seen is this seller’s failures, the answer is “{range.worst}”. If none is, it is “{range.best}”.
+        </p>
+      )}
+    </Banner>
+  );
+}
