@@ -1,6 +1,7 @@
-//! `cargo bench` prints the timed figures of docs/performance.md. `cargo bench -- speed`, `wasm`,
+//! `cargo bench` prints the timed figures of docs/performance.md. `cargo bench -- speed`, `verifying`, `wasm`,
 //! `recorder`, `guard`, `books`, `scale`, `years`, `payments` or `watch` runs one part, and `days=N` one length of history.
-//! `cargo bench -- against=FILE` instead compares this build with another build of the command.
+//! `cargo bench -- against=FILE` instead compares this build with another build of the command,
+//! and with `verifying` beside it does so in that part alone.
 
 mod books;
 mod job;
@@ -8,6 +9,7 @@ mod payments;
 mod publisher;
 mod recorder;
 mod server;
+mod verifying;
 mod wasm;
 mod watch;
 
@@ -34,6 +36,9 @@ fn main() {
         .filter(|word| !word.starts_with('-'))
         .collect();
     if let Some(other) = named.iter().find_map(|word| word.strip_prefix("against=")) {
+        if named.iter().any(|word| word == "verifying") {
+            return verifying::costs(&[("The other build", other), ("This build", COMMAND)]);
+        }
         against(other);
         return job::large_day_against(other);
     }
@@ -43,6 +48,7 @@ fn main() {
     let years = || job::years(&[100, 1_000, 3_650]);
     for (name, part) in [
         ("speed", speed as fn()),
+        ("verifying", || verifying::costs(&[("This build", COMMAND)])),
         ("wasm", wasm::package_and_page),
         ("recorder", recorder::costs),
         ("guard", books::guard),

@@ -5,7 +5,10 @@ use std::{
     io::{BufRead, BufReader, Read, Write},
     net::TcpListener,
     path::PathBuf,
-    sync::mpsc::{Receiver, channel},
+    sync::{
+        Arc,
+        mpsc::{Receiver, channel},
+    },
     thread,
 };
 
@@ -43,32 +46,36 @@ pub fn serve_node(publisher: &Publisher, takes_version_1: bool) -> (String, Rece
 
 /// `answer` gets a request's path and its body.
 pub fn serve(
-    answer: impl Fn(&str, &[u8]) -> Option<Vec<u8>> + Send + 'static,
+    answer: impl Fn(&str, &[u8]) -> Option<Vec<u8>> + Send + Sync + 'static,
 ) -> (String, Receiver<usize>) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
     let (sizes, served) = channel();
+    let answer = Arc::new(answer);
     thread::spawn(move || {
         for mut stream in listener.incoming().flatten() {
-            let mut reader = BufReader::new(&stream);
-            let lines = reader.by_ref().lines().map_while(Result::ok);
-            let head = Vec::from_iter(lines.take_while(|line| !line.is_empty()));
-            let length = head
-                .iter()
-                .find_map(|line| line.strip_prefix("content-length: "));
-            let mut request = vec![0; length.map_or(0, |length| length.parse().unwrap())];
-            reader.read_exact(&mut request).unwrap();
-            let found = answer(head[0].split(' ').nth(1).unwrap(), &request);
-            let status = if found.is_some() { 200 } else { 404 };
-            let body = found.unwrap_or_default();
-            sizes.send(body.len()).unwrap();
-            let head = format!(
-                "HTTP/1.1 {status} \r\nconnection: close\r\ncontent-length: {}\r\n\r\n",
-                body.len()
-            );
-            stream
-                .write_all(&[head.into_bytes(), body].concat())
-                .unwrap();
+            let (answer, sizes) = (answer.clone(), sizes.clone());
+            thread::spawn(move || {
+                let mut reader = BufReader::new(&stream);
+                let lines = reader.by_ref().lines().map_while(Result::ok);
+                let head = Vec::from_iter(lines.take_while(|line| !line.is_empty()));
+                let length = head
+                    .iter()
+                    .find_map(|line| line.strip_prefix("content-length: "));
+                let mut request = vec![0; length.map_or(0, |length| length.parse().unwrap())];
+                reader.read_exact(&mut request).unwrap();
+                let found = answer(head[0].split(' ').nth(1).unwrap(), &request);
+                let status = if found.is_some() { 200 } else { 404 };
+                let body = found.unwrap_or_default();
+                sizes.send(body.len()).unwrap();
+                let head = format!(
+                    "HTTP/1.1 {status} \r\nconnection: close\r\ncontent-length: {}\r\n\r\n",
+                    body.len()
+                );
+                stream
+                    .write_all(&[head.into_bytes(), body].concat())
+                    .unwrap();
+            });
         }
     });
     (url, served)
