@@ -34,11 +34,12 @@ test("the page, the package and the command agree on a disclosure, and show it a
   }
 });
 
-test("the page in a letter's folder checks its purchases as soon as it is opened from disk", async ({ world, visitor, page }) => {
+test("the page in a letter's folder checks its purchases as soon as it is opened from disk", async ({ world, visitor, page, servers }) => {
   await world.run("notify maps.example --dir work --in public --letters letters --with all");
   await page.goto(`file://${world.path("letters/to-maps.example/verify.html")}`);
   await expect(visitor.result.locator("[data-answer=consistent]")).toHaveCount(3);
-  await visitor.useNodes(world.node);
+  // Agave refuses the origin of a file.
+  await visitor.useNodes((await servers.node(world.node)).url);
   await expect(visitor.result.locator("[data-answer=genuine]")).toHaveCount(3);
   await expect(page.locator("#page").locator("img, script, b")).toHaveCount(0);
   await visitor.looksAt("letter");
