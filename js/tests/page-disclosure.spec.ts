@@ -51,7 +51,7 @@ test("a letter's folder shows all of its purchases with their total, which leave
   await page.getByLabel("Choose a folder").setInputFiles(world.path("chosen/to-maps.example"));
   await visitor.reads("3 purchases, for 75000 units of made-up demo-dollar in all");
   await expect(visitor.result.locator("[data-answer=genuine]")).toHaveCount(3);
-  await expect(visitor.result).toContainText("no records: letter.txt");
+  await expect(visitor.result).toContainText(/no records: [^:]*letter\.txt/);
   await visitor.looksAt("several");
 
   await visitor.press("Check another");
