@@ -602,7 +602,7 @@ published: number,
  */
 withheld: number,
 /**
- * How many were read, and hold.
+ * How many were read intact, whatever else was found about them.
  */
 checked: number,
 /**
