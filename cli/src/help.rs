@@ -66,7 +66,8 @@ mod tests {
         let mut listed =
             Vec::from_iter(daily.chain(rest).filter_map(|name| name.split(' ').next()));
         let command = crate::Cli::command();
-        let mut all = Vec::from_iter(command.get_subcommands().map(Command::get_name));
+        let shown = command.get_subcommands().filter(|one| !one.is_hide_set());
+        let mut all = Vec::from_iter(shown.map(Command::get_name));
         listed.sort_unstable();
         all.sort_unstable();
         assert_eq!(listed, all);

@@ -225,7 +225,7 @@ fn a_line_or_a_file_reads_and_hashes_as_any_json_does() {
         (r#""a":7"#, r#""a":7,"a":7"#),
         (r#""a":7"#, r#""a":9007199254740993"#),
         (r#""a":7"#, &too_deep),
-        (r#""leafIndex":2"#, r#""leafIndex":9007199254740993"#),
+        (r#""leafIndex":"#, r#""leafIndex":9007199254740993"#),
         (r#""root":"0x"#, r#""root":"0X"#),
     ] {
         assert!(line.contains(from), "{from}");
