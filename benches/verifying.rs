@@ -14,17 +14,21 @@ const LATENCY: Duration = Duration::from_millis(50);
 
 /// The `builds` are commands with their names. They take turns with each other and with their rival.
 pub fn costs(builds: &[(&str, &str)]) {
-    let (packed, files) = (published(SPEED_RECORDS, true), published(FILES, false));
-    let few = published(PURCHASES, false);
+    let (packed, files) = (
+        published(Publisher::new(SPEED_RECORDS), true),
+        published(Publisher::new(FILES), false),
+    );
+    let few = Publisher::new(PURCHASES);
+    let rows = fs::read_to_string(few.path("input.jsonl")).unwrap();
+    let rows = rows.replace("https://api.", "https://one.example/");
+    fs::write(few.path("input.jsonl"), rows).unwrap();
+    let few = published(few, false);
     let folder = few.path("public");
     let (host, _sizes) = serve(move |path, _| {
         thread::sleep(LATENCY);
         fs::read(folder.join(&path[1..])).ok()
     });
-    let first = fs::read(few.path(&file(1))).unwrap();
-    let first: serde_json::Value = serde_json::from_slice(&first).unwrap();
-    let payer = first["payment"]["payer"].as_str().unwrap();
-    let history = format!("find --payer {payer} --in {host} --offline");
+    let history = format!("find --seller one.example --in {host} --offline");
     let verify = format!(
         "verify --offline {}",
         Vec::from_iter((1..=FILES).map(file)).join(" ")
@@ -56,8 +60,7 @@ fn file(sequence: usize) -> String {
     format!("public/{DAY}/obs_{DAY}_{sequence:06}.json")
 }
 
-fn published(records: usize, is_packed: bool) -> Publisher {
-    let publisher = Publisher::new(records);
+fn published(publisher: Publisher, is_packed: bool) -> Publisher {
     for (_, arguments) in &STEPS[..3] {
         publisher.run(
             &arguments.replace(" --packed", if is_packed { " --packed" } else { "" }),
