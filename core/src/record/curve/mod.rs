@@ -9,6 +9,7 @@ mod native;
 #[cfg(any(target_arch = "wasm32", test))]
 mod portable;
 mod tables;
+mod term;
 
 #[cfg(not(target_arch = "wasm32"))]
 pub use self::native::*;

@@ -1,9 +1,10 @@
+use k256::{AffinePoint, elliptic_curve::sec1::ToSec1Point};
 use secp256k1::{
     Message, PublicKey, SECP256K1, SecretKey,
     ecdsa::{RecoverableSignature, RecoveryId, Signature},
 };
 
-use super::address::address_of_point;
+use super::{address::address_of_point, term::Term};
 use crate::primitives::{Digest, EthAddress};
 
 /// The address of a secret key, if the curve allows that secret.
@@ -62,4 +63,17 @@ fn without_zeros(signature: Signature) -> Option<[u8; 64]> {
 
 fn address_of(key: &PublicKey) -> EthAddress {
     address_of_point(&key.serialize_uncompressed()[1..])
+}
+
+pub(super) type Point = PublicKey;
+
+impl Term for Point {
+    fn from_affine(point: AffinePoint) -> Self {
+        Self::from_slice(point.to_sec1_point(false).as_bytes()).expect("it is on the curve")
+    }
+
+    fn sum(terms: &[Self]) -> Option<([u8; 32], bool)> {
+        let [parity, x @ ..] = Self::combine_keys(&Vec::from_iter(terms)).ok()?.serialize();
+        Some((x, parity == 3))
+    }
 }

@@ -1,6 +1,10 @@
-use k256::ecdsa::{RecoveryId, Signature, SigningKey, VerifyingKey};
+use k256::{
+    AffinePoint, ProjectivePoint,
+    ecdsa::{RecoveryId, Signature, SigningKey, VerifyingKey},
+    elliptic_curve::point::{AffineCoordinates, BatchNormalize},
+};
 
-use super::address::address_of_point;
+use super::{address::address_of_point, term::Term};
 use crate::primitives::{Digest, EthAddress};
 
 /// The address of a secret key, if the curve allows that secret.
@@ -53,4 +57,20 @@ pub fn from_der(der: &[u8]) -> Option<[u8; 64]> {
 
 fn address_of(key: &VerifyingKey) -> EthAddress {
     address_of_point(&key.to_sec1_point(false).as_bytes()[1..])
+}
+
+pub(super) type Point = AffinePoint;
+
+impl Term for Point {
+    fn from_affine(point: AffinePoint) -> Self {
+        point
+    }
+
+    fn sum(terms: &[Self]) -> Option<([u8; 32], bool)> {
+        let sum = terms
+            .iter()
+            .fold(ProjectivePoint::IDENTITY, |sum, term| sum + term);
+        let [sum] = ProjectivePoint::batch_normalize_vartime(&[sum]);
+        (sum != Self::IDENTITY).then(|| (sum.x().into(), sum.y_is_odd().into()))
+    }
 }

@@ -1,41 +1,39 @@
 //! Checks the signatures of a key that signs many records, with no doubling and no square root.
 //!
 //! Recovery gives the key `Q` exactly if `(zG + rQ) / s` is the point that `r` and the parity name. With
-//! the multiples of `G` and `Q` at hand, that point is a sum of table entries. All arithmetic is `k256`'s.
+//! the multiples of `G` and `Q` at hand, that point is a sum of table entries. Libraries do all the arithmetic.
 
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard};
 
+use alloy_primitives::U256;
 use k256::{
-    AffinePoint, FieldBytes, ProjectivePoint, Scalar,
+    ProjectivePoint, Secp256k1,
     ecdsa::{RecoveryId, Signature, VerifyingKey},
-    elliptic_curve::{
-        ops::{Invert, Reduce},
-        point::{AffineCoordinates, BatchNormalize},
-    },
+    elliptic_curve::{Curve, point::BatchNormalize},
 };
 
 #[cfg(not(target_arch = "wasm32"))]
-use super::native::recover;
+use super::native::{Point, recover};
 #[cfg(target_arch = "wasm32")]
-use super::portable::recover;
+use super::portable::{Point, recover};
+use super::term::Term;
 use crate::primitives::{Digest, EthAddress};
 
 /// By then a key's recoveries have cost about as much as its table will.
 const RECOVERIES_BEFORE_TABLE: u32 = 250;
-/// A table takes 0.7 MB.
+/// A table takes under 0.7 MB.
 const MAX_KEYS: usize = 8;
 /// A row has an entry for each value of a byte but zero.
 const ROW: usize = 255;
 
-static OF_GENERATOR: LazyLock<Multiples> =
-    LazyLock::new(|| Multiples::of(ProjectivePoint::GENERATOR));
+static OF_GENERATOR: LazyLock<Multiples<Point>> = LazyLock::new(Multiples::of_generator);
 /// The keys that have signed most recently, the latest last.
 static SEEN: Mutex<Vec<Seen>> = Mutex::new(Vec::new());
 
 struct Seen {
     signer: EthAddress,
     recoveries: u32,
-    table: Option<Arc<Multiples>>,
+    table: Option<Arc<Multiples<Point>>>,
 }
 
 /// Who made a signature that has a low `s`. The answer is always that of recovery, and comes sooner if
@@ -48,7 +46,7 @@ pub fn recover_expecting(
 ) -> Option<EthAddress> {
     if expected
         .and_then(table_of)
-        .is_some_and(|table| table.has_signed(digest, r_and_s, is_odd))
+        .is_some_and(|table| table.has_signed(&OF_GENERATOR, digest, r_and_s, is_odd))
     {
         return expected;
     }
@@ -66,7 +64,7 @@ fn seen() -> MutexGuard<'static, Vec<Seen>> {
     SEEN.lock().expect("no panic while it was held")
 }
 
-pub(super) fn table_of(signer: EthAddress) -> Option<Arc<Multiples>> {
+pub(super) fn table_of(signer: EthAddress) -> Option<Arc<Multiples<Point>>> {
     let seen = seen();
     seen.iter()
         .find(|known| known.signer == signer)?
@@ -94,9 +92,9 @@ fn count_recovery(signer: EthAddress) -> u32 {
 }
 
 /// A point times each value that each byte of a scalar can stand for, the lowest byte first.
-pub(super) struct Multiples(Vec<AffinePoint>);
+pub(super) struct Multiples<P>(Vec<P>);
 
-impl Multiples {
+impl<P: Term> Multiples<P> {
     fn of(point: ProjectivePoint) -> Self {
         let mut entries = Vec::with_capacity(32 * ROW);
         let mut unit = point;
@@ -106,10 +104,14 @@ impl Multiples {
                 sum += step;
                 sum
             });
-            entries.extend(ProjectivePoint::batch_normalize(&row));
+            entries.extend(ProjectivePoint::batch_normalize(&row).map(P::from_affine));
             unit = sum + step;
         }
         Self(entries)
+    }
+
+    pub fn of_generator() -> Self {
+        Self::of(ProjectivePoint::GENERATOR)
     }
 
     pub fn of_signer(digest: Digest, r_and_s: &[u8; 64], is_odd: bool) -> Option<Self> {
@@ -120,28 +122,31 @@ impl Multiples {
     }
 
     /// The entries whose sum is the point times `scalar`.
-    fn terms(&self, scalar: Scalar) -> impl Iterator<Item = &AffinePoint> {
-        let bytes = scalar.to_bytes().into_iter().rev();
+    fn terms(&self, scalar: U256) -> impl Iterator<Item = P> {
         self.0
             .chunks(ROW)
-            .zip(bytes)
-            .filter_map(|(row, byte)| Some(&row[usize::from(byte.checked_sub(1)?)]))
+            .zip(scalar.to_le_bytes::<32>())
+            .filter_map(|(row, byte)| Some(row[usize::from(byte.checked_sub(1)?)]))
     }
 
     /// Whether recovery would give this point.
-    pub fn has_signed(&self, digest: Digest, r_and_s: &[u8; 64], is_odd: bool) -> bool {
-        let Ok(signature) = Signature::from_slice(r_and_s) else {
+    pub fn has_signed(
+        &self,
+        generator: &Self,
+        digest: Digest,
+        r_and_s: &[u8; 64],
+        is_odd: bool,
+    ) -> bool {
+        let order = U256::from_be_slice(&Secp256k1::ORDER.to_be_bytes());
+        let [z, r, s] = [&digest.0, &r_and_s[..32], &r_and_s[32..]].map(U256::from_be_slice);
+        let is_in_range = [r, s].iter().all(|half| !half.is_zero() && *half < order);
+        let Some(over_s) = s.inv_mod(order).filter(|_| is_in_range) else {
             return false;
         };
-        let (r, s) = signature.split_scalars();
-        let z = <Scalar as Reduce<FieldBytes>>::reduce(&digest.0.into());
-        let over_s = *s.invert_vartime();
-        let terms = OF_GENERATOR
-            .terms(z * over_s)
-            .chain(self.terms(*r * over_s));
-        let sum = terms.fold(ProjectivePoint::IDENTITY, |sum, term| sum + term);
-        let [point] = ProjectivePoint::batch_normalize_vartime(&[sum]);
-        // The point at infinity has an `x` of zero, which no `r` is.
-        point.x()[..] == r_and_s[..32] && bool::from(point.y_is_odd()) == is_odd
+        // Gathering the entries first lets the processor fetch them all at once.
+        let mut terms = Vec::with_capacity(2 * 32);
+        terms.extend(generator.terms(z.mul_mod(over_s, order)));
+        terms.extend(self.terms(r.mul_mod(over_s, order)));
+        P::sum(&terms) == Some((r.to_be_bytes(), is_odd))
     }
 }

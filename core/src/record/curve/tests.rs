@@ -3,7 +3,11 @@
 use alloy_primitives::{U256, hex};
 use fastrand::Rng;
 
-use super::{native, portable, recover_expecting, tables};
+use super::{
+    native, portable, recover_expecting,
+    tables::{self, Multiples},
+    term::Term,
+};
 use crate::primitives::{Digest, EthAddress};
 
 /// The order of the curve, which no `r`, `s` or secret may reach.
@@ -122,6 +126,12 @@ fn made_up_signatures_recover_alike() {
 
 #[test]
 fn a_keys_table_accepts_exactly_what_recovers_to_that_key() {
+    hold_tables_to_recovery::<native::Point>();
+    hold_tables_to_recovery::<portable::Point>();
+}
+
+fn hold_tables_to_recovery<P: Term>() {
+    let generator = Multiples::<P>::of_generator();
     let rng = &mut Rng::with_seed(3);
     let edges = [word(0), word(1), ORDER, [0xff; 32]];
     let mut accepted = 0;
@@ -129,7 +139,7 @@ fn a_keys_table_accepts_exactly_what_recovers_to_that_key() {
     for secret in [word(1), negated(&word(1)), random(rng)] {
         let signer = native::address_of_secret(&secret);
         let (first, is_odd) = native::sign(&secret, Digest([7; 32]));
-        let table = tables::Multiples::of_signer(Digest([7; 32]), &first, is_odd).unwrap();
+        let table = Multiples::of_signer(Digest([7; 32]), &first, is_odd).unwrap();
         for round in 0..60 {
             let digest = Digest(edges.get(round).copied().unwrap_or_else(|| random(rng)));
             let (genuine, _) = native::sign(&secret, digest);
@@ -152,7 +162,10 @@ fn a_keys_table_accepts_exactly_what_recovers_to_that_key() {
             ] {
                 for is_odd in [false, true] {
                     let is_its = native::recover(digest, &signature, is_odd) == signer;
-                    assert_eq!(table.has_signed(digest, &signature, is_odd), is_its);
+                    assert_eq!(
+                        table.has_signed(&generator, digest, &signature, is_odd),
+                        is_its
+                    );
                     accepted += usize::from(is_its);
                 }
             }
