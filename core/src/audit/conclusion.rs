@@ -69,17 +69,12 @@ pub(super) async fn conclude(
         .for_each(|finding| add_links(auditor, finding));
     let totals = totals_of(auditor, summaries, &checked);
     let (program, mut caveats) = describe_program(auditor).await;
-    caveats.extend(
-        totals
-            .payments_confirmed
-            .filter(|&confirmed| confirmed < totals.published)
-            .map(|confirmed| {
-                format!(
-                    "Only {confirmed} of {} were confirmed.",
-                    Count(totals.published, "payment")
-                )
-            }),
-    );
+    caveats.extend(totals.only_confirmed().map(|confirmed| {
+        format!(
+            "Only {confirmed} of {} were confirmed.",
+            Count(totals.published, "payment")
+        )
+    }));
     caveats.extend(caveats_of(auditor, newest_day));
     let day = |summary: &Summary| {
         let checked = checked.remove(&summary.day).unwrap_or_default();
@@ -117,6 +112,10 @@ fn one_for_each_cause(findings: Vec<Finding>) -> Vec<Finding> {
     let mut merged = Vec::<Finding>::new();
     let mut places = BTreeMap::new();
     for finding in findings {
+        if !finding.can_merge() {
+            merged.push(finding);
+            continue;
+        }
         let key = (finding.issue, finding.detail.clone());
         let place = *places.entry(key).or_insert(merged.len());
         if !merged

@@ -56,12 +56,16 @@ impl Finding {
 
     /// Counts `other` in, if both only say that one cause kept something from being checked.
     pub(super) fn absorbs(&mut self, other: &Self) -> bool {
-        let has_one_cause = matches!(self.issue, Issue::Unchecked | Issue::PaymentNotChecked)
-            && (self.issue, &self.detail) == (other.issue, &other.detail);
+        let has_one_cause =
+            self.can_merge() && (self.issue, &self.detail) == (other.issue, &other.detail);
         if has_one_cause {
             *self.others.get_or_insert(0) += 1 + other.others.unwrap_or(0);
         }
         has_one_cause
+    }
+
+    pub(super) fn can_merge(&self) -> bool {
+        matches!(self.issue, Issue::Unchecked | Issue::PaymentNotChecked)
     }
 }
 

@@ -243,6 +243,14 @@ pub struct AuditTotals {
     pub payments_confirmed: Option<u64>,
 }
 
+impl AuditTotals {
+    /// How many payments are confirmed, if all were to be and some are not.
+    pub(crate) fn only_confirmed(&self) -> Option<u64> {
+        self.payments_confirmed
+            .filter(|&confirmed| confirmed < self.published)
+    }
+}
+
 /// What an audit found of a publisher's whole history.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]

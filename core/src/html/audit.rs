@@ -68,11 +68,8 @@ impl AuditReport<'_> {
             .filter(|finding| finding.severity == Severity::Fault)
             .count();
         let totals = audit.totals;
-        let lacks_payments = totals
-            .payments_confirmed
-            .is_some_and(|confirmed| confirmed < totals.published);
         let (tone, headline, meaning) = match audit.status {
-            Status::Verified if lacks_payments => (
+            Status::Verified if totals.only_confirmed().is_some() => (
                 Tone::Open,
                 "No fault was found, but not every payment is confirmed".to_owned(),
                 "The published records hold, and Solana has the same history.",
