@@ -1,6 +1,7 @@
 //! The check before paying: whether to pay a seller, from the buyer's own purchases and from other
 //! publishers' records.
 
+mod day_reading;
 mod evidence;
 mod guard;
 mod offer;

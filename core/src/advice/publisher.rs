@@ -3,22 +3,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use futures_util::StreamExt;
+use futures_util::future::join_all;
 
-use super::testimony::{Bearing, DAYS_OF_EVIDENCE, Experience, Testimony};
+use super::{
+    day_reading::{DayReading, MAX_PROBLEMS, MAX_RECORDS},
+    testimony::{Bearing, DAYS_OF_EVIDENCE, Experience, Testimony},
+};
 use crate::{
-    books::OwnPurchase,
     host::Step,
-    leaf::Leaf,
     primitives::{Day, Digest, Error, Location, RecordId, Result, Status, Summary},
-    public::{DayInFolder, DayListing, Folder, Item, ListedDay, RecordFile, few_at_a_time},
+    public::{Folder, ListedDay, days_at_a_time},
     verify::Session,
 };
-
-const RECORDS_AT_ONCE: usize = 1_024;
-/// Past this many, the older records count as unseen.
-const MAX_RECORDS: usize = 500_000;
-const MAX_PROBLEMS: usize = 5;
 
 /// What `earlier` has verified is not fetched again. The chain is always asked afresh.
 pub(crate) async fn hear_publisher(
@@ -42,21 +38,13 @@ pub(crate) async fn hear_publisher(
     let earlier = earlier
         .filter(|earlier| earlier.is_of(deployment) && !earlier.is_own)
         .unwrap_or_default();
-    let mut hearing = Hearing {
-        session,
-        folder: Folder::new(source, session.files),
-        testimony: Testimony::empty(deployment),
-    };
+    let folder = Folder::new(source, session.files);
+    let mut testimony = Testimony::empty(deployment);
 
-    let listed = match hearing
-        .folder
-        .public_index()
-        .await
-        .map(|index| index.days.clone())
-    {
+    let listed = match folder.public_index().await.map(|index| index.days.clone()) {
         Ok(days) => BTreeMap::from_iter(days.into_iter().map(|entry| (entry.day, entry))),
         Err(problem) => {
-            hearing.note(problem);
+            testimony.problems.push(problem.to_string());
             BTreeMap::new()
         }
     };
@@ -88,7 +76,7 @@ pub(crate) async fn hear_publisher(
                 unseen,
                 unfetched,
                 problems,
-                ..hearing.testimony
+                ..testimony
             });
         }
     };
@@ -101,41 +89,43 @@ pub(crate) async fn hear_publisher(
     }
     let total = roots.values().map(|root| root.count as usize).sum();
     let mut done = 0;
-    for root in roots.values().rev() {
+    let newest_first = Vec::from_iter(roots.values().rev());
+    for group in days_at_a_time(&newest_first, |root| root.count) {
         session
             .setup
             .reporter
             .count(Step::AuditRecords, done, total);
-        done += root.count as usize;
-        let remembered = known
-            .remove(&root.day)
-            .filter(|_| earlier.roots.get(&root.day) == Some(&root.root));
-        let read = hearing
-            .read_day(root, listed.get(&root.day), remembered.unwrap_or_default())
-            .await;
-        let published = listed
-            .get(&root.day)
-            .map_or(0, |entry| entry.published.min(root.count));
-        let unfetched = u64::from(published).saturating_sub(read.len() as u64);
-        hearing
-            .testimony
-            .unfetched
-            .extend((unfetched > 0).then_some((root.day, unfetched)));
-        let of_the_day = retractions
-            .iter()
-            .filter(|retraction| retraction.id.day == root.day);
-        hearing.enter(
-            root,
-            read,
-            of_the_day.map(|retraction| retraction.digest).collect(),
-        );
+        let room = MAX_RECORDS.saturating_sub(testimony.purchases.len());
+        let readings = group.iter().map(|root| {
+            let remembered = known
+                .remove(&root.day)
+                .filter(|_| earlier.roots.get(&root.day) == Some(&root.root));
+            let mut day = DayReading::new(session, &folder, root, remembered.unwrap_or_default());
+            let published = listed.get(&root.day).map_or(0, |entry| entry.published);
+            async move {
+                day.read(published, room).await;
+                (day, published)
+            }
+        });
+        for (day, published) in join_all(readings).await {
+            done += day.root.count as usize;
+            let of_the_day = retractions
+                .iter()
+                .filter(|retraction| retraction.id.day == day.root.day);
+            enter(
+                &mut testimony,
+                day,
+                published,
+                of_the_day.map(|retraction| retraction.digest).collect(),
+            );
+        }
     }
     session
         .setup
         .reporter
         .count(Step::AuditRecords, total, total);
-    hearing.testimony.is_counted = true;
-    Ok(hearing.testimony)
+    testimony.is_counted = true;
+    Ok(testimony)
 }
 
 /// The chain knows the days that an index leaves out, and how many records each has.
@@ -178,163 +168,38 @@ async fn read_roots(
     Ok(roots)
 }
 
-struct Hearing<'a> {
-    session: &'a Session<'a>,
-    folder: Folder<'a>,
-    testimony: Testimony,
-}
-
-type Read = BTreeMap<RecordId, Experience>;
-
-impl Hearing<'_> {
-    fn note(&mut self, problem: Error) {
-        if self.testimony.problems.len() < MAX_PROBLEMS {
-            self.testimony.problems.push(problem.to_string());
-        }
-    }
-
-    /// Whatever the root has beside what was read or retracted is unseen.
-    fn enter(&mut self, root: &Summary, read: Read, mut retracted: BTreeSet<Digest>) {
-        let count = read.len();
-        for mut purchase in read.into_values() {
-            if purchase
-                .digest
-                .is_some_and(|digest| retracted.remove(&digest))
-            {
-                purchase.bearing = Bearing::Nothing;
-            }
-            self.testimony.purchases.push(purchase);
-        }
-        let unseen = (root.count as usize).saturating_sub(count + retracted.len());
-        self.testimony
-            .unseen
-            .extend((unseen > 0).then_some((root.day, unseen as u64)));
-        self.testimony.roots.insert(root.day, root.root);
-    }
-
-    async fn read_day(
-        &mut self,
-        root: &Summary,
-        entry: Option<&ListedDay>,
-        mut read: Read,
-    ) -> Read {
-        let signer = match root.observer {
-            Some(observer) => self
-                .session
-                .check_key(observer, None, root.day)
-                .await
-                .map(drop),
-            None => Err(Error::Invalid(format!("{} has no observer", root.day))),
-        };
-        if let Err(untrusted) = signer {
-            self.note(untrusted);
-            return Read::new();
-        }
-        if entry.is_some_and(|entry| entry.published as usize > read.len())
-            && let Err(problem) = self.read_more(root, &mut read).await
+/// Whatever the root has beside what was read or retracted is unseen.
+fn enter(
+    testimony: &mut Testimony,
+    day: DayReading,
+    published: u32,
+    mut retracted: BTreeSet<Digest>,
+) {
+    let DayReading {
+        root,
+        purchases,
+        problems,
+        ..
+    } = day;
+    let count = purchases.len();
+    for mut purchase in purchases.into_values() {
+        if purchase
+            .digest
+            .is_some_and(|digest| retracted.remove(&digest))
         {
-            self.note(problem);
+            purchase.bearing = Bearing::Nothing;
         }
-        read
+        testimony.purchases.push(purchase);
     }
-
-    async fn read_more(&mut self, root: &Summary, read: &mut Read) -> Result<()> {
-        let DayInFolder::Listed(listing) = self.folder.indexed_day(root.day).await? else {
-            return Ok(());
-        };
-        let listed = listing.day.summary();
-        ensure!(
-            listed == *root,
-            Invalid,
-            "the chain has `{root}`, and the index has `{listed}`"
-        );
-        ensure!(
-            self.testimony.purchases.len() + root.count as usize <= MAX_RECORDS,
-            Input,
-            "only the newest {MAX_RECORDS} records are read, and {} is not among them",
-            root.day
-        );
-        match listing.day.packed {
-            Some(_) => self.read_chunks(&listing.day, read).await,
-            None => self.read_files(&listing, read).await,
-        }
-    }
-
-    async fn read_files(&mut self, listing: &DayListing, read: &mut Read) -> Result<()> {
-        let mut asked = BTreeSet::new();
-        let is_new =
-            |id: RecordId| listing.day.summary().position(id).is_some() && !read.contains_key(&id);
-        let wanted = Vec::from_iter(
-            listing
-                .records
-                .iter()
-                .filter(|listed| is_new(listed.id) && asked.insert(listed.id)),
-        );
-        for batch in wanted.chunks(RECORDS_AT_ONCE) {
-            let downloads = Vec::from_iter(batch.iter().map(|listed| self.folder.record(listed)));
-            let files = few_at_a_time(downloads).collect().await;
-            let day = listing.day.clone();
-            let check = move |file: RecordFile| match file.check(&day)? {
-                Ok((leaf, digest)) => experience(&leaf, digest),
-                Err((name, accident)) => fail!(Input, "{name} {accident}"),
-            };
-            let checked = self.session.setup.machine.map(files, check).await;
-            self.take(checked, read);
-        }
-        Ok(())
-    }
-
-    async fn read_chunks(&mut self, day: &ListedDay, read: &mut Read) -> Result<()> {
-        let packed = self
-            .folder
-            .packed_day(day.anchor_block(), Vec::new())
-            .await?;
-        for chunk in day.chunks() {
-            let [first, last] = chunk
-                .sequence_range
-                .map(|sequence| day.summary().id(sequence));
-            if first <= last && read.range(first..=last).count() >= chunk.count as usize {
-                continue;
-            }
-            let items = self
-                .folder
-                .cut_from(&packed, chunk, |id| !read.contains_key(&id))
-                .await?;
-            let check = |Item { leaf, .. }| {
-                let digest = leaf.digest();
-                leaf.check(digest)
-                    .map_err(|error| error.within(leaf.id()))?;
-                experience(&leaf, digest)
-            };
-            let checked = self.session.setup.machine.map(items, check).await;
-            self.take(checked, read);
-        }
-        Ok(())
-    }
-
-    fn take(&mut self, checked: Vec<Result<(RecordId, Experience)>>, read: &mut Read) {
-        for result in checked {
-            match result {
-                Ok((id, experience)) => drop(read.insert(id, experience)),
-                Err(problem) => self.note(problem),
-            }
-        }
-    }
-}
-
-/// Takes a leaf that has been held to its signature and its root.
-fn experience(leaf: &Leaf, digest: Digest) -> Result<(RecordId, Experience)> {
-    let Some(record) = leaf.record() else {
-        fail!(Input, "{} is no record of a purchase", leaf.id());
-    };
-    record
-        .check_receipt_claim()
-        .map_err(|error| error.within(record.id))?;
-    Ok((
-        record.id,
-        Experience {
-            digest: Some(digest),
-            ..Experience::of(OwnPurchase::of(record))
-        },
-    ))
+    let unfetched = u64::from(published.min(root.count)).saturating_sub(count as u64);
+    testimony
+        .unfetched
+        .extend((unfetched > 0).then_some((root.day, unfetched)));
+    let unseen = (root.count as usize).saturating_sub(count + retracted.len());
+    testimony
+        .unseen
+        .extend((unseen > 0).then_some((root.day, unseen as u64)));
+    testimony.roots.insert(root.day, root.root);
+    testimony.problems.extend(problems);
+    testimony.problems.truncate(MAX_PROBLEMS);
 }

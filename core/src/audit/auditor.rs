@@ -1,6 +1,6 @@
 //! What every check of one audit reads: the index, the chain and the options.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::{collections::BTreeMap, sync::Mutex};
 
 use super::{
     chain_state::{AlreadyRead, ChainState},
@@ -30,8 +30,8 @@ pub(super) struct Auditor<'a> {
     pub listing: Listing<'a>,
     /// It is `None` offline, or if the accounts could not be read.
     pub chain: Option<ChainState>,
-    /// How many records of the days before the present one hold, and how many all the days list.
-    pub records_done: AtomicUsize,
+    /// How many records of each day have been found to hold, and how many all the days list.
+    records_done: Mutex<BTreeMap<Day, usize>>,
     pub records_in_all: usize,
     pub wants_record: Option<WantsRecord<'a>>,
 }
@@ -61,7 +61,7 @@ impl<'a> Auditor<'a> {
             today,
             folder,
 
-            records_done: AtomicUsize::new(0),
+            records_done: Mutex::default(),
             records_in_all: listing.days.values().map(Listed::count).sum(),
             wants_record: None,
             listing,
@@ -106,12 +106,15 @@ impl<'a> Auditor<'a> {
             .filter(move |retraction| retraction.id.day == day)
     }
 
-    /// Tells the reporter that this many records of the present day have been read, and hold.
-    pub fn report_records(&self, of_this_day: usize) {
-        let done = self.records_done.load(Ordering::Relaxed) + of_this_day;
-        self.session
-            .setup
-            .reporter
-            .count(Step::AuditRecords, done, self.records_in_all);
+    /// Tells the reporter that this many records of `day` have been read, and hold.
+    pub fn report_records(&self, day: Day, sound: usize) {
+        let mut days = self
+            .records_done
+            .lock()
+            .expect("no panic while it was held");
+        let of_day = days.entry(day).or_default();
+        *of_day = sound.max(*of_day);
+        let reporter = &self.session.setup.reporter;
+        reporter.count(Step::AuditRecords, days.values().sum(), self.records_in_all);
     }
 }

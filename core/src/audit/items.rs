@@ -12,8 +12,11 @@ use super::{
 };
 use crate::{
     deployment::Deployment,
-    primitives::{RecordId, Result, Summary},
-    public::{Chunk, Fetched, Item, Lines, ListedDay, ListedRecord, RecordFile, few_at_a_time},
+    primitives::{RecordId, Result},
+    public::{
+        Chunk, Fetched, Lines, ListedDay, ListedRecord, ReadLine, RecordFile, check_line,
+        check_lines, few_at_a_time,
+    },
     tree::Tree,
 };
 
@@ -61,7 +64,7 @@ pub(super) async fn check_files(
             }
             place += 1;
         }
-        auditor.report_records(tally.sound());
+        auditor.report_records(day.day, tally.sound());
     }
 }
 
@@ -134,7 +137,7 @@ impl Packed<'_> {
                         .await;
                 }
                 place += chunk.count as usize;
-                self.auditor.report_records(tally.sound());
+                self.auditor.report_records(self.day.day, tally.sound());
             }
         }
         held
@@ -155,12 +158,8 @@ impl Packed<'_> {
             .rng()
             .choice(lines.each())
             .unwrap_or_default();
-        let checked = check_line(
-            line,
-            &self.day.summary(),
-            self.auditor.session.deployment,
-            true,
-        );
+        let read = check_line(line, &self.day.summary(), None);
+        let checked = keep_line(read, self.auditor.session.deployment, true);
         let checked = checked.and_then(|(id, record)| Ok((id, record?)));
         if let Some((id, record)) = tally
             .findings
@@ -180,14 +179,13 @@ impl Packed<'_> {
         let summary = self.day.summary();
         let deployment = Arc::clone(&self.auditor.session.setup.deployment);
         let name = chunk.file(summary.day);
-        let draws = Vec::from_iter(
-            (0..lines.count()).map(|number| (number, tally.wants(first_place + number))),
-        );
-        let check = move |(number, is_drawn): (usize, bool)| {
-            check_line(lines.get(number), &summary, &deployment, is_drawn)
+        let draws =
+            Vec::from_iter((0..lines.count()).map(|number| tally.wants(first_place + number)));
+        let keep = move |number: usize, read| {
+            keep_line(read, &deployment, draws[number])
                 .map_err(|error| error.within(format_args!("{name}: line {}", number + 1)))
         };
-        self.auditor.machine.map(draws, check).await
+        check_lines(self.auditor.machine, summary, lines, keep).await
     }
 
     async fn accept_lines(
@@ -273,22 +271,16 @@ async fn read_chunks(
         .await
 }
 
-fn check_line(line: &[u8], day: &Summary, deployment: &Deployment, is_drawn: bool) -> CheckedLine {
-    let item = Item::from_line(day.kind(), line)?;
-    Ok((item.leaf.id(), check_item(item, day, deployment, is_drawn)))
-}
-
-fn check_item(
-    item: Item,
-    day: &Summary,
-    deployment: &Deployment,
-    is_drawn: bool,
-) -> Result<CheckedRecord> {
-    let digest = item.check(day)?;
-    deployment.require_target_of(&item.leaf)?;
-    let mut record = CheckedRecord::new(item.leaf, digest, is_drawn);
-    if let Some(document) = &item.document {
-        record.check_numbers(document.as_bytes());
-    }
-    Ok(record)
+fn keep_line(read: ReadLine, deployment: &Deployment, is_drawn: bool) -> CheckedLine {
+    let (item, digest) = read?;
+    let id = item.leaf.id();
+    let checked = digest.and_then(|digest| {
+        deployment.require_target_of(&item.leaf)?;
+        let mut record = CheckedRecord::new(item.leaf, digest, is_drawn);
+        if let Some(document) = &item.document {
+            record.check_numbers(document.as_bytes());
+        }
+        Ok(record)
+    });
+    Ok((id, checked))
 }

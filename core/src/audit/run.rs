@@ -1,9 +1,8 @@
 //! A whole audit, in the order of its checks. `watch_pass` is its twin for a watch.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    sync::atomic::Ordering,
-};
+use std::collections::{BTreeMap, BTreeSet};
+
+use futures_util::future::join_all;
 
 use super::{
     across_days::check_history,
@@ -14,7 +13,7 @@ use super::{
     conclusion::conclude,
     day_result::DayResult,
     findings::Findings,
-    index::Listing,
+    index::{Listed, Listing},
     lookups::check_lookups,
     options::AuditOptions,
     report::{Audit, Finding},
@@ -23,7 +22,7 @@ use super::{
 };
 use crate::{
     primitives::{Day, Location, Result},
-    public::Folder,
+    public::{Folder, days_at_a_time},
     verify::{CheckName, Session},
 };
 
@@ -88,21 +87,30 @@ pub(super) fn gather(
 }
 
 async fn check_days(auditor: &Auditor<'_>) -> Result<BTreeMap<Day, DayResult>> {
-    let days = &auditor.listing.days;
+    let days = Vec::from_iter(auditor.listing.days.values());
     let mut results = BTreeMap::new();
     let mut has_used_cache = false;
     let basis = Basis::of(auditor.session, auditor.options).await;
-    auditor.report_records(0);
-    for (day, listed) in days {
+    // The first day goes alone, and learns for the others what the nodes can do.
+    let (first, later) = days.split_at(days.len().min(1));
+    let records = |listed: &&Listed| listed.day.in_root;
+    for group in [first, later]
+        .into_iter()
+        .flat_map(|days| days_at_a_time(days, records))
+    {
+        let day = group[0].day.day;
         let line = format!("{day}: day {} of {}", results.len() + 1, days.len());
         auditor.session.setup.reporter.line(line);
-        let result = check_day_with_cache(auditor, listed, basis, !has_used_cache).await?;
-        has_used_cache |= result.is_cached;
-        auditor
-            .records_done
-            .fetch_add(result.sound.len(), Ordering::Relaxed);
-        results.insert(*day, result);
-        auditor.report_records(0);
+        auditor.report_records(day, 0);
+        let checks = group
+            .iter()
+            .map(|listed| check_day_with_cache(auditor, listed, basis, !has_used_cache));
+        for (listed, result) in group.iter().zip(join_all(checks).await) {
+            let result = result?;
+            has_used_cache |= result.is_cached;
+            auditor.report_records(listed.day.day, result.sound.len());
+            results.insert(listed.day.day, result);
+        }
     }
     Ok(results)
 }

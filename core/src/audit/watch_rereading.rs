@@ -1,10 +1,7 @@
 //! The state of a watch's pass, and its rereading of old days, since a host can change an old file and
 //! leave the index alone.
 
-use std::{
-    collections::{BTreeMap, BTreeSet, HashSet},
-    sync::atomic::Ordering,
-};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::{
     auditor::Auditor,
@@ -48,9 +45,7 @@ impl IncrementalAudit<'_> {
         let listed = &auditor.listing.days[&day];
         let earlier = self.earlier.earlier(day, listed.day.root);
         let result = check_day(auditor, listed, &earlier, true).await?;
-        auditor
-            .records_done
-            .fetch_add(listed.count(), Ordering::Relaxed);
+        auditor.report_records(day, result.sound.len());
         self.results.insert(day, result);
         self.checked.insert(day);
         Ok(())

@@ -1,21 +1,61 @@
 //! Reads the look-up files. One that is missing, damaged or stale is as good as none.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, btree_map::Entry};
 
-use super::query::Criterion;
-use crate::public::{DayLookup, Folder, Key, ListedDay, LookupFile, Topic};
+use futures_util::StreamExt;
+
+use super::{query::Criterion, wanted::Wanted};
+use crate::public::{DayLookup, Folder, Key, ListedDay, LookupFile, Topic, few_at_a_time};
+
+/// Narrows each of the days, which are in order. Several months are read at once.
+pub(super) async fn consult_hints<'w>(
+    folder: &Folder<'_>,
+    days: &'w [ListedDay],
+    criteria: &'w [Criterion],
+) -> Vec<Wanted<'w>> {
+    let month = |entry: &ListedDay| entry.day.yyyymmdd() / 100;
+    let months = days.chunk_by(|a, b| month(a) == month(b));
+    let readings = months.map(|days| narrow_month(folder, days, criteria));
+    few_at_a_time(Vec::from_iter(readings)).concat().await
+}
+
+async fn narrow_month<'w>(
+    folder: &Folder<'_>,
+    days: &'w [ListedDay],
+    criteria: &'w [Criterion],
+) -> Vec<Wanted<'w>> {
+    let (mut hints, mut narrowed) = (Hints::default(), Vec::new());
+    for day in days {
+        let mut positions: Option<BTreeSet<u32>> = None;
+        // A listing that is at hand names each record's host, and needs no hint that could leave one out.
+        let lists_hosts = day.packed.is_none() && day.listing.is_none();
+        for criterion in criteria {
+            if !(lists_hosts && criterion.is_seller())
+                && let Some(hinted) = hints.positions(folder, day, criterion).await
+            {
+                positions = Some(positions.map_or(hinted.clone(), |earlier| &earlier & &hinted));
+            }
+        }
+        narrowed.push(Wanted {
+            day,
+            criteria,
+            positions,
+        });
+    }
+    narrowed
+}
 
 #[derive(Default)]
-pub(super) struct Hints {
-    /// The last month of each kind that was read, by its file's name.
-    months: BTreeMap<Topic, (String, LookupFile)>,
-    /// The same for the last shard.
+struct Hints {
+    /// The month's file of each kind that has been read.
+    months: BTreeMap<Topic, LookupFile>,
+    /// The last shard that was read, with its file's name.
     shard: (String, LookupFile),
 }
 
 impl Hints {
     /// The positions of the day's records that may meet `criterion`, unless nothing says.
-    pub async fn positions(
+    async fn positions(
         &mut self,
         folder: &Folder<'_>,
         day: &ListedDay,
@@ -34,16 +74,11 @@ impl Hints {
         day: &ListedDay,
         key: Key,
     ) -> Option<BTreeSet<u32>> {
-        let name = key.topic.month_file(day.day);
-        if self
-            .months
-            .get(&key.topic)
-            .is_none_or(|(kept, _)| *kept != name)
-        {
-            let month = read(folder, &name).await;
-            self.months.insert(key.topic, (name, month));
-        }
-        let stated = current(&self.months[&key.topic].1, day)
+        let month = match self.months.entry(key.topic) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(read(folder, &key.topic.month_file(day.day)).await),
+        };
+        let stated = current(month, day)
             .filter(|stated| stated.looks_whole(false) && stated.has_every_key(key.topic))?;
         let Some(shards) = stated.shards else {
             return Some(stated.positions(key).collect());

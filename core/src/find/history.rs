@@ -83,9 +83,8 @@ pub(crate) async fn read_history(
         let lacks_account = account_of(item.leaf.id().day) == Some(None);
         check(item, lacks_account)
     };
-    let matches = search
-        .matches(&Vec::from_iter(&days), &criteria, check)
-        .await;
+    let narrowed = search.narrow(&days, &criteria).await;
+    let matches = search.matches(&narrowed, check).await;
     let mut found = Vec::new();
     for (day, matches) in days.iter().zip(matches) {
         let account = account_of(day.day);

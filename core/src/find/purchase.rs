@@ -4,7 +4,7 @@ use super::{
     query::Criterion,
     report::{Absence, Found},
     search::{Search, read_file},
-    wanted::check_count,
+    wanted::{Wanted, check_count},
 };
 use crate::{
     primitives::{Digest, Location, RecordId, Result, Status},
@@ -100,17 +100,11 @@ async fn by_content(search: &mut Search<'_>, query: &str) -> Result<Vec<Item>> {
     }
     let mut unhinted = Vec::new();
     for criterion in &criteria {
-        let mut found = Vec::new();
-        for day in &days {
-            match search.has_hints(day, criterion).await {
-                true => {
-                    let criteria = std::slice::from_ref(criterion);
-                    let of_day = search.matches(&[day], criteria, |item| item).await;
-                    found.extend(of_day.into_iter().flatten());
-                }
-                false => unhinted.push(day),
-            }
-        }
+        let narrowed = search.narrow(&days, std::slice::from_ref(criterion)).await;
+        let (blind, hinted): (Vec<_>, Vec<_>) = narrowed.into_iter().partition(Wanted::is_blind);
+        unhinted.extend(blind.iter().map(|wanted| wanted.day));
+        let found = search.matches(&hinted, |item| item).await;
+        let found = Vec::from_iter(found.into_iter().flatten());
         if !found.is_empty() {
             return Ok(found);
         }
@@ -133,7 +127,12 @@ async fn without_hints(
             .then_some(item)
     };
     for day in days.iter().rev() {
-        let found = search.matches(&[day], &[], is_it).await;
+        let all = Wanted {
+            day,
+            criteria: &[],
+            positions: None,
+        };
+        let found = search.matches(&[all], is_it).await;
         let found = Vec::from_iter(found.into_iter().flatten().flatten());
         if !found.is_empty() {
             return found;

@@ -3,10 +3,10 @@
 
 use std::collections::BTreeSet;
 
-use futures_util::StreamExt;
+use futures_util::{StreamExt, future::join_all};
 
 use super::{
-    hints::Hints,
+    hints::consult_hints,
     query::Criterion,
     report::{Absence, Coverage},
     wanted::{Wanted, read_listing},
@@ -14,7 +14,7 @@ use super::{
 use crate::{
     host::Step,
     primitives::{Error, Location, RecordId, Result, Status},
-    public::{DayListing, Folder, Item, ListedDay, few_at_a_time},
+    public::{Chunk, DayListing, Folder, Item, ListedDay, days_at_a_time, few_at_a_time},
     verify::Session,
 };
 
@@ -25,7 +25,6 @@ const MAX_PROBLEMS: usize = 20;
 pub(super) struct Search<'a> {
     session: &'a Session<'a>,
     pub source: Folder<'a>,
-    hints: Hints,
     blind_reads: usize,
     has_told_of_outage: bool,
 
@@ -41,7 +40,6 @@ impl<'a> Search<'a> {
         Self {
             session,
             source: Folder::new(from, session.files),
-            hints: Hints::default(),
             blind_reads: 0,
             has_told_of_outage: false,
             coverage: Coverage::default(),
@@ -65,39 +63,50 @@ impl<'a> Search<'a> {
         Ok(days)
     }
 
-    /// Whether a look-up file covers the day for this criterion.
-    pub async fn has_hints(&mut self, day: &ListedDay, criterion: &Criterion) -> bool {
-        self.hints
-            .positions(&self.source, day, criterion)
-            .await
-            .is_some()
+    /// Says which of each day's records are worth reading.
+    pub async fn narrow<'w>(
+        &self,
+        days: &'w [ListedDay],
+        criteria: &'w [Criterion],
+    ) -> Vec<Wanted<'w>> {
+        consult_hints(&self.source, days, criteria).await
     }
 
-    /// What `convert` makes of each record that meets all `criteria`, in a list for each of the days.
+    /// What `convert` makes of each record that meets all the criteria, in a list for each of the days.
     pub async fn matches<T>(
         &mut self,
-        days: &[&ListedDay],
-        criteria: &[Criterion],
+        days: &[Wanted<'_>],
         convert: impl Fn(Item) -> T,
     ) -> Vec<Vec<T>> {
-        let keep = |item: Item| {
-            criteria
-                .iter()
-                .all(|criterion| criterion.holds_for(&item.leaf))
-                .then(|| convert(item))
-        };
+        let keep = |place: usize, item: Item| days[place].takes(&item).then(|| convert(item));
         let mut found = Vec::from_iter(days.iter().map(|_| Vec::new()));
-        let mut as_files = Vec::new();
-        for (place, wanted, mut listing) in self.listings(days, criteria).await {
+        let (mut packed, mut as_files) = (Vec::new(), Vec::new());
+        for (place, mut listing) in self.listings(days).await {
+            let wanted = &days[place];
             if listing.day.packed.is_some() {
-                found[place] = self.read_chunks(&listing.day, &wanted, &keep).await;
+                let chunks = self.chunks_to_read(&listing.day, wanted);
+                packed.push((place, listing.day, chunks));
                 continue;
             }
-            let is_blind = wanted.is_blind() && !criteria.iter().any(Criterion::is_seller);
+            let is_blind = wanted.is_blind() && !wanted.criteria.iter().any(Criterion::is_seller);
             let count = listing.records.len();
             listing.records.retain(|_| self.may_read(is_blind));
             self.coverage.unsearched += (count - listing.records.len()) as u64;
             as_files.push((place, listing));
+        }
+        for group in days_at_a_time(&packed, |(_, day, _)| day.in_root) {
+            let readings = group.iter().map(|(place, day, chunks)| {
+                read_chunks(&self.source, day, chunks, &days[*place], |item| {
+                    keep(*place, item)
+                })
+            });
+            for ((place, ..), (kept, failures)) in group.iter().zip(join_all(readings).await) {
+                found[*place] = kept;
+                for (problem, records) in failures {
+                    self.coverage.unsearched += records;
+                    self.unless_failed::<()>(Err(problem));
+                }
+            }
         }
         self.read_files(&as_files, &mut found, &keep).await;
         found
@@ -137,53 +146,31 @@ impl<'a> Search<'a> {
         None
     }
 
-    async fn wanted<'c>(&mut self, day: &ListedDay, criteria: &'c [Criterion]) -> Wanted<'c> {
-        let mut positions: Option<BTreeSet<u32>> = None;
-        // A listing that is at hand names each record's host, and needs no hint that could leave one out.
-        let lists_hosts = day.packed.is_none() && day.listing.is_none();
-        for criterion in criteria
-            .iter()
-            .filter(|criterion| !(lists_hosts && criterion.is_seller()))
-        {
-            if let Some(hinted) = self.hints.positions(&self.source, day, criterion).await {
-                positions = Some(positions.map_or(hinted.clone(), |earlier| &earlier & &hinted));
-            }
-        }
-        Wanted {
-            criteria,
-            positions,
-        }
-    }
-
     /// The narrowed listing of each day that may have a match, with the day's place among `days`.
-    async fn listings<'c>(
-        &mut self,
-        days: &[&ListedDay],
-        criteria: &'c [Criterion],
-    ) -> Vec<(usize, Wanted<'c>, DayListing)> {
+    async fn listings(&mut self, days: &[Wanted<'_>]) -> Vec<(usize, DayListing)> {
         let mut due = Vec::new();
-        for (place, day) in days.iter().enumerate() {
-            let wanted = self.wanted(day, criteria).await;
-            if wanted.count(day) == 0 && day.published <= day.in_root {
+        for (place, wanted) in days.iter().enumerate() {
+            let day = wanted.day;
+            if wanted.count() == 0 && day.published <= day.in_root {
                 continue;
             }
             match self.may_read(wanted.is_blind() && day.listing.is_some()) {
-                true => due.push((place, wanted)),
-                false => self.coverage.unsearched += wanted.count(day),
+                true => due.push(place),
+                false => self.coverage.unsearched += wanted.count(),
             }
         }
         let downloads = due
             .iter()
-            .map(|(place, wanted)| read_listing(&self.source, days[*place], wanted));
+            .map(|&place| read_listing(&self.source, &days[place]));
         let read: Vec<_> = few_at_a_time(Vec::from_iter(downloads)).collect().await;
         let mut listings = Vec::new();
-        for ((place, wanted), read) in due.into_iter().zip(read) {
+        for (place, read) in due.into_iter().zip(read) {
             match self.unless_failed(read).flatten() {
                 Some((listing, counted)) => {
                     self.unless_failed(counted);
-                    listings.push((place, wanted, listing));
+                    listings.push((place, listing));
                 }
-                None => self.coverage.unsearched += wanted.count(days[place]),
+                None => self.coverage.unsearched += days[place].count(),
             }
         }
         listings
@@ -194,7 +181,7 @@ impl<'a> Search<'a> {
         &mut self,
         listings: &[(usize, DayListing)],
         found: &mut [Vec<T>],
-        keep: impl Fn(Item) -> Option<T>,
+        keep: impl Fn(usize, Item) -> Option<T>,
     ) {
         let (mut places, mut downloads) = (Vec::new(), Vec::new());
         for (place, listing) in listings {
@@ -208,7 +195,7 @@ impl<'a> Search<'a> {
         for place in places {
             match downloads.next().await.expect("there is one for each place") {
                 Ok(item) => {
-                    found[place].extend(keep(item));
+                    found[place].extend(keep(place, item));
                     done += 1;
                     let reporter = &self.session.setup.reporter;
                     reporter.count(Step::CheckRecords, done, total);
@@ -223,56 +210,50 @@ impl<'a> Search<'a> {
         }
     }
 
-    async fn read_chunks<T>(
-        &mut self,
-        day: &ListedDay,
-        wanted: &Wanted<'_>,
-        keep: impl Fn(Item) -> Option<T>,
-    ) -> Vec<T> {
-        let first = day.summary().first();
-        let sequences = wanted.positions.as_ref().map(|positions| {
-            BTreeSet::from_iter(positions.iter().map(|&at| first.saturating_add(at.into())))
-        });
-        let packed = match self.may_read(wanted.is_blind()) {
-            true => {
-                let read = self.source.packed_day(day.anchor_block(), Vec::new()).await;
-                self.unless_failed(read)
-            }
-            false => None,
-        };
-        let mut kept = Vec::new();
-        let mut seen = BTreeSet::new();
-        for chunk in day.chunks() {
-            if sequences
-                .as_ref()
-                .is_some_and(|sequences| !sequences.iter().any(|&sequence| chunk.covers(sequence)))
-            {
-                continue;
-            }
-            let is_wanted = |id: RecordId| {
-                sequences
-                    .as_ref()
-                    .is_none_or(|sequences| sequences.contains(&id.sequence))
-            };
-            let items = match packed.as_ref().filter(|_| self.may_read(wanted.is_blind())) {
-                Some(packed) => {
-                    let read = self.source.cut_from(packed, chunk, is_wanted).await;
-                    self.unless_failed(read)
-                }
-                None => None,
-            };
-            match items {
-                Some(items) => kept.extend(
-                    items
-                        .into_iter()
-                        .filter(|item| seen.insert(item.leaf.id()))
-                        .filter_map(&keep),
-                ),
-                None => self.coverage.unsearched += u64::from(chunk.count),
+    /// The chunks of a packed day that may have a match, as far as they may be fetched.
+    fn chunks_to_read(&mut self, day: &ListedDay, wanted: &Wanted<'_>) -> Vec<Chunk> {
+        let may_read_digests = self.may_read(wanted.is_blind());
+        let mut chunks = Vec::new();
+        for chunk in day.chunks().iter().filter(|chunk| wanted.may_be_in(chunk)) {
+            match may_read_digests && self.may_read(wanted.is_blind()) {
+                true => chunks.push(chunk.clone()),
+                false => self.coverage.unsearched += u64::from(chunk.count),
             }
         }
-        kept
+        chunks
     }
+}
+
+/// Gives what is kept, and each failure with the number of records that it leaves unread.
+async fn read_chunks<T>(
+    source: &Folder<'_>,
+    day: &ListedDay,
+    chunks: &[Chunk],
+    wanted: &Wanted<'_>,
+    keep: impl Fn(Item) -> Option<T>,
+) -> (Vec<T>, Vec<(Error, u64)>) {
+    let (mut kept, mut failures, mut seen) = (Vec::new(), Vec::new(), BTreeSet::new());
+    if chunks.is_empty() {
+        return (kept, failures);
+    }
+    let records = |chunk: &Chunk| u64::from(chunk.count);
+    let packed = match source.packed_day(day.anchor_block(), Vec::new()).await {
+        Ok(packed) => packed,
+        Err(problem) => return (kept, vec![(problem, chunks.iter().map(records).sum())]),
+    };
+    for chunk in chunks {
+        match source
+            .cut_from(&packed, chunk, |id| wanted.is_hinted(id))
+            .await
+        {
+            Ok(items) => {
+                let new = items.into_iter().filter(|item| seen.insert(item.leaf.id()));
+                kept.extend(new.filter_map(&keep));
+            }
+            Err(problem) => failures.push((problem, records(chunk))),
+        }
+    }
+    (kept, failures)
 }
 
 pub(super) async fn read_file(

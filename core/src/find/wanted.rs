@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 
 use super::query::Criterion;
 use crate::{
-    primitives::Result,
-    public::{DayInFolder, DayListing, Folder, ListedDay, ListedRecord},
+    primitives::{RecordId, Result},
+    public::{Chunk, DayInFolder, DayListing, Folder, Item, ListedDay, ListedRecord},
 };
 
 /// Which of a day's records are worth reading.
-pub(super) struct Wanted<'c> {
-    pub criteria: &'c [Criterion],
+pub(super) struct Wanted<'w> {
+    pub day: &'w ListedDay,
+    pub criteria: &'w [Criterion],
     /// It is `None` if no look-up file covers the day.
     pub positions: Option<BTreeSet<u32>>,
 }
@@ -24,25 +25,45 @@ impl Wanted<'_> {
 
     /// Leaves only the records that are worth reading in a listing, each once.
     pub fn narrow(&self, listing: &mut DayListing) {
-        let summary = listing.day.summary();
         let is_by_host_alone = matches!(self.criteria, [Criterion::Seller(_)]);
         let mut seen = BTreeSet::new();
         listing.records.retain(|listed| {
-            let is_hinted = |positions: &BTreeSet<u32>| {
-                summary
-                    .position(listed.id)
-                    .is_some_and(|at| positions.contains(&at))
-            };
             !self.rules_out(listed)
-                && (is_by_host_alone || self.positions.as_ref().is_none_or(is_hinted))
+                && (is_by_host_alone || self.is_hinted(listed.id))
                 && seen.insert(listed.id)
         });
     }
 
-    pub fn count(&self, day: &ListedDay) -> u64 {
+    pub fn is_hinted(&self, id: RecordId) -> bool {
+        self.positions.as_ref().is_none_or(|positions| {
+            self.day
+                .summary()
+                .position(id)
+                .is_some_and(|at| positions.contains(&at))
+        })
+    }
+
+    pub fn may_be_in(&self, chunk: &Chunk) -> bool {
+        let first = self.day.summary().first();
+        self.positions.as_ref().is_none_or(|positions| {
+            positions
+                .iter()
+                .any(|&at| chunk.covers(first.saturating_add(at.into())))
+        })
+    }
+
+    pub fn takes(&self, item: &Item) -> bool {
+        self.criteria
+            .iter()
+            .all(|criterion| criterion.holds_for(&item.leaf))
+    }
+
+    pub fn count(&self) -> u64 {
         self.positions
             .as_ref()
-            .map_or(day.published.into(), |positions| positions.len() as u64)
+            .map_or(self.day.published.into(), |positions| {
+                positions.len() as u64
+            })
     }
 
     pub fn is_blind(&self) -> bool {
@@ -53,10 +74,9 @@ impl Wanted<'_> {
 /// Gives a day's narrowed listing, and whether the whole of it had as many records as the index counts.
 pub(super) async fn read_listing(
     source: &Folder<'_>,
-    day: &ListedDay,
     wanted: &Wanted<'_>,
 ) -> Result<Option<(DayListing, Result<()>)>> {
-    let DayInFolder::Listed(mut listing) = source.indexed_day(day.day).await? else {
+    let DayInFolder::Listed(mut listing) = source.indexed_day(wanted.day.day).await? else {
         return Ok(None);
     };
     let counted = check_count(&listing);

@@ -3,7 +3,7 @@ use std::sync::{Arc, Mutex};
 use async_trait::async_trait;
 
 use super::shared::Shared;
-use crate::primitives::{Day, Error, Result};
+use crate::primitives::{Day, Digest, Error, Result};
 
 /// A piece of work that is to be run once for each number below some count.
 pub type Work = Arc<dyn Fn(usize) + Send + Sync>;
@@ -22,6 +22,13 @@ pub trait Machine: Shared {
     /// all have ended. Unless this is overridden, they run one after another on the caller's.
     async fn spread(&self, count: usize, work: Work) {
         (0..count).for_each(|number| work(number));
+    }
+
+    /// Has helpers that share no memory with this machine, such as a page's workers, run `vouch_for` on
+    /// a chunk's lines. A line that gets no digest is checked here.
+    #[doc(hidden)]
+    async fn ask_helpers(&self, _lines: &[&[u8]]) -> Vec<Option<Digest>> {
+        Vec::new()
     }
 }
 

@@ -2,11 +2,32 @@
 
 use futures_util::{Stream, StreamExt, stream};
 
-const FILES_AT_ONCE: usize = 16;
+use super::chunk::MAX_RECORDS_AS_FILES;
+
+/// A folder's host never has more requests than this to answer, however many days are being read.
+pub(super) const FILES_AT_ONCE: usize = 16;
+const DAYS_AT_ONCE: usize = 8;
 
 /// Gives each result in the order of the downloads.
 pub fn few_at_a_time<Download: Future>(
     downloads: Vec<Download>,
 ) -> impl Stream<Item = Download::Output> + Unpin {
     stream::iter(downloads).buffered(FILES_AT_ONCE)
+}
+
+/// Groups the days that are to be read together. Large ones go alone, since they take much memory and
+/// little of their time is spent waiting.
+pub fn days_at_a_time<Day>(mut days: &[Day], records: impl Fn(&Day) -> u32) -> Vec<&[Day]> {
+    let mut groups = Vec::new();
+    while !days.is_empty() {
+        let mut room = MAX_RECORDS_AS_FILES as i64;
+        let fitting = days.iter().take(DAYS_AT_ONCE).take_while(|day| {
+            room -= i64::from(records(day));
+            room >= 0
+        });
+        let (group, rest) = days.split_at(fitting.count().max(1));
+        groups.push(group);
+        days = rest;
+    }
+    groups
 }

@@ -1,15 +1,19 @@
 //! Takes single records out of a working or a public folder, so that each verifies on its own.
 
 use super::{
-    accident::Accident, chunk::Chunk, day_listing::DayListing, folder::Folder,
-    index::MAX_INDEX_BYTES, item::Item,
+    accident::Accident,
+    chunk::{Chunk, Lines},
+    day_listing::DayListing,
+    folder::Folder,
+    index::MAX_INDEX_BYTES,
+    item::Item,
 };
 use crate::{
     deployment::Deployment,
     document::MAX_PUBLISHED_FILE_BYTES,
     json,
     leaf::Leaf,
-    primitives::{Day, Digest, Error, Hash32, RecordId, Result},
+    primitives::{Day, Digest, Error, Hash32, RecordId, Result, Summary},
     record::{Anchor, Record},
     tree::Tree,
 };
@@ -124,16 +128,29 @@ impl Folder<'_> {
 
     /// Reads the digests of the packed day that has this `anchor` block and these chunks.
     pub async fn packed_day(&self, anchor: Anchor, chunks: Vec<Chunk>) -> Result<PackedDay> {
-        let Some((_, tree)) = self.digests(&anchor.summary(), true).await? else {
-            return Err(Error::NotFound {
-                location: self.digests_file(anchor.day, true).to_string(),
-            });
-        };
+        let (_, tree) = self.packed_digests(&anchor.summary()).await?;
         Ok(PackedDay {
             anchor,
             chunks,
             tree,
         })
+    }
+
+    /// Reads the list that a packed day must have.
+    pub async fn packed_digests(&self, day: &Summary) -> Result<(Vec<Digest>, Tree)> {
+        self.digests(day, true)
+            .await?
+            .ok_or_else(|| Error::NotFound {
+                location: self.digests_file(day.day, true).to_string(),
+            })
+    }
+
+    /// Reads a chunk that must be whole.
+    pub async fn lines(&self, day: &Summary, chunk: &Chunk) -> Result<Lines> {
+        match self.chunk(day.day, chunk).await.check(day)? {
+            Ok(lines) => Ok(lines),
+            Err((name, accident)) => fail!(Input, "{} {accident}", self.location.child(&name)),
+        }
     }
 
     /// Reads a record of a packed day, and gives it its proof.
@@ -154,10 +171,7 @@ impl Folder<'_> {
         wanted: impl Fn(RecordId) -> bool,
     ) -> Result<Vec<Item>> {
         let summary = day.anchor.summary();
-        let lines = match self.chunk(summary.day, chunk).await.check(&summary)? {
-            Ok(lines) => lines,
-            Err((name, accident)) => fail!(Input, "{} {accident}", self.location.child(&name)),
-        };
+        let lines = self.lines(&summary, chunk).await?;
         let mut items = Vec::new();
         for line in lines.each() {
             let mut item = Item::from_line(summary.kind(), line)?;

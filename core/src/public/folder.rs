@@ -3,11 +3,14 @@
 
 use std::sync::OnceLock;
 
+use async_lock::Semaphore;
+
 use super::{
     accident::Accident,
     chunk::{Chunk, Lines, MAX_CHUNK_BYTES},
     day_listing::{DayListing, ListingFault},
     digests::DigestList,
+    downloads::FILES_AT_ONCE,
     index::{Index, MAX_INDEX_BYTES},
     listing::{ListedDay, ListedRecord},
     lookup::{LookupFile, MAX_LOOKUP_BYTES},
@@ -41,6 +44,7 @@ pub struct Folder<'a> {
     /// Only a working folder, which is on disk, may have no index.
     must_have_index: bool,
     index: OnceLock<Option<Index>>,
+    downloads: Semaphore,
     outages: Outages,
     /// A bucket may answer 403 for each file that it lacks, which must not count against the others.
     outages_of_optional_files: Outages,
@@ -71,6 +75,7 @@ impl<'a> Folder<'a> {
             witness: None,
             index_file,
             index: OnceLock::new(),
+            downloads: Semaphore::new(FILES_AT_ONCE),
             outages: Outages::default(),
             outages_of_optional_files: Outages::default(),
         }
@@ -249,7 +254,10 @@ impl<'a> Folder<'a> {
         let read = self.files.read(file, limit);
         let bytes = match file.path() {
             Some(_) => read.await?,
-            None => outages.unless_given_up(read).await?,
+            None => {
+                let _turn = self.downloads.acquire().await;
+                outages.unless_given_up(read).await?
+            }
         };
         if let Some(witness) = self.witness
             && let Ok::<Day, _>(day) = file.parent().name().parse()

@@ -9,13 +9,14 @@ mod extract;
 mod folder;
 mod index;
 mod item;
+mod line_checks;
 mod listing;
 mod lookup;
 mod outages;
 mod retraction_file;
 
-pub(crate) use self::downloads::few_at_a_time;
+pub(crate) use self::downloads::{days_at_a_time, few_at_a_time};
 pub use self::{
     accident::*, chunk::*, day_listing::*, digests::*, extract::*, folder::*, index::*, item::*,
-    listing::*, lookup::*, retraction_file::*,
+    line_checks::*, listing::*, lookup::*, retraction_file::*,
 };

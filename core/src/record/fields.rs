@@ -1,5 +1,6 @@
 //! Works out what is signed of a record, and what the program takes.
 
+use alloy_primitives::keccak256;
 use observation_roots_interface::{ObservationFields, StrField};
 
 use super::observation::Record;
@@ -26,10 +27,7 @@ pub enum Encoding {
 impl Record {
     /// The Keccak-256 of the RFC 8785 form of everything that is signed.
     pub fn content_hash(&self) -> Hash32 {
-        let text = String::from_utf8(self.to_compact()).expect("JSON is UTF-8");
-        let mut canonical = Vec::with_capacity(text.len());
-        write_signed(&text, &UNSIGNED_KEYS, &mut canonical);
-        Hash32(solana_keccak_hasher::hash(&canonical).to_bytes())
+        content_hash_of(str::from_utf8(&self.to_compact()).expect("JSON is UTF-8"))
     }
 
     /// The record's JSON on one line, with its keys in their usual order.
@@ -44,8 +42,20 @@ impl Record {
         Digest(self.fields(Encoding::Smallest).digest())
     }
 
+    /// The same, for one who has the record's compact text.
+    pub(super) fn digest_by_text(&self, compact: &str) -> Digest {
+        Digest(
+            self.fields_with(Encoding::Smallest, content_hash_of(compact))
+                .digest(),
+        )
+    }
+
     /// The record as an argument of `verify`.
     pub fn fields(&self, encoding: Encoding) -> ObservationFields {
+        self.fields_with(encoding, self.content_hash())
+    }
+
+    fn fields_with(&self, encoding: Encoding, content_hash: Hash32) -> ObservationFields {
         // A whole string also carries a 4-byte length.
         let (limit, readable_limit) = match encoding {
             Encoding::Smallest => (28, 28),
@@ -73,9 +83,15 @@ impl Record {
             response_hash_alg: optional(&response.response_hash_alg),
             response_hash_encoding: optional(&response.response_hash_encoding),
             issued_at: self.issued_at,
-            content_hash: self.content_hash().0,
+            content_hash: content_hash.0,
         }
     }
+}
+
+fn content_hash_of(compact: &str) -> Hash32 {
+    let mut canonical = Vec::with_capacity(compact.len());
+    write_signed(compact, &UNSIGNED_KEYS, &mut canonical);
+    Hash32(keccak256(&canonical).0)
 }
 
 /// Our own keys are ASCII, our numbers whole and our arrays flat, so sorting each object's members
@@ -102,10 +118,8 @@ fn write_signed(object: &str, unsigned: &[&str], out: &mut Vec<u8>) {
 }
 
 fn field(text: &str, longest_whole: usize) -> StrField {
-    let whole = StrField::Raw(text.to_owned());
-    if text.len() <= longest_whole {
-        whole
-    } else {
-        StrField::Hashed(whole.word())
+    match text.len() <= longest_whole {
+        true => StrField::Raw(text.to_owned()),
+        false => StrField::Hashed(keccak256(text).0),
     }
 }

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     json,
-    primitives::{Error, Result},
+    primitives::{Digest, Error, Result},
 };
 
 impl Record {
@@ -33,6 +33,19 @@ impl Record {
             false => record.to_compact(),
         };
         (written.trim_ascii_end() == bytes.trim_ascii_end()).then_some(record)
+    }
+
+    /// Reads a line that we wrote, if its record holds by itself, and gives its digest too.
+    pub(crate) fn parse_sound_line(line: &[u8]) -> Option<(Self, Digest)> {
+        let compact = str::from_utf8(line)
+            .ok()
+            .filter(|text| text.starts_with("{\""))?;
+        let record = Self::parse_as_written(line)?;
+        let digest = record.digest_by_text(compact.trim_ascii_end());
+        record
+            .check_content(digest)
+            .is_ok()
+            .then_some((record, digest))
     }
 
     /// Whether it holds nothing that JavaScript, and so `parse`, would read otherwise than serde.
