@@ -117,12 +117,21 @@ impl Engine {
 
     /// Runs every check. A node that is down is a result, `Status::Unknown`, not an error.
     pub async fn verify(&self, subject: &Subject) -> Result<Verification> {
-        Session::new(&self.0).verify(subject).await
+        Session::new(&self.0).verify(subject.clone()).await
     }
 
     /// Verifies each subject, and also fails a record whose payment an earlier one claims.
     pub async fn verify_all(&self, subjects: Vec<Result<Subject>>) -> Vec<Result<Verification>> {
         Session::new(&self.0).verify_all(subjects).await
+    }
+
+    /// The same, handing each result over before the next subject is taken.
+    pub async fn verify_each(
+        &self,
+        subjects: impl IntoIterator<Item = Result<Subject>>,
+        take: impl FnMut(Result<Verification>),
+    ) {
+        Session::new(&self.0).verify_each(subjects, take).await;
     }
 
     /// Finds the records that have a transaction, an id or a digest in a public folder, and

@@ -206,6 +206,16 @@ impl Verifier {
         block_on_reads(self.0.verify_all(subjects.into_iter().collect()))
     }
 
+    /// Does the same with any number of subjects, since each result is handed to `take` before the next
+    /// subject is taken.
+    pub fn verify_each(
+        &self,
+        subjects: impl IntoIterator<Item = Result<Subject>>,
+        take: impl FnMut(Result<Verification>),
+    ) {
+        block_on_reads(self.0.0.verify_each(subjects, take));
+    }
+
     /// Finds the records that have a transaction, an id or a digest in a public folder, and
     /// verifies them. To find none is a result, `Status::Unknown`.
     pub fn find(&self, source: &Location, query: &str) -> Result<Found> {

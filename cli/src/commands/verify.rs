@@ -67,8 +67,11 @@ impl Verify {
         let mut worst = Status::Verified;
         let mut results = Vec::new();
         let mut text = Report::new(Status::Done, ());
-        for (input, verified) in self.records.iter().zip(verifier.verify_all(subjects)) {
-            let input = input
+        let mut inputs = self.records.iter();
+        verifier.verify_each(subjects, |verified| {
+            let input = inputs
+                .next()
+                .expect("there is a result for each")
                 .parse::<Location>()
                 .map_or("(a URL)".to_owned(), |location| location.to_string());
             let (status, mut result) = match verified {
@@ -86,13 +89,13 @@ impl Verify {
                 }
             };
             result["input"] = input.into();
-            results.push(result);
+            results.extend(context.json.then_some(result));
             worst = worst.max(status);
-        }
-        if results.len() > 1 {
+        });
+        if self.records.len() > 1 {
             text.result(
                 worst,
-                format_args!("the worst of {} results", results.len()),
+                format_args!("the worst of {} results", self.records.len()),
             );
         }
         Ok(text

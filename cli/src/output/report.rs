@@ -1,7 +1,7 @@
 use std::{
     ffi::OsString,
     fmt::Display,
-    io::{Write, stdout},
+    io::{BufWriter, Write, stdout},
     process::ExitCode,
 };
 
@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use super::{
     hints,
     styles::Styled,
-    text::{note, write_json, write_line},
+    text::{note, paint_line, write_json, write_text},
     trusted::Trusted,
 };
 
@@ -22,8 +22,9 @@ use super::{
 pub struct Report {
     status: Status,
     json: Value,
-    lines: Vec<Vec<Styled>>,
-    /// Which of the lines is the last that gives a result.
+    /// Its lines, with their colours.
+    text: String,
+    /// Where the last line that gives a result starts.
     last_result: Option<usize>,
     is_failure: bool,
 }
@@ -37,7 +38,7 @@ impl Report {
         Self {
             status,
             json,
-            lines: Vec::new(),
+            text: String::new(),
             last_result: None,
             is_failure: false,
         }
@@ -54,7 +55,7 @@ impl Report {
     /// Keeps the lines, for a result that is known only once they are written.
     pub fn with_result(self, status: Status, details: impl Serialize) -> Self {
         Self {
-            lines: self.lines,
+            text: self.text,
             last_result: self.last_result,
             ..Self::new(status, details)
         }
@@ -106,7 +107,11 @@ impl Report {
     pub fn trusting(mut self, trusted: &Trusted) -> Self {
         self.set("trusted", json!(trusted));
         match self.last_result {
-            Some(line) => self.lines.insert(line, vec![Styled::plain(trusted)]),
+            Some(start) => {
+                let result = self.text.split_off(start);
+                self.line(trusted);
+                self.text += &result;
+            }
             // What has no result is data, such as a table.
             None => note(trusted),
         }
@@ -122,13 +127,13 @@ impl Report {
         self.styled_line([Styled::plain(text)]);
     }
 
-    pub fn styled_line(&mut self, parts: impl Into<Vec<Styled>>) {
-        self.lines.push(parts.into());
+    pub fn styled_line(&mut self, parts: impl AsRef<[Styled]>) {
+        paint_line(&mut self.text, parts.as_ref());
     }
 
     /// Adds a line that starts with a status.
     pub fn result(&mut self, status: Status, meaning: impl Display) {
-        self.last_result = Some(self.lines.len());
+        self.last_result = Some(self.text.len());
         self.styled_line([
             Styled::like(status, status),
             Styled::plain(format_args!(": {meaning}")),
@@ -159,16 +164,14 @@ impl Report {
         if as_json && !self.json.is_null() {
             write_json(&self.json);
         } else if self.is_failure {
-            self.lines
-                .iter()
-                .for_each(|line| write_line(anstream::stderr(), line));
+            write_text(anstream::stderr(), &self.text);
         } else {
             // Standard output would take a system call for each line.
-            let mut text = AutoStream::new(Vec::new(), AutoStream::choice(&stdout()));
-            self.lines
-                .iter()
-                .for_each(|line| write_line(&mut text, line));
-            stdout().write_all(&text.into_inner()).ok();
+            let buffered: Box<dyn Write> = Box::new(BufWriter::with_capacity(1 << 16, stdout()));
+            write_text(
+                AutoStream::new(buffered, AutoStream::choice(&stdout())),
+                &self.text,
+            );
         }
         ExitCode::from(self.status.exit_code())
     }

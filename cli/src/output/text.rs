@@ -29,12 +29,27 @@ pub fn warn(warnings: &[String]) {
     }
 }
 
+fn write_line(stream: impl Write, parts: &[Styled]) {
+    let mut line = String::new();
+    paint_line(&mut line, parts);
+    write_text(stream, &line);
+}
+
+/// Adds a line to `lines`, in which the parts' own text can steer no terminal.
+pub(super) fn paint_line(lines: &mut String, parts: &[Styled]) {
+    for Styled { style, text } in parts {
+        match style.is_plain() {
+            true => *lines += &plain(text),
+            false => *lines += &format!("{style}{}{style:#}", plain(text)),
+        }
+    }
+    lines.push('\n');
+}
+
 /// The stream drops the colours unless it is a terminal and `NO_COLOR` is not set.
-pub(super) fn write_line(mut stream: impl Write, parts: &[Styled]) {
+pub(super) fn write_text(mut stream: impl Write, painted: &str) {
     progress::clear();
-    let paint = |Styled { style, text }: &Styled| format!("{style}{}{style:#}", plain(text));
-    let line: String = parts.iter().map(paint).collect();
-    writeln!(stream, "{line}").ok();
+    stream.write_all(painted.as_bytes()).ok();
 }
 
 pub(super) fn write_json(json: &serde_json::Value) {

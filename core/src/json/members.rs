@@ -9,14 +9,14 @@ pub(crate) fn sorted_members(object: &str) -> Vec<(&str, &str)> {
     let mut members = Vec::with_capacity(object.len() / 32);
     let mut rest = &object[1..];
     while rest.starts_with('"') {
-        let from_colon = after_string(rest).expect("we wrote it");
-        let key = &rest[1..rest.len() - from_colon.len() - 1];
-        let value = &from_colon[1..];
+        let length = rest[1..].bytes().take_while(|&byte| byte != b'"').count();
+        let (key, value) = (&rest[1..=length], &rest[length + 3..]);
         let end = value.len() - after_value(value).len();
         members.push((key, &value[..end]));
         rest = &value[end + 1..];
     }
-    members.sort_unstable_by_key(|&(key, _)| key);
+    // Most keys differ in their first letter, and those are compared without a call.
+    members.sort_unstable_by_key(|&(key, _)| (key.bytes().next(), key));
     members
 }
 

@@ -5,6 +5,8 @@ use super::read::parse;
 use crate::primitives::Result;
 
 const INFALLIBLE: &str = "a JSON value has only string keys and finite numbers";
+/// A record with a deep proof fits in this.
+const USUAL_FILE_BYTES: usize = 5_000;
 
 /// The RFC 8785 form: the bytes that get hashed.
 pub fn canonical(value: &Value) -> Vec<u8> {
@@ -28,7 +30,8 @@ pub fn pretty(value: &impl Serialize) -> Vec<u8> {
 
 /// The same bytes as `pretty`, in far less time and memory, for a value that holds no fraction.
 pub fn pretty_without_fractions(value: &impl Serialize) -> Vec<u8> {
-    let mut bytes = serde_json::to_vec_pretty(value).expect(INFALLIBLE);
+    let mut bytes = Vec::with_capacity(USUAL_FILE_BYTES);
+    serde_json::to_writer_pretty(&mut bytes, value).expect(INFALLIBLE);
     bytes.push(b'\n');
     bytes
 }

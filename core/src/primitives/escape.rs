@@ -3,7 +3,15 @@ use std::fmt::Display;
 /// Makes any text safe to show on one line of a terminal or a page.
 #[doc(hidden)]
 pub fn plain(line: impl Display) -> String {
-    neutralise(&line.to_string(), |c| c.escape_default().to_string())
+    let text = line.to_string();
+    // With no early end, this is done many bytes at a time.
+    let is_printable_ascii = text
+        .bytes()
+        .fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
+    match is_printable_ascii {
+        true => text,
+        false => neutralise(&text, |c| c.escape_default().to_string()),
+    }
 }
 
 /// Spells out the characters that steer a terminal, start a line or reorder text.

@@ -16,7 +16,7 @@ macro_rules! hex_type {
 
         impl fmt::Display for $name {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str(&$encode(self.0))
+                f.write_str($encode(self.0).as_str())
             }
         }
 
@@ -30,19 +30,25 @@ macro_rules! hex_type {
 
 hex_type! {
     /// What names a record: the hash that its observer signs.
-    Digest, 32, hex::encode_prefixed
+    Digest, 32, prefixed_hex
 }
 hex_type! {
     /// The top of a day's tree.
-    Root, 32, hex::encode_prefixed
+    Root, 32, prefixed_hex
 }
 hex_type! {
     /// Any other 32-byte hash, such as a step of a proof.
-    Hash32, 32, hex::encode_prefixed
+    Hash32, 32, prefixed_hex
 }
 hex_type! {
     /// The Ethereum-style address of a secp256k1 key. Read in any case, written as in EIP-55.
-    EthAddress, 20, |bytes| alloy_primitives::Address::new(bytes).to_checksum(None)
+    EthAddress, 20, |bytes| alloy_primitives::Address::new(bytes).to_checksum_buffer(None)
+}
+
+fn prefixed_hex(bytes: [u8; 32]) -> hex::Buffer<32, true> {
+    let mut text = hex::Buffer::new();
+    text.format(&bytes);
+    text
 }
 
 impl Hash32 {

@@ -15,7 +15,7 @@ impl Session<'_> {
             .and_then(|paid| self.transaction_link("payment", &paid.network, &paid.transaction));
         let anchor = leaf
             .anchor()
-            .filter(|anchor| anchor.network == self.deployment.network());
+            .filter(|anchor| anchor.network == self.network);
         let mut links = anchor
             .map(|anchor| self.day_links(anchor.day, anchor.tx.as_deref()))
             .unwrap_or_default();
@@ -24,10 +24,10 @@ impl Session<'_> {
     }
 
     pub(crate) fn day_links(&self, day: Day, memo: Option<&str>) -> Vec<Link> {
-        let network = self.deployment.network();
-        let address = self.deployment.target().day_address(day);
-        let account = self.solana_link("account", &network, &format!("address/{address}"));
-        memo.and_then(|memo| self.transaction_link("memo", &network, memo))
+        let network = &self.network;
+        let address = self.day_address(day);
+        let account = self.solana_link("account", network, &format!("address/{address}"));
+        memo.and_then(|memo| self.transaction_link("memo", network, memo))
             .into_iter()
             .chain(account)
             .collect()
@@ -35,7 +35,7 @@ impl Session<'_> {
 
     pub(crate) fn retraction_link(&self, retraction: &Retraction) -> Option<Link> {
         let path = format!("address/{}", retraction.account);
-        self.solana_link("retraction", &self.deployment.network(), &path)
+        self.solana_link("retraction", &self.network, &path)
     }
 
     pub(crate) fn transaction_link(
@@ -48,11 +48,8 @@ impl Session<'_> {
             "eip155:8453" => "basescan.org",
             TEMPO => "explore.tempo.xyz",
             _ => {
-                return self.solana_link(
-                    label,
-                    network,
-                    &format!("tx/{}", transaction.parse::<Signature>().ok()?),
-                );
+                transaction.parse::<Signature>().ok()?;
+                return self.solana_link(label, network, &format!("tx/{transaction}"));
             }
         };
         Some(Link::new(
@@ -68,7 +65,7 @@ impl Session<'_> {
         let cluster = match (public_cluster(network), self.local_node()) {
             (Some("mainnet"), _) => String::new(),
             (Some(name), _) => format!("?cluster={name}"),
-            (_, Some(node)) if network == self.deployment.network() => {
+            (_, Some(node)) if network == self.network => {
                 format!("?cluster=custom&customUrl={node}")
             }
             _ => return None,

@@ -12,7 +12,7 @@ use crate::{
 };
 
 impl Session<'_> {
-    pub(crate) async fn verify(&self, subject: &Subject) -> Result<Verification> {
+    pub(crate) async fn verify(&self, subject: Subject) -> Result<Verification> {
         let leaf = match &subject.leaf {
             Ok(leaf) => leaf,
             Err(cause) => return Ok(Verification::malformed(cause)),
@@ -40,7 +40,7 @@ impl Session<'_> {
             checks.push(Check::new(CheckName::Tempo, inapplicable("offline")));
         }
         checks.push(
-            self.check(CheckName::Seller, self.check_seller(subject, leaf))
+            self.check(CheckName::Seller, self.check_seller(&subject, leaf))
                 .await,
         );
         let (stands, retraction) = self
@@ -77,7 +77,7 @@ impl Session<'_> {
         if subject.disclosed.is_some() || subject.body.is_some() {
             let check = self
                 .check(CheckName::Disclosure, async {
-                    check_disclosure(subject, leaf)
+                    check_disclosure(&subject, leaf)
                 })
                 .await;
             disclosed = subject
@@ -89,21 +89,22 @@ impl Session<'_> {
         Ok(Verification {
             retraction,
             disclosed,
-            subject: Some(subject.clone()),
+            subject: Some(subject),
             ..Verification::new(Some(claim), checks, "offline", links)
         })
     }
 
-    /// Verifies each, and fails a record whose payment an earlier one claims.
-    pub(crate) async fn verify_all(
+    /// Verifies each, and fails a record whose payment an earlier one claims. Each result is handed over
+    /// before the next subject is taken, so that neither need be kept.
+    pub(crate) async fn verify_each(
         &self,
-        subjects: Vec<Result<Subject>>,
-    ) -> Vec<Result<Verification>> {
+        subjects: impl IntoIterator<Item = Result<Subject>>,
+        mut take: impl FnMut(Result<Verification>),
+    ) {
         let mut claimed = Claims::default();
-        let mut results = Vec::new();
         for subject in subjects {
             let mut result = match subject {
-                Ok(subject) => self.verify(&subject).await,
+                Ok(subject) => self.verify(subject).await,
                 Err(unread) => Err(unread),
             };
             if let Ok(found) = &mut result
@@ -111,8 +112,17 @@ impl Session<'_> {
             {
                 claim_payment(found, &mut claimed);
             }
-            results.push(result);
+            take(result);
         }
+    }
+
+    pub(crate) async fn verify_all(
+        &self,
+        subjects: Vec<Result<Subject>>,
+    ) -> Vec<Result<Verification>> {
+        let mut results = Vec::new();
+        self.verify_each(subjects, |result| results.push(result))
+            .await;
         results
     }
 }

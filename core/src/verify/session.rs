@@ -36,6 +36,8 @@ pub(crate) struct Setup {
 pub(crate) struct Session<'a> {
     pub setup: &'a Setup,
     pub deployment: &'a Deployment,
+    /// The deployment's, which would otherwise be written anew for each link.
+    pub(super) network: String,
     pub options: &'a VerifyOptions,
     pub files: &'a dyn Files,
     pub nodes: Vec<RootsReader>,
@@ -45,6 +47,8 @@ pub(crate) struct Session<'a> {
     did: OnceLock<LoadedDid>,
     /// The last index that was read, since records tend to come from one place.
     index: Mutex<Option<(Location, Arc<Index>)>>,
+    /// Deriving one costs a tenth of a record's checks.
+    day_addresses: Mutex<BTreeMap<Day, String>>,
 }
 
 pub(super) enum PaymentNode {
@@ -72,6 +76,7 @@ impl<'a> Session<'a> {
         Self {
             setup,
             deployment: &setup.deployment,
+            network: setup.deployment.network(),
             options: &setup.options,
             files: &*setup.files,
             nodes: setup.nodes.iter().map(reader).collect(),
@@ -79,6 +84,7 @@ impl<'a> Session<'a> {
             has_checked_cluster: OnceLock::new(),
             did: OnceLock::new(),
             index: Mutex::default(),
+            day_addresses: Mutex::default(),
         }
     }
 
@@ -215,6 +221,15 @@ impl<'a> Session<'a> {
         loaded
             .as_ref()
             .map_err(|cause| Error::Unavailable(cause.clone()))
+    }
+
+    pub(super) fn day_address(&self, day: Day) -> String {
+        let mut known = self
+            .day_addresses
+            .lock()
+            .expect("no panic while it was held");
+        let derive = || self.deployment.target().day_address(day).to_string();
+        known.entry(day).or_insert_with(derive).clone()
     }
 
     pub(super) async fn read_index(&self, file: &Location) -> Result<Arc<Index>> {

@@ -26,9 +26,13 @@ pub struct Subject {
 impl Subject {
     /// Reads a record, a disclosure, or a proof without its document.
     pub fn parse(bytes: &[u8]) -> Result<Self> {
-        if let Some(record) = Record::parse_as_written(bytes) {
-            return Ok(record.into());
+        match Record::parse_as_written(bytes) {
+            Some(record) => Ok(record.into()),
+            None => Self::parse_any(bytes),
         }
+    }
+
+    fn parse_any(bytes: &[u8]) -> Result<Self> {
         let mut value = json::parse_exact(bytes)?;
         let mut disclosed = None;
         if value["type"] == DISCLOSURE_TYPE {
@@ -276,7 +280,7 @@ impl Subject {
 
         if stated_type == PROOF_TYPE && name.ends_with(PROOF_SUFFIX) {
             if parse_proof(bytes).is_ok_and(|proof| proof.file_sha256().is_some()) {
-                return Self::parse(bytes);
+                return Self::parse_any(bytes);
             }
             let beside = location.parent().child(&format!("{stem}.json"));
             if let Some(document) = files.read(&beside, json::MAX_BYTES).await? {
@@ -290,7 +294,7 @@ impl Subject {
                 return Self::document(bytes, &proof);
             }
         }
-        Self::parse(bytes)
+        Self::parse_any(bytes)
     }
 
     /// The record or the proof, unless it breaks the format.

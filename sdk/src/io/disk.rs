@@ -111,7 +111,8 @@ pub(crate) fn create_private_file(path: &Path) -> Result<File> {
 
 /// Reads just enough of a file to tell that it is over `limit`.
 pub(crate) fn read_file(path: &Path, limit: usize) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
+    // A record then comes in one system call.
+    let mut bytes = Vec::with_capacity(8_192);
     File::open(path)
         .and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes))
         .at(path)?;
