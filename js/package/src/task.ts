@@ -9,6 +9,7 @@ import { loadWasm } from "./wasm.js";
 type Message<Result> =
   | { type: "fetch"; id: number; request: HttpRequest }
   | { type: "sleep"; id: number; milliseconds: number }
+  | { type: "errand"; id: number }
   | ({ type: "progress" } & Progress)
   | { type: "preview" | "done"; result: Result };
 
@@ -18,6 +19,8 @@ export type Attach = (input: Input | undefined) => unknown;
 export interface Listeners<Result> {
   onProgress?: (progress: Progress) => void;
   onPreview?: (result: Result) => void;
+  /** Has another thread run `vouch` on these lines. Without it, this thread checks them all. */
+  onErrand?: (lines: Uint8Array) => Promise<Uint8Array>;
 }
 
 export async function run<Result>(
@@ -32,7 +35,7 @@ export async function run<Result>(
   try {
     const attach: Attach = (input) => attachTo(task, input);
     const options = { ...rest, nodes: [nodes ?? []].flat(), deployment: attach(asInput(deployment)) };
-    task.start(JSON.stringify({ call: describe(attach), options }));
+    task.start(JSON.stringify({ call: describe(attach), options }), listeners.onErrand !== undefined);
     return await new Promise<Result>((resolve, reject) => {
       signal?.addEventListener("abort", () => reject(signal.reason), { signal: ended.signal });
       drive(task, fetch, listeners, ended.signal, resolve, reject);
@@ -46,7 +49,7 @@ export async function run<Result>(
 function drive<Result>(
   task: Task,
   fetch: Fetch,
-  { onProgress, onPreview }: Listeners<Result>,
+  { onProgress, onPreview, onErrand }: Listeners<Result>,
   ended: AbortSignal,
   resolve: (result: Result) => void,
   reject: (error: unknown) => void,
@@ -57,12 +60,14 @@ function drive<Result>(
     task.reply(id, JSON.stringify(reply), body);
     advance();
   };
+  const runErrand = async (id: number): Promise<Reply> => ({ body: await onErrand?.(task.errand(id)) });
   const advance = (): void => {
     const [seed = 0n] = crypto.getRandomValues(new BigUint64Array(1));
     const messages: Message<Result>[] = JSON.parse(task.advance(Date.now(), performance.now(), seed));
     for (const message of messages) {
       if (message.type === "fetch") answer(message.id, exchange(message.request, fetch, ended)).catch(reject);
       else if (message.type === "sleep") answer(message.id, sleep(message.milliseconds, ended)).catch(reject);
+      else if (message.type === "errand") answer(message.id, runErrand(message.id)).catch(reject);
       else if (message.type === "progress") onProgress?.({ done: message.done, total: message.total });
       else if (message.type === "preview") onPreview?.(message.result);
       else resolve(message.result);

@@ -1,13 +1,14 @@
 // Runs each job in a worker, and remembers its result, so that going back asks nobody again.
 
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
+import { start } from "./crew.js";
 import type { Call, Failure, Job, JobState } from "./protocol.js";
 import type { Trust } from "./trust.js";
-import { newWorker } from "./trusted.js";
 
 const MOST_REMEMBERED = 20;
 
 interface Started {
+  isAudit: boolean;
   state: JobState<unknown>;
   stop: () => void;
   onChange?: () => void;
@@ -16,21 +17,6 @@ interface Started {
 /** The jobs by all that their result rests on, so that none stands under a publisher that it was not checked against. */
 const jobs = new Map<string, Started>();
 const numbers = new WeakMap<Blob, number>();
-
-/** Runs a job in a worker of its own. The function that it returns stops it at once. */
-function start<Result>(job: Job, onState: (state: JobState<Result>) => void): () => void {
-  const worker = newWorker();
-  worker.onmessage = ({ data }: MessageEvent<JobState<Result>>) => {
-    if (data.isDone) worker.terminate();
-    onState(data);
-  };
-  worker.onerror = () => onState({ isDone: true, result: { status: "error", error: "this browser could not start the checker" } });
-  worker.postMessage(job);
-  return () => {
-    worker.onmessage = null;
-    worker.terminate();
-  };
-}
 
 export function resultOf<Result>(call: Call, trust?: Trust): Promise<Result | Failure> {
   return new Promise((resolve) => {
@@ -55,37 +41,39 @@ export function forget(call: Call | undefined, trust: Trust): void {
   if (call) drop(keyOf({ call, options: optionsOf(trust) }));
 }
 
-const isAudit = (key: string): boolean => key.startsWith('{"call":{"audit"');
+/** An audit goes on while the visitor is elsewhere, until another is started. */
+function begin(key: string, job: Job): Started {
+  const isAudit = "audit" in job.call;
+  for (const [itsKey, other] of jobs) {
+    if (other.isAudit ? isAudit && !other.state.isDone : jobs.size >= MOST_REMEMBERED) drop(itsKey);
+  }
+  const stop = start(job, (state) => {
+    started.state = { ...started.state, ...state };
+    started.onChange?.();
+  });
+  const started: Started = { isAudit, state: { isDone: false }, stop };
+  jobs.set(key, started);
+  return started;
+}
 
-/** An audit goes on while the visitor is elsewhere, until another is started. Any other job is stopped. */
+/** Any job but an audit is stopped when its view is left. */
 export function useJob<Result>(call: Call, trust: Trust): JobState<Result> & { again: () => void } {
   const job = { call, options: optionsOf(trust) };
   const key = keyOf(job);
   const [, redraw] = useState({});
-  if (!jobs.has(key)) {
-    for (const [other, { state }] of jobs) {
-      if (isAudit(other) ? isAudit(key) && !state.isDone : jobs.size >= MOST_REMEMBERED) drop(other);
-    }
-    const stop = start(job, (state) => {
-      started.state = { ...started.state, ...state };
-      started.onChange?.();
-    });
-    const started: Started = { state: { isDone: false }, stop };
-    jobs.set(key, started);
-  }
-  const started = jobs.get(key) as Started;
-  started.onChange = () => redraw({});
-  useEffect(
-    () => () => {
-      if (!started.state.isDone && !isAudit(key) && jobs.get(key) === started) drop(key);
-    },
-    [started],
-  );
+  const [attempt, setAttempt] = useState(0);
+  useLayoutEffect(() => {
+    const started = jobs.get(key) ?? begin(key, job);
+    started.onChange = () => redraw({});
+    return () => {
+      if (!started.state.isDone && !started.isAudit && jobs.get(key) === started) drop(key);
+    };
+  }, [key, attempt]);
   const again = (): void => {
     drop(key);
-    redraw({});
+    setAttempt(attempt + 1);
   };
-  return { ...(started.state as JobState<Result>), again };
+  return { ...((jobs.get(key)?.state ?? { isDone: false }) as JobState<Result>), again };
 }
 
 function optionsOf({ publisher, nodes, paymentNodes, folder }: Trust): Job["options"] {

@@ -26,6 +26,13 @@ export type Asked = "files" | "url" | "search";
 export interface Job {
   call: Call;
   options: Pick<Options, "deployment" | "nodes" | "paymentNodes" | "offline" | "reasonsIn">;
+  hasHelpers?: boolean;
+}
+
+/** Lines that a job's worker wants checked, or a helper's answer, under the worker's number for them. */
+export interface Errand {
+  errand: number;
+  bytes: Uint8Array;
 }
 
 export interface JobState<Result> {

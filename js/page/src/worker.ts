@@ -1,17 +1,35 @@
-// Runs one job, away from the thread that draws.
+// Runs one job, away from the thread that draws. A worker that is given no job helps one that has.
 
+import { vouch } from "../../package/generated/core.js";
 import type { Input } from "../../package/src/options.js";
 import { type Attach, run } from "../../package/src/task.js";
-import type { Job, JobState, Source } from "./protocol.js";
+import { loadWasm } from "../../package/src/wasm.js";
+import type { Errand, Job, JobState, Source } from "./protocol.js";
 
 const report = (state: JobState<unknown>): void => postMessage(state);
+const send = (errand: Errand): void => postMessage(errand, { transfer: [errand.bytes.buffer] });
+/** What waits for the answer to each errand. */
+const waiting = new Map<number, (answer: Uint8Array) => void>();
+let lastErrand = 0;
+
+function askHelper(bytes: Uint8Array): Promise<Uint8Array> {
+  const errand = ++lastErrand;
+  send({ errand, bytes });
+  return new Promise<Uint8Array>((resolve) => waiting.set(errand, resolve)).finally(() => waiting.delete(errand));
+}
+
+/** A helper that fails answers with nothing, and the job's worker then checks those lines itself. */
+async function help({ errand, bytes }: Errand): Promise<void> {
+  const answer = loadWasm().then(() => vouch(bytes));
+  send({ errand, bytes: await answer.catch(() => new Uint8Array()) });
+}
 
 async function read(source: Source): Promise<Input> {
   if (source instanceof Blob) return source.arrayBuffer();
   return typeof source === "string" ? source : new URL(source.url);
 }
 
-async function work({ call, options }: Job): Promise<unknown> {
+async function work({ call, options, hasHelpers }: Job): Promise<unknown> {
   if ("trust" in call) return run(() => ({ page: { trust: {} } }), { deployment: await read(call.trust) });
   if ("checkOptions" in call) return run(() => call, options);
   const given = "check" in call ? [call.check.earlier, ...call.check.files] : [];
@@ -23,10 +41,12 @@ async function work({ call, options }: Job): Promise<unknown> {
   return run((attach) => ({ page: describe(attach) }), options, {
     onProgress: (progress) => report({ isDone: false, progress }),
     onPreview: (result) => report({ isDone: false, result, progress: undefined }),
+    onErrand: hasHelpers ? askHelper : undefined,
   });
 }
 
-addEventListener("message", ({ data }: MessageEvent<Job>) => {
+addEventListener("message", ({ data }: MessageEvent<Job | Errand>) => {
+  if ("errand" in data) return lastErrand > 0 ? waiting.get(data.errand)?.(data.bytes) : void help(data);
   void work(data)
     .catch((error: unknown) => ({ status: "error", error: String(error) }))
     .then((result) => report({ isDone: true, result }));

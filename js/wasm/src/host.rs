@@ -9,7 +9,7 @@ use std::{
 use futures_channel::oneshot;
 use observation_roots_core::{
     host::{Files, Machine, Work, async_trait},
-    primitives::{Location, Result},
+    primitives::{Digest, Location, Result},
     web::{HttpClient, Interruption, Request, Response, download},
 };
 
@@ -17,6 +17,9 @@ use crate::message::{Message, Reply};
 
 /// How many records are checked before the event loop gets a turn, in which it may cancel.
 const WORK_BETWEEN_PAUSES: usize = 250;
+/// Fewer lines are checked here sooner than a helper can start.
+const LEAST_LINES_FOR_HELPERS: usize = 1_000;
+const LINES_IN_AN_ERRAND: usize = 100;
 
 #[derive(Default)]
 pub struct Host(Mutex<State>);
@@ -29,6 +32,9 @@ pub struct State {
     pub seed: u64,
     pub outbox: Vec<Message>,
     pub waiting: BTreeMap<u32, oneshot::Sender<Reply>>,
+    pub has_helpers: bool,
+    /// The lines of each errand that JavaScript has yet to take, by its message's id.
+    pub errands: BTreeMap<u32, Vec<u8>>,
     last_id: u32,
 }
 
@@ -96,6 +102,26 @@ impl Machine for Host {
                 self.sleep(Duration::ZERO).await;
             }
         }
+    }
+
+    async fn ask_helpers(&self, lines: &[&[u8]]) -> Vec<Option<Digest>> {
+        if !self.state().has_helpers || lines.len() < LEAST_LINES_FOR_HELPERS {
+            return Vec::new();
+        }
+        let send = |lines: &[&[u8]]| {
+            let reply = self.ask(|id| Message::Errand { id });
+            let state = &mut *self.state();
+            state.errands.insert(state.last_id, lines.concat());
+            (lines.len(), reply)
+        };
+        let mut digests = Vec::new();
+        for (count, reply) in Vec::from_iter(lines.chunks(LINES_IN_AN_ERRAND).map(send)) {
+            // A helper that has failed vouches for nothing.
+            let answer = serde_json::from_slice(&reply.await.unwrap_or_default().body).ok();
+            let whole = answer.filter(|answer: &Vec<_>| answer.len() == count);
+            digests.extend(whole.unwrap_or_else(|| vec![None; count]));
+        }
+        digests
     }
 }
 

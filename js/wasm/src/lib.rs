@@ -12,4 +12,7 @@ mod options;
 mod page;
 mod task;
 
-pub use crate::{adviser::*, task::Task};
+pub use crate::{
+    adviser::*,
+    task::{Task, vouch},
+};

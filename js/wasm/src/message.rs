@@ -18,6 +18,10 @@ pub enum Message {
         id: u32,
         milliseconds: u128,
     },
+    /// Asks for a helper's `vouch` on the lines that the task holds under this id.
+    Errand {
+        id: u32,
+    },
     Progress {
         done: u64,
         total: u64,

@@ -8,6 +8,7 @@ use std::{
     time::Duration,
 };
 
+use observation_roots_core::public::{Lines, vouch_for};
 use serde_json::Value;
 use wasm_bindgen::prelude::wasm_bindgen;
 
@@ -40,7 +41,8 @@ impl Task {
     }
 
     /// Takes the call, as JSON.
-    pub fn start(&mut self, call: String) {
+    pub fn start(&mut self, call: String, has_helpers: bool) {
+        self.host.state().has_helpers = has_helpers;
         let attachments = std::mem::take(&mut self.attachments);
         self.running = Some(Box::pin(run(call, attachments, self.host.clone())));
     }
@@ -67,6 +69,11 @@ impl Task {
         serde_json::to_string(&messages).expect("they are plain JSON")
     }
 
+    /// Hands over the lines of the errand `id`.
+    pub fn errand(&mut self, id: u32) -> Vec<u8> {
+        self.host.state().errands.remove(&id).unwrap_or_default()
+    }
+
     /// Answers the message `id`. The task goes on at the next `advance`.
     pub fn reply(&mut self, id: u32, reply: &str, body: Vec<u8>) {
         let mut reply: Reply = serde_json::from_str(reply).unwrap_or_default();
@@ -75,6 +82,12 @@ impl Task {
             waiting.send(reply).ok();
         }
     }
+}
+
+/// Runs another task's errand, and gives the body of the reply.
+#[wasm_bindgen]
+pub fn vouch(lines: Vec<u8>) -> Vec<u8> {
+    serde_json::to_vec(&vouch_for(&Lines::of(lines))).expect("it is plain JSON")
 }
 
 /// A future may give up its turn and ask for another, with no message to wait for.
