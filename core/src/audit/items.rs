@@ -23,7 +23,7 @@ use crate::{
 /// How many records are in memory at once. Each may take 1 MB.
 const RECORDS_AT_ONCE: usize = 64;
 /// Hashing a chunk takes one core, and can be a tenth of the work.
-const CHUNKS_AT_ONCE: usize = 4;
+const CHUNKS_AT_ONCE: usize = 2;
 
 /// A line that cannot be read at all, or its record's id and whether that record holds.
 type CheckedLine = Result<(RecordId, Result<CheckedRecord>)>;

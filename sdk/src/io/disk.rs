@@ -111,10 +111,13 @@ pub(crate) fn create_private_file(path: &Path) -> Result<File> {
 
 /// Reads just enough of a file to tell that it is over `limit`.
 pub(crate) fn read_file(path: &Path, limit: usize) -> Result<Vec<u8>> {
-    // A record then comes in one system call.
-    let mut bytes = Vec::with_capacity(8_192);
-    File::open(path)
-        .and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes))
-        .at(path)?;
+    let mut bytes = Vec::new();
+    let mut read = |file: File| {
+        let most = limit as u64 + 1;
+        // A buffer that grew as it went would be copied, and end up twice as large.
+        bytes.reserve_exact(most.min(file.metadata()?.len() + 1) as usize);
+        file.take(most).read_to_end(&mut bytes)
+    };
+    File::open(path).and_then(&mut read).at(path)?;
     Ok(bytes)
 }
