@@ -3,6 +3,7 @@
 mod accusations;
 mod building;
 mod cache;
+mod distance;
 mod hosts;
 mod index;
 mod machines;

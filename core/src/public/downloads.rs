@@ -31,3 +31,18 @@ pub fn days_at_a_time<Day>(mut days: &[Day], records: impl Fn(&Day) -> u32) -> V
     }
     groups
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn days_go_together_only_while_they_are_few_and_small() {
+        let sizes = |days: &[u32]| {
+            Vec::from_iter(days_at_a_time(days, |&day| day).into_iter().map(<[_]>::len))
+        };
+        assert_eq!(sizes(&[]), [0; 0]);
+        assert_eq!(sizes(&[200; 17]), [8, 8, 1]);
+        assert_eq!(sizes(&[1, u32::MAX, 1, 19_999, 1, 0]), [1, 1, 2, 2]);
+    }
+}

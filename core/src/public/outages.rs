@@ -15,8 +15,8 @@ pub(super) struct Outages(Mutex<Failures>);
 struct Failures {
     in_a_row: u32,
     in_all: u32,
-    /// The error that ended the asking.
-    final_error: Option<String>,
+    /// It stays as it is when requests that were under way fail too, so that all name one cause.
+    why_given_up: Option<String>,
 }
 
 impl Outages {
@@ -33,7 +33,11 @@ impl Outages {
                 failures.in_a_row += 1;
                 failures.in_all += 1;
                 if failures.in_a_row >= MAX_FAILURES_IN_A_ROW || failures.in_all >= MAX_FAILURES {
-                    failures.final_error.get_or_insert(error.to_string());
+                    let why = format!(
+                        "the host is not asked again after {} failures, the last being {error}",
+                        failures.in_all
+                    );
+                    failures.why_given_up.get_or_insert(why);
                 }
             }
         }
@@ -42,10 +46,6 @@ impl Outages {
 
     pub fn why_given_up(&self) -> Option<String> {
         let failures = self.0.lock().expect("no panic while it was held");
-        let last = failures.final_error.as_ref()?;
-        Some(format!(
-            "the host is not asked again after {} failures, the last being {last}",
-            failures.in_all
-        ))
+        failures.why_given_up.clone()
     }
 }
