@@ -7,7 +7,14 @@ import { type BuildOptions, buildSync } from "esbuild";
 
 process.chdir(import.meta.dirname);
 
-const common: BuildOptions = { absWorkingDir: import.meta.dirname, bundle: true, target: "es2022", loader: { ".zst": "base64" } };
+const common: BuildOptions = {
+  absWorkingDir: import.meta.dirname,
+  bundle: true,
+  target: "es2022",
+  loader: { ".xz": "base64" },
+  // The unpacker turns to this module only where streams are not global, which they are wherever we run.
+  alias: { "stream/web": "data:text/javascript," },
+};
 
 function minified(entry: string, options: BuildOptions = {}): string {
   const { outputFiles } = buildSync({ ...common, ...options, entryPoints: [entry], minify: true, write: false });
@@ -15,7 +22,7 @@ function minified(entry: string, options: BuildOptions = {}): string {
 }
 
 function buildPackages(): void {
-  const library: BuildOptions = { ...common, format: "esm", platform: "neutral" };
+  const library: BuildOptions = { ...common, format: "esm", platform: "neutral", mainFields: ["main"] };
   buildSync({ ...library, entryPoints: ["package/src/index.ts"], outdir: "package/dist" });
   buildSync({ ...library, entryPoints: ["package/src/recorder/index.ts"], outdir: "package/dist/recorder", platform: "node" });
   buildSync({ ...library, entryPoints: ["package/src/guard/index.ts"], outdir: "package/dist/guard", platform: "node", external: ["../index.js"] });

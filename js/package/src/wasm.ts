@@ -1,16 +1,24 @@
 // The module travels inside the script, so Node.js, browsers and bundlers all load it the same way.
 
-import { decompress } from "fzstd";
+import { XzReadableStream } from "xz-decompress";
 import initialize from "../generated/core.js";
-import compressed from "../generated/core.wasm.zst";
+import compressed from "../generated/core.wasm.xz";
 
-let loading: Promise<unknown> | undefined;
+let loading: Promise<ArrayBuffer> | undefined;
 
-function unpack(): Uint8Array {
-  return decompress(Uint8Array.from(atob(compressed), (character) => character.charCodeAt(0)));
+function unpack(): Promise<ArrayBuffer> {
+  const text = atob(compressed);
+  const bytes = new Uint8Array(text.length).map((_, at) => text.charCodeAt(at));
+  return new Response(new XzReadableStream(new Blob([bytes]).stream())).arrayBuffer();
 }
 
-export async function loadWasm(): Promise<void> {
-  loading ??= initialize({ module_or_path: unpack() });
-  await loading;
+async function load(unpacked?: ArrayBuffer): Promise<ArrayBuffer> {
+  const module = unpacked ?? (await unpack());
+  await initialize({ module_or_path: module });
+  return module;
+}
+
+/** Gives the module's bytes, with which another thread can spare itself the unpacking. */
+export function loadWasm(unpacked?: ArrayBuffer): Promise<ArrayBuffer> {
+  return (loading ??= load(unpacked));
 }

@@ -1,11 +1,13 @@
 // The workers of one job: one that runs it, and helpers that start once it has many records to check.
 
-import type { Errand, Job, JobState } from "./protocol.js";
+import type { Errand, Job, JobState, Unpacked } from "./protocol.js";
 import { newWorker } from "./trusted.js";
 
 /** More would mostly wait for the job's own worker, which hashes and tallies what they check. */
 const MOST_HELPERS = 6;
 const HELPERS = Math.min(navigator.hardwareConcurrency || 1, MOST_HELPERS);
+
+let unpacked: Unpacked = { module: undefined };
 
 const pass = (errand: Errand, to: Worker): void => to.postMessage(errand, [errand.bytes.buffer]);
 
@@ -22,9 +24,10 @@ export function start<Result>(job: Job, onState: (state: JobState<Result>) => vo
     if (state.isDone) stop();
     onState(state);
   };
-  const hire = <Message>(onMessage: (message: Message) => void): Worker => {
+  const hire = <Message extends object>(onMessage: (message: Message) => void): Worker => {
     const worker = newWorker();
-    worker.onmessage = ({ data }: MessageEvent<Message>) => onMessage(data);
+    worker.postMessage(unpacked);
+    worker.onmessage = ({ data }: MessageEvent<Message | Unpacked>) => ("module" in data ? (unpacked = data) : onMessage(data));
     worker.onerror = () => tell({ isDone: true, result: { status: "error", error: "this browser could not start the checker" } });
     return worker;
   };

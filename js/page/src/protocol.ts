@@ -35,6 +35,11 @@ export interface Errand {
   bytes: Uint8Array;
 }
 
+/** The first message that a worker gets has the core's module, if one has been unpacked. If not, it sends one back. */
+export interface Unpacked {
+  module: ArrayBuffer | undefined;
+}
+
 export interface JobState<Result> {
   isDone: boolean;
   /** Until the job is done, this is what is known without a node. */

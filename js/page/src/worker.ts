@@ -4,7 +4,7 @@ import { vouch } from "../../package/generated/core.js";
 import type { Input } from "../../package/src/options.js";
 import { type Attach, run } from "../../package/src/task.js";
 import { loadWasm } from "../../package/src/wasm.js";
-import type { Errand, Job, JobState, Source } from "./protocol.js";
+import type { Errand, Job, JobState, Source, Unpacked } from "./protocol.js";
 
 const report = (state: JobState<unknown>): void => postMessage(state);
 const send = (errand: Errand): void => postMessage(errand, { transfer: [errand.bytes.buffer] });
@@ -45,7 +45,8 @@ async function work({ call, options, hasHelpers }: Job): Promise<unknown> {
   });
 }
 
-addEventListener("message", ({ data }: MessageEvent<Job | Errand>) => {
+addEventListener("message", ({ data }: MessageEvent<Unpacked | Job | Errand>) => {
+  if ("module" in data) return void loadWasm(data.module).then((module) => data.module ?? postMessage({ module }), () => undefined);
   if ("errand" in data) return lastErrand > 0 ? waiting.get(data.errand)?.(data.bytes) : void help(data);
   void work(data)
     .catch((error: unknown) => ({ status: "error", error: String(error) }))
