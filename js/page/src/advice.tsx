@@ -3,7 +3,7 @@
 import type { JSX } from "preact";
 import { Banner } from "./parts.js";
 import type { Advice } from "./protocol.js";
-import type { Wording } from "./words.js";
+import { type Wording, counted } from "./words.js";
 
 // Green and red say whether a record is genuine, so neither is used for a seller.
 const ANSWERS: Record<Advice["answer"], Omit<Wording, "meaning">> = {
@@ -12,10 +12,11 @@ const ANSWERS: Record<Advice["answer"], Omit<Wording, "meaning">> = {
   unknown: { tone: "open", headline: "The check says: unknown" },
 };
 
-export function AdviceBanner({ answer, range, reasons }: Advice): JSX.Element {
+export function AdviceBanner({ answer, seller, range, reasons, withheld }: Advice): JSX.Element {
   const rate = `${Math.floor(100 * range.low)}% to ${Math.ceil(100 * range.high)}%`;
+  const doubt = withheld > 0 ? ` That allows for ${counted(withheld, "record")} that cannot be seen, which may all be its failures.` : "";
   return (
-    <Banner {...ANSWERS[answer]} meaning={`By this publisher’s last 30 days, the seller delivers on ${rate} of paid calls.`}>
+    <Banner {...ANSWERS[answer]} meaning={`By this publisher’s last 30 days, ${seller} delivers on ${rate} of paid calls.${doubt}`}>
       <ul class="reasons">
         {reasons.map(({ detail }) => (
           <li>{detail}</li>

@@ -4,6 +4,7 @@ use observation_roots_core::{
     advice::{Offer, Testimony, advise},
     find::HistoryQuery,
     primitives::Result,
+    record::seller,
     web::HttpClient,
 };
 use serde_json::{Value, json};
@@ -22,7 +23,16 @@ pub async fn describe_party(
     for (row, purchase) in history.purchases.iter().enumerate() {
         result["purchases"][row]["paid"] = purchase.payment.written_amount().into();
     }
-    result["party"] = json!(query.seller.as_ref().or(query.payer.as_ref()));
+    // The list is of the whole host, though the check tells its ports apart.
+    let host = query
+        .seller
+        .as_ref()
+        .and_then(|seller| seller::host(&format!("https://{seller}")));
+    result["party"] = json!(
+        host.as_ref()
+            .or(query.seller.as_ref())
+            .or(query.payer.as_ref())
+    );
     result["isSeller"] = query.seller.is_some().into();
     result = as_plain_text(result);
     let Some(seller) = query.seller.as_ref().filter(|_| !context.options.offline) else {
