@@ -60,6 +60,16 @@ test("a letter's folder shows all of its purchases with their total, which leave
   await expect(visitor.result).toContainText("The total leaves out 1 record");
 });
 
+test("a folder that is dropped is read with the folders in it", { tag: "@chromium" }, async ({ world, visitor, page }) => {
+  await world.run("notify maps.example --dir work --in public --letters dropped --with all");
+  await page.goto(world.url);
+  await expect(visitor.trustBar).toBeVisible();
+  const browser = await page.context().newCDPSession(page);
+  const data = { items: [], files: [world.path("dropped")], dragOperationsMask: 1 };
+  for (const type of ["dragEnter", "dragOver", "drop"] as const) await browser.send("Input.dispatchDragEvent", { type, x: 500, y: 150, data });
+  await visitor.reads("3 purchases, for 75000 units of made-up demo-dollar in all");
+});
+
 test("the link and the copy of a forged disclosure give its reader the same result", async ({ world, visitor, page }) => {
   await world.run(`disclose ${idOf(DAYS[2], 14)} --dir work --out shown.json --with all`);
   await world.run(`page --out on-disk.html --deployment acme.json`);

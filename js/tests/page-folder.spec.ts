@@ -60,6 +60,25 @@ test("an audit shows how far it is, and can be cancelled", async ({ world, visit
   await expect.poll(() => page.workers().length).toBe(0);
 });
 
+test("the second tap of a double one does not cancel an audit", async ({ world, visitor, page, servers }) => {
+  const slow = await servers.host(world.url, (path) => path.includes(DAYS[2]));
+  await page.goto(world.url);
+  await visitor.press("Audit");
+  await page.getByLabel("public folder").fill(slow.url);
+  // The tap is aimed at Cancel itself, wherever a screen puts it.
+  await page.evaluate(() => {
+    const tap = new MutationObserver(() => {
+      const cancel = document.querySelector<HTMLElement>(".running > button");
+      if (cancel) tap.disconnect();
+      cancel?.click();
+    });
+    tap.observe(document.body, { childList: true, subtree: true });
+  });
+  await visitor.press("Start the audit");
+  await expect(page.getByText("8 of 12 records checked")).toBeVisible();
+  await expect(page.getByRole("button", { name: "Cancel" })).toBeEnabled();
+});
+
 test("the command's report puts findings first, and keeps faults apart from failures", async ({ world, visitor, page }) => {
   await world.json(`audit ${await world.serveTampered()} --deployment acme.json -u ${world.node} --report report.html`);
   await page.goto(pathToFileURL(world.path("report.html")).href);

@@ -1,5 +1,6 @@
 // The page must not say what the command would not.
 
+import { cpSync } from "node:fs";
 import { expect } from "@playwright/test";
 import { test } from "./support/visitor.js";
 import { DAYS, idOf, shopTransaction } from "./support/world.js";
@@ -35,7 +36,7 @@ test("a record that is lost, or on a host that is down, is not called withheld o
   await visitor.reads("A file is listed, and is not there");
   expect(await world.json(`find ${idOf(DAYS[0], 1)} --in ${host.url} --deployment acme.json --offline`)).toMatchObject({ absence: "lost", withheld: 0 });
 
-  status = 403;
+  status = 503;
   await visitor.press("Check another");
   await visitor.paste(`payment-${DAYS[0]}-0`);
   await visitor.reads("The search could not be made");
@@ -53,8 +54,20 @@ test("a seller whose failures are withheld gets no endorsement, and its page has
   await expect(visitor.result.locator(".good")).toHaveCount(0);
   const { answer, reasons } = await world.json<{ answer: string; reasons: { detail: string }[] }>(`check shop.example --in ${shop} --deployment shop.json`);
   await expect(page.locator(".advice h2")).toHaveText(`The check says: ${answer}`);
+  await expect(page.locator(".advice")).toContainText("60 records that cannot be seen, which may all be its failures");
   await expect(page.locator(".reasons li")).toHaveText(reasons.map(({ detail }) => detail));
   await visitor.looksAt("seller");
+});
+
+test("a seller who has failed every call in public gets no endorsement either", async ({ world, visitor, page }) => {
+  cpSync(world.path("work"), world.path("told/work"), { recursive: true, filter: (path) => !path.includes(DAYS[3]) });
+  world.write("told/public/notified.json", world.read("public/notified.json").replace("news.example", "maps.example"));
+  await world.run("publish --dir told/work --out told/public --deployment acme.json -k payer.json");
+  await page.goto(`${await world.serve("told/public --deployment acme.json")}#find=maps.example`);
+  await visitor.reads("maps.example: 3 public purchases");
+  await expect(page.locator(".counts li").first()).toHaveText("3 Not delivered");
+  await expect(page.locator(".advice h2")).not.toHaveText(/pay/);
+  await expect(visitor.result.locator(".good")).toHaveCount(0);
 });
 
 test("an audit counts records, and says how many it has read and how many payments it has confirmed", async ({ world, visitor, page, servers }) => {

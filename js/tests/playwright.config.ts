@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { defineConfig } from "@playwright/test";
 
-const chromium = process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
+const onPath = (program: string): string => execFileSync("which", [program], { encoding: "utf8" }).trim();
 
 export default defineConfig({
   outputDir: "../../target/playwright",
@@ -9,13 +9,32 @@ export default defineConfig({
   // The tests share one publisher, which takes a while to set up.
   workers: 1,
   timeout: 240_000,
-  expect: { timeout: 40_000 },
-  use: {
-    viewport: { width: 1000, height: 800 },
-    launchOptions: {
-      executablePath: chromium,
-      // The built-in deployment names public hosts, and no test may reach one.
-      args: ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"],
+  expect: { timeout: Number(process.env.ET ?? 40_000) },
+  use: { actionTimeout: Number(process.env.ET ?? 40_000), viewport: { width: 1000, height: 800 } },
+  // The built-in deployment names public hosts, and no test may reach one.
+  projects: [
+    {
+      name: "chromium",
+      use: {
+        launchOptions: {
+          executablePath: process.env.CHROMIUM ?? onPath("chromium"),
+          args: ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"],
+        },
+      },
     },
-  },
+    {
+      name: "firefox",
+      testMatch: "page-*",
+      grepInvert: /@chromium/,
+      use: {
+        browserName: "firefox",
+        // This channel drives a stock Firefox, over WebDriver BiDi.
+        channel: "moz-firefox",
+        launchOptions: {
+          executablePath: process.env.FIREFOX ?? onPath("firefox-esr"),
+          firefoxUserPrefs: { "network.dns.disabled": true },
+        },
+      },
+    },
+  ],
 });

@@ -85,7 +85,7 @@ export class Visitor {
       const { violations } = await this.page.evaluate<axe.AxeResults>("axe.run({ preload: false })");
       const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
       expect(serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`)), `${state}, ${name}`).toEqual([]);
-      expect(await this.page.evaluate("document.documentElement.scrollWidth"), `${state} fits`).toBe(width);
+      expect(await this.page.evaluate("document.documentElement.scrollWidth - document.documentElement.clientWidth"), `${state} fits`).toBe(0);
     }
   }
 }

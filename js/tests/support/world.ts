@@ -139,6 +139,21 @@ export class World extends Shell {
     return this.serve("shop/public --deployment shop.json");
   }
 
+  /** Publishes a log of one packed day, which is large enough for the page to call in helpers. */
+  async publishLargeDay(records: number): Promise<string> {
+    const options = "--dir large/work --deployment large.json -k payer.json";
+    await this.run(`log create large --observer ${JSON.parse(this.read("acme.json")).observers[0].address} --out large.json ${PUBLISHER} --send`);
+    const row = (_: unknown, n: number): string => {
+      const payment = { network: "demo:made-up", transaction: `large-${n}`, payer: "acme-agent", payTo: "seller", asset: "demo-dollar", amount: "1", decimals: 6, assetSymbol: "DEMO" };
+      return JSON.stringify({ time: `${DAYS[0]}T09:00:00Z`, url: `https://large-${n % 100}.example/`, payment, response: { status: 200, body: "ok" } });
+    };
+    this.write("large.jsonl", Array.from({ length: records }, row).join("\n"));
+    await this.run(`build large.jsonl --day ${DAYS[0]} --packed --observer-key observer.key --observer-id did:web:acme.example#1 ${options}`);
+    await this.run(`anchor ${options} --send`);
+    await this.run(`publish --out large/public ${options}`);
+    return this.serve("large/public --deployment large.json");
+  }
+
   private async publishRecords(): Promise<void> {
     await this.build(DAYS[0], "--dir work");
     await this.build(DAYS[1], "--dir work --packed");
