@@ -90,8 +90,8 @@ impl HttpTransport {
 
     async fn wait_for_turn(&self, method: &str) {
         let now = || self.client.uptime();
-        let latest = now() + self.deadline;
-        let take_turn = || self.pace().take_turn(method, now(), latest);
+        // A turn that is lost to another of our calls does not count against the deadline.
+        let take_turn = || self.pace().take_turn(method, now(), now() + self.deadline);
         while let Err(opens) = take_turn() {
             self.client.sleep(opens.saturating_sub(now())).await;
         }

@@ -9,3 +9,6 @@ mod pace;
 mod retry;
 
 pub use self::{client::*, download::*, json_rpc::*, pace::Pace, retry::is_transient};
+
+#[cfg(test)]
+mod tests;
