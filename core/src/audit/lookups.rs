@@ -25,7 +25,7 @@ pub(super) async fn check_lookups(
     for (number, topic) in Topic::ALL.into_iter().enumerate() {
         for month in sound.chunk_by(|a, b| topic.month_file(a.0) == topic.month_file(b.0)) {
             let first_day = month[0].0;
-            let file = match auditor.folder.lookup(&topic.month_file(first_day)).await {
+            let file = match auditor.folder.month_lookup(topic, first_day).await {
                 Ok(Some(file)) => file,
                 // A publisher need not have any.
                 Ok(None) => continue,
@@ -65,7 +65,11 @@ async fn check_day_lookup(
     }
     for shard in 0..shards {
         let name = topic.shard_file(day, shard);
-        let file = auditor.folder.lookup(&name).await?.unwrap_or_default();
+        let file = auditor
+            .folder
+            .shard_lookup(&name)
+            .await?
+            .unwrap_or_default();
         let part = current_part(auditor, &file, day, &name)?;
         ensure!(
             part.belongs_in(shard, shards),

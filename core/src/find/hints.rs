@@ -5,7 +5,10 @@ use std::collections::{BTreeMap, BTreeSet, btree_map::Entry};
 use futures_util::StreamExt;
 
 use super::{query::Criterion, wanted::Wanted};
-use crate::public::{DayLookup, Folder, Key, ListedDay, LookupFile, Topic, few_at_a_time};
+use crate::{
+    primitives::Result,
+    public::{DayLookup, Folder, Key, ListedDay, LookupFile, Topic, few_at_a_time},
+};
 
 /// Narrows each of the days, which are in order. Several months are read at once.
 pub(super) async fn consult_hints<'w>(
@@ -76,7 +79,7 @@ impl Hints {
     ) -> Option<BTreeSet<u32>> {
         let month = match self.months.entry(key.topic) {
             Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => new.insert(read(folder, &key.topic.month_file(day.day)).await),
+            Entry::Vacant(new) => new.insert(usable(folder.month_lookup(key.topic, day.day).await)),
         };
         let stated = current(month, day)
             .filter(|stated| stated.looks_whole(false) && stated.has_every_key(key.topic))?;
@@ -85,7 +88,7 @@ impl Hints {
         };
         let name = key.topic.shard_file(day.day, key.shard(shards));
         if self.shard.0 != name {
-            let file = read(folder, &name).await;
+            let file = usable(folder.shard_lookup(&name).await);
             self.shard = (name, file);
         }
         let part = current(&self.shard.1, day).filter(|part| part.looks_whole(true))?;
@@ -93,8 +96,8 @@ impl Hints {
     }
 }
 
-async fn read(folder: &Folder<'_>, name: &str) -> LookupFile {
-    folder.lookup(name).await.ok().flatten().unwrap_or_default()
+fn usable(read: Result<Option<LookupFile>>) -> LookupFile {
+    read.ok().flatten().unwrap_or_default()
 }
 
 fn current<'f>(file: &'f LookupFile, day: &ListedDay) -> Option<&'f DayLookup> {

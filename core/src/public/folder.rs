@@ -13,7 +13,7 @@ use super::{
     downloads::FILES_AT_ONCE,
     index::{Index, MAX_INDEX_BYTES},
     listing::{ListedDay, ListedRecord},
-    lookup::{LookupFile, MAX_LOOKUP_BYTES},
+    lookup::{LookupFile, MAX_LOOKUP_BYTES, MAX_MONTH_BYTES, Topic},
     outages::Outages,
     retraction_file::{MAX_RETRACTION_FILE_BYTES, RetractionFile},
 };
@@ -25,6 +25,17 @@ use crate::{
     primitives::{Day, Digest, Error, Hash32, Location, RecordId, Result, Summary},
     tree::Tree,
 };
+
+/// Several days are read at once, so a small one must not bring a large one's files. These leave room
+/// for any spacing, and in a listing for long URLs.
+const MAX_BYTES_OF_ANY_DAY: usize = 10_000_000;
+const MAX_BYTES_FOR_A_DIGEST: usize = 400;
+const MAX_BYTES_FOR_A_LISTED_RECORD: usize = 20_000;
+
+fn limit_for(records: u32, bytes_for_each: usize) -> usize {
+    let for_records = bytes_for_each.saturating_mul(records as usize);
+    MAX_INDEX_BYTES.min(for_records.saturating_add(MAX_BYTES_OF_ANY_DAY))
+}
 
 /// A file's contents, or what befell the file of that name.
 pub type Fetched<T> = Result<T, (String, Accident)>;
@@ -111,9 +122,8 @@ impl<'a> Folder<'a> {
 
     /// The listing that a split index names for a day.
     pub async fn listing(&self, entry: &ListedDay) -> Result<Result<DayListing, ListingFault>> {
-        let bytes = self
-            .read(&DayListing::file(entry.day), MAX_INDEX_BYTES)
-            .await?;
+        let limit = limit_for(entry.in_root, MAX_BYTES_FOR_A_LISTED_RECORD);
+        let bytes = self.read(&DayListing::file(entry.day), limit).await?;
         Ok(bytes
             .ok_or(ListingFault::Absent)
             .and_then(|bytes| DayListing::named_by(entry, &bytes)))
@@ -135,7 +145,8 @@ impl<'a> Folder<'a> {
         is_packed: bool,
     ) -> Result<Option<(Vec<Digest>, Tree)>> {
         let file = self.digests_file(day.day, is_packed);
-        let Some(bytes) = self.read_at(&file, MAX_INDEX_BYTES, &self.outages).await? else {
+        let limit = limit_for(day.count, MAX_BYTES_FOR_A_DIGEST);
+        let Some(bytes) = self.read_at(&file, limit, &self.outages).await? else {
             return Ok(None);
         };
         let list = DigestList::parse(&bytes);
@@ -216,10 +227,18 @@ impl<'a> Folder<'a> {
         file.map_err(Error::into_input)
     }
 
-    /// A look-up file, which a publisher need not have.
-    pub async fn lookup(&self, name: &str) -> Result<Option<LookupFile>> {
+    /// A month's look-up file, which a publisher need not have.
+    pub async fn month_lookup(&self, topic: Topic, day: Day) -> Result<Option<LookupFile>> {
+        self.lookup(&topic.month_file(day), MAX_MONTH_BYTES).await
+    }
+
+    pub async fn shard_lookup(&self, name: &str) -> Result<Option<LookupFile>> {
+        self.lookup(name, MAX_LOOKUP_BYTES).await
+    }
+
+    async fn lookup(&self, name: &str, limit: usize) -> Result<Option<LookupFile>> {
         let bytes = self
-            .read_optional(name, MAX_LOOKUP_BYTES)
+            .read_optional(name, limit)
             .await
             .map_err(Error::into_input)?;
         let file = bytes.map(|bytes| LookupFile::parse(&bytes)).transpose();

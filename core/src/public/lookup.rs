@@ -19,6 +19,8 @@ pub const LOOKUP_FOLDER: &str = "lookup";
 pub const MAX_LOOKUP_BYTES: usize = 50_000_000;
 /// A day with more entries has shards of its own, so that a month's file stays small.
 const MAX_ENTRIES_IN_MONTH: usize = 4_000;
+/// So many entries on every day take under a third of this.
+pub(super) const MAX_MONTH_BYTES: usize = 5_000_000;
 const ENTRIES_PER_SHARD: usize = 20_000;
 
 /// A key's four bytes, and then the record's position in its day, big-endian.
