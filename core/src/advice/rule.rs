@@ -169,7 +169,12 @@ impl SellerHistory {
             Avoid if !self.at_best().is_mostly_failure() => Unknown,
             by_rate => by_rate,
         };
-        let calls = Count(delivered + failed, "paid call");
+        let seen = if self.total(|share| share.withheld) > 0 {
+            " that can be seen"
+        } else {
+            ""
+        };
+        let calls = format!("{}{seen}", Count(delivered + failed, "paid call"));
         let days = Count(self.rate.days.len(), "day");
         let mut findings = Vec::new();
         if delivered > 0 {
@@ -192,7 +197,7 @@ impl SellerHistory {
         if answer == Unknown {
             let detail = match self.rate.days.len() {
                 1 => "all its calls are of one day, and a rate takes two".to_owned(),
-                _ => format!("{calls} cannot show whether it delivers more often than not"),
+                _ => "its calls are too few, or too old, to show whether it delivers more often than not".to_owned(),
             };
             findings.push(finding(Unknown, ReasonCode::TooFew, detail, &[]));
         }
@@ -258,7 +263,7 @@ impl SellerHistory {
                 ""
             };
             let detail = format!(
-                "{} could not be seen, and any could be a failure of its{price}",
+                "{} could not be seen, and any could be one of its failures{price}",
                 Count(withheld, "record")
             );
             findings.push(finding(
@@ -280,7 +285,7 @@ impl SellerHistory {
         }
         if self.unclear > 0 {
             let detail = format!(
-                "it charged you for {} that ended unclear, which may be your own fault and so do not count",
+                "it charged you for {} that ended unclear, which may be your own fault and is left out of its rate",
                 Count(self.unclear, "call")
             );
             findings.push(finding(Pay, ReasonCode::Unclear, detail, &[]));

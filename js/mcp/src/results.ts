@@ -11,7 +11,7 @@ const NOTICE =
 const OF_DOCUMENTS = "This is about the digest alone. No document of yours was compared with it.";
 
 const MEANINGS: Record<Status | Recommendation, string> = {
-  pay: "This seller delivers more often than not, even if every withheld record is a failure of its.",
+  pay: "This seller delivers more often than not, even if every withheld record is one of its failures.",
   avoid: "Do not pay. This seller has been failing, or this offer is far from all that it has delivered on.",
   verified: "Genuine, and anchored on Solana. Whether the seller delivered is the verdict.",
   consistent: "It holds together, but no chain was asked, so it is not shown to be anchored, and no retraction was looked for.",
