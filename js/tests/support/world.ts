@@ -9,6 +9,7 @@ const PUBLISHER = "--deployment acme.json -k payer.json";
 export const MARKUP = '<img src=x onerror=alert(1)><script>alert(2)</script>"\'><b>bold</b>\u202e\u001b[2J';
 export const DAYS = [6, 5, 4, 1].map(daysAgo) as [string, string, string, string];
 
+export const LARGE_DAY = 1_500;
 export const SHOPPER = `0x${"1".repeat(40)}`;
 const BASE_USDC = "0x833589fCD6eDb6E08f4c7C32D4f71b54bdA02913";
 
@@ -64,6 +65,7 @@ export class World extends Shell {
   /** A node of the publisher's cluster. */
   node = "";
   private shop?: Promise<string>;
+  private largeDay?: Promise<string>;
 
   readonly files = {
     delivered: fileOf("public", DAYS[0], 1),
@@ -140,14 +142,18 @@ export class World extends Shell {
   }
 
   /** Publishes a log of one packed day, which is large enough for the page to call in helpers. */
-  async publishLargeDay(records: number): Promise<string> {
+  publishLargeDay(): Promise<string> {
+    return (this.largeDay ??= this.publishLargeDayOnce());
+  }
+
+  private async publishLargeDayOnce(): Promise<string> {
     const options = "--dir large/work --deployment large.json -k payer.json";
     await this.run(`log create large --observer ${JSON.parse(this.read("acme.json")).observers[0].address} --out large.json ${PUBLISHER} --send`);
     const row = (_: unknown, n: number): string => {
       const payment = { network: "demo:made-up", transaction: `large-${n}`, payer: "acme-agent", payTo: "seller", asset: "demo-dollar", amount: "1", decimals: 6, assetSymbol: "DEMO" };
       return JSON.stringify({ time: `${DAYS[0]}T09:00:00Z`, url: `https://large-${n % 100}.example/`, payment, response: { status: 200, body: "ok" } });
     };
-    this.write("large.jsonl", Array.from({ length: records }, row).join("\n"));
+    this.write("large.jsonl", Array.from({ length: LARGE_DAY }, row).join("\n"));
     await this.run(`build large.jsonl --day ${DAYS[0]} --packed --observer-key observer.key --observer-id did:web:acme.example#1 ${options}`);
     await this.run(`anchor ${options} --send`);
     await this.run(`publish --out large/public ${options}`);
