@@ -45,7 +45,7 @@ test("the page in a letter's folder checks its purchases as soon as it is opened
   await visitor.looksAt("letter");
 });
 
-test("a letter's folder shows all of its purchases with their total, which leaves out a forgery", async ({ world, visitor, page }) => {
+test("a letter's folder shows all of its purchases with their total, which leaves out a forgery", { tag: "@chromium" }, async ({ world, visitor, page }) => {
   await world.run("notify maps.example --dir work --in public --letters chosen --with all");
   await page.goto(world.url);
   await page.getByLabel("Choose a folder").setInputFiles(world.path("chosen/to-maps.example"));
@@ -70,7 +70,7 @@ test("a folder that is dropped is read with the folders in it", { tag: "@chromiu
   await visitor.reads("3 purchases, for 75000 units of made-up demo-dollar in all");
 });
 
-test("the link and the copy of a forged disclosure give its reader the same result", async ({ world, visitor, page }) => {
+test("the link and the copy of a forged disclosure give its reader the same result", { tag: "@chromium" }, async ({ world, visitor, page }) => {
   await world.run(`disclose ${idOf(DAYS[2], 14)} --dir work --out shown.json --with all`);
   await world.run(`page --out on-disk.html --deployment acme.json`);
   await page.goto(`file://${world.path("on-disk.html")}`);
@@ -96,7 +96,20 @@ test("a response that is dropped after its record is checked with it", async ({ 
   await visitor.reads("This record is genuine");
   await visitor.drop("answer.txt", "ok");
   await expect(visitor.result.locator(".answer")).toContainText("The response that you gave matches");
-  await visitor.drop("answer.txt", "no");
+  await visitor.drop("answer.json", '{"other": 1}');
   await visitor.reads("What came with this record does not belong to it");
+  await expect(visitor.result.locator(".answer")).toContainText("“answer.json” was taken for its response");
   await expect(page.getByRole("button", { name: "Copy a link to it" })).toHaveCount(0);
+});
+
+test("a letter is not taken for a response, nor for the last purchase that it names", async ({ world, visitor, page }) => {
+  await world.run("notify maps.example --dir work --in public --letters read --with all");
+  const letter = "read/to-maps.example/letter.txt";
+  await page.goto(world.url);
+  await visitor.choose(world.path(`read/to-maps.example/${idOf(DAYS[0], 4)}.disclosure.json`), world.path(letter));
+  await visitor.reads("This record is genuine");
+  await visitor.press("Check another");
+  await visitor.paste(world.read(letter));
+  await expect(visitor.result).toContainText("this names 3 things; paste one at a time");
+  expect(new URL(page.url()).hash).toBe("");
 });

@@ -4,7 +4,7 @@ import { DAYS, idOf } from "./support/world.js";
 
 const link = (page: string, fields: Record<string, string>): string => `${page}#${new URLSearchParams(fields)}`;
 
-test("the link that the page gives holds the record, and sends it to no server", async ({ world, visitor, page }) => {
+test("the link that the page gives holds the record, and sends it to no server", { tag: "@chromium" }, async ({ world, visitor, page }) => {
   await page.goto(world.url);
   await visitor.choose(world.path(world.files.markup));
   await visitor.reads("This record is genuine");
@@ -93,4 +93,11 @@ test("a deployment that borrows a publisher's name and key has another code", as
   await page.goto(await world.serve("public --deployment impostor.json"));
   await expect(visitor.trustBar).toContainText("Trusting the publisher “acme”");
   await expect(visitor.trustBar).not.toContainText(fingerprint);
+});
+
+test("a search stays in the address when its link's node is agreed to, and the node does not", async ({ world, visitor, page, servers }) => {
+  await page.goto(link(world.url, { find: "weather.example", verdict: "MISMATCH", node: (await servers.node(world.node)).url }));
+  await visitor.press("Agree to the change");
+  await expect(visitor.result).toContainText("No public purchase has that verdict");
+  expect(new URL(page.url()).hash).toBe("#find=weather.example&verdict=MISMATCH");
 });

@@ -15,6 +15,9 @@ test("one box takes whatever is pasted", async ({ world, visitor, page }) => {
     [`${shop}${DAYS[0]}/${idOf(DAYS[0], 1)}.json`, /genuine/],
     ["https://shop.example/a_b#search", /shop.example: 180/],
     ["https://elsewhere.example/verify.html#find=shop.example", /shop.example: 180/],
+    [`Transaction ${shopTransaction(4)} on eip155:8453`, /genuine/],
+    [`${world.url}openapi.json`, /127.0.0.1: no purchase was found/],
+    [shop, "The search could not be made"],
     [SHOPPER, /0x1+: 180/],
     [record(1) + record(2), /2 purchases, for 0.002 USDC in all/],
   ] as const) {

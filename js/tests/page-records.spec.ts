@@ -156,9 +156,9 @@ test("the policy stops a script that gets into the page", async ({ world, page }
 test("the keyboard alone checks a record and changes the node", async ({ world, visitor, page }) => {
   await page.goto(world.url);
   await expect(visitor.trustBar).toBeVisible();
-  const tabTo = async (selector: string): Promise<void> => {
+  const tabTo = async (selector: string, key = "Tab"): Promise<void> => {
     for (let presses = 0; presses < 40 && (await page.locator(`${selector}:focus`).count()) === 0; presses++) {
-      await page.keyboard.press("Tab");
+      await page.keyboard.press(key);
     }
     await expect(page.locator(`${selector}:focus`)).toBeVisible();
   };
@@ -169,7 +169,7 @@ test("the keyboard alone checks a record and changes the node", async ({ world, 
   await visitor.reads("This record is genuine");
   await expect(page.locator(".view")).toBeFocused();
 
-  await tabTo("aside button");
+  await tabTo("aside button", "Shift+Tab");
   await page.keyboard.press("Enter");
   await expect(page.getByLabel("Solana node")).toBeFocused();
   await visitor.looksAt("trust");

@@ -54,7 +54,7 @@ test("a seller whose failures are withheld gets no endorsement, and its page has
   await expect(visitor.result.locator(".good")).toHaveCount(0);
   const { answer, reasons } = await world.json<{ answer: string; reasons: { detail: string }[] }>(`check shop.example --in ${shop} --deployment shop.json`);
   await expect(page.locator(".advice h2")).toHaveText(`The check says: ${answer}`);
-  await expect(page.locator(".advice")).toContainText("60 records that cannot be seen, which may all be its failures");
+  await expect(page.locator(".advice")).toContainText("60 in all, to be its failures");
   await expect(page.locator(".reasons li")).toHaveText(reasons.map(({ detail }) => detail));
   await visitor.looksAt("seller");
 });
@@ -87,6 +87,11 @@ test("an audit counts records, and says how many it has read and how many paymen
   await visitor.reads("No fault was found, but not every payment is confirmed");
   await page.getByRole("link", { name: `${DAYS[0]}: no fault` }).click();
   await expect(page.locator(`[id="${DAYS[0]}"]`)).toBeFocused();
+});
+
+test("a printed report has its folded parts too", { tag: "@chromium" }, async ({ world, visitor, page }) => {
+  await page.goto(`${world.url}#audit=run`);
+  await visitor.reads("No fault was found");
   await page.emulateMedia({ media: "print" });
   expect(await page.locator(".finding:not([open]) li").first().evaluate((line) => line.checkVisibility())).toBe(true);
 });

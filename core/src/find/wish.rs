@@ -10,7 +10,7 @@ const BEFORE: &[char] = &['"', '\'', '`', '“', '‘', '«', '<', '('];
 const AFTER: &[char] = &['"', '\'', '`', '”', '’', '»', '>', ')', '.', ',', ';', '!'];
 
 /// What a pasted text stands for.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[doc(hidden)]
 pub enum Wish {
     /// The text of each.
@@ -20,6 +20,8 @@ pub enum Wish {
     Purchase(String),
     Seller(String),
     Payer(String),
+    /// Why it names nothing, or too much, to look for.
+    Unclear(String),
 }
 
 impl Wish {
@@ -28,10 +30,52 @@ impl Wish {
         if text.starts_with(['{', '[']) {
             return Self::Records(each_value(text).unwrap_or_else(|| vec![text.to_owned()]));
         }
-        let word = text
-            .trim_start_matches(BEFORE)
-            .trim_end_matches(AFTER)
-            .trim();
+        let is_between_words = |c: char| c.is_whitespace() || (c == ',' && !text.contains("://"));
+        let words = text
+            .split(is_between_words)
+            .map(|word| word.trim_start_matches(BEFORE).trim_end_matches(AFTER));
+        match Vec::from_iter(words.filter(|word| !word.is_empty()))[..] {
+            [word] => Self::of_word(word),
+            ref words => Self::of_prose(words),
+        }
+    }
+
+    /// Takes the one thing that a line of a letter or a message names, and never one of several.
+    fn of_prose(words: &[&str]) -> Self {
+        let mut named = Vec::new();
+        for (place, word) in words.iter().enumerate() {
+            let is_labelled = place > 0
+                && words[place - 1]
+                    .trim_end_matches(':')
+                    .eq_ignore_ascii_case("transaction");
+            let wish = Self::of_word(word);
+            // A purchase's id stands before its transaction, and that before those who took part in it.
+            let rank = match &wish {
+                Self::RecordAt(_) => 0,
+                Self::Purchase(id) if id.parse::<RecordId>().is_ok() => 0,
+                Self::Purchase(hash) if hash.len() >= 64 => 1,
+                Self::Purchase(_) if is_labelled => 2,
+                Self::Seller(_) | Self::Payer(_) if word.contains(char::is_alphabetic) => 3,
+                _ => continue,
+            };
+            named.push((rank, wish));
+        }
+        named.sort();
+        named.dedup();
+        match named
+            .chunk_by(|one, other| one.0 == other.0)
+            .next()
+            .map(<[_]>::len)
+        {
+            Some(1) => named.swap_remove(0).1,
+            Some(count) => Self::Unclear(format!(
+                "this names {count} things; paste one at a time, or drop the records' files"
+            )),
+            None => Self::Unclear("this names no record, transaction, seller or wallet".to_owned()),
+        }
+    }
+
+    fn of_word(word: &str) -> Self {
         let url = Url::parse(word).ok();
         if let Some(url) = url.filter(|url| matches!(url.scheme(), "http" | "https")) {
             return Self::at(url);
@@ -63,6 +107,9 @@ impl Wish {
             }
             (Some(wallet), Some("address" | "account")) if is_wallet(wallet) => {
                 Self::Payer(wallet.to_owned())
+            }
+            (Some("verify.html"), _) => {
+                Self::Unclear("that is a copy of this page, and names nothing to check".to_owned())
             }
             _ => {
                 let host = url.host_str().unwrap_or_default();
@@ -111,6 +158,23 @@ mod tests {
             (format!("scan.example/tx/{hash}"), Purchase(hash.clone())),
             (format!("work/2026-09-28/{id}.json"), Purchase(id.into())),
             (format!("<{file}>"), RecordAt(file.clone())),
+            (
+                format!("Transaction {hash} on eip155:8453"),
+                Purchase(hash.clone()),
+            ),
+            (
+                "Transaction: made-up-1 on demo:made-up".into(),
+                Purchase("made-up-1".into()),
+            ),
+            (
+                format!("{id} for 0.001 USDC\n  Transaction {hash}\n  {id}.json"),
+                Purchase(id.into()),
+            ),
+            (format!("C:\\My Records\\{id}.json"), Purchase(id.into())),
+            (
+                "paid 0.001 to news.example.".into(),
+                Seller("news.example".into()),
+            ),
             (format!("{evm},"), Payer(evm.into())),
             (
                 format!("https://scan.example/account/{solana}"),
@@ -129,6 +193,15 @@ mod tests {
             (r#"{"a":"#.into(), Records(vec![r#"{"a":"#.into()])),
         ] {
             assert_eq!(Wish::of(&pasted), wish, "{pasted}");
+        }
+        for unclear in [
+            format!("{id},obs_2026-09-28_000014"),
+            format!("{hash}\n0x{}", "cd".repeat(32)),
+            "is this genuine?".into(),
+            "https://records.example/verify.html".into(),
+            "\"\"".into(),
+        ] {
+            assert!(matches!(Wish::of(&unclear), Unclear(_)), "{unclear}");
         }
     }
 }

@@ -16,7 +16,7 @@ const FAILURES: Record<Asked, { headline: string; meaning: string }> = {
   url: { headline: "No record could be fetched from there", meaning: "The address may be wrong, or the record may not be public." },
   files: {
     headline: "This could not be read as a record",
-    meaning: "A record is a whole file with a name like obs_2026-09-28_000013.json. A document needs its .proof.json file with it.",
+    meaning: "A record is a whole file with a name like obs_2026-09-28_000013.json. A document needs its .proof.json file with it, and a letter’s folder is taken whole, once it is unzipped. To trust a deployment file, press Change.",
   },
 };
 

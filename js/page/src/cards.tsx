@@ -32,12 +32,12 @@ export function CheckedRecords(job: Shown<Cards>): JSX.Element {
     <>
       {cards.length + unread.length === 0 && <NothingFound {...job} />}
       <BlindSpots {...job.result} />
+      {cards.length + unread.length > 1 ? <Several {...job} /> : cards.map((card) => <RecordCard card={card} {...job} />)}
       {ignored.length > 0 && (
         <p class="notice open">
           Not checked, since they are no records: <bdi>{ignored.join(", ")}</bdi>. A response is compared only if it is given alone with its record.
         </p>
       )}
-      {cards.length + unread.length > 1 ? <Several {...job} /> : cards.map((card) => <RecordCard card={card} {...job} />)}
     </>
   );
 }
@@ -73,6 +73,7 @@ function Several(job: Shown<Cards>): JSX.Element {
   const words = useWords();
   const hasPurchases = cards.some(({ story }) => story);
   const headline = hasPurchases ? `${counted(total.purchases, "purchase")}, for ${total.paid.join(" and ") || "nothing"} in all` : counted(cards.length, "file");
+  const chain = cards.find(({ lacksNodeOf }) => lacksNodeOf)?.lacksNodeOf;
   const standing = total.isConfirmed ? "Each that is counted is genuine." : "Not all of them are confirmed yet.";
   return (
     <>
@@ -82,7 +83,8 @@ function Several(job: Shown<Cards>): JSX.Element {
           <p class="quiet">Not read: {reason}.</p>
         ))}
         {!job.isDone && <Working>Asking the node…</Working>}
-        {job.isDone && cards.some(({ answer }) => WANT_A_NODE.includes(answer)) && <NodeChoice onAgain={job.again} />}
+        {chain && <MissingNode chain={chain} subject="A payment" />}
+        {job.isDone && cards.some(({ answer, lacksNodeOf }) => WANT_A_NODE.includes(answer) && !(lacksNodeOf && answer === "genuine-in-part")) && <NodeChoice onAgain={job.again} />}
       </Banner>
       {cards.map((card) => (
         <details class="one-of-several">
@@ -101,7 +103,7 @@ function Several(job: Shown<Cards>): JSX.Element {
 }
 
 function RecordCard({ card, isDone, again, result }: { card: Card } & Shown<Cards>): JSX.Element {
-  const { trust, openPanel } = usePage();
+  const { trust } = usePage();
   const words = useWords()(card);
   const chain = card.lacksNodeOf;
   const cause = result.trouble ?? firstCause(card.checks.filter(({ name }) => !(chain && name === "payment")));
@@ -110,21 +112,17 @@ function RecordCard({ card, isDone, again, result }: { card: Card } & Shown<Card
     <article class="card" data-answer={card.answer}>
       <Banner {...words} meaning={meaning}>
         {card.hasItsResponse && <p>The response that you gave matches the one that was recorded.</p>}
+        {result.response && !card.hasItsResponse && (
+          <p>
+            <bdi>“{result.response}”</bdi> was taken for its response. If it is something else, check the record alone.
+          </p>
+        )}
         {card.retraction ? <RetractionNote {...card.retraction} /> : cause && <p class="quiet">{cause}</p>}
         {!isDone && <Working>Asking {trust.nodes.map(hostOf).join(" and ")}…</Working>}
         {card.answer === "unchecked" && location.protocol === "file:" && (
           <p class="quiet">Some nodes refuse a page that was opened from disk, and answer the same page on a web host.</p>
         )}
-        {chain && (
-          <>
-            <p>Its payment was made on {capitalised(chain.name)}, and no node is set for that chain.</p>
-            <p class="buttons">
-              <button type="button" onClick={() => openPanel(chain.id)}>
-                Set a node for {capitalised(chain.name)}
-              </button>
-            </p>
-          </>
-        )}
+        {chain && <MissingNode chain={chain} subject="Its payment" />}
         {isDone && WANT_A_NODE.includes(card.answer) && (cause || !chain) && <NodeChoice onAgain={again} />}
       </Banner>
       <Story card={card} />
@@ -140,6 +138,22 @@ function RecordCard({ card, isDone, again, result }: { card: Card } & Shown<Card
       <PathDrawing card={card} />
       {card.record !== null && card.claim && <Keep name={`${card.claim.id}.json`} record={card.record} />}
     </article>
+  );
+}
+
+function MissingNode({ chain, subject }: { chain: NonNullable<Card["lacksNodeOf"]>; subject: string }): JSX.Element {
+  const { openPanel } = usePage();
+  return (
+    <>
+      <p>
+        {subject} was made on {capitalised(chain.name)}, and no node is set for that chain.
+      </p>
+      <p class="buttons">
+        <button type="button" onClick={() => openPanel(chain.id)}>
+          Set a node for {capitalised(chain.name)}
+        </button>
+      </p>
+    </>
   );
 }
 

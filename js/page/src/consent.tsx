@@ -28,7 +28,7 @@ export function Consent({ proposal }: { proposal: Proposal }): JSX.Element {
     // The link's host chooses how long this takes, and the visitor may have refused meanwhile.
     if (!isShown.current) return;
     const settings = { trust: { ...base, nodes: node ? [node] : base.nodes, folder: folder ?? base.folder } };
-    go({ fields: place.fields, given: place.given, isTyped: false, settings });
+    go({ fields: { ...place.fields, node: undefined }, given: place.given, isTyped: false, settings });
   };
   const refuse = (): void => amend({ proposal: undefined, fields: { ...place.fields, deployment: undefined, node: undefined, in: folder ? undefined : place.fields.in } });
   return (

@@ -38,7 +38,7 @@ export function HistoryView({ result, isDone, progress, again }: Shown<Listing>)
 }
 
 /** A list is never green, since a tick would pass for praise of the seller. */
-function wordsOf({ status, purchases }: Listing): Wording {
+function wordsOf({ status, purchases, isSeller }: Listing): Wording {
   const headline = counted(purchases.length, "public purchase");
   if (status === "verified") {
     return { tone: "note", headline, meaning: "Each record is genuine and anchored. Their payments were not looked up." };
@@ -50,7 +50,7 @@ function wordsOf({ status, purchases }: Listing): Wording {
     return { tone: "bad", headline: "some of this folder is proven wrong", meaning: "Those records are left out. An audit says more." };
   }
   return purchases.length === 0
-    ? { tone: "open", headline: "no purchase was found", meaning: "That does not show that there was none." }
+    ? { tone: "open", headline: "no purchase was found", meaning: `That does not show that there was none.${isSeller ? "" : " Only wallets that paid are searched, so give a seller by its host."}` }
     : { tone: "open", headline: `${headline}, not fully checked`, meaning: "The list may be incomplete, or unconfirmed by Solana." };
 }
 
@@ -113,6 +113,7 @@ function Purchases({ purchases, verdicts }: Listing): JSX.Element {
           </label>
         ))}
       </fieldset>
+      {wanted.length === 0 && <p class="quiet">No public purchase has that verdict.</p>}
       <ul class="purchases" ref={list}>
         {wanted.slice(0, rows).map(({ id, verdict, paid, resourceUrl, retraction }) => (
           <li key={id}>

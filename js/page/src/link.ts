@@ -23,9 +23,9 @@ export function hashOf(fields: Fields): string {
   return text && `#${text}`;
 }
 
-/** Whether the fields must stay out of the browser's history: a record may be private, and a URL may hold a key. */
+/** Whether the fields must stay out of the browser's history: a record or a letter may be private, and a URL may hold a key. */
 export function arePrivate({ record, proof, node, find, url, in: folder, deployment }: Fields): boolean {
-  return [record, proof, node].some(Boolean) || [find, url, folder, deployment].some((text) => /[{[?]|\/\/[^/]*@/.test(text ?? ""));
+  return [record, proof, node].some(Boolean) || [find, url, folder, deployment].some((text) => /[{[?\n]|\/\/[^/]*@/.test(text ?? ""));
 }
 
 /** The fields of a link to any copy of this page, if `text` is one. */

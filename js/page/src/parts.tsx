@@ -42,7 +42,7 @@ export function FailureBanner({ failure, headline, meaning, onAgain }: { failure
 }
 
 /** The words of a node or a host, which few visitors need. */
-function Reasons({ summary, lines }: { summary: string; lines: string[] }): JSX.Element {
+export function Reasons({ summary, lines }: { summary: string; lines: string[] }): JSX.Element {
   return (
     <details class="quiet">
       <summary>{summary}</summary>

@@ -123,6 +123,8 @@ export interface Cards extends Partial<Coverage> {
   unread?: string[];
   /** The names of the other files that were not checked. */
   ignored?: string[];
+  /** The name of the file that was taken for a record's response. */
+  response?: string | null;
   /** Why the node was of no use. */
   trouble?: string;
 }

@@ -88,7 +88,7 @@ export const ABSENCES: Record<NonNullable<Cards["absence"]>, Wording> = {
   withheld: {
     tone: "open",
     headline: "This record is not public",
-    meaning: "The publisher counts it, and withholds it. A failure stays private until its seller has been told, so ask the publisher for the file.",
+    meaning: "The publisher counts it, and withholds it. If you have its file, as from a letter, drop that here: it shows whether the record is genuine, and whether it has been retracted. If not, ask the publisher for it.",
   },
   lost: { tone: "wary", headline: "A file is listed, and is not there", meaning: "The publisher’s host has lost or damaged a public file, which may be this record. Ask the publisher for it." },
   unreachable: { tone: "open", headline: "The search could not be made", meaning: "The publisher’s host did not answer. That says nothing about the purchase." },

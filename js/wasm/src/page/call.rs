@@ -3,7 +3,7 @@ use observation_roots_core::{
     deployment::{cluster_name, public_cluster},
     find::{HistoryQuery, Wish},
     html::AuditReport,
-    primitives::{Day, Result},
+    primitives::{Day, Error, RecordId, Result},
     verify::Subject,
     web::HttpClient,
 };
@@ -75,12 +75,28 @@ fn trust(context: &Context) -> Result<Value> {
 }
 
 impl Question {
+    fn wish(&self) -> Wish {
+        let bare = |url: &str| {
+            url.trim()
+                .trim_end_matches("index.html")
+                .trim_end_matches(['/', '.'])
+                .to_owned()
+        };
+        match self.folder.as_deref().map(bare) == Some(bare(&self.text)) {
+            true => Wish::Unclear(
+                "that is the publisher's own folder, all of which an audit checks".to_owned(),
+            ),
+            false => Wish::of(&self.text),
+        }
+    }
+
     /// A failure says what was `asked` for, so that the page can word it.
     async fn answer(self, context: &Context) -> Result<Value> {
         let mut query = HistoryQuery::default();
         (query.from, query.until) = (self.from, self.until);
         let folder = self.folder.as_deref();
-        let (asked, result) = match Wish::of(&self.text) {
+        let (asked, result) = match self.wish() {
+            Wish::Unclear(why) => ("search", Err(Error::Input(why))),
             Wish::Records(texts) => {
                 let subjects = texts.iter().map(|text| Subject::parse(text.as_bytes()));
                 let numbered = subjects
@@ -88,7 +104,7 @@ impl Question {
                     .map(|(subject, number)| (format!("record {number}"), subject));
                 (
                     "files",
-                    check_subjects(context, numbered.collect(), &[]).await,
+                    check_subjects(context, numbered.collect(), json!({})).await,
                 )
             }
             // A link alone must not make the browser call a stranger.
@@ -97,11 +113,22 @@ impl Question {
                 return Ok(json!({ "strangersHost": host }));
             }
             Wish::RecordAt(url) => {
-                let subject = context.subject(&Source::Url(url), None).await;
-                (
-                    "url",
-                    check_subjects(context, vec![(String::new(), subject)], &[]).await,
-                )
+                let subject = context.subject(&Source::Url(url.clone()), None).await;
+                let may_be_sellers =
+                    subject.is_err() && folder.is_some() && RecordId::last_in(&url).is_none();
+                match origin(&url).map(|origin| Wish::of(&origin)) {
+                    // A seller's own URL may end in `.json` too.
+                    Some(Wish::Seller(seller))
+                        if may_be_sellers && origin(&url) != folder.and_then(origin) =>
+                    {
+                        query.seller = Some(seller);
+                        ("search", describe_party(context, folder, &query).await)
+                    }
+                    _ => (
+                        "url",
+                        check_subjects(context, vec![(String::new(), subject)], json!({})).await,
+                    ),
+                }
             }
             _ if folder.is_none() => return Ok(json!({ "needsFolder": true })),
             Wish::Purchase(purchase) => ("search", find(context, &purchase, folder).await),

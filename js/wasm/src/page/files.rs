@@ -6,10 +6,13 @@ use observation_roots_core::{
     verify::Subject,
 };
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::results::check_subjects;
 use crate::options::{Context, Source};
+
+/// What lies beside the records in a letter's folder.
+const OF_A_LETTER: [&str; 4] = ["letter.txt", "deployment.json", "verify.html", ".gitignore"];
 
 #[derive(Deserialize)]
 pub struct GivenFile {
@@ -22,6 +25,10 @@ impl GivenFile {
     /// Whether it is meant to be a record, however it turns out.
     fn is_named_a_record(&self) -> bool {
         RecordId::last_in(&self.name).is_some() && self.name.ends_with(".json")
+    }
+
+    fn may_be_response(&self) -> bool {
+        !self.is_named_a_record() && !OF_A_LETTER.contains(&&*self.name)
     }
 
     async fn alone(&self, context: &Context) -> Result<Subject> {
@@ -53,6 +60,7 @@ pub async fn check_files(
         }
         _ => None,
     };
+    let (response, pair) = pair.unzip();
     let mut ignored = Vec::new();
     let subjects = match (pair, files) {
         (Some(pair), _) => vec![(String::new(), pair)],
@@ -62,30 +70,34 @@ pub async fn check_files(
     if subjects.is_empty() {
         fail!(Input, "none of these files is a record or a proof");
     }
-    check_subjects(context, subjects, &ignored).await
+    let about_files = json!({ "ignored": ignored, "response": response });
+    check_subjects(context, subjects, about_files).await
 }
 
-/// Takes a proof with its document, or a record with its response, in either order.
+/// Takes a proof with its document, or a record with its response, in either order. It also gives the
+/// name of the file that it has taken for the response.
 async fn pair_up(
     context: &Context,
     first: &GivenFile,
     second: &GivenFile,
-) -> Option<Result<Subject>> {
+) -> Option<(Option<String>, Result<Subject>)> {
     let alone = [
         context.subject(&first.source, None).await.ok(),
         context.subject(&second.source, None).await.ok(),
     ];
     let with_body = |record: Subject, file: &GivenFile, body: &GivenFile| {
         let subject = file.as_named(record);
-        (!body.is_named_a_record()).then(|| context.with_body(subject?, &body.source))
+        let compared = || subject.and_then(|subject| context.with_body(subject, &body.source));
+        body.may_be_response()
+            .then(|| (Some(body.name.clone()), compared()))
     };
     match alone {
         [Some(one), Some(other)] if one.lacks_document() && other.lacks_document() => None,
         [_, Some(proof)] if proof.lacks_document() => {
-            Some(second.as_proof_of(first, context).await)
+            Some((None, second.as_proof_of(first, context).await))
         }
         [Some(proof), _] if proof.lacks_document() => {
-            Some(first.as_proof_of(second, context).await)
+            Some((None, first.as_proof_of(second, context).await))
         }
         [Some(record), None] => with_body(record, first, second),
         [None, Some(record)] => with_body(record, second, first),
@@ -109,7 +121,9 @@ async fn sort_out(
             None if partner(".json", PROOF_SUFFIX).is_some() => continue,
             None => file.alone(context).await,
         };
-        match subject.is_ok() || file.is_named_a_record() || file.name.ends_with(PROOF_SUFFIX) {
+        let is_due =
+            file.is_named_a_record() && RecordId::from_retraction_name(&file.name).is_none();
+        match subject.is_ok() || is_due || file.name.ends_with(PROOF_SUFFIX) {
             true => subjects.push((file.name.clone(), subject)),
             false => ignored.push(file.name.clone()),
         }

@@ -15,11 +15,12 @@ use super::{
 };
 use crate::{message::Message, options::Context};
 
-/// Each subject comes with its name. One that cannot be read is an error only if it is alone.
+/// Each subject comes with its name. One that cannot be read is an error only if it is alone. The cards are
+/// added to `result`.
 pub async fn check_subjects(
     context: &Context,
     named: Vec<(String, Result<Subject>)>,
-    ignored: &[String],
+    mut result: Value,
 ) -> Result<Value> {
     let is_alone = named.len() == 1;
     let (names, subjects): (Vec<_>, _) = named.into_iter().unzip();
@@ -32,12 +33,8 @@ pub async fn check_subjects(
             Err(error) => unread.push(format!("{name}: {error}")),
         }
     }
-    Ok(ask_nodes(
-        context,
-        offline,
-        as_plain_text(json!({ "unread": unread, "ignored": ignored })),
-    )
-    .await)
+    result["unread"] = unread.into();
+    Ok(ask_nodes(context, offline, as_plain_text(result)).await)
 }
 
 /// Sends the `offline` results ahead, since a node may take long or refuse, and then asks the nodes.
