@@ -1,7 +1,5 @@
 //! What the report, the check and the guard cost.
 
-use std::path::Path;
-
 use serde::Deserialize;
 
 use crate::{
@@ -67,7 +65,7 @@ struct GuardCosts {
 }
 
 pub fn guard() {
-    let GuardCosts { recorded, guarded } = typescript("benches/guard.mts", Path::new(""));
+    let GuardCosts { recorded, guarded } = typescript("benches/guard.mts", &[]);
     println!("| The guard | Median | 99th percentile |\n|---|---|---|");
     for (name, [median, slow]) in [
         ("a recorded purchase without it", recorded),

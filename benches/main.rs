@@ -1,7 +1,7 @@
 //! `cargo bench` prints the timed figures of docs/performance.md. `cargo bench -- speed`, `verifying`, `wasm`,
 //! `recorder`, `guard`, `books`, `scale`, `years`, `payments` or `watch` runs one part, and `days=N` one length of history.
 //! `cargo bench -- against=FILE` instead compares this build with another build of the command,
-//! and with `verifying` beside it does so in that part alone.
+//! and with `verifying` beside it does so in that part alone. Beside `wasm`, FILE is another package's `index.js`.
 
 mod books;
 mod job;
@@ -39,6 +39,9 @@ fn main() {
         if named.iter().any(|word| word == "verifying") {
             return verifying::costs(&[("The other build", other), ("This build", COMMAND)]);
         }
+        if named.iter().any(|word| word == "wasm") {
+            return wasm::package_and_page(&[("The other", other), ("This one", wasm::PACKAGE)]);
+        }
         against(other);
         return job::large_day_against(other);
     }
@@ -49,7 +52,9 @@ fn main() {
     for (name, part) in [
         ("speed", speed as fn()),
         ("verifying", || verifying::costs(&[("This build", COMMAND)])),
-        ("wasm", wasm::package_and_page),
+        ("wasm", || {
+            wasm::package_and_page(&[("This one", wasm::PACKAGE)])
+        }),
         ("recorder", recorder::costs),
         ("guard", books::guard),
         ("books", books::costs),
@@ -160,14 +165,14 @@ fn scale() {
 }
 
 fn viem(publisher: &Publisher) -> Rates {
-    typescript("benches/viem.mts", &publisher.first_chunk())
+    typescript("benches/viem.mts", &[&publisher.first_chunk()])
 }
 
-/// Runs a script on a file or a folder, and reads the JSON that it prints.
-fn typescript<T: DeserializeOwned>(script: &str, path: &Path) -> T {
+/// Runs a script on files or folders, and reads the JSON that it prints.
+fn typescript<T: DeserializeOwned>(script: &str, paths: &[&Path]) -> T {
     let output = Command::new("npx")
         .args(["--no-install", "tsx", script])
-        .arg(path)
+        .args(paths)
         .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
         .output()
         .expect("Node.js is installed");

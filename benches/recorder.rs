@@ -1,7 +1,5 @@
 //! What the recorder costs a buyer.
 
-use std::path::Path;
-
 use serde::Deserialize;
 
 use crate::typescript;
@@ -24,7 +22,7 @@ pub fn costs() {
         sync,
         small,
         large,
-    } = typescript("benches/recorder.mts", Path::new(""));
+    } = typescript("benches/recorder.mts", &[]);
     println!("| The recorder | |\n|---|---|");
     println!("| a purchase without it | {plain:.2} ms |");
     println!("| a purchase with it | {recorded:.2} ms |");

@@ -1,13 +1,15 @@
-// Usage: wasm.mts FOLDER
+// Usage: wasm.mts FOLDER PACKAGE
 // Checks the published records in a publisher's folder with the npm package, offline, and prints records
 // a second: in one audit, and with a call for each. Files come from the disk instead of a host.
 
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Fetch, audit, verify } from "observation-roots";
+import { pathToFileURL } from "node:url";
+import type { Fetch } from "observation-roots";
 
 const SINGLE_CALLS = 2_000;
-const folder = process.argv[2] ?? "";
+const [folder = "", library = ""] = process.argv.slice(2);
+const { audit, verify }: typeof import("observation-roots") = await import(pathToFileURL(library).href);
 const deployment = readFileSync(join(folder, "deployment.json"));
 
 const fromDisk: Fetch = async (url) => {

@@ -1,6 +1,6 @@
 //! The npm package against viem, and the size of the page.
 
-use std::fs;
+use std::{fs, path::Path};
 
 use serde::Deserialize;
 
@@ -10,6 +10,8 @@ use crate::{
     typescript, viem,
 };
 
+pub const PACKAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../js/package/dist/index.js");
+
 /// Records a second.
 #[derive(Deserialize)]
 struct Rates {
@@ -17,7 +19,8 @@ struct Rates {
     verify: f64,
 }
 
-pub fn package_and_page() {
+/// The `packages` are names, each with the path of its `index.js`. They take turns with each other and with viem.
+pub fn package_and_page(packages: &[(&str, &str)]) {
     let publisher = Publisher::new(SPEED_RECORDS);
     for (_, arguments) in STEPS {
         publisher.run(arguments, 2);
@@ -30,25 +33,30 @@ pub fn package_and_page() {
     )
     .unwrap();
 
-    let round = |_| {
-        let ours: Rates = typescript("benches/wasm.mts", &publisher.path(""));
-        [viem(&publisher).audit, ours.audit, ours.verify]
-    };
-    let rounds = Vec::from_iter((0..ROUNDS).map(round));
-    let [viem, audit, verify] =
-        std::array::from_fn(|column| median(rounds.iter().map(|round| round[column]).collect()));
-    println!("| Work in Node.js | Records a second | Against viem |\n|---|---|---|");
-    println!("| audit in viem | {viem:.0} | |");
-    println!(
-        "| the package's `audit` | {audit:.0} | {:.1} times |",
-        audit / viem
-    );
-    println!(
-        "| the package's `verify`, a call for each | {verify:.0} | {:.1} times |\n",
-        verify / viem
-    );
+    let mut rivals = Vec::new();
+    let mut rounds = vec![(Vec::new(), Vec::new()); packages.len()];
+    for _ in 0..ROUNDS {
+        rivals.push(viem(&publisher).audit);
+        for ((_, package), (audits, verifies)) in packages.iter().zip(&mut rounds) {
+            let rates: Rates = typescript(
+                "benches/wasm.mts",
+                &[&publisher.path(""), Path::new(package)],
+            );
+            audits.push(rates.audit);
+            verifies.push(rates.verify);
+        }
+    }
+    let viem = median(rivals);
+    println!("An audit in viem makes {viem:.0} a second.\n");
+    println!("| Package | `audit` | `verify`, a call for each |\n|---|---|---|");
+    for ((name, _), (audits, verifies)) in packages.iter().zip(rounds) {
+        let [audit, verify] = [audits, verifies]
+            .map(median)
+            .map(|rate| format!("{rate:.0}, {:.1} times viem", rate / viem));
+        println!("| {name} | {audit} | {verify} |");
+    }
 
     publisher.run("page --out verify.html", 1);
     let bytes = fs::metadata(publisher.path("verify.html")).unwrap().len();
-    println!("The page takes {:.2} MB.\n", bytes as f64 / 1e6);
+    println!("\nThe page takes {bytes} bytes.\n");
 }
