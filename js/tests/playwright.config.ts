@@ -25,6 +25,7 @@ export default defineConfig({
     {
       name: "firefox",
       testMatch: "page-*",
+      // Its driver cannot yet give a folder, take a download or imitate a printer.
       grepInvert: /@chromium/,
       use: {
         browserName: "firefox",

@@ -70,7 +70,7 @@ fn it_initializes_posts_a_root_and_verifies_a_record() {
 
 /// The same tests as against a sandbox, with their publisher on the validator.
 #[test]
-#[ignore = "needs a validator, npm and Chromium"]
+#[ignore = "needs a validator, npm, Chromium and Firefox"]
 fn the_page_works_against_a_validator() {
     playwright(&["page-"]);
 }

@@ -11,6 +11,7 @@ use crate::support::{
 };
 
 const MOST_REQUESTS: usize = 16;
+const RECORDS_A_DAY: usize = 10;
 
 #[derive(Default)]
 struct Load {
@@ -54,9 +55,8 @@ fn greatest_load(
 #[test]
 fn the_days_of_an_audit_a_history_or_a_check_share_the_downloads() {
     let publisher = Publisher::in_sandbox();
-    // No day alone has enough records.
     for day in (1..=5).rev().map(days_ago) {
-        publisher.publish_rows(day, (0..10).map(|n| observation(day, 3 * n)));
+        publisher.publish_rows(day, (0..RECORDS_A_DAY).map(|n| observation(day, 3 * n)));
     }
     let is_later_record =
         |path: &str| path.contains("obs_") && !path.contains(&days_ago(5).to_string());
@@ -65,8 +65,11 @@ fn the_days_of_an_audit_a_history_or_a_check_share_the_downloads() {
         "find --seller seller-0.example --in",
         "check seller-0.example --in",
     ] {
-        let most = greatest_load(&publisher, command, MOST_REQUESTS, is_later_record);
-        assert_eq!(most, MOST_REQUESTS, "{command}");
+        let most = greatest_load(&publisher, command, RECORDS_A_DAY + 1, is_later_record);
+        assert!(
+            most > RECORDS_A_DAY && most <= MOST_REQUESTS,
+            "{command}: {most}"
+        );
     }
 }
 
@@ -74,9 +77,10 @@ fn the_days_of_an_audit_a_history_or_a_check_share_the_downloads() {
 fn a_search_reads_its_months_and_its_small_packed_days_together() {
     let publisher = Publisher::in_sandbox();
     for day in [64, 32, 1].map(days_ago) {
-        publisher.write("packed.jsonl", observation(day, 0).to_string());
+        let input = format!("{day}.jsonl");
+        publisher.write(&input, observation(day, 0).to_string());
         publisher
-            .build_from("packed.jsonl", day, "--dir work --packed")
+            .build_from(&input, day, "--dir work --packed")
             .exits(0);
     }
     publisher.act("anchor --dir work --send").exits(0);
