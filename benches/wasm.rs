@@ -1,4 +1,4 @@
-//! The npm package against viem, and the size of the page.
+//! The npm package against viem, and the size and speed of the page.
 
 use std::{fs, path::Path};
 
@@ -58,5 +58,10 @@ pub fn package_and_page(packages: &[(&str, &str)]) {
 
     publisher.run("page --out verify.html", 1);
     let bytes = fs::metadata(publisher.path("verify.html")).unwrap().len();
-    println!("\nThe page takes {bytes} bytes.\n");
+    let round = |_| typescript::<(f64, f64)>("benches/page.mts", &[&publisher.path("")]);
+    let (alone, helped) = (0..ROUNDS).map(round).unzip();
+    let [alone, helped] = [alone, helped].map(median);
+    println!(
+        "\nThe page takes {bytes} bytes. It audits the day in {alone:.1} s with one worker, and in {helped:.1} s with helpers.\n"
+    );
 }
