@@ -7,11 +7,6 @@ import { newWorker } from "./trusted.js";
 const MOST_HELPERS = 6;
 const HELPERS = Math.min(navigator.hardwareConcurrency || 1, MOST_HELPERS);
 
-interface Helper {
-  worker: Worker;
-  take: (errand: Errand) => void;
-}
-
 let unpacked: Unpacked = { module: undefined };
 
 const pass = (errand: Errand, to: Worker): void => to.postMessage(errand, [errand.bytes.buffer]);
@@ -22,6 +17,33 @@ function hire<Message extends object>(onMessage: (message: Message) => void, onE
   worker.onerror = onError;
   worker.postMessage(unpacked);
   return worker;
+}
+
+/** If it breaks, each of its errands gets an empty answer, and the job's own worker checks those lines. */
+class Helper {
+  readonly worker = hire<Errand>(
+    (answer) => this.answer(answer),
+    () => this.giveUp(),
+  );
+  private readonly due = new Set<number>();
+  private isBroken = false;
+
+  constructor(private readonly leader: Worker) {}
+
+  take(errand: Errand): void {
+    this.due.add(errand.errand);
+    if (this.isBroken) this.giveUp();
+    else pass(errand, this.worker);
+  }
+
+  private answer(answer: Errand): void {
+    if (this.due.delete(answer.errand)) pass(answer, this.leader);
+  }
+
+  private giveUp(): void {
+    this.isBroken = true;
+    for (const errand of this.due) this.answer({ errand, bytes: new Uint8Array() });
+  }
 }
 
 /** The function that it returns stops the job at once. */
@@ -37,16 +59,7 @@ export function start<Result>(job: Job, onState: (state: JobState<Result>) => vo
     if (state.isDone) stop();
     onState(state);
   };
-  // A helper that breaks is let go, and the job's own worker checks the lines that get no answer.
-  const hireHelper = (): Helper => {
-    const due = new Set<number>();
-    const answer = (errand: Errand): unknown => due.delete(errand.errand) && pass(errand, leader);
-    const giveUp = (): void => due.forEach((errand) => answer({ errand, bytes: new Uint8Array() }));
-    let isBroken = false;
-    const worker = hire<Errand>(answer, () => ((isBroken = true), giveUp()));
-    return { worker, take: (errand) => (due.add(errand.errand), isBroken ? giveUp() : pass(errand, worker)) };
-  };
-  const delegate = (errand: Errand): void => (helpers[errand.errand % HELPERS] ??= hireHelper()).take(errand);
+  const delegate = (errand: Errand): void => (helpers[errand.errand % HELPERS] ??= new Helper(leader)).take(errand);
   const leader = hire<JobState<Result> | Errand>(
     (message) => ("errand" in message ? delegate(message) : tell(message)),
     () => tell({ isDone: true, result: { status: "error", error: "this browser could not start the checker" } }),

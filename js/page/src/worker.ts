@@ -24,6 +24,12 @@ async function help({ errand, bytes }: Errand): Promise<void> {
   send({ errand, bytes: await answer.catch(() => new Uint8Array()) });
 }
 
+/** A failure to load shows in the job or the errand that follows. */
+function load(given: Unpacked): void {
+  const share = (module: ArrayBuffer): unknown => given.module ?? postMessage({ module } satisfies Unpacked);
+  loadWasm(given.module).then(share, () => undefined);
+}
+
 async function read(source: Source): Promise<Input> {
   if (source instanceof Blob) return source.arrayBuffer();
   return typeof source === "string" ? source : new URL(source.url);
@@ -46,7 +52,8 @@ async function work({ call, options, hasHelpers }: Job): Promise<unknown> {
 }
 
 addEventListener("message", ({ data }: MessageEvent<Unpacked | Job | Errand>) => {
-  if ("module" in data) return void loadWasm(data.module).then((module) => data.module ?? postMessage({ module }), () => undefined);
+  if ("module" in data) return load(data);
+  // To a worker that has sent errands, one that comes is an answer.
   if ("errand" in data) return lastErrand > 0 ? waiting.get(data.errand)?.(data.bytes) : void help(data);
   void work(data)
     .catch((error: unknown) => ({ status: "error", error: String(error) }))
