@@ -32,7 +32,7 @@ async function askPage(): Promise<string> {
   const browser = await chromium.launch({ executablePath });
   const page = await browser.newPage();
   await page.goto(site);
-  await page.getByLabel("Or paste its text").fill(record);
+  await page.getByLabel("Paste a record").fill(record);
   await page.getByRole("button", { name: "Check", exact: true }).last().click();
   const heading = await page.locator("[data-done=true]:visible").getByRole("heading").first().innerText();
   await browser.close();
