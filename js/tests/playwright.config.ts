@@ -9,8 +9,8 @@ export default defineConfig({
   // The tests share one publisher, which takes a while to set up.
   workers: 1,
   timeout: 240_000,
-  expect: { timeout: Number(process.env.ET ?? 40_000) },
-  use: { actionTimeout: Number(process.env.ET ?? 40_000), viewport: { width: 1000, height: 800 } },
+  expect: { timeout: 40_000 },
+  use: { actionTimeout: 40_000, viewport: { width: 1000, height: 800 } },
   // The built-in deployment names public hosts, and no test may reach one.
   projects: [
     {
