@@ -1,7 +1,8 @@
 // The page on real purchases: the x402 client pays on anvil, and the job anchors in a sandbox or on the validator.
 
-import { copyFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { expect, mergeTests } from "@playwright/test";
+import { Connection, Keypair, LAMPORTS_PER_SOL, SystemProgram, Transaction } from "@solana/web3.js";
 import { wrapFetchWithPayment } from "@x402/fetch";
 import { type Buyer, test as buying } from "./support/buyer.js";
 import { startEvm } from "./support/evm.js";
@@ -12,8 +13,13 @@ const VALIDATOR = process.env.TEST_VALIDATOR_URL;
 const test = mergeTests(buying, visiting);
 
 async function moveToValidator(buyer: Buyer, url: string): Promise<void> {
-  copyFileSync(process.env.TEST_VALIDATOR_PAYER ?? "", buyer.path("payer.json"));
-  await buyer.run(`new . -u ${url} --contact https://buyer.example/ --name paying-${Date.now()} --move --send`);
+  const keyIn = (file: string): Keypair => Keypair.fromSecretKey(Uint8Array.from(JSON.parse(readFileSync(file, "utf8"))));
+  const [funder, wallet] = [keyIn(process.env.TEST_VALIDATOR_PAYER ?? ""), keyIn(buyer.path("payer.json"))];
+  const funding = SystemProgram.transfer({ fromPubkey: funder.publicKey, toPubkey: wallet.publicKey, lamports: LAMPORTS_PER_SOL });
+  const node = new Connection(url, "finalized");
+  await node.sendTransaction(new Transaction().add(funding), [funder]);
+  await expect.poll(() => node.getBalance(wallet.publicKey)).toBe(LAMPORTS_PER_SOL);
+  await buyer.run(`new . -u ${url} --contact https://buyer.example/ --name paying --move --send`);
 }
 
 test("real payments are found, confirmed and added up, and the withheld stand among them", async ({ buyer, recorder, servers, visitor, page }) => {
