@@ -70,9 +70,16 @@ fn it_initializes_posts_a_root_and_verifies_a_record() {
 
 /// The same tests as against a sandbox, with their publisher on the validator.
 #[test]
-#[ignore = "needs a validator, npm, Chromium and Firefox"]
+#[ignore = "needs a validator, npm and Chromium"]
 fn the_page_works_against_a_validator() {
-    playwright(&["page-"]);
+    playwright(&["page-", "--project", "chromium"]);
+}
+
+/// It takes a validator of its own, since the tests' publisher anchors the same days again.
+#[test]
+#[ignore = "needs a validator, npm and Firefox"]
+fn the_page_works_against_a_validator_in_firefox() {
+    playwright(&["page-", "--project", "firefox"]);
 }
 
 #[test]
