@@ -32,6 +32,8 @@ test("a link changes neither the deployment nor the node until the visitor agree
   await expect(visitor.trustBar).toContainText("Trusting the publisher “acme”");
   expect([...host.requests, ...node.requests]).toEqual([]);
 
+  // In Firefox, opening the address that is already shown changes nothing.
+  await page.goto("about:blank");
   await page.goto(url);
   await visitor.press("Agree to the change");
   await expect(visitor.trustBar).toContainText(/“stranger” .*your choice/);
